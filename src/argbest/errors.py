@@ -1,0 +1,63 @@
+"""The errors argbest raises, and helpers that word them."""
+
+import difflib
+import importlib
+from collections.abc import Iterable, Sequence
+from types import ModuleType
+from typing import Any
+
+
+class ArgbestError(Exception):
+    """Base of every error of ours. The command line prints its message and exits 2."""
+
+
+class InputError(ArgbestError, ValueError):
+    """The input cannot be used. The message names the cause and the mend."""
+
+
+class _Stopped(BaseException):
+    def __init__(
+        self, message: str, history: Sequence[tuple[Any, Any]] = (), seed: int = 0
+    ) -> None:
+        super().__init__(message)
+        self.history = list(history)
+        self.seed = seed
+
+
+class PullError(_Stopped, ArgbestError):
+    """The pull function raised or gave an unusable reward.
+
+    `history` holds the (arm, reward) pairs already paid for; `find(resume=error)` goes on.
+    """
+
+
+class FindInterrupted(_Stopped, KeyboardInterrupt):
+    """Ctrl-C stopped `find`. It has a `history` and resumes, as a `PullError` does."""
+
+
+def listed(names: Iterable[object], most: int = 12) -> str:
+    """Join names with commas, cutting a long list short."""
+    words = [str(name) for name in names]
+    more = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + more
+
+
+def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:
+    """Return the error for a name that is none of the choices, with the likeliest one."""
+    words = [str(choice) for choice in choices]
+    close = difflib.get_close_matches(str(name)[:200], words[:5000], n=1)
+    guess = f" Did you mean {close[0]!r}?" if close else ""
+    return InputError(
+        f"There is no {kind} {str(name)!r}.{guess} Choose from: {listed(words, 40) or 'none'}."
+    )
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise ArgbestError(
+            f"This needs the {extra!r} extra. In argbest's source folder, run: "
+            f'pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,197 @@
+"""Run the same source in the interpreter or compiled by numba, with a cache on disk.
+
+Mark helper functions and NamedTuple classes `@jitable`; they stay ordinary Python, and numba is
+not imported. `compiled(function, *arguments)` then returns the function in machine code.
+
+Compiled code cannot allocate unless marked `@allocating`: it works in arrays that it is given.
+That spares numba's reference counting, which costs more than most learners' own arithmetic.
+"""
+
+import functools
+import hashlib
+import inspect
+import logging
+import os
+import sys
+import threading
+import types
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+_T = TypeVar("_T")
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+# Layers above simulation/ hold no compiled code, and compiled code cannot import them.
+_NEVER_COMPILED = ("claims", "cli", "files", "gallery", "planning", "reports", "studies")
+
+_log = logging.getLogger("argbest")
+_lock = threading.RLock()
+_waiting: list[Any] = []
+_classes: set[type] = set()
+_allocating: set[Any] = set()
+_compiled: dict[tuple[Any, ...], Any] = {}
+
+
+def jitable(item: _T) -> _T:
+    """Let compiled code call this function, or the public methods of this NamedTuple class."""
+    _waiting.append(item)
+    if isinstance(item, type):
+        _classes.add(item)
+    return item
+
+
+def allocating(function: _F) -> _F:
+    """Like `jitable`, for a function that makes temporary arrays and returns none of them."""
+    _allocating.add(function)
+    return jitable(function)
+
+
+def is_jitable(value: object) -> bool:
+    """Tell whether this object's methods can run compiled."""
+    return type(value) in _classes
+
+
+def compiled(function: _F, *arguments: Any) -> _F:
+    """Return a jitable function compiled for arguments like these. It releases the GIL.
+
+    The function returns numbers or nothing; results of any size go into arrays passed in.
+    """
+    import numba
+
+    signature = numba.typeof(arguments)
+    key = (function, signature)
+    with _lock:
+        if key not in _compiled:
+            _register_waiting()
+            dispatcher = _compile(function, signature, arguments)
+            _compiled[key] = lambda *values: dispatcher(values)
+    return _compiled[key]
+
+
+_target: Any = None
+
+
+def _entry(arguments: Any) -> Any:
+    """The one frame that counts references, so that numba releases what it unboxed."""
+    return _target(*arguments)
+
+
+def _compile(function: Any, signature: Any, arguments: tuple[Any, ...]) -> Any:
+    """Compile under a name of its own for each function, signature and state of the source.
+
+    numba names a cache file after the function, watches only the file that defines it, and can
+    mix up two signatures that two processes save at once.
+    """
+    import numba
+    from numba.core import event
+
+    spelling = f"{_source_digest()}{_origin(function)}{signature}{_classes_in(signature)}"
+    stamp = hashlib.sha256(spelling.encode()).hexdigest()[:20]
+    twin = types.FunctionType(_entry.__code__, {"__name__": __name__, "_target": function})
+    twin.__qualname__ = f"{function.__name__}_{stamp}"
+    try:
+        dispatcher = numba.njit(cache=True, nogil=True)(twin)
+    except RuntimeError:  # No folder can be written, so each process compiles for itself.
+        dispatcher = numba.njit(nogil=True)(twin)
+
+    class Announce(event.Listener):  # type: ignore[misc]
+        def on_start(self, started: Any) -> None:
+            if started.data["dispatcher"] is dispatcher:
+                subject = type(arguments[0]).__name__ if is_jitable(arguments[0]) else "a solver"
+                _log.info("Compiling %s. This takes some seconds, and happens once.", subject)
+
+        def on_end(self, ended: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Announce()):
+        dispatcher.compile((signature,))
+    dispatcher.disable_compile()
+    return dispatcher
+
+
+def _classes_in(kind: Any) -> str:
+    """Name the classes within a numba type in full, since two may share a short name."""
+    import numba
+
+    if not isinstance(kind, numba.types.BaseTuple):
+        return ""
+    own = _origin(kind.instance_class) if hasattr(kind, "instance_class") else ""
+    return own + "".join(map(_classes_in, kind))
+
+
+@functools.cache
+def _origin(item: Any) -> str:
+    """Name a class or function, with its file's digest in case that is outside the package."""
+    path = getattr(sys.modules.get(item.__module__), "__file__", None)
+    digest = hashlib.sha256(Path(path).read_bytes()).hexdigest() if path else os.urandom(8).hex()
+    return f"{item.__module__}.{item.__qualname__}{digest}"
+
+
+@functools.cache
+def _source_digest() -> str:
+    root = Path(__file__).parent
+    digest = hashlib.sha256()
+    for path in sorted(root.rglob("*.py")):
+        if path.relative_to(root).parts[0] not in _NEVER_COMPILED:
+            digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def _register_waiting() -> None:
+    from numba.extending import register_jitable
+
+    _enable_methods()
+    while _waiting:
+        item = _waiting.pop()
+        for function in _public_methods(item).values() if isinstance(item, type) else [item]:
+            register_jitable(error_model="numpy", _nrt=function in _allocating)(function)
+
+
+def _public_methods(cls: type) -> dict[str, Any]:
+    members = vars(cls).items()
+    return {name: item for name, item in members if inspect.isfunction(item) and name[0] != "_"}
+
+
+@functools.cache
+def _enable_methods() -> None:
+    """Teach numba that `value.method(x)` on a jitable NamedTuple is `Class.method(value, x)`.
+
+    numba's own `overload_method` would force one parameter list on all methods of one name.
+    """
+    from numba import types as kinds
+    from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
+    from numba.extending import infer_getattr, lower_builtin
+
+    def resolve(context: Any, name: str, arguments: Any) -> tuple[Any, Any]:
+        function = context.resolve_value_type(getattr(arguments[0].instance_class, name))
+        return function, function.get_call_type(context, tuple(arguments), {})
+
+    @functools.cache
+    def lower(name: str) -> None:
+        @lower_builtin((jitable, name), kinds.BaseNamedTuple, kinds.VarArg(kinds.Any))  # type: ignore[untyped-decorator]
+        def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            code = context.get_function(*resolve(context.typing_context, name, signature.args))
+            context.add_linking_libs(getattr(code, "libs", ()))
+            return code(builder, values)
+
+    class Methods(AttributeTemplate):  # type: ignore[misc]
+        key = kinds.BaseNamedTuple
+
+        def generic_resolve(self, owner: Any, name: str) -> Any:
+            cls = owner.instance_class
+            if cls not in _classes or name not in _public_methods(cls):
+                return None
+
+            class Call(AbstractTemplate):  # type: ignore[misc]
+                key = (jitable, name)
+
+                def generic(self, arguments: Any, keywords: Any) -> Any:
+                    if keywords:
+                        return None
+                    return resolve(self.context, name, (owner, *arguments))[1].as_method()
+
+            lower(name)
+            return kinds.BoundFunction(Call, owner)
+
+    infer_getattr(Methods)

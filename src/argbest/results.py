@@ -1,0 +1,82 @@
+"""What all results share: plain dicts, and text for a terminal or notebook."""
+
+import dataclasses
+import math
+import textwrap
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+WIDTH = 96
+
+
+class Result:
+    """Base of the result dataclasses. A subclass writes its own `__str__`.
+
+    Fields whose names start with an underscore stay out of `to_dict`.
+    """
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the result as plain data that `json.dumps` accepts."""
+        fields = dataclasses.fields(self)  # type: ignore[arg-type]
+        return {f.name: plain(getattr(self, f.name)) for f in fields if f.name[0] != "_"}
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+
+def plain(value: Any) -> Any:
+    """Convert to JSON's types. Fractions become "3/7", infinity "inf", and NaN null."""
+    if isinstance(value, Result):
+        return value.to_dict()
+    if isinstance(value, np.ndarray | np.generic):
+        return plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value if isinstance(value, bool | int | float | str | None) else str(value)
+
+
+def figure(value: float | Fraction | None) -> str:
+    """Write a number to about three digits, with thousands separated."""
+    if value is None:
+        return "-"
+    number = float(value)
+    return f"{number:,.0f}" if 99.95 <= abs(number) < 1e15 else f"{number:.3g}"
+
+
+def percent(share: float) -> str:
+    """Write a share as a percentage, never rounding a near miss to 0% or 100%."""
+    digits = 3 if share < 0.9995 or share == 1 else 12
+    return f"{100 * share:.{digits}g}%"
+
+
+def counted(count: int, noun: str) -> str:
+    """Write "1 arm" or "24 arms"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def printable(text: object) -> str:
+    """Escape control characters, so that a name cannot move the cursor or break a line."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+
+
+def paragraph(text: str) -> str:
+    """Wrap a paragraph to the terminal."""
+    return textwrap.fill(printable(text), WIDTH, break_long_words=False, break_on_hyphens=False)
+
+
+def columns(header: Sequence[str], rows: Sequence[Sequence[object]], *, align: str = "") -> str:
+    """Lay out an indented table. `align` has "<" or ">" per column; the default is "<>>>…"."""
+    lines = [[printable(cell) for cell in line] for line in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    sides = align or "<".ljust(len(header), ">")
+    return "\n".join(
+        "".join(f"  {c:{s}{w}}" for c, s, w in zip(line, sides, widths, strict=True)).rstrip()
+        for line in lines
+    )
