@@ -1,0 +1,92 @@
+"""The floor on expected pulls when one given row of a table is the truth."""
+
+import math
+
+import numpy as np
+
+from argbest.classes.arms import Floats
+from argbest.measures.lp import Program
+from argbest.problem import Problem
+
+NOISES = ("none", "bernoulli", "bounded", "gaussian", "variance")
+_ROWS_PER_ROUND = 40
+_ROUNDS = 30
+
+
+def scenario_floor(problem: Problem, row: int) -> float:
+    """Return a floor on any correct learner's expected pulls when this row is the truth.
+
+    For each rival row, the pulls must carry enough Kullback-Leibler divergence to move the chance
+    of answering one of the rival's bad arms from its value here down to delta. A rival that
+    shares no good arm needs kl(1 - delta, delta). For the others the need depends on the law of
+    the answer, which the linear program also chooses; tangents bound it from below.
+    """
+    good, delta = problem.good, problem.delta
+    answers = np.flatnonzero(good[row])
+    refuses = ~good[:, answers]
+    rivals = np.flatnonzero(refuses.any(axis=1))
+    if delta >= 0.5 or not refuses.any(axis=0).all():
+        return 0.0
+    # Without any pull, the answer's law is the same in every row.
+    some_pull = 1 - 2 * delta if refuses.all(axis=1).any() else 0.0
+    if problem.noise.kind == "none":
+        return some_pull
+    divergence = _divergences(problem, row, rivals)
+    finite = np.isfinite(divergence).all(axis=1)  # Leaving a rival out only lowers the floor.
+    if not finite.all():
+        divergence, rivals = divergence[finite], rivals[finite]
+    if not len(rivals):
+        return some_pull
+    return max(some_pull, _least_pulls(divergence, refuses[rivals], delta))
+
+
+def bernoulli_kl(p: float, q: float) -> float:
+    """Return the divergence between two coins, for 0 < p, q < 1."""
+    return p * math.log(p / q) + (1 - p) * (math.log1p(-p) - math.log1p(-q))
+
+
+def _divergences(problem: Problem, row: int, rivals: np.ndarray) -> Floats:
+    """Bounded rewards sit on their bounds, and those of bounded variance are Gaussian."""
+    means = problem.table.means
+    if problem.noise.bounds is None:
+        divergence = means[rivals]
+        divergence -= means[row]
+        divergence *= problem.scale.factor * 0.5**0.5
+        with np.errstate(over="ignore"):
+            return np.square(divergence, out=divergence)
+    from scipy.special import rel_entr
+
+    here, there = (np.clip(problem.scale.inward(means[r]), 0, 1) for r in (row, rivals))
+    return np.maximum(rel_entr(here, there) + rel_entr(1 - here, 1 - there), 0.0)
+
+
+def _least_pulls(divergence: Floats, refuses: np.ndarray, delta: float) -> float:
+    """Solve by cutting planes. Every round's optimum is already a floor."""
+    arms, answers = divergence.shape[1], refuses.shape[1]
+    loudest = divergence.max(axis=1)
+    disjoint = np.asarray(refuses.all(axis=1))
+    unit = float(loudest.min())
+    if unit <= 0:
+        return 0.0
+    program = Program(np.r_[np.ones(arms), np.zeros(answers)])
+    program.add_rows(np.r_[np.zeros(arms), np.ones(answers)][None], lower=1 - delta)
+    pulls, law = np.zeros(arms), np.full(answers, (1 - delta) / answers)
+    for _ in range(_ROUNDS):
+        chance = np.clip(refuses @ law, delta, 1 - max(delta, 1e-12))
+        need = chance * np.log(chance / delta) + (1 - chance) * np.log((1 - chance) / (1 - delta))
+        short = (need * (1 - 1e-3) - divergence @ pulls) / loudest
+        cut = np.argsort(-short, kind="stable")[:_ROWS_PER_ROUND]
+        cut = cut[short[cut] > 1e-7 / unit]
+        if not len(cut):
+            break
+        slope = np.log(chance[cut] * (1 - delta) / (delta * (1 - chance[cut]))) * ~disjoint[cut]
+        rows = np.column_stack([divergence[cut] / unit, -slope[:, None] * refuses[cut]])
+        size = (loudest[cut] / unit)[:, None]
+        # Rounding a tiny gain up, or a tiny charge down to 0, keeps the floor a floor.
+        rows, lower = rows / size, (need[cut] - slope * chance[cut]) / size[:, 0]
+        rows[:, :arms] = np.maximum(rows[:, :arms], 1e-8 * (rows[:, :arms] > 0))
+        program.add_rows(rows, lower=lower)
+        program.optimize()
+        solution = program.x
+        pulls, law = solution[:arms] / unit, solution[arms:]
+    return float(pulls.sum())

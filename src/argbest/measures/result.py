@@ -1,0 +1,68 @@
+"""What every measure returns: an exact number or an interval, and the evidence for it."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from argbest.results import Result, plain
+
+
+@dataclass(frozen=True)
+class Measure(Result):
+    """A quantity known to lie in [lower, upper]; it is `exact` when rational bounds meet.
+
+    Subclasses add typed fields, and present them as plain data in `certificate`.
+    """
+
+    name: str
+    lower: Fraction | float
+    upper: Fraction | float
+
+    @property
+    def exact(self) -> Fraction | None:
+        """The value as a fraction, if it is known to be one."""
+        rational = isinstance(self.lower, Fraction | int) and self.lower == self.upper
+        return Fraction(self.lower) if rational else None
+
+    @property
+    def value(self) -> float | None:
+        """The value, which may be infinite, or None if it is only bounded."""
+        if math.isclose(self.lower, self.upper, rel_tol=1e-8):
+            return float(self.lower)
+        return None
+
+    @property
+    def certificate(self) -> dict[str, Any]:
+        """What independent code needs to confirm the bounds."""
+        return {}
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain(
+            {
+                "name": self.name,
+                "value": _number(self.value),
+                "exact": self.exact,
+                "lower": _number(self.lower),
+                "upper": _number(self.upper),
+                "certificate": self.certificate,
+            }
+        )
+
+    def __str__(self) -> str:
+        return self.headline()
+
+    def headline(self) -> str:
+        """State the value or the interval in one line."""
+        if self.value is None:
+            return f"{self.name} lies between {float(self.lower):.6g} and {float(self.upper):.6g}"
+        if self.exact is None or self.exact.denominator > 10**12:
+            return f"{self.name} = {self.value:.8g}"
+        decimal = f" = {self.value:.6g}" if self.exact.denominator > 1 else ""
+        return f"{self.name} = {self.exact}{decimal}"
+
+
+def _number(value: Fraction | float | None) -> float | None:
+    if value is None or math.isinf(value):
+        return None if value is None else float(value)
+    return int(value) if value == int(value) else float(value)
