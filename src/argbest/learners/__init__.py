@@ -1,0 +1,1 @@
+"""Learners, one file each, in a folder per family. `registry` finds them by file name."""

@@ -1,0 +1,1 @@
+"""Learners whose pulls are all decided before the first reward."""

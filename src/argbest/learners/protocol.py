@@ -1,0 +1,96 @@
+"""The one protocol that every learner follows, and how a learner is registered."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+import numpy as np
+
+from argbest.problem import ASSUMPTIONS, Problem, Scale
+
+RUNNING = -1
+MISFIT = -2
+EXHAUSTED = -3
+STATES = {RUNNING: "running", MISFIT: "misfit", EXHAUSTED: "exhausted"}
+NO_ARM = -1
+
+Guarantee = Literal["proven", "calibrated", "none"]
+
+ANY_ASSUMPTION = ASSUMPTIONS
+SUB_GAUSSIAN = ("none", "bernoulli", "bounded", "gaussian", "estimated")
+KNOWN_SIZE = (*SUB_GAUSSIAN, "variance")
+ANY_NOISE = (*KNOWN_SIZE, "gaussian-unknown")
+
+
+class Learner(Protocol):
+    """Chooses pulls, and stops with a verdict. Arms are indices, and larger rewards are better.
+
+    A caller may reserve and observe a block in smaller pieces, may reserve more before earlier
+    results arrive, and may reserve an arm that was not selected. Results are always observed in
+    the order reserved. The first verdict stands, and the caller stops there.
+
+    A learner on an implicit class lists the arms it has drawn in an attribute `arms`, and its
+    indices point into that list.
+    """
+
+    def begin(self, rng: np.random.Generator) -> None:
+        """Forget everything, and start a run."""
+
+    def select(self, rng: np.random.Generator) -> tuple[int, int]:
+        """Return an arm and how often to pull it, changing nothing that a later call can see.
+
+        A count of 0 means that nothing is worth asking until the pending results arrive.
+        """
+
+    def reserve(self, arm: int, count: int) -> None:
+        """Note that these pulls have been asked for."""
+
+    def observe(self, arm: int, total: float, count: int) -> None:
+        """Take in the sum of the rewards of the oldest `count` reserved pulls."""
+
+    def verdict(self) -> int:
+        """Return the certified arm, or RUNNING, MISFIT or EXHAUSTED."""
+
+    def leader(self) -> int:
+        """Return the best guess so far, or NO_ARM."""
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A learner set up for one problem, with what may be claimed for it."""
+
+    learner: Learner
+    guarantee: Guarantee
+    budget: int | None = None
+    """A hard cap on its pulls, if it has one."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """JSON options that rebuild this very learner, with no solving or calibrating."""
+    notes: tuple[str, ...] = ()
+    """Sentences that users should read beside its results."""
+    name: str = ""
+    scale: Scale | None = None
+    """The units it works in, if they are not `problem.scale`."""
+
+    def units(self, problem: Problem) -> Scale:
+        """Return the map from the user's rewards to this learner's."""
+        return self.scale or problem.scale
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to set up one learner. The file `some_name.py` holds `RECIPE` for "some-name".
+
+    `prepare(problem, *, option=...)` takes options as text or as values, and raises `InputError`
+    for a problem that it cannot serve.
+    """
+
+    summary: str
+    prepare: Callable[..., Prepared]
+    assumes: tuple[str, ...]
+    noises: tuple[str, ...]
+    any_sampling: bool = False
+    """True if the guarantee holds whichever arms are pulled, not just those it selects."""
+    calibrated: bool = False
+    """True if under `history` its stop must first be calibrated by simulation."""
+    version: int = 1
+    """Raised whenever the same rewards could lead to other pulls or another verdict."""

@@ -1,0 +1,69 @@
+"""The built-in learners by name. Looking one up imports only its own file."""
+
+import dataclasses
+import functools
+import importlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from argbest.errors import InputError, listed, unknown
+from argbest.learners.protocol import Prepared, Recipe
+from argbest.options import check_options, split_options
+from argbest.problem import Problem
+
+
+def recipe(name: str) -> Recipe:
+    """Return the recipe of a learner, named with or without its options."""
+    bare = split_options(name)[0].lower()
+    found = _load(bare)
+    if found is None:
+        raise unknown("learner", bare, recipes())
+    return found
+
+
+def recipes() -> dict[str, Recipe]:
+    """Return every built-in learner's recipe, by name."""
+    return {name: found for name in sorted(_modules()) if (found := _load(name)) is not None}
+
+
+def require_fit(name: str, problem: Problem) -> None:
+    """Refuse a learner that does not serve this class or noise."""
+    found = recipe(name)
+    if problem.kind not in found.assumes:
+        raise InputError(
+            f"The learner {name} does not serve the assumption {problem.kind!r}, only: "
+            f"{listed(found.assumes)}."
+        )
+    if problem.noise.kind not in found.noises:
+        raise InputError(
+            f"The learner {name} does not serve the noise {problem.noise}, only: "
+            f"{listed(found.noises)}."
+        )
+
+
+def build(name: str, problem: Problem, settings: Mapping[str, Any] | None = None) -> Prepared:
+    """Set up a learner, named as in "algorithm-1" or "name,option=value"."""
+    require_fit(name, problem)
+    found, (bare, options) = recipe(name), split_options(name)
+    given = {**options, **(settings or {})}
+    check_options(found.prepare, given, bare)
+    prepared = found.prepare(problem, **given)
+    if prepared.guarantee == "proven" and problem.noise.kind == "estimated":
+        note = "The noise was estimated from the table, so no proof covers it. State --noise."
+        prepared = dataclasses.replace(prepared, guarantee="none", notes=(*prepared.notes, note))
+    return dataclasses.replace(prepared, name=name.lower())
+
+
+@functools.cache
+def _modules() -> dict[str, str]:
+    return {
+        path.stem.replace("_", "-"): f"{__package__}.{path.parent.name}.{path.stem}"
+        for path in Path(__file__).parent.glob("*/[!_]*.py")
+    }
+
+
+def _load(name: str) -> Recipe | None:
+    if name not in _modules():
+        return None
+    return getattr(importlib.import_module(_modules()[name]), "RECIPE", None)

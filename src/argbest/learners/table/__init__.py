@@ -1,0 +1,1 @@
+"""Learners that take the truth to be one of the rows."""

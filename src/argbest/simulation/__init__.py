@@ -1,0 +1,1 @@
+"""Runs finished learners: the one loop, seeds, threads and summaries."""

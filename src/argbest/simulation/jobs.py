@@ -1,0 +1,124 @@
+"""A simulation's full description, and the worker that runs any stretch of it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from argbest.classes.arms import Bools, Floats, Ints, frozen
+from argbest.classes.implicit import ImplicitClass
+from argbest.exact import to_count
+from argbest.jit import compiled, is_jitable
+from argbest.learners.protocol import Learner, Prepared
+from argbest.problem import Problem
+from argbest.simulation.loop import UNLIMITED, Desk, GrowingCounts, Limits, Outcomes, run_each
+from argbest.simulation.seeds import Streams, run_seeds
+from argbest.simulation.worlds import Judge, World, make_world
+
+MAX_RUNS = 100_000_000
+MAX_PULLS = 2**53
+_CHECKPOINTS = 16
+
+
+@dataclass(frozen=True)
+class Job:
+    """Run i faces `rows[i % len(rows)]`, and draws from (seed, i)."""
+
+    learner: Learner
+    world: World
+    judge: Judge
+    limits: Limits
+    batch: int
+    arms: int  # 0 for an implicit class.
+    rows: Ints
+    seed: int
+    law: str
+    compile: bool
+
+    def outcomes(self, start: int, stop: int) -> Outcomes:
+        """Make room for the outcomes of these runs."""
+        runs = stop - start
+        return Outcomes(
+            self.rows[np.arange(start, stop) % len(self.rows)],
+            np.zeros(runs, dtype=np.int64),
+            np.zeros(runs, dtype=np.bool_),
+            np.zeros(runs, dtype=np.int64),
+            np.zeros(runs, dtype=np.int64),
+            np.zeros((runs, len(self.limits.checkpoints))),
+        )
+
+
+def make_job(
+    prepared: Prepared,
+    problem: Problem,
+    *,
+    seed: int,
+    law: str | None = None,
+    rows: Ints | None = None,
+    max_pulls: int | None = None,
+    horizon: int | None = None,
+    compile: bool = True,
+) -> Job:
+    """Pit a learner against this problem's truths, which need not be those it was prepared on."""
+    implicit = isinstance(problem.source, ImplicitClass)
+    arms = 0 if implicit else len(problem.arms)
+    world, judge, wording = make_world(problem, prepared.learner, prepared.units(problem), law)
+    checkpoints = np.zeros(0, dtype=np.int64)
+    if horizon is not None:
+        pulls = to_count(horizon, "The horizon", most=MAX_PULLS)
+        steps = [-(-pulls * step // _CHECKPOINTS) for step in range(1, _CHECKPOINTS + 1)]
+        checkpoints = np.unique(np.array(steps, dtype=np.int64))
+    elif max_pulls is not None:
+        pulls = to_count(max_pulls, "The cap on pulls", least=0, most=MAX_PULLS)
+    else:
+        pulls = max(1_000_000, 10_000 * arms, prepared.budget or 0)
+    if rows is None:
+        rows = np.arange(1 if implicit else len(problem.table.scenarios))
+    return Job(
+        prepared.learner,
+        world,
+        judge,
+        Limits(pulls, len(problem.blocks or ()) or UNLIMITED, frozen(checkpoints)),
+        problem.batch,
+        arms,
+        rows,
+        seed,
+        wording,
+        compile and is_jitable(prepared.learner) and is_jitable(world),
+    )
+
+
+class Worker:
+    """One thread's own copy of a job's changing state."""
+
+    def __init__(self, job: Job, halt: Bools) -> None:
+        self._job = job
+        pulled: Any = np.zeros(job.arms, dtype=np.int64) if job.arms else GrowingCounts()
+        learner, world = job.learner, job.world
+        if job.arms:
+            learner, world = fresh_copy(learner), fresh_copy(world)
+        desk = Desk.start(job.batch, pulled, halt)
+        self._fixed = (learner, world, job.judge, job.limits, Streams.start(), desk)
+        self.arm_pulls: Floats = np.zeros(job.arms)
+        sample = (run_seeds(job.seed, 0, 1), job.outcomes(0, 1), self.arm_pulls)
+        self._run = compiled(run_each, *self._fixed, *sample) if job.compile else run_each
+
+    def run(self, start: int, out: Outcomes) -> None:
+        """Fill in the outcomes of the runs from `start` on."""
+        seeds = run_seeds(self._job.seed, start, start + len(out.rows))
+        self._run(*self._fixed, seeds, out, self.arm_pulls)
+
+
+def fresh_copy(value: Any) -> Any:
+    """Copy a NamedTuple's writable arrays, and share its read-only ones.
+
+    Each copy gets cache lines to itself, or threads would slow one another down.
+    """
+    if isinstance(value, np.ndarray) and value.flags.writeable:
+        margin = 128 // value.itemsize
+        copy = np.empty(value.size + 2 * margin, value.dtype)[margin:-margin].reshape(value.shape)
+        copy[...] = value
+        return copy
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return type(value)(*map(fresh_copy, value))
+    return value
