@@ -1,0 +1,3 @@
+from argbest.cli import main
+
+main()

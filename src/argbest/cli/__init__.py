@@ -1,0 +1,51 @@
+"""The command line. Each command's file imports the library only when the command runs."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from argbest import __version__
+from argbest.cli.measure import measure
+from argbest.cli.plan import plan
+from argbest.cli.simulate import simulate
+from argbest.errors import ArgbestError
+
+app = typer.Typer(
+    help="Find a near-best option in as few noisy trials as possible, and know how sure you are.",
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    no_args_is_help=True,
+)
+for command in (plan, simulate, measure):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _version(version: bool = typer.Option(False, "--version", help="Print the version.")) -> None:
+    if version:
+        print(f"argbest {__version__}")
+        raise typer.Exit
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. Bad input ends in one message and exit status 2."""
+    log, handler = logging.getLogger("argbest"), logging.StreamHandler(sys.stderr)
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments, prog_name="argbest")
+    except ArgbestError as error:
+        from argbest.results import printable
+
+        print("Error:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
+        sys.exit(2)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    finally:
+        log.removeHandler(handler)

@@ -1,0 +1,80 @@
+"""The options that state a problem, the same on every command."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from argbest.cli.source import load_source
+from argbest.errors import InputError
+
+if TYPE_CHECKING:
+    from argbest.problem import Problem
+
+Seed = Annotated[int, Option(help="Seed of all random draws.")]
+Law = Annotated[
+    str | None,
+    Option(help="The rewards' distribution to simulate, such as student or gaussian,sd=2."),
+]
+
+
+def problem_options(
+    eps: Annotated[
+        str | None,
+        Option(
+            metavar="NUMBER", help="How far from the best is still good, in the rewards' units."
+        ),
+    ] = None,
+    delta: Annotated[
+        str | None,
+        Option(
+            metavar="NUMBER", help="The chance of a wrong answer that you accept [default: 0.05]."
+        ),
+    ] = None,
+    noise: Annotated[
+        str | None,
+        Option(help="none, bernoulli, bounded:LO:HI, gaussian:SD, gaussian or variance:V."),
+    ] = None,
+    assume: Annotated[
+        str | None, Option(help="table, history, linear, lipschitz:L, unimodal or nothing.")
+    ] = None,
+    minimize: Annotated[bool, Option("--minimize", help="Smaller rewards are better.")] = False,
+    tolerance: Annotated[
+        str | None,
+        Option(
+            metavar="NUMBER", help="How far the truth may lie from what is assumed, on any arm."
+        ),
+    ] = None,
+    batch: Annotated[int | None, Option(help="Trials run at a time [default: 1].")] = None,
+    no_intercept: Annotated[
+        bool, Option("--no-intercept", help="The linear model has no constant term.")
+    ] = False,
+) -> dict[str, Any]:
+    """Return the arguments of `Problem` that were given."""
+    given = {
+        "eps": eps,
+        "delta": delta,
+        "noise": noise,
+        "assume": assume,
+        "minimize": minimize,
+        "tolerance": tolerance,
+        "batch": batch,
+        "intercept": not no_intercept,
+    }
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def make_problem(source: Any, options: dict[str, Any], **defaults: Any) -> "Problem":
+    """Build the problem on a class, with the command's defaults for options not given."""
+    from argbest.problem import Problem
+
+    given = defaults | options
+    if "eps" not in given:
+        raise InputError("Give --eps: how far from the best an arm may be and still be good.")
+    return Problem(source, **given)
+
+
+def load_problem(
+    source: str, layout: dict[str, Any], options: dict[str, Any], **defaults: Any
+) -> "Problem":
+    """Build the problem on a file or gallery class."""
+    return make_problem(load_source(source, layout), options, **defaults)

@@ -1,0 +1,38 @@
+"""The SOURCE argument, and the options that say how its file is laid out."""
+
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from argbest.errors import InputError
+
+Source = Annotated[str, Argument(metavar="SOURCE", help="A file, or gallery:NAME,key=value,...")]
+
+
+def layout_options(
+    scenario: Annotated[
+        str | None, Option(metavar="COLS", help="Long file: the columns that name the scenario.")
+    ] = None,
+    arm: Annotated[
+        str | None, Option(metavar="COLS", help="Long file: the columns that name the arm.")
+    ] = None,
+    value: Annotated[
+        str | None, Option(metavar="COL", help="Long file: the reward's column.")
+    ] = None,
+) -> dict[str, Any]:
+    """Return the arguments of `read_table` that were given."""
+    given = {"scenario": scenario, "arm": arm, "value": value}
+    return {name: option for name, option in given.items() if option is not None}
+
+
+def load_source(source: str, layout: dict[str, Any]) -> Any:
+    """Return the class that a SOURCE names."""
+    if source.startswith("gallery:"):
+        from argbest import gallery
+
+        if layout:
+            raise InputError(f"--{next(iter(layout))} describes a file, and {source} is none.")
+        return gallery.load(source)
+    from argbest.files import read_table
+
+    return read_table(source, **layout)

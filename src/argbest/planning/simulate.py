@@ -1,0 +1,95 @@
+"""Run learners many times against known truths."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from argbest.classes.implicit import ImplicitClass
+from argbest.classes.table import Table
+from argbest.errors import InputError
+from argbest.exact import to_count
+from argbest.learners.custom import Factory
+from argbest.learners.protocol import Prepared
+from argbest.planning.choose import prepare
+from argbest.problem import Problem
+from argbest.results import Result, counted, paragraph
+from argbest.simulation.jobs import MAX_RUNS, make_job
+from argbest.simulation.progress import progress_bar
+from argbest.simulation.seeds import to_seed
+from argbest.simulation.summary import Summary, summarise, tabulate
+from argbest.simulation.threads import run_job
+
+
+@dataclass(frozen=True)
+class Simulation(Result):
+    """One `Summary` per learner. All learners met the same truths in the same order."""
+
+    results: list[Summary]
+    seed: int
+    warnings: list[str]
+    _problem: Problem
+
+    def __str__(self) -> str:
+        first = self.results[0]
+        over = f" over {counted(len(first.scenarios), 'scenario')}" if first.scenarios else ""
+        opening = f"{counted(first.runs, 'run')}{over}, simulating {first.law} (seed {self.seed})."
+        return f"{paragraph(opening)}\n\n{tabulate(self.results)}"
+
+
+def simulate(
+    problem: Problem,
+    *,
+    runs: int = 1000,
+    learner: str | Factory | Sequence[str | Factory] | None = None,
+    max_pulls: int | None = None,
+    horizon: int | None = None,
+    law: str | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Simulation:
+    """Run one or several learners `runs` times in all, with the rows as the truth in turn.
+
+    A run is cut off at `max_pulls`, and counted as unfinished. With `horizon`, it lasts exactly
+    that many pulls and its regret is reported. `law` picks the rewards' distribution where the
+    noise allows several. The result depends on `seed`, and never on `threads`.
+    """
+    runs, seed = to_count(runs, "The number of runs", most=MAX_RUNS), to_seed(seed)
+    if horizon is not None and max_pulls is not None:
+        raise InputError("A horizon fixes the number of pulls. Drop it or the cap on pulls.")
+    if not isinstance(problem.source, Table | ImplicitClass):
+        raise InputError("Simulation needs true means. Give a table; one row is enough.")
+    choices: Any = learner if isinstance(learner, list | tuple) else [learner]
+    ready = [prepare(problem, choice, seed=seed) for choice in choices or [None]]
+    options: dict[str, Any] = {"seed": seed, "law": law, "max_pulls": max_pulls, "horizon": horizon}
+    results = [run_learner(each, problem, runs, threads, progress, **options) for each in ready]
+    warnings = [warning for result in results for warning in warnings_about(result)]
+    return Simulation(results, seed, list(dict.fromkeys(warnings)), problem)
+
+
+def run_learner(
+    prepared: Prepared,
+    problem: Problem,
+    runs: int,
+    threads: int | None = None,
+    progress: bool | None = None,
+    **options: Any,
+) -> Summary:
+    """Simulate one prepared learner. The options are those of `make_job`."""
+    job = make_job(prepared, problem, **options)
+    with progress_bar(prepared.name, runs, progress) as report:
+        outcomes, arm_pulls = run_job(job, runs, threads=threads, report=report)
+    return summarise(prepared, problem, job, outcomes, arm_pulls)
+
+
+def warnings_about(result: Summary) -> list[str]:
+    """Say what a reader of these figures could miss."""
+    warnings = list(result.notes)
+    if result.unfinished:
+        capped = result.pull_quantiles["max"] >= result.max_pulls
+        cause = f"the cap of {result.max_pulls:,} pulls" if capped else "the end of their trials"
+        warnings.append(
+            f"{result.unfinished:,} of {result.runs:,} runs of {result.learner} reached {cause} "
+            "without a verdict, so its mean pulls are an underestimate."
+        )
+    return warnings
