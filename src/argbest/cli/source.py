@@ -19,10 +19,18 @@ def layout_options(
     value: Annotated[
         str | None, Option(metavar="COL", help="Long file: the reward's column.")
     ] = None,
+    features: Annotated[
+        str | None, Option(metavar="COLS", help="Long file: the arms' numeric features.")
+    ] = None,
+    block: Annotated[
+        str | None, Option(metavar="COL", help="Long file: the block of paired trials.")
+    ] = None,
+    group: Annotated[
+        str | None, Option(metavar="COLS", help="Scenarios alike in these are held out together.")
+    ] = None,
 ) -> dict[str, Any]:
     """Return the arguments of `read_table` that were given."""
-    given = {"scenario": scenario, "arm": arm, "value": value}
-    return {name: option for name, option in given.items() if option is not None}
+    return {name: option for name, option in locals().items() if option is not None}
 
 
 def load_source(source: str, layout: dict[str, Any]) -> Any:
