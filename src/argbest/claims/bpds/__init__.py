@@ -1,0 +1,1 @@
+"""Brukhim, Pacchiano, Dudik & Schapire, "On the Hardness of Bandit Learning"."""

@@ -1,0 +1,1 @@
+"""Hanneke & Wang, "A Complete Characterization of Learnability for Stochastic Noisy Bandits"."""
