@@ -1,0 +1,1 @@
+"""Learners that assume nothing about how the arms' means are related."""
