@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from argbest import gallery, measures
+    from argbest.claims.reproduce import Reproduction, reproduce
     from argbest.classes.arms import Arms
     from argbest.classes.table import Table
     from argbest.errors import ArgbestError, FindInterrupted, InputError, PullError
@@ -33,6 +34,7 @@ __all__ = [
     "Plan",
     "Problem",
     "PullError",
+    "Reproduction",
     "Simulation",
     "Table",
     "Verdict",
@@ -41,10 +43,12 @@ __all__ = [
     "measures",
     "plan",
     "read_table",
+    "reproduce",
     "simulate",
 ]
 
 _HOMES = {
+    "claims.reproduce": ("Reproduction", "reproduce"),
     "classes.arms": ("Arms",),
     "classes.table": ("Table",),
     "errors": ("ArgbestError", "FindInterrupted", "InputError", "PullError"),

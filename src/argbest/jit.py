@@ -47,6 +47,15 @@ def allocating(function: _F) -> _F:
     return jitable(function)
 
 
+def lanes(count: int) -> Any:
+    """Loop over `count` indices: one by one when compiled, and as a single slice when not.
+
+    For bodies that work index by index with + - * /, abs, np.sqrt, np.minimum and np.maximum,
+    whose results are the same either way. Interpreted, they then run at NumPy's speed.
+    """
+    return (slice(0, count),)
+
+
 def is_jitable(value: object) -> bool:
     """Tell whether this object's methods can run compiled."""
     return type(value) in _classes
@@ -142,10 +151,18 @@ def _register_waiting() -> None:
     from numba.extending import register_jitable
 
     _enable_methods()
+    _enable_lanes()
     while _waiting:
         item = _waiting.pop()
         for function in _public_methods(item).values() if isinstance(item, type) else [item]:
             register_jitable(error_model="numpy", _nrt=function in _allocating)(function)
+
+
+@functools.cache
+def _enable_lanes() -> None:
+    from numba.extending import overload
+
+    overload(lanes, strict=False, inline="always")(lambda count: lambda count: range(count))
 
 
 def _public_methods(cls: type) -> dict[str, Any]:

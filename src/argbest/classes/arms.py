@@ -18,9 +18,19 @@ MAX_ARMS = 1_000_000
 
 
 class Arms:
-    """Options to choose among. `features` has one row per arm, for the shaped classes."""
+    """Options to choose among. `features` has one row per arm, for the shaped classes.
 
-    def __init__(self, arms: Iterable[Hashable], *, features: ArrayLike | None = None) -> None:
+    `blocks` names what paired trials share, such as questions or plots.
+    """
+
+    def __init__(
+        self,
+        arms: Iterable[Hashable],
+        *,
+        features: ArrayLike | None = None,
+        blocks: Iterable[Hashable] | None = None,
+    ) -> None:
+        self.blocks = None if blocks is None else distinct_names(blocks, "block")
         self.arms = distinct_names(arms, "arm")
         if not self.arms:
             raise InputError("There are no arms to choose among.")

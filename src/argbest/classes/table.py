@@ -52,10 +52,9 @@ class Table(Arms):
             means = means.to_numpy()
         cells = _as_grid(means)
         rows, width = cells.shape
-        super().__init__(range(width) if arms is None else arms, features=features)
+        super().__init__(range(width) if arms is None else arms, features=features, blocks=blocks)
         self.scenarios = distinct_names(range(rows) if scenarios is None else scenarios, "scenario")
         self.groups = None if groups is None else tuple(groups)
-        self.blocks = None if blocks is None else distinct_names(blocks, "block")
         self.replicates = replicates
         for kind, names, count in (
             ("arm", self.arms, width),

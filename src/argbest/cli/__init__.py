@@ -9,6 +9,7 @@ import typer
 from argbest import __version__
 from argbest.cli.measure import measure
 from argbest.cli.plan import plan
+from argbest.cli.reproduce import reproduce
 from argbest.cli.simulate import simulate
 from argbest.errors import ArgbestError
 
@@ -18,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     no_args_is_help=True,
 )
-for command in (plan, simulate, measure):
+for command in (plan, simulate, measure, reproduce):
     app.command()(command)
 
 
