@@ -1,17 +1,55 @@
 """The SOURCE argument, and the options that say how its file is laid out."""
 
-from typing import Annotated, Any
+import re
+import shlex
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from argbest.errors import InputError
 
-Source = Annotated[str, Argument(metavar="SOURCE", help="A file, or gallery:NAME,key=value,...")]
+if TYPE_CHECKING:
+    from argbest.classes.arms import Arms
+
+MAX_BLOCKS = 1_000_000
+
+Source = Annotated[
+    str,
+    Argument(
+        metavar="SOURCE",
+        help="A file (CSV, TSV, xlsx, .npy, or - for standard input), or gallery:NAME,key=value,...",
+    ),
+]
+_Sheet = Annotated[
+    str | None, Option(metavar="NAME", help="The workbook's sheet, by name or number from 1.")
+]
+_HeaderLine = Annotated[
+    int | None, Option(metavar="N", help="The header's line, or 0 if the file has none.")
+]
+_Delimiter = Annotated[
+    str | None, Option(metavar="CHAR", help="comma, semicolon, tab, pipe, space or a character.")
+]
+_Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark: point or comma.")]
+_Encoding = Annotated[
+    str | None, Option(metavar="NAME", help="The file's encoding, such as shift-jis.")
+]
+
+
+def dialect_options(
+    sheet: _Sheet = None,
+    header_line: _HeaderLine = None,
+    delimiter: _Delimiter = None,
+    decimal: _Decimal = None,
+    encoding: _Encoding = None,
+) -> dict[str, Any]:
+    """Return the arguments of `read_grid` that were given."""
+    return _given(locals())
 
 
 def layout_options(
     scenario: Annotated[
-        str | None, Option(metavar="COLS", help="Long file: the columns that name the scenario.")
+        str | None, Option(metavar="COLS", help="The columns that name the scenario.")
     ] = None,
     arm: Annotated[
         str | None, Option(metavar="COLS", help="Long file: the columns that name the arm.")
@@ -28,9 +66,21 @@ def layout_options(
     group: Annotated[
         str | None, Option(metavar="COLS", help="Scenarios alike in these are held out together.")
     ] = None,
+    transposed: Annotated[
+        bool | None, Option("--transposed", help="Wide file: lines are arms, columns scenarios.")
+    ] = None,
+    row_names: Annotated[
+        bool | None,
+        Option("--row-names/--no-row-names", help="Wide file: whether lines start with a name."),
+    ] = None,
+    sheet: _Sheet = None,
+    header_line: _HeaderLine = None,
+    delimiter: _Delimiter = None,
+    decimal: _Decimal = None,
+    encoding: _Encoding = None,
 ) -> dict[str, Any]:
     """Return the arguments of `read_table` that were given."""
-    return {name: option for name, option in locals().items() if option is not None}
+    return _given(locals())
 
 
 def load_source(source: str, layout: dict[str, Any]) -> Any:
@@ -38,9 +88,59 @@ def load_source(source: str, layout: dict[str, Any]) -> Any:
     if source.startswith("gallery:"):
         from argbest import gallery
 
-        if layout:
-            raise InputError(f"--{next(iter(layout))} describes a file, and {source} is none.")
+        _refuse_layout(layout, source)
         return gallery.load(source)
     from argbest.files import read_table
+    from argbest.files.advice import NeedsOptions
 
-    return read_table(source, **layout)
+    try:
+        return read_table(source, **layout)
+    except NeedsOptions as error:
+        if not error.options or source not in sys.argv[1:]:
+            raise
+        after = sys.argv.index(source, 1) + 1
+        words = ["argbest", *sys.argv[1:after], *shlex.split(error.options), *sys.argv[after:]]
+        raise InputError(f"{error.cause} You probably need:\n  {shlex.join(words)}") from None
+
+
+def load_arms(arms: str, blocks: str | None, layout: dict[str, Any]) -> "Arms":
+    """Return the arms of `--arms A,B`, paired by `--blocks q1,q2` or `--blocks 1..100`."""
+    from argbest.classes.arms import Arms
+
+    _refuse_layout(layout, "--arms")
+    paired = None if blocks is None else _block_names(blocks)
+    return Arms(_split_names(arms, "--arms"), blocks=paired)
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: option for name, option in options.items() if option is not None}
+
+
+def _refuse_layout(layout: dict[str, Any], source: str) -> None:
+    for name in layout:
+        raise InputError(f"--{name.replace('_', '-')} describes a file, and {source} is none.")
+
+
+def _block_names(text: str) -> list[str]:
+    if not (span := re.fullmatch(r"([0-9]{1,18})\.\.([0-9]{1,18})", text.strip())):
+        return _split_names(text, "--blocks")
+    numbers = range(int(span[1]), int(span[2]) + 1)
+    if not 1 <= len(numbers) <= MAX_BLOCKS:
+        raise InputError(f"--blocks {text} must count upwards through at most {MAX_BLOCKS:,}.")
+    return list(map(str, numbers))
+
+
+def _split_names(text: str, option: str) -> list[str]:
+    import csv
+
+    from argbest.files.cells import clean
+
+    try:
+        names = list(map(clean, next(csv.reader([text], skipinitialspace=True, strict=True))))
+    except csv.Error:
+        names = []
+    if not names or not all(names):
+        raise InputError(
+            f'{option} takes names with commas between them, such as A,B,"C, slow"; not {text!r}.'
+        )
+    return names

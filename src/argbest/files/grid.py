@@ -1,54 +1,255 @@
-"""A file as a header over rows of text cells."""
+"""Any supported file as a header over rows of text cells."""
 
-import csv
-import io
-import math
-import sys
-from pathlib import Path
-from typing import Any
-
-import numpy as np
+import itertools
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import IO, Any, NamedTuple
 
 from argbest.classes.arms import Floats
+from argbest.classes.table import MAX_CELLS
 from argbest.errors import InputError, unknown
-from argbest.exact import to_float
+from argbest.exact import to_count
+from argbest.files import workbook
+from argbest.files.cells import Record, clean, fold
+from argbest.files.header import extent, find_header
+from argbest.files.memory import NPY_MAGIC, Frame
+from argbest.files.numbers import MARKS, Numbers
+from argbest.files.opening import open_bytes, peek, source_name
+from argbest.files.text import Text
+
+MAX_LINES = 20_000_000
+BATCH_CELLS = 200_000
+_LEAST_ROWS = 8
+
+Columns = str | Sequence[Any]
+"""Column names: a list, or one string with commas between them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dialect:
+    """How a file is written. What is None is found from the file."""
+
+    sheet: str | int | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header_line: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal is not None and self.decimal not in MARKS:
+            raise unknown("decimal mark", self.decimal, ("point", "comma"))
+        if self.header_line is not None:
+            line = to_count(self.header_line, "--header-line", least=0)
+            object.__setattr__(self, "header_line", line)
+
+
+class Batch(NamedTuple):
+    """Rows as wide as the header, and the line on which each starts."""
+
+    lines: list[int]
+    rows: list[list[str]]
 
 
 class Grid:
-    """`rows` are as wide as `header`, and `lines` gives each row's line in the file."""
+    """A header, with the first batch of a large file in `rows` and `lines`, or all of a small one.
 
-    def __init__(self, name: str, header: list[str], rows: list[list[str]], lines: list[int]):
-        self.name, self.header, self.rows, self.lines = name, header, rows, lines
+    Blank rows and unnamed empty columns are left out. Short rows are refused unless `pad`.
+    """
 
-    def find(self, column: str) -> int | None:
-        """Return the index of the column with this name, whatever its case, if there is one."""
-        names = [name.casefold() for name in self.header]
-        return names.index(column.casefold()) if column.casefold() in names else None
+    def __init__(
+        self,
+        name: str,
+        origin: Text | Frame | list[Record],
+        dialect: Dialect,
+        *,
+        wanted: Sequence[str] = (),
+        pad: bool = False,
+    ) -> None:
+        self.name, self.dialect, self._pad = name, dialect, pad
+        self.text = origin if isinstance(origin, Text) else None
+        self.frame = origin if isinstance(origin, Frame) else None
+        self.notes = list(self.text.notes) if self.text else []
+        self.warnings: list[str] = []
+        self._records = iter(origin) if isinstance(origin, list) else origin.records()
+        header, records = self._split_header(wanted)
+        self._kept = self._columns_in_use(header, records)
+        self._dropped = sorted(set(range(self._kept[-1])) - set(self._kept))
+        self.header = [clean(header[c]) if c < len(header) else "" for c in self._kept]
+        if self.text:
+            self.check_size(self.text.line_count - self.header_line)
+        self.lines, self.rows = self._batch(records)
 
-    def column(self, column: str) -> int:
+    def batches(self) -> Iterator[Batch]:
+        """Yield all the rows, a batch at a time. It can be used once."""
+        yield Batch(self.lines, self.rows)
+        while records := self._take(self._records):
+            yield self._batch(records)
+
+    @property
+    def is_solid(self) -> bool:
+        """Whether no column was left out between those of the header."""
+        return not self._dropped
+
+    def find(self, column: object) -> int | None:
+        """Return the index of the column with this name, whatever its case and spaces, if any."""
+        name = clean(str(column))
+        found = [i for i, cell in enumerate(self.header) if cell == name] or [
+            i for i, cell in enumerate(self.header) if fold(cell) == fold(name)
+        ]
+        if len(found) > 1:
+            first, second = (self._kept[index] + 1 for index in found[:2])
+            raise InputError(
+                f"Columns {first} and {second} of {self.name} are both named {name!r}. Rename one."
+            )
+        return found[0] if found else None
+
+    def column(self, column: object) -> int:
         """Return the index of a column that must be there."""
         if (index := self.find(column)) is None:
-            raise unknown("column", column, self.header)
+            error = unknown("column", column, filter(None, self.header))
+            raise InputError(f"{error}{self.header_advice()}")
         return index
 
-    def numbers(self, column: int) -> Floats:
-        """Read a column of numbers, with NaN for empty cells."""
-        return np.array(
-            [
-                to_float(row[column], f"Line {line} of {self.name}") if row[column] else math.nan
-                for line, row in zip(self.lines, self.rows, strict=True)
-            ]
+    def columns(self, columns: Columns | None) -> list[int]:
+        """Return the indexes of several columns. A name may itself hold a comma."""
+        if isinstance(columns, str) and self.find(columns) is None:
+            columns = columns.split(",")
+        return list(dict.fromkeys(map(self.column, as_list(columns))))
+
+    def number_reader(self) -> Numbers:
+        """Return a reader for numbers in this file's convention."""
+        return Numbers(
+            MARKS.get(self.dialect.decimal or ""),
+            wary=self.text is not None and self.text.delimiter == ";",
+            nearby=lambda: itertools.chain.from_iterable(self.rows[:1000]),
         )
 
+    def numbers(self, column: int, *, skip: Collection[str] = ()) -> Floats:
+        """Read a column of `rows`. Holes give NaN, as do the lower-case words in `skip`."""
+        cells = ["" if row[column].lower() in skip else row[column] for row in self.rows]
+        reader = self.number_reader()
+        values = reader.read(cells, lambda index: self.where(self.lines[index], column))
+        self.notes += reader.finish()
+        return values
 
-def read_grid(source: Any) -> Grid:
-    """Read a path, or standard input for "-"."""
-    try:
-        text = sys.stdin.read() if source == "-" else Path(source).read_text("utf-8-sig")
-    except OSError as error:
-        raise InputError(f"Cannot read {source}: {error.strerror}.") from None
-    reader = csv.reader(io.StringIO(text), delimiter="\t" if "\t" in text[:1000] else ",")
-    found = [(reader.line_num, [cell.strip() for cell in row]) for row in reader if any(row)]
-    if len(found) < 2:
-        raise InputError(f"{source} is empty: it needs a header and at least one more line.")
-    return Grid(str(source), found[0][1], [r for _, r in found[1:]], [n for n, _ in found[1:]])
+    def where(self, line: int, column: int) -> str:
+        """Name a cell's place, for a message."""
+        title = repr(self.header[column][:60]) if self.header[column] else self._kept[column] + 1
+        return f"{'row' if self.frame else 'line'} {line}, column {title} of {self.name}"
+
+    def own_name(self, line: int, column: int, text: str) -> Any:
+        """Return a data frame's own object for a name that is not text. Line 0 is its header."""
+        if self.frame is None:
+            return text
+        kept = self._kept[column]
+        value = self.frame.columns[kept][line - 1] if line else self.frame.header[kept]
+        return text if isinstance(value, str) else value
+
+    def header_advice(self) -> str:
+        """Return a sentence on moving the header, if it was a guess."""
+        if self.frame or self.dialect.header_line is not None:
+            return ""
+        return f" If line {self.header_line} is not the header, give --header-line."
+
+    def check_size(self, lines: int) -> None:
+        """Refuse a file with too many lines of this width."""
+        if lines > MAX_LINES or lines * (len(self.header) - 1) > MAX_CELLS:
+            raise InputError(
+                f"{self.name} has {lines:,} lines of {len(self.header):,} columns, past the limit "
+                f"of {MAX_LINES:,} lines or {MAX_CELLS:,} cells. Use a part of it."
+            )
+
+    def _take(self, records: Iterable[Record]) -> list[Record]:
+        taken, cells = [], 0
+        for record in records:
+            if any(record[1]) and record[1] != ["\x1a"]:  # Old Windows programs end a file so.
+                taken.append(record)
+                cells += len(record[1])
+                if cells >= BATCH_CELLS and len(taken) >= _LEAST_ROWS:
+                    break
+        return taken
+
+    def _split_header(self, wanted: Sequence[str]) -> tuple[list[str], list[Record]]:
+        asked = None if self.frame else self.dialect.header_line
+        records = self._take(itertools.dropwhile(lambda r: r[0] < (asked or 0), self._records))
+        if asked and not (records and records[0][0] == asked):
+            raise InputError(f"Line {asked} of {self.name} is empty. Correct --header-line.")
+        if not records:
+            raise InputError(f"{self.name} is empty: it needs a header and a line of data.")
+        if asked == 0:
+            width = max(extent(cells) for _, cells in records)
+            records.insert(0, (0, [str(number) for number in range(1, width + 1)]))
+        index = 0 if self.frame or asked is not None else find_header(records, wanted)
+        self.header_line, header = records[index]
+        if index:
+            self.notes.append(f"header on line {self.header_line}")
+        return header, records[index + 1 :]
+
+    def _columns_in_use(self, header: list[str], records: list[Record]) -> list[int]:
+        """Keep the named columns, and those with cells that lie within the header's line."""
+        return [
+            column
+            for column, name in enumerate(header)
+            if name or any(column < len(cells) and cells[column] for _, cells in records)
+        ]
+
+    def _batch(self, records: list[Record]) -> Batch:
+        width = self._kept[-1] + 1
+        rows = [
+            cells if len(cells) == width and not self._dropped else self._fit(line, cells, width)
+            for line, cells in records
+        ]
+        return Batch([line for line, _ in records], rows)
+
+    def _fit(self, line: int, cells: list[str], width: int) -> list[str]:
+        count = max(extent(cells), min(len(cells), width))
+        if count > width or (count < width and not self._pad):
+            mend = (
+                "Name every column, and put quotes around cells that hold the delimiter."
+                if count > width
+                else "Complete the line, with empty cells for what is unknown, or delete it."
+            )
+            raise InputError(
+                f"Line {line} of {self.name} has {count} cell{'s' * (count != 1)}, but the header "
+                f"has {width}. {mend}{self.header_advice()}"
+            )
+        cells = cells + [""] * (width - len(cells))
+        if stray := [column for column in self._dropped if cells[column]]:
+            raise InputError(
+                f"Line {line} of {self.name} has a cell in column {stray[0] + 1}, which has no "
+                "name. Name the column, or delete the cell."
+            )
+        return [cells[column] for column in self._kept]
+
+
+def as_list(columns: Any) -> list[Any]:
+    """Return none, one or several column names as a list."""
+    if columns is None:
+        return []
+    return [columns] if isinstance(columns, str) or not isinstance(columns, Iterable) else [*columns]
+
+
+def grid_of(
+    stream: IO[bytes], name: str, dialect: Dialect, *, wanted: Sequence[str] = (), pad: bool = False
+) -> Grid:
+    """Open a workbook or delimited text, told apart by content. `wanted` helps find the header."""
+    head = peek(stream, len(NPY_MAGIC))
+    if head.startswith(workbook.MAGIC):
+        title, records = workbook.read_sheet(stream, name, dialect.sheet)
+        return Grid(f"{name} (sheet {title!r})", records, dialect, wanted=wanted)
+    if head == NPY_MAGIC:
+        raise InputError(f"{name} is a bare array, and this needs named columns. Use CSV or xlsx.")
+    if dialect.sheet is not None:
+        raise InputError(f"{name} is not a workbook, so it has no sheets. Drop --sheet.")
+    text = Text(stream, name, encoding=dialect.encoding, delimiter=dialect.delimiter, wanted=wanted)
+    return Grid(name, text, dialect, wanted=wanted, pad=pad)
+
+
+def read_grid(source: Any, *, wanted: Sequence[str] = (), **dialect: Any) -> Grid:
+    """Read a whole file into `rows`, padding short lines. The options are those of `Dialect`."""
+    with open_bytes(source) as stream:
+        grid = grid_of(stream, source_name(source), Dialect(**dialect), wanted=wanted, pad=True)
+        for batch in itertools.islice(grid.batches(), 1, None):
+            grid.lines += batch.lines
+            grid.rows += batch.rows
+    return grid

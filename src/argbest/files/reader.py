@@ -1,59 +1,150 @@
-"""Read a wide or a long table."""
+"""The one reader: choose the layout, read it, and say what was read."""
 
+import logging
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from argbest.classes.arms import Arms, Ints
-from argbest.classes.table import Replicates, Table
-from argbest.files.grid import Grid, read_grid
+from argbest.classes.arms import Arms, frozen
+from argbest.classes.table import Table
+from argbest.errors import InputError, listed
+from argbest.files.grid import Columns, Dialect, Grid, as_list, grid_of
+from argbest.files.long import read_long
+from argbest.files.margins import is_label
+from argbest.files.memory import NPY_MAGIC, Frame, is_frame, read_npy
+from argbest.files.opening import open_bytes, peek, source_name
+from argbest.files.wide import read_wide
+from argbest.results import printable
+
+_log = logging.getLogger("argbest")
 
 
 def read_table(
     source: Any,
     *,
-    scenario: str | None = None,
-    arm: str | None = None,
+    scenario: Columns | None = None,
+    arm: Columns | None = None,
     value: str | None = None,
-    features: str | None = None,
-    block: str | None = None,
-    group: str | None = None,
+    features: Columns | None = None,
+    block: Columns | None = None,
+    group: Columns | None = None,
+    transposed: bool = False,
+    row_names: bool | None = None,
+    sheet: str | int | None = None,
+    header_line: int | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
 ) -> Arms:
-    """Read a table of means, or a list of arms when a long file has no `value`."""
-    grid = read_grid(source)
-    if arm is None and features is None:
-        cells = [row[1:] for row in grid.rows]
-        return Table(cells, arms=grid.header[1:], scenarios=[row[0] for row in grid.rows])
-    arms, arm_of = _names(grid, arm or features or "")
-    first = np.unique(arm_of, return_index=True)[1]
-    points = None
-    if features:
-        points = np.column_stack([grid.numbers(grid.column(c))[first] for c in features.split(",")])
-    if value is None:
-        return Arms(arms, features=points)
-    scenarios, scenario_of = _names(grid, scenario) if scenario else ([value], 0 * arm_of)
-    blocks, block_of = _names(grid, block) if block else (None, None)
-    groups = None
-    if group:
-        labels, label_of = _names(grid, group)
-        groups = [labels[i] for i in label_of[np.unique(scenario_of, return_index=True)[1]]]
-    values = grid.numbers(grid.column(value))
-    cell, size = scenario_of * len(arms) + arm_of, len(scenarios) * len(arms)
-    with np.errstate(invalid="ignore"):
-        means = np.bincount(cell, values, size) / np.bincount(cell, minlength=size)
-    return Table(
-        means.reshape(-1, len(arms)),
-        arms=arms,
-        scenarios=scenarios,
-        features=points,
-        groups=groups,
-        blocks=blocks,
-        replicates=Replicates(scenario_of, arm_of, values, block_of),
+    """Read a `Table` from a path, "-" (standard input), an open file, a data frame or an array.
+
+    With `arm` or `features` the source is long, with one line per measurement, and without
+    `value` it gives only `Arms`. Otherwise it is wide: a header of arms, then one line per
+    scenario. The options from `transposed` on settle what the source leaves ambiguous.
+    What was read is logged to "argbest". See docs/files.md.
+    """
+    asked = {"scenario": scenario, "arm": arm, "value": value}
+    asked |= {"features": features, "block": block, "group": group}
+    wanted = [str(name) for columns in asked.values() for name in as_list(columns)]
+    dialect = Dialect(
+        sheet=sheet,
+        header_line=header_line,
+        delimiter=delimiter,
+        decimal=decimal,
+        encoding=encoding,
     )
+    described = bool(wanted or row_names or sheet is not None)
+    if isinstance(source, np.ndarray):
+        return _read_array(source.copy(), "the array", transposed, described)
+    if is_frame(source):
+        if not described and _is_numeric(source, row_names):
+            return _announce(Table(source.T if transposed else source), "the data frame", [], [])
+        grid = Grid("the data frame", Frame(source), Dialect(decimal=decimal))
+        return _read_grid(grid, asked, row_names, transposed)
+    name = source_name(source)
+    with open_bytes(source) as stream:
+        if peek(stream, len(NPY_MAGIC)) == NPY_MAGIC:
+            return _read_array(read_npy(stream, name), name, transposed, described)
+        grid = grid_of(stream, name, dialect, wanted=wanted)
+        return _read_grid(grid, asked, row_names, transposed)
 
 
-def _names(grid: Grid, columns: str) -> tuple[list[str], Ints]:
-    chosen = [grid.column(name) for name in columns.split(",")]
-    seen: dict[str, int] = {}
-    codes = [seen.setdefault(" / ".join(row[c] for c in chosen), len(seen)) for row in grid.rows]
-    return list(seen), np.array(codes)
+def _is_numeric(frame: Any, row_names: bool | None) -> bool:
+    """Say whether a pandas frame is all rewards, so that it need not pass through text."""
+    if not hasattr(frame, "index") or frame.empty:
+        return False
+    labelled = row_names is None and is_label(str(frame.columns[0]))
+    plain = all(isinstance(kind, np.dtype) and kind.kind in "fiu" for kind in frame.dtypes)
+    return plain and not labelled
+
+
+def _read_array(means: Any, name: str, transposed: bool, described: bool) -> Arms:
+    if described:
+        raise InputError(
+            f"There are no named columns or sheets in {name}: its rows are scenarios and its "
+            "columns arms. Of the file options, only --transposed applies."
+        )
+    means = np.atleast_2d(means)
+    return _announce(Table(frozen(means.T if transposed else means)), name, [], [])
+
+
+def _read_grid(
+    grid: Grid, asked: Mapping[str, Any], row_names: bool | None, transposed: bool
+) -> Arms:
+    if not grid.rows:
+        raise InputError(
+            f"The table in {grid.name} is empty: there is no data below its header."
+            + grid.header_advice()
+        )
+    roles = {role: grid.columns(columns) for role, columns in asked.items()}
+    found: Arms
+    if not any(roles[role] for role in ("arm", "features", "value", "block")):
+        scenario, group = roles["scenario"], roles["group"]
+        found = read_wide(
+            grid, scenario=scenario, group=group, row_names=row_names, transposed=transposed
+        )
+    elif transposed or row_names is not None:
+        raise InputError(
+            "--transposed and --row-names describe a wide file, and --arm, --features, --value "
+            "and --block a long one. Give one kind."
+        )
+    else:
+        found = read_long(grid, roles)
+    return _announce(found, grid.name, grid.notes, grid.warnings)
+
+
+def _announce(found: Arms, name: str, notes: list[str], warnings: list[str]) -> Arms:
+    facts = "; ".join([", ".join(_facts(found)), *dict.fromkeys(notes)])
+    _log.info("%s", printable(f"Read {name}: {facts}."))
+    for warning in warnings:
+        _log.warning("Warning: %s", printable(warning))
+    return found
+
+
+def _facts(found: Arms) -> list[str]:
+    facts = [_named(found.arms, "arm")]
+    if found.features is not None:
+        facts.append(_counted(found.features.shape[1], "feature"))
+    if found.blocks:
+        facts.append(_counted(len(found.blocks), "block"))
+    if not isinstance(found, Table):
+        return facts
+    holes = int(np.count_nonzero(np.isnan(found.means)))
+    if found.groups:
+        facts.append(_counted(len(set(found.groups)), "group"))
+    if found.replicates and len(found.replicates.value) > found.means.size - holes:
+        facts.append(f"means of {len(found.replicates.value):,} lines")
+    if holes < found.means.size:
+        low, high = (end.reduce(found.means, axis=None) for end in (np.fmin, np.fmax))
+        facts.append(f"cells from {low:g} to {high:g}")
+    return [_named(found.scenarios, "scenario"), *facts, *[_counted(holes, "hole")] * bool(holes)]
+
+
+def _named(names: tuple[Any, ...], kind: str) -> str:
+    shown = [text if len(text) <= 20 else text[:17] + "..." for text in map(str, names[:2])]
+    return f"{_counted(len(names), kind)} ({listed(shown)}{', ...' * (len(names) > 2)})"
+
+
+def _counted(count: int, kind: str) -> str:
+    return f"{count:,} {kind}{'s' * (count != 1)}"

@@ -1,0 +1,155 @@
+"""A long file: one line per measurement, or per arm."""
+
+import array
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from argbest.classes.arms import Arms, Floats, Ints, frozen
+from argbest.classes.table import Replicates, Table, check_size
+from argbest.errors import InputError
+from argbest.files.advice import NeedsOptions, likely_options
+from argbest.files.cells import spell
+from argbest.files.grid import Batch, Grid
+from argbest.files.means import cell_means
+from argbest.files.names import JOINER, Names
+from argbest.files.totals import is_total
+
+
+class _Column:
+    """The numbers of one column, gathered batch by batch."""
+
+    def __init__(self, grid: Grid, column: int) -> None:
+        self._grid, self.column, self.reader = grid, column, grid.number_reader()
+        self._values = array.array("d")
+
+    def add(self, batch: Batch) -> None:
+        cells = [row[self.column] for row in batch.rows]
+        values = self.reader.read(cells, lambda i: self._grid.where(batch.lines[i], self.column))
+        self._values.frombytes(values.tobytes())
+
+    def finish(self) -> Floats:
+        self._grid.notes += self.reader.finish()
+        return np.frombuffer(self._values)
+
+
+def read_long(grid: Grid, roles: Mapping[str, list[int]]) -> Arms:
+    """Read a table, or a list of arms if there is no value. `roles` gives each option's columns."""
+    _check_roles(grid, roles)
+    keys = {
+        kind: Names(grid, roles[kind], kind)
+        for kind in ("scenario", "arm", "block", "group")
+        if roles[kind]
+    }
+    numbers = {column: _Column(grid, column) for column in roles["features"] + roles["value"]}
+    read = array.array("q")
+    for batch in grid.batches():
+        read.extend(batch.lines)
+        for part in (*keys.values(), *numbers.values()):
+            part.add(batch)
+    lines = np.frombuffer(read, dtype=np.int64)
+    arms, arm_of, features = _arms(grid, keys, [numbers[c] for c in roles["features"]], lines)
+    blocks = keys["block"].names() if "block" in keys else None
+    if not roles["value"]:
+        if len(lines) > len(arms) and not blocks and (options := likely_options(grid, roles)):
+            grid.notes.append(f"only a list of arms; for their means add {options}")
+        return Arms(arms, features=features, blocks=blocks)
+    column = numbers[roles["value"][0]]
+    scenarios = keys["scenario"].names() if "scenario" in keys else [grid.header[column.column]]
+    check_size(len(scenarios), len(arms))
+    scenario_of = keys["scenario"].codes if "scenario" in keys else np.zeros_like(arm_of)
+    block_of = keys["block"].codes if blocks else None
+    known = _known(grid, Replicates(scenario_of, arm_of, column.finish(), block_of), lines, column)
+    cells = known.scenario * len(arms) + known.arm
+    means = cell_means(cells, known.value, len(scenarios) * len(arms), column.reader.fractions)
+    for names in (scenarios, arms):
+        if is_total(names[-1]):
+            grid.warnings.append(f"{names[-1]!r} is read as data. If it is a summary, delete it.")
+    return Table(
+        column.reader.exactly(frozen(means.reshape(len(scenarios), len(arms)))),
+        arms=column.reader.with_points(arms),
+        scenarios=scenarios,
+        features=features,
+        groups=_groups(grid, keys["group"], scenario_of, lines) if "group" in keys else None,
+        blocks=blocks,
+        replicates=known,
+    )
+
+
+def _check_roles(grid: Grid, roles: Mapping[str, list[int]]) -> None:
+    if not (roles["arm"] or roles["features"]):
+        cause = f"Say which column of {grid.name} names the arm, with --arm or --features."
+        raise NeedsOptions(cause, likely_options(grid, roles))
+    if roles["scenario"] and not roles["value"]:
+        cause = f"Scenarios need rewards: say which column of {grid.name} has them, with --value."
+        raise NeedsOptions(cause, likely_options(grid, roles))
+    if len(roles["value"]) > 1:
+        raise InputError("--value takes one column. Several columns of rewards make a wide file.")
+    if roles["group"] and not roles["scenario"]:
+        raise InputError("--group sorts scenarios into groups, so it needs --scenario.")
+    clashes = [("value", other) for other in roles if other != "value"]
+    clashes += [(one, other) for one in ("arm", "features") for other in ("scenario", "block")]
+    for one, other in clashes:
+        if shared := set(roles[one]) & set(roles[other]):
+            raise InputError(
+                f"The column {grid.header[min(shared)]!r} is given to both --{one} and --{other}. "
+                "Give it to one."
+            )
+
+
+def _arms(
+    grid: Grid, keys: Mapping[str, Names], columns: list[_Column], lines: Ints
+) -> tuple[list[Any], Ints, Floats | None]:
+    """Return the arms' names, each line's arm, and the arms' features."""
+    if not columns:
+        return keys["arm"].names(), keys["arm"].codes, None
+    points = np.column_stack([column.finish() for column in columns]) + 0.0  # -0 is 0.
+    for row, feature in np.argwhere(np.isnan(points))[:1]:
+        place = grid.where(lines[row], columns[feature].column)
+        raise InputError(f"The feature at {place} is empty or NaN. Every arm needs a number there.")
+    if "arm" in keys:
+        codes = keys["arm"].codes
+        first = _first_agreeing(grid, codes, points, lines, [c.column for c in columns], "arm")
+        return keys["arm"].names(), codes, points[first]
+    _, first, codes = np.unique(points, axis=0, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    features = points[first[order]]
+    names = [JOINER.join(map(spell, point)) for point in features.tolist()]
+    return names, np.argsort(order)[codes.ravel()], features
+
+
+def _groups(grid: Grid, groups: Names, scenario_of: Ints, lines: Ints) -> list[Any]:
+    codes, names = groups.codes, groups.names()
+    first = _first_agreeing(grid, scenario_of, codes[:, None], lines, groups.columns, "scenario")
+    return [names[code] for code in codes[first]]
+
+
+def _first_agreeing(
+    grid: Grid, codes: Ints, facts: Any, lines: Ints, columns: list[int], kind: str
+) -> Ints:
+    """Return the first row of each name, refusing a later one whose facts differ."""
+    first = np.unique(codes, return_index=True)[1]
+    for row, fact in np.argwhere(facts != facts[first[codes]])[:1]:
+        raise InputError(
+            f"The cell at {grid.where(lines[row], columns[fact])} differs from line "
+            f"{lines[first[codes[row]]]}, for the same {kind}. Correct it, or add the column to "
+            f"--{kind}."
+        )
+    return first
+
+
+def _known(grid: Grid, every: Replicates, lines: Ints, column: _Column) -> Replicates:
+    """Leave out the lines without a value, and say so."""
+    known = ~np.isnan(every.value)
+    if known.all():
+        return every
+    if not known.any():
+        raise InputError(
+            f"The column {grid.header[column.column]!r} of {grid.name} has no numbers. "
+            "Correct --value, or drop it to read only the list of arms."
+        )
+    first, count = grid.where(lines[~known][0], column.column), np.count_nonzero(~known)
+    grid.warnings.append(f"Values that are empty or NaN are left out: {count:,}, first at {first}.")
+    block = None if every.block is None else every.block[known]
+    return Replicates(every.scenario[known], every.arm[known], every.value[known], block)

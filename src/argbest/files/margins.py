@@ -1,0 +1,96 @@
+"""Whether a wide file's first line and first column are names or numbers."""
+
+import itertools
+import os
+import re
+
+from argbest.errors import InputError
+from argbest.files.advice import NeedsOptions, likely_options
+from argbest.files.cells import fold, is_missing, is_number, is_text, read_cell
+from argbest.files.grid import Grid
+
+_LABELS = re.compile(
+    r"(|unnamed:0|#|no\.?|name|label|index|row|scenario|hypothesis|function|dataset|instance|task"
+    r"|case|subject|patient|sample|site|year|date|day|week|seed|run|trial)s?(id|name|no\.?)?:?"
+    r"|.*[/\\].*:"
+)
+_SAMPLE = 200
+
+
+def is_label(title: str) -> bool:
+    """Say whether a column's title marks it as the rows' names."""
+    return bool(_LABELS.fullmatch(fold(title)) or re.search(r"[ _](id|name)$", title.lower()))
+
+
+def check_header(grid: Grid) -> None:
+    """Refuse a header that may well be the first line of data."""
+    if grid.frame or grid.dialect.header_line is not None:
+        return
+    corner, *titles = grid.header
+    if not corner or is_label(corner) or not all(map(is_number, titles)):
+        return
+    counts = [[str(n + start) for n in range(len(grid.header))] for start in (0, 1)]
+    if grid.header in counts and not _whole([cell for row in grid.rows[:20] for cell in row]):
+        return
+    line = grid.header_line
+    if is_number(corner) or (titles and _is_series([corner, *(row[0] for row in grid.rows[:3])])):
+        raise InputError(
+            f"Line {line} of {grid.name} holds numbers, so it may be data or the arms' names. "
+            f"Give --header-line 0 if the file has no header, or --header-line {line} if this is it."
+        )
+    if (numbers := _numbers(titles)) not in (sorted(numbers), sorted(numbers, reverse=True)):
+        grid.warnings.append(
+            f"The numbers on line {line} are read as names. If they are data, give --header-line 0."
+        )
+
+
+def has_row_names(grid: Grid, columns: list[int]) -> bool:
+    """Decide whether the first of the columns names the rows, or ask."""
+    first, titles = columns[0], [grid.header[column] for column in columns]
+    cells = [row[first] for row in grid.rows[:_SAMPLE]]
+    texts = sum(map(is_text, cells))
+    if is_label(titles[0]) or 2 * texts >= len(cells) or any(re.match(r"0\d", c) for c in cells):
+        return True
+    if grid.frame or grid.dialect.header_line == 0 or len(columns) == 1 or _is_series(titles):
+        return False
+    others = [row[column] for row in grid.rows[:20] for column in columns[1:_SAMPLE]]
+    if _are_ids(cells, others):
+        grid.notes.append(f"{titles[0]!r} names the rows (if it is an arm, give --no-row-names)")
+        return True
+    cause = (
+        f"The number at {grid.where(grid.lines[0], first)} may name its row or be a reward. "
+        "Give --row-names if that column holds names, or --no-row-names if it is an arm."
+    )
+    if 2 * len(set(cells)) <= len(cells) and (options := likely_options(grid, {})):
+        raise NeedsOptions(f"{cause} Or the file is long, with one line per measurement.", options)
+    raise InputError(cause)
+
+
+def _are_ids(cells: list[str], others: list[str]) -> bool:
+    """Distinct whole numbers are ids if they count the rows, or are unlike the rewards."""
+    if not all(re.fullmatch(r"[0-9]{1,18}", cell) for cell in cells):
+        return False
+    ids, rewards = list(map(int, cells)), _numbers(others)
+    if len(ids) > 2 and all(b == a + 1 for a, b in itertools.pairwise(ids)):
+        return True
+    distinct = len(set(ids)) == len(ids) > 1
+    return distinct and not _whole(others) and max(ids) >= 2 * max([1, *rewards])
+
+
+def _is_series(names: list[str]) -> bool:
+    """Say whether the names differ only in a last number or letter, as "arm 1" and "arm 2" do."""
+    stem = os.path.commonprefix(names).rstrip("0123456789.,")
+    ends = [name[len(stem) :] for name in names]
+    if all(map(is_number, ends)):
+        return True
+    letters = all(len(end) == 1 for end in ends)
+    return letters and all(ord(b) == ord(a) + 1 for a, b in itertools.pairwise(ends))
+
+
+def _numbers(cells: list[str]) -> list[float]:
+    readings = (read_cell(c, ".") or read_cell(c, ",") for c in cells if not is_missing(c))
+    return [float(min(max(found.value, -1e300), 1e300)) for found in readings if found]
+
+
+def _whole(cells: list[str]) -> bool:
+    return all(number.is_integer() for number in _numbers(cells))

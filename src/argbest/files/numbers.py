@@ -1,0 +1,161 @@
+"""Columns of numbers in one convention, which the cells themselves must settle."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from argbest.classes.arms import Floats
+from argbest.errors import InputError
+from argbest.exact import LARGEST
+from argbest.files.cells import MISSING, Reading, Typed, read_cell
+
+MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
+
+Where = Callable[[int], str]
+"""Names the place of a cell, given its index."""
+
+_HOLES = {form: "nan" for word in MISSING for form in (word, word.upper(), word.title())}
+
+
+class NotANumber(InputError):
+    """A cell holds text where a number belongs."""
+
+
+class Numbers:
+    """Reads batch after batch of cells that share a decimal mark and a unit.
+
+    `1,234` is refused until `mark` or another cell settles it. So is `1.234` if `wary`.
+    `nearby` gives the file's other cells, which are consulted last.
+    """
+
+    def __init__(self, mark: str | None, *, wary: bool, nearby: Callable[[], Iterable[str]]):
+        self.mark, self._wary, self._nearby = mark, wary, nearby
+        self.fractions: dict[float, Fraction] = {}
+        self._witness = "--decimal"
+        self._units: dict[str, str] = {}  # Each sign, and where it first stood.
+        self._largest_bare = 0.0
+
+    def read(self, cells: Sequence[str], where: Where) -> Floats:
+        """Return the cells' numbers, with NaN for holes."""
+        joined = "\n".join(cells)
+        if self.mark is None and ("," in joined or "." in joined):
+            self._settle(cells, where, commas="," in joined)
+        values = self._read_plain(cells, joined)
+        if values is not None and self.accept(values):
+            return values
+        known: dict[tuple[type, str], float] = {}
+        values = np.empty(len(cells))
+        for index, cell in enumerate(cells):
+            if (key := (type(cell), cell)) not in known:
+                known[key] = self._read_one(cell, where, index)
+            values[index] = known[key]
+        return values
+
+    def accept(self, values: Floats) -> bool:
+        """Take note of plain numbers, unless one is too large."""
+        largest = float(np.fmax.reduce(np.abs(values), axis=None, initial=0.0))
+        self._largest_bare = max(self._largest_bare, largest)
+        return largest <= LARGEST
+
+    def finish(self) -> list[str]:
+        """Refuse mixed units, and return notes on the convention."""
+        if len(self._units) > 1:
+            signs = " and ".join(f"{unit} at {place}" for unit, place in self._units.items())
+            raise InputError(f"The numbers mix units: {signs}. Convert them to one.")
+        if "%" in self._units and 0 < self._largest_bare <= 1:
+            raise InputError(
+                f"There is a percent sign at {self._units['%']}, but other cells have none and "
+                "look like shares of 1. Write all the numbers one way."
+            )
+        notes = ["decimal commas"] if self.mark == "," else []
+        return notes + [f"{unit} signs dropped (5{unit} is 5)" for unit in self._units]
+
+    def exactly(self, values: Floats) -> Any:
+        """Return the values as `Table` takes them, with fractions where cells held fractions."""
+        if not self.fractions:
+            return values
+        cells = [self.fractions.get(value, value) for value in values.ravel().tolist()]
+        return np.array(cells, dtype=object).reshape(values.shape)
+
+    def with_points(self, names: list[Any]) -> list[Any]:
+        """Respell names that are all numbers with decimal commas, such as doses."""
+        if self.mark == "," and all(re.fullmatch(r"-?\d+(,\d+)?", str(name)) for name in names):
+            return [name.replace(",", ".") if isinstance(name, str) else name for name in names]
+        return names
+
+    def _settle(self, cells: Sequence[str], where: Where, *, commas: bool) -> None:
+        doubtful = None
+        for index, cell in enumerate(cells):
+            if len(marks := _possible_marks(cell)) == 1:
+                self.mark, self._witness = marks[0], f"{cell!r} at {where(index)}"
+                return
+            if marks and doubtful is None and ("," in cell or self._wary or commas):
+                doubtful = index
+        if doubtful is None:
+            return
+        shown = {marks[0] for cell in self._nearby() if len(marks := _possible_marks(cell)) == 1}
+        if len(shown) != 1:
+            point, comma = (read_cell(cells[doubtful], mark) for mark in ".,")
+            assert point is not None and comma is not None
+            raise InputError(
+                f"{cells[doubtful]!r} at {where(doubtful)} is ambiguous. Give --decimal point to "
+                f"read it as {point.value:g}, or --decimal comma to read it as {comma.value:g}."
+            )
+        self.mark, self._witness = shown.pop(), "the other columns"
+
+    def _read_plain(self, cells: Sequence[str], joined: str) -> Floats | None:
+        if "_" in joined or (self.mark == "," and "." in joined):
+            return None
+        plain: Iterable[str] = map(_HOLES.get, cells, cells)
+        if self.mark == ",":
+            plain = (cell.replace(",", ".") for cell in plain)
+        try:
+            return np.fromiter(map(float, plain), np.float64, len(cells))
+        except ValueError:
+            return None
+
+    def _read_one(self, cell: str, where: Where, index: int) -> float:
+        reading = read_cell(cell, self.mark or ".")
+        if reading is None:
+            raise self._refusal(cell, where(index))
+        if abs(reading.value) > LARGEST:
+            raise InputError(
+                f"{cell[:60]!r} at {where(index)} is infinite or past {LARGEST:g}. "
+                "Cells must be finite: put a number there."
+            )
+        self._remember(reading, where, index)
+        return float(reading.value)
+
+    def _remember(self, reading: Reading, where: Where, index: int) -> None:
+        value, unit = reading
+        if isinstance(value, Fraction) and self.fractions.setdefault(float(value), value) != value:
+            raise InputError(
+                f"The fraction at {where(index)} differs from another only beyond 16 digits. "
+                "Round it."
+            )
+        if unit and unit not in self._units:
+            self._units[unit] = where(index)
+        if not unit and not math.isnan(value):
+            self._largest_bare = max(self._largest_bare, abs(float(value)))
+
+    def _refusal(self, cell: str, place: str) -> InputError:
+        if _possible_marks(cell):
+            return InputError(
+                f"{cell!r} at {place} does not fit the decimal mark {self.mark!r} set by "
+                f"{self._witness}. Write all numbers one way, or correct --decimal."
+            )
+        return NotANumber(
+            f"{cell[:60]!r} at {place} is not a number. Write one such as 0.25, -3 or 1/3, "
+            "or leave the cell empty if it is unknown."
+        )
+
+
+def _possible_marks(cell: str) -> list[str]:
+    """Return the decimal marks under which a cell with a point or a comma is a number."""
+    if isinstance(cell, Typed) or not ("." in cell or "," in cell) or cell.lower() in MISSING:
+        return []
+    return [mark for mark in ".," if read_cell(cell, mark)]

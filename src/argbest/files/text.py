@@ -1,0 +1,165 @@
+"""Delimited text: its encoding, its delimiter and its records."""
+
+import codecs
+import csv
+import io
+import itertools
+import re
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from typing import IO
+
+from argbest.errors import InputError
+from argbest.files.cells import Record, fold, is_number
+from argbest.files.opening import CHUNK_BYTES, peek
+
+DELIMITERS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
+MAX_LINE_BYTES = 64 * CHUNK_BYTES
+
+_SAMPLE_LINES = 60
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_QUOTED = re.compile(r'(?<![^,;\t| \n])"[^"]*+(?:""[^"]*+)*+"')
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
+
+
+class Text:
+    """The records of a text file, read as they are needed. `notes` tell what was unusual."""
+
+    def __init__(
+        self,
+        stream: IO[bytes],
+        name: str,
+        *,
+        encoding: str | None,
+        delimiter: str | None,
+        wanted: Sequence[str],
+    ) -> None:
+        self.name, self.notes = name, list[str]()
+        self.encoding = encoding or self._guess_encoding(stream)
+        self.line_count = _count_lines(stream, name)
+        try:
+            self._file = io.TextIOWrapper(stream, self.encoding)
+        except (LookupError, ValueError):
+            raise InputError(
+                f"There is no encoding {encoding!r}. Try utf-8, utf-16, cp1252 or shift-jis."
+            ) from None
+        self.line = 0  # The last line handed out.
+        self._waiting: deque[str] = deque()
+        sample = self.take(_SAMPLE_LINES)
+        if sample:
+            sample[0] = sample[0].lstrip("\ufeff")
+            if declared := re.fullmatch(r'"?sep=(.)"?\n', sample[0], re.IGNORECASE):
+                delimiter, sample[0] = delimiter or declared[1], "\n"
+        self.put_back(sample)
+        self.delimiter = _named(delimiter) if delimiter else _guess_delimiter(sample, wanted)
+        if self.delimiter not in ",\t":
+            self.notes.append(f"cells split at {self.delimiter!r}")
+
+    def records(self) -> Iterator[Record]:
+        """Yield each record with the line on which it starts."""
+        lines = self._lines()
+        if self.delimiter == " ":
+            lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
+        while True:
+            start = self.line + 1
+            try:
+                yield start, list(map(str.strip, next(reader)))
+            except StopIteration:
+                return
+            except csv.Error as error:
+                raise InputError(
+                    f"Line {start} of {self.name} cannot be split into cells ({error}). Close "
+                    'each quoted cell just before the delimiter, and write a quote inside as "". '
+                    f"If cells are not split at {self.delimiter!r}, give --delimiter."
+                ) from None
+
+    def take(self, count: int) -> list[str]:
+        """Return the next lines unsplit. Call it only between records."""
+        return list(itertools.islice(self._lines(), count))
+
+    def put_back(self, lines: list[str]) -> None:
+        """Undo `take`."""
+        self._waiting.extendleft(reversed(lines))
+        self.line -= len(lines)
+
+    def _lines(self) -> Iterator[str]:
+        try:
+            while line := self._waiting.popleft() if self._waiting else self._file.readline():
+                self.line += 1
+                yield line
+        except UnicodeError:
+            raise InputError(
+                f"{self.name} is not {self.encoding} text. Name its encoding with --encoding, "
+                "or save it as UTF-8."
+            ) from None
+
+    def _guess_encoding(self, stream: IO[bytes]) -> str:
+        head = peek(stream, 4096)
+        for mark, encoding in _MARKS:
+            if head.startswith(mark):
+                return encoding
+        even, odd = head[::2].count(0), head[1::2].count(0)
+        if max(even, odd) > len(head) / 4 and min(even, odd) < len(head) / 40:
+            return "utf-16-be" if even > odd else "utf-16-le"
+        if len(_CONTROL.findall(head)) > 2 + len(head) / 20 or head.startswith(b"%PDF"):
+            raise InputError(
+                f"{self.name} is not text, a workbook or a .npy array. Save it as CSV or xlsx."
+            )
+        decoder = codecs.getincrementaldecoder("utf-8")()
+        try:
+            while chunk := stream.read(CHUNK_BYTES):
+                decoder.decode(chunk)
+            decoder.decode(b"", final=True)
+        except UnicodeDecodeError:
+            self.notes.append("decoded as Windows-1252 (if names look wrong, give --encoding)")
+            return "cp1252"
+        return "utf-8"
+
+
+def _count_lines(stream: IO[bytes], name: str) -> int:
+    stream.seek(0)
+    count = unbroken = 0
+    while chunk := stream.read(CHUNK_BYTES):
+        ends = chunk.count(b"\n") or chunk.count(b"\r")
+        count, unbroken = count + ends, 0 if ends else unbroken + len(chunk)
+        if unbroken > MAX_LINE_BYTES:
+            raise InputError(f"A line of {name} is past the limit of {MAX_LINE_BYTES:,} bytes.")
+    stream.seek(0)
+    return count
+
+
+def _named(delimiter: str) -> str:
+    character = DELIMITERS.get(str(delimiter).lower(), str(delimiter).replace("\\t", "\t"))
+    if len(character) != 1 or character in '"\r\n\0' or character.isalnum():
+        raise InputError(
+            f"--delimiter is one character, or one of {', '.join(DELIMITERS)}; not {delimiter!r}."
+        )
+    return character
+
+
+def _guess_delimiter(sample: list[str], wanted: Sequence[str]) -> str:
+    """Choose what cuts the most lines into equally many cells.
+
+    The comma loses ties, since it also occurs inside numbers.
+    """
+    if len(wanted) == 1 and fold(wanted[0]) in map(fold, sample):
+        return "\t"  # A list in one column, whose names may hold commas and spaces.
+    lines = [line for line in _QUOTED.sub("x", "".join(sample)).split("\n") if line.strip()]
+
+    def agreement(delimiter: str) -> int:
+        counts = Counter(line.count(delimiter) for line in lines if delimiter in line)
+        return max(counts.values(), default=0)
+
+    best = max("\t;|,", key=agreement)
+    spaced = Counter(
+        len(words) for words in map(str.split, lines) if words[1:] and is_number(words[-1])
+    )
+    if max(spaced.values(), default=0) >= max(len(lines) / 2, agreement(best) + 1):
+        return " "
+    return best if agreement(best) else ","

@@ -1,0 +1,164 @@
+"""A wide file: a header of arms, then one line per scenario."""
+
+import array
+import contextlib
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from argbest.classes.arms import Floats, frozen
+from argbest.classes.table import Table
+from argbest.errors import InputError
+from argbest.files.advice import NeedsOptions, likely_options, text_columns
+from argbest.files.grid import BATCH_CELLS, Batch, Grid
+from argbest.files.margins import check_header, has_row_names
+from argbest.files.names import Names
+from argbest.files.numbers import NotANumber, Numbers
+from argbest.files.text import Text
+from argbest.files.totals import is_total, sums_up
+
+
+def read_wide(
+    grid: Grid, *, scenario: list[int], group: list[int], row_names: bool | None, transposed: bool
+) -> Table:
+    """Read the table. Columns in `scenario` and `group` label the rows; the rest are rewards."""
+    if transposed and (scenario or group):
+        raise InputError("--scenario and --group name columns, which a transposed file lacks.")
+    check_header(grid)
+    naming = scenario or _naming_columns(grid, group, row_names)
+    columns = [c for c in range(len(grid.header)) if c not in naming and c not in group]
+    _check_columns(grid, columns, scenario)
+    names = Names(grid, naming, "arm" if transposed else "scenario")
+    groups, reader = Names(grid, group, "group"), grid.number_reader()
+    means, lines = _read_rows(grid, columns, reader, [names, groups])
+    _refuse_repeats(grid, names, lines, scenario)
+    down = names.names() if naming else list(range(len(means)))
+    across = [grid.own_name(0, column, grid.header[column]) for column in columns]
+    if grid.dialect.header_line == 0:
+        across = list(range(len(columns)))
+    means, down = _without_total(grid, means, down)
+    flipped, across = _without_total(grid, means.T, across)
+    if transposed:
+        return Table(reader.exactly(flipped), arms=reader.with_points(down), scenarios=across)
+    if len(across) == 1 < len(down) and (options := likely_options(grid, {})):
+        grid.warnings.append(f"There is only one arm. If each line is an arm, give {options}")
+    labels = groups.names()
+    return Table(
+        reader.exactly(frozen(flipped.T)),
+        arms=reader.with_points(across),
+        scenarios=down,
+        groups=[labels[code] for code in groups.codes[: len(down)]] if group else None,
+    )
+
+
+def _naming_columns(grid: Grid, group: list[int], row_names: bool | None) -> list[int]:
+    if grid.frame and grid.frame.labels:
+        return list(range(grid.frame.labels))
+    free = [column for column in range(len(grid.header)) if column not in group]
+    if row_names is None and free:
+        row_names = has_row_names(grid, free)
+    return free[:1] if row_names else []
+
+
+def _check_columns(grid: Grid, columns: list[int], scenario: list[int]) -> None:
+    if not columns:
+        raise InputError(
+            f"{grid.name} has no column of rewards. If it lists arms, give --arm with the "
+            f"column's name, {grid.header[0][:60]!r}. If it has more columns, give --delimiter."
+        )
+    titles = Counter(grid.header[column] for column in columns)
+    for column in columns:
+        if not (title := grid.header[column]) or titles[title] > 1:
+            fault = "is repeated" if title else "is empty"
+            raise InputError(
+                f"The name at {grid.where(grid.header_line, column)} {fault}. Give each column "
+                f"its own name, or delete it.{grid.header_advice()}"
+            )
+    if len(columns) < 100 and len(texts := text_columns(grid, columns)) < len(columns) and texts:
+        cause = (
+            f"There is text at {grid.where(grid.lines[0], texts[0])}, where a wide file has "
+            "rewards. If the column labels the rows, give it to --scenario or --group. Otherwise "
+            "the file is long, with one line per measurement."
+        )
+        raise NeedsOptions(cause, likely_options(grid, {"scenario": scenario}))
+
+
+def _read_rows(
+    grid: Grid, columns: list[int], reader: Numbers, labels: list[Names]
+) -> tuple[Floats, list[int]]:
+    """Return the rewards and their lines, holding only one batch of text at a time."""
+    values, lines, start = array.array("d"), list[int](), columns[0]
+    in_one_run = columns == list(range(start, len(grid.header)))
+
+    def keep(batch: Batch, numbers: Floats) -> None:
+        values.frombytes(numbers.tobytes())
+        lines.extend(batch.lines)
+        for names in labels:
+            names.add(batch)
+
+    for batch in grid.batches():
+        keep(batch, _read_batch(grid, batch, columns, reader))
+        if grid.text and grid.is_solid and in_one_run and reader.mark != ",":
+            while plain := _read_plain(grid.text, start, len(columns), reader):
+                keep(*plain)
+    grid.notes += reader.finish()
+    return np.frombuffer(values).reshape(len(lines), len(columns)), lines
+
+
+def _read_batch(grid: Grid, batch: Batch, columns: list[int], reader: Numbers) -> Floats:
+    def where(index: int) -> str:
+        return grid.where(batch.lines[index // len(columns)], columns[index % len(columns)])
+
+    try:
+        return reader.read([row[column] for row in batch.rows for column in columns], where)
+    except NotANumber as error:
+        at_top = f"line {grid.lines[0]}," in str(error)
+        raise InputError(f"{error}{grid.header_advice() if at_top else ''}") from None
+
+
+def _read_plain(text: Text, start: int, width: int, reader: Numbers) -> tuple[Batch, Floats] | None:
+    """Read the next lines with NumPy's parser, if they are `start` labels and then plain numbers.
+
+    Anything else is put back for the general path, which then reads it or explains it.
+    """
+    first, lines = text.line + 1, text.take(1 + BATCH_CELLS // width)
+    rows = [line.split(text.delimiter, start) for line in lines]
+    rewards = [row.pop() for row in rows]
+    labels = [[_unquoted(cell) for cell in row] for row in rows]
+    simple = all(len(row) == start and all(c and '"' not in c for c in row) for row in labels)
+    settled = reader.mark == "." or not any("." in line for line in rewards)
+    if lines and simple and settled and not any(line.isspace() or not line for line in rewards):
+        with contextlib.suppress(ValueError):
+            values = np.loadtxt(rewards, delimiter=text.delimiter, comments=None, ndmin=2)
+            if values.shape == (len(lines), width) and reader.accept(values):
+                return Batch(list(range(first, first + len(lines))), labels), values
+    text.put_back(lines)
+    return None
+
+
+def _unquoted(cell: str) -> str:
+    return (cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell).strip()
+
+
+def _refuse_repeats(grid: Grid, names: Names, lines: list[int], scenario: list[int]) -> None:
+    codes = names.codes
+    for row in np.flatnonzero(codes != np.arange(len(codes)))[:1]:
+        cause = (
+            f"The name at {grid.where(lines[row], names.columns[0])} repeats that on line "
+            f"{names.first_lines[codes[row]]}, but each {names.kind} of a wide file needs its own."
+        )
+        if 4 * len(names.first_lines) > 3 * len(codes):
+            raise InputError(f"{cause} Rename or delete one.")
+        options = likely_options(grid, {"scenario": scenario})
+        raise NeedsOptions(f"{cause} The file may be long, with one line per measurement.", options)
+
+
+def _without_total(grid: Grid, rows: Floats, names: list[Any]) -> tuple[Floats, list[Any]]:
+    if not is_total(names[-1]) or len(names) == 1:
+        return rows, names
+    if sums_up(rows):
+        grid.warnings.append(f"{names[-1]!r} sums up the rest and is left out. To keep it, rename it.")
+        return rows[:-1], names[:-1]
+    grid.warnings.append(f"{names[-1]!r} is read as data. If it is a summary, delete it.")
+    return rows, names

@@ -1,0 +1,103 @@
+"""One sheet of an Excel or OpenDocument workbook, as records."""
+
+import re
+import zipfile
+from typing import IO, Any
+
+from argbest.errors import ArgbestError, InputError, listed, unknown
+from argbest.files.cells import Record, fold
+from argbest.files.memory import to_cell
+from argbest.files.opening import CHUNK_BYTES
+
+MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+MAX_SHEET_CELLS = 20_000_000
+MAX_UNPACKED_BYTES = 10**9
+
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})([0-9]{1,9})"[^>/]*>(?!</)')
+
+
+def read_sheet(stream: IO[bytes], name: str, sheet: str | int | None) -> tuple[str, list[Record]]:
+    """Return the name and the records of the chosen sheet, or of the only one in use."""
+    from python_calamine import CalamineWorkbook
+
+    try:
+        _check_size(stream, name)
+        stream.seek(0)
+        chosen = _choose(CalamineWorkbook.from_filelike(stream), name, sheet)
+        rows = chosen.to_python(skip_empty_area=False)
+        merged = getattr(chosen, "merged_cell_ranges", None) or ()
+    except (ArgbestError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A panic in calamine's Rust code is not an Exception.
+        raise InputError(
+            f"{name} cannot be opened as a workbook ({error}). Save it again as xlsx or CSV, "
+            "without a password."
+        ) from None
+    for (top, left), (bottom, _) in merged:
+        _fill_down(rows[top : bottom + 1], left)
+    return chosen.name, [(line, list(map(to_cell, row))) for line, row in enumerate(rows, 1)]
+
+
+def _choose(book: Any, name: str, sheet: str | int | None) -> Any:
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum
+
+    if sheet is not None:
+        titles, asked = book.sheet_names, str(sheet)
+        alike = [title for title in titles if fold(title) == fold(asked)]
+        numbered = [title for number, title in enumerate(titles, 1) if str(number) == asked]
+        if not (matches := [asked] if asked in titles else alike + numbered):
+            raise unknown("sheet", sheet, titles)
+        return book.get_sheet_by_name(matches[0])
+    shown = (
+        book.get_sheet_by_name(about.name)
+        for about in book.sheets_metadata
+        if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet
+    )
+    used = [found for found in shown if found.start is not None]
+    if not used:
+        raise InputError(f"{name} is empty: no visible sheet has any cells.")
+    if len(used) > 1:
+        titles = listed(repr(found.name) for found in used)
+        raise InputError(f"{name} has several sheets: {titles}. Choose one with --sheet.")
+    return used[0]
+
+
+def _fill_down(rows: list[list[Any]], column: int) -> None:
+    """Repeat a merged label on each of its rows. A number is not repeated: it is one result."""
+    if rows and column < len(rows[0]) and isinstance(label := rows[0][column], str):
+        for row in rows[1:]:
+            row[column] = label
+
+
+def _check_size(stream: IO[bytes], name: str) -> None:
+    """Refuse a huge sheet unread: calamine allocates the whole rectangle around its cells."""
+    if not zipfile.is_zipfile(stream):
+        return
+    with zipfile.ZipFile(stream) as archive:
+        if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise InputError(
+                f"{name} unpacks past the limit of {MAX_UNPACKED_BYTES:,} bytes. Save it as CSV."
+            )
+        for part in archive.namelist():
+            if "worksheets/" in part and part.endswith(".xml"):
+                with archive.open(part) as xml:
+                    _check_extent(xml, name)
+
+
+def _check_extent(xml: IO[bytes], name: str) -> None:
+    height, width, tail = 0, 0, b""
+    while chunk := xml.read(CHUNK_BYTES):
+        if places := _FILLED_CELL.findall(tail + chunk):
+            columns, rows = map(set, zip(*places, strict=True))
+            width = max(width, *map(_column_number, columns))
+            height = max(height, *map(int, rows))
+        if height * width > MAX_SHEET_CELLS:
+            raise InputError(
+                f"A sheet of {name} reaches row {height:,} and column {width:,}, past the limit "
+                f"of {MAX_SHEET_CELLS:,} cells. Delete stray cells, or save the table as CSV."
+            )
+        tail = chunk[-200:]
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(letters[::-1]))
