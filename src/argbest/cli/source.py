@@ -18,7 +18,7 @@ Source = Annotated[
     str,
     Argument(
         metavar="SOURCE",
-        help="A file (CSV, TSV, xlsx, .npy, or - for standard input), or gallery:NAME,key=value,...",
+        help="A file (CSV, xlsx, .npy, or - for standard input), or gallery:NAME,key=value,...",
     ),
 ]
 _Sheet = Annotated[

@@ -30,7 +30,8 @@ def text_columns(grid: Grid, columns: Iterable[int]) -> list[int]:
     """Return the columns whose first cells are mostly text."""
 
     def is_textual(column: int) -> bool:
-        cells = [row[column] for row in grid.rows[:50] if not is_missing(row[column])]
+        distinct = dict.fromkeys(row[column] for row in grid.rows[:1000])
+        cells = [cell for cell in distinct if not is_missing(cell)][:50]
         return 2 * sum(map(is_text, cells)) > len(cells)
 
     return list(filter(is_textual, columns))

@@ -226,7 +226,9 @@ def as_list(columns: Any) -> list[Any]:
     """Return none, one or several column names as a list."""
     if columns is None:
         return []
-    return [columns] if isinstance(columns, str) or not isinstance(columns, Iterable) else [*columns]
+    return (
+        [columns] if isinstance(columns, str) or not isinstance(columns, Iterable) else [*columns]
+    )
 
 
 def grid_of(

@@ -43,10 +43,11 @@ def read_long(grid: Grid, roles: Mapping[str, list[int]]) -> Arms:
         if roles[kind]
     }
     numbers = {column: _Column(grid, column) for column in roles["features"] + roles["value"]}
+    parts: list[Names | _Column] = [*keys.values(), *numbers.values()]
     read = array.array("q")
     for batch in grid.batches():
         read.extend(batch.lines)
-        for part in (*keys.values(), *numbers.values()):
+        for part in parts:
             part.add(batch)
     lines = np.frombuffer(read, dtype=np.int64)
     arms, arm_of, features = _arms(grid, keys, [numbers[c] for c in roles["features"]], lines)

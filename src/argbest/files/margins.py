@@ -1,7 +1,6 @@
 """Whether a wide file's first line and first column are names or numbers."""
 
 import itertools
-import os
 import re
 
 from argbest.errors import InputError
@@ -36,7 +35,7 @@ def check_header(grid: Grid) -> None:
     if is_number(corner) or (titles and _is_series([corner, *(row[0] for row in grid.rows[:3])])):
         raise InputError(
             f"Line {line} of {grid.name} holds numbers, so it may be data or the arms' names. "
-            f"Give --header-line 0 if the file has no header, or --header-line {line} if this is it."
+            f"Give --header-line 0 if the file has no header, or --header-line {line} if it has."
         )
     if (numbers := _numbers(titles)) not in (sorted(numbers), sorted(numbers, reverse=True)):
         grid.warnings.append(
@@ -79,7 +78,9 @@ def _are_ids(cells: list[str], others: list[str]) -> bool:
 
 def _is_series(names: list[str]) -> bool:
     """Say whether the names differ only in a last number or letter, as "arm 1" and "arm 2" do."""
-    stem = os.path.commonprefix(names).rstrip("0123456789.,")
+    stem = names[0].rstrip("0123456789.,") if names[0][-1:].isdigit() else names[0][:-1]
+    if not all(name.startswith(stem) for name in names):
+        return False
     ends = [name[len(stem) :] for name in names]
     if all(map(is_number, ends)):
         return True

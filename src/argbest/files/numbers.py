@@ -99,11 +99,11 @@ class Numbers:
             return
         shown = {marks[0] for cell in self._nearby() if len(marks := _possible_marks(cell)) == 1}
         if len(shown) != 1:
-            point, comma = (read_cell(cells[doubtful], mark) for mark in ".,")
-            assert point is not None and comma is not None
+            readings = (read_cell(cells[doubtful], mark) for mark in ".,")
+            point, comma = (float(reading.value) for reading in readings if reading)
             raise InputError(
                 f"{cells[doubtful]!r} at {where(doubtful)} is ambiguous. Give --decimal point to "
-                f"read it as {point.value:g}, or --decimal comma to read it as {comma.value:g}."
+                f"read it as {point:g}, or --decimal comma to read it as {comma:g}."
             )
         self.mark, self._witness = shown.pop(), "the other columns"
 
@@ -122,7 +122,7 @@ class Numbers:
         reading = read_cell(cell, self.mark or ".")
         if reading is None:
             raise self._refusal(cell, where(index))
-        if abs(reading.value) > LARGEST:
+        if reading.value > LARGEST or reading.value < -LARGEST:
             raise InputError(
                 f"{cell[:60]!r} at {where(index)} is infinite or past {LARGEST:g}. "
                 "Cells must be finite: put a number there."

@@ -158,7 +158,9 @@ def _without_total(grid: Grid, rows: Floats, names: list[Any]) -> tuple[Floats, 
     if not is_total(names[-1]) or len(names) == 1:
         return rows, names
     if sums_up(rows):
-        grid.warnings.append(f"{names[-1]!r} sums up the rest and is left out. To keep it, rename it.")
+        grid.warnings.append(
+            f"{names[-1]!r} sums up the rest and is left out. To keep it, rename it."
+        )
         return rows[:-1], names[:-1]
     grid.warnings.append(f"{names[-1]!r} is read as data. If it is a summary, delete it.")
     return rows, names
