@@ -1,0 +1,122 @@
+import shlex
+import sys
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import commands
+from argbest import InputError, Problem, Table
+from argbest.cli.source import load_arms
+from argbest.files.grid import read_grid
+
+LONG = """\
+Site,Lab,Drug Name,dose,seed,yield
+x,u,A,1,1,0.1
+x,u,B,2.0,1,0.5
+x,u,A,1.0,2,0.2
+y,v,B,2,2,NA
+y,v,A,1,2,3
+"""
+NAMED = {"scenario": "site", "arm": "drug_name", "value": " YIELD"}
+
+
+def test_everything_a_long_file_holds(read, caplog):
+    table = read(LONG, **NAMED, features="dose", block="seed", group="lab")
+    np.testing.assert_array_equal(table.means, [[0.15, 0.5], [3, np.nan]])
+    assert (table.arms, table.groups, table.blocks) == (("A", "B"), ("u", "v"), ("1", "2"))
+    assert table.features.tolist() == [[1], [2]]
+    lines = [part.tolist() for part in table.replicates]
+    assert lines == [[0, 0, 0, 1], [0, 1, 0, 0], [0.1, 0.5, 0.2, 3], [0, 0, 1, 1]]
+    assert "line 5" in caplog.text
+
+
+def test_columns_join_and_features_name_arms(read):
+    table = read(LONG, scenario=["site", "lab"], features="dose", value="yield")
+    assert (table.scenarios, table.arms) == (("x / u", "y / v"), ("1", "2"))
+
+
+def test_a_list_of_arms_brings_its_blocks(read):
+    arms = read(LONG, arm="drug name", block="seed")
+    assert not isinstance(arms, Table)
+    assert Problem(arms, eps=0.1, noise="bernoulli").blocks == ("1", "2")
+
+
+def test_a_list_in_one_column(read):
+    assert read("drug name\ndrug 1\nB, slow\n", arm="drug name").arms == ("drug 1", "B, slow")
+
+
+def test_another_column_settles_the_decimal_mark(read):
+    assert read("a;dose;v\nA;0,5;1,234\n", arm="a", value="v").means.tolist() == [[1.234]]
+
+
+def test_names_that_look_alike_get_a_warning(read, caplog):
+    assert read("a,v\nCo,1\nCO,2\n", arm="a", value="v").arms == ("Co", "CO")
+    assert "'Co' (line 2) and 'CO' (line 3)" in caplog.text
+
+
+decimals = st.integers(0, 6).flatmap(
+    lambda places: st.decimals(-1000, 1000, places=places).map(str)
+) | st.floats(-1e30, 1e30).map(repr)
+
+
+@given(st.lists(decimals, min_size=1, max_size=6))
+def test_means_are_correctly_rounded(read, cells):
+    table = read("a,v\n" + "".join(f"A,{cell}\n" for cell in cells), arm="a", value="v")
+    assert table.means[0, 0] == float(sum(map(Fraction, cells)) / len(cells))
+
+
+@pytest.mark.parametrize(
+    ("cells", "eps"), [(("100.1", "-100", "0"), "0.05"), (("1/3", "1/7", "0"), "5/21")]
+)
+def test_a_tie_between_means_stays_a_tie(read, cells, eps):
+    table = read("a,v\nA,{}\nA,{}\nB,{}\n".format(*cells), arm="a", value="v")
+    assert table.good(eps).all()
+    assert not table.good(Fraction(eps) - Fraction(1, 10**12)).all()
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "words"),
+    [
+        (LONG, NAMED | {"value": "yeild"}, "Did you mean 'yield'"),
+        (LONG, NAMED | {"value": "lab"}, "line 2, column 'Lab'"),
+        (LONG, NAMED | {"features": "seed"}, "differs from line 2"),
+        (LONG, NAMED | {"group": "seed"}, "differs from line 2"),
+        (LONG, NAMED | {"block": "yield"}, "both --value and --block"),
+        (LONG, NAMED | {"transposed": True}, "wide file"),
+        (LONG, {"scenario": "site", "arm": "drug name"}, "needs: --value yield"),
+        (LONG, {"value": "yield"}, "--arm 'Drug Name'"),
+        (LONG + ",,,,,3.8\n", NAMED, "line 7"),
+        ("a,v,v\nA,1,2\n", {"arm": "a", "value": "v"}, "both named"),
+        ("a,b,v\nx / y,z,1\nx,y / z,2\n", {"arm": "a,b", "value": "v"}, "Lines 2 and 3"),
+    ],
+)
+def test_refusals(refusal, text, options, words):
+    assert words in refusal(text, **options)
+
+
+def test_a_long_file_gets_a_command_that_works(write, monkeypatch):
+    lines = [f"{s},{a},{r},0.{s}{r}" for s in (1, 2, 3) for a in "AB" for r in (1, 2)]
+    path = write("\n".join(["dataset,model,seed,test score", *lines]), "my runs.csv")
+    arguments = ["measure", "gamma", str(path), "--eps", "0"]
+    monkeypatch.setattr(sys, "argv", ["argbest", *arguments])
+    command = shlex.split(commands.refusal(*arguments).splitlines()[-1])
+    assert command[4:10] == ["--scenario", "dataset", "--arm", "model", "--value", "test score"]
+    assert "3 scenarios" in commands.run(*command[1:]).err
+
+
+def test_arms_and_blocks_on_the_command_line():
+    arms = load_arms('A, "B, slow"', "8..10", {})
+    assert (arms.arms, arms.blocks) == (("A", "B, slow"), ("8", "9", "10"))
+    for names, blocks in (("A,,B", None), ("A", "1..99999999999"), ("A", "q,q")):
+        with pytest.raises(InputError):
+            load_arms(names, blocks, {})
+
+
+def test_a_partly_filled_sheet(write):
+    grid = read_grid(write("Plate 4\nid;arm;Reward\n1;A;0,5\n\n2;B\n3;A;FAILED\n"))
+    assert grid.lines == [3, 5, 6]
+    rewards = grid.numbers(grid.column("reward"), skip={"failed"})
+    np.testing.assert_array_equal(rewards, [0.5, np.nan, np.nan])

@@ -1,0 +1,149 @@
+import gzip
+import logging
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from argbest.files import grid, wide
+
+CLEAN = 'site,Café,"B, slow"\n00003,1250.5,-0.25\n#2,0.125,7\n'
+SAME = {
+    "clean": CLEAN,
+    "tabs": "site\tCafé\tB, slow\n00003\t1250.5\t-0.25\n#2\t0.125\t7\n",
+    "decimal commas": "site;Café;B, slow\n00003;1.250,5;-0,25\n#2;0,125;7\n",
+    "thin spaces": "site;Café;B, slow\n00003;1\u202f250,5;\u22120,25\n#2;0,125;7\n",
+    "spaces": 'site  Café "B, slow"\n00003  1250.5 -0.25\n#2 0.125   7\n',
+    "thousands": CLEAN.replace("1250.5", '"1,250.5"'),
+    "percent": 'site,Café,"B, slow"\n00003,1250.5%,-0.25 %\n#2,0.125%,7%\n',
+    "fractions": CLEAN.replace("0.125", "1/8").replace("-0.25", "-1/4"),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "utf-16 unmarked": CLEAN.encode("utf-16-be"),
+    "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "split accent": CLEAN.replace("é", "e\u0301"),
+    "title": "Yields, 2024\n\n" + CLEAN,
+    "padded title": "Yields,,\nExported,today,\n,,\n" + CLEAN,
+    "sep line": "sep=,\n" + CLEAN,
+    "blank rows and columns": "".join(f",{line},,\n \n,,\n" for line in CLEAN.splitlines()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
+}
+
+
+@pytest.mark.parametrize("form", SAME)
+def test_every_form_reads_as_the_clean_file(read, form):
+    table = read(SAME[form])
+    assert (table.arms, table.scenarios) == (("Café", "B, slow"), ("00003", "#2"))
+    assert table.means.tolist() == [[1250.5, -0.25], [0.125, 7]]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("", ["empty"]),
+        ("s,A,B\n", ["empty"]),
+        ('s,A,B\nx,"1,234",2\n', ["line 2, column 'A'", "--decimal"]),
+        ("s;A;B\nx;2;1.234\n", ["line 2, column 'B'", "--decimal"]),
+        ("s;A;B\nx;0,5;2\ny;1.5;2\n", ["'1.5' at line 3", "'0,5' at line 2"]),
+        ("s,A,B\nx,45%,0.5\n", ["percent", "line 2"]),
+        ("s,A,B\nx,$4,5€\n", ["mix units"]),
+        ("s,A,B\nx,1,inf\n", ["line 2, column 'B'", "finite"]),
+        ("s,A,B\nx,1,2\ny,1,1_0\n", ["line 3, column 'B'", "not a number"]),
+        ("s,A,B\nx,1,5,2,5\ny,1,5,2,5\n", ["Line 2", "5 cells"]),
+        ("s,A,B\nx,1,2\ny,1\nz,1,2\n", ["Line 3", "2 cells"]),
+        ('s,A,B\n"x\nx",1,2\n"y,1,2\n', ["Line 4", "quote"]),
+        ("s,A,A\nx,1,2\n", ["repeated"]),
+        ("s,A,B\nx,1,2\ny,1,2\nz,1,2\nw,0,0\nx,3,4\n", ["line 6", "line 2"]),
+        ("theta,old,new\n0.1,1,2\n0.2,3,4\n", ["line 2, column 'theta'", "--no-row-names"]),
+        ("0.5,0.25\n0.1,0.7\n", ["Line 1", "--header-line 0"]),
+        ("s1,0.5,0.75\ns2,0.1,0.7\n", ["Line 1", "--header-line 0"]),
+        (bytes(range(256)) * 4, ["not text"]),
+    ],
+)
+def test_refusals_name_the_place_and_the_mend(refusal, text, words):
+    message = refusal(text)
+    assert all(word in message for word in words), message
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "arms", "means"),
+    [
+        ("s;A\nx;1,234\n", {"decimal": "comma"}, ("A",), [[1.234]]),
+        ("s;A\nx;1,234\n", {"decimal": "point"}, ("A",), [[1234]]),
+        ("s,A\nx,1.234\n", {}, ("A",), [[1.234]]),
+        ("s;0,5;1\nx;0,1;2\n", {}, ("0.5", "1"), [[0.1, 2]]),
+        ("arm,x,y\nA,1,2\nB,3,4\n", {"transposed": True}, ("A", "B"), [[1, 3], [2, 4]]),
+        ("A,B\n1,0\n0,1\n", {}, ("A", "B"), [[1, 0], [0, 1]]),
+        ("arm 9,arm 10\n0.5,0.25\n", {}, ("arm 9", "arm 10"), [[0.5, 0.25]]),
+        ("old,new\n0.1,1\n", {"row_names": False}, ("old", "new"), [[0.1, 1]]),
+        ("theta,A\n0.1,1\n", {"row_names": True}, ("A",), [[1]]),
+        ("id,A,B\n1,0,1\n0,1,0\n", {}, ("A", "B"), [[0, 1], [1, 0]]),
+        ("plate,A,B\n17,0.5,1\n4,1,0\n", {}, ("A", "B"), [[0.5, 1], [1, 0]]),
+        ("0.5 0.25\n1 2\n", {"header_line": 0}, (0, 1), [[0.5, 0.25], [1, 2]]),
+        ("a,b,c\ns,A,B\nx,1,2\n", {"header_line": 2}, ("A", "B"), [[1, 2]]),
+        ("s:A:B\nx:1:2\n", {"delimiter": ":"}, ("A", "B"), [[1, 2]]),
+        ("s,薬\nx,1\n".encode("shift-jis"), {"encoding": "shift-jis"}, ("薬",), [[1]]),
+        ("p,q,A\nx,1,5\nx,2,6\n", {"scenario": "p,q"}, ("A",), [[5], [6]]),
+    ],
+)
+def test_layouts(read, text, options, arms, means):
+    table = read(text, **options)
+    assert (table.arms, table.means.tolist()) == (arms, means)
+
+
+def test_holes_in_any_spelling(read):
+    table = read("s,a,b,c,d,e,f\nNA,,N/A,nan,#N/A,-,1\n")
+    assert table.scenarios == ("NA",)
+    assert np.isnan(table.means).tolist() == [[True] * 5 + [False]]
+
+
+def test_fractions_stay_exact(read):
+    table = read("s,A,B\nx,2/3,1000000/3000001\n")
+    assert table.fractions() == [[Fraction(2, 3), Fraction(1000000, 3000001)]]
+
+
+def test_a_column_of_groups(read):
+    table = read("family,site,A,B\nu,x,1,2\nu,y,3,4\nv,z,5,6\n", group="Family")
+    assert (table.groups, table.scenarios, table.arms) == (tuple("uuv"), tuple("xyz"), ("A", "B"))
+
+
+def test_a_total_is_left_out_only_if_it_adds_up(read, caplog):
+    assert read("s,A,B\nx,1,2\ny,3,4\nTotal,4,6\n").scenarios == ("x", "y")
+    assert "left out" in caplog.text
+    assert read("s,A,B,mean\nx,1,2,9\ny,3,4,1\n").arms == ("A", "B", "mean")
+
+
+def test_it_says_what_it_read_without_control_characters(read, caplog):
+    caplog.set_level(logging.INFO, "argbest")
+    read("Title\ns;\x1b[2J;B\nx;1,5;\n")
+    (said,) = caplog.messages
+    assert all(w in said for w in ("1 scenario", "2 arms", "1 hole", "decimal commas", "line 2"))
+    assert "\x1b" not in said
+
+
+@pytest.fixture
+def many_batches(monkeypatch):
+    monkeypatch.setattr(grid, "BATCH_CELLS", 30)
+    monkeypatch.setattr(wide, "BATCH_CELLS", 30)
+    return ["s,A,B", *(f'"r{n}",{n}.5,{-n}' for n in range(200))]
+
+
+def test_batches_mix_plain_and_unusual_lines(read, many_batches):
+    many_batches[100] = '"r,\n99",NA,"-1,099.0"\n'
+    table = read("\n".join(many_batches))
+    expected = np.array([[n + 0.5, -n] for n in range(200)])
+    expected[99] = np.nan, -1099
+    np.testing.assert_array_equal(table.means, expected)
+    assert table.scenarios[98:101] == ("r98", "r,\n99", "r100")
+
+
+@pytest.mark.parametrize("line", ["x,1,oops", "x,1,2,3", "x,1", "x,1e999,2", "r3,1,2", ",1,2"])
+def test_a_late_fault_names_its_line(refusal, many_batches, line):
+    many_batches[150] = line
+    assert "line 151" in refusal("\n".join(many_batches)).lower()
+
+
+def test_too_many_cells_are_refused_before_they_are_read(refusal):
+    header = ",".join(f"a{n}" for n in range(2001))
+    assert "limit" in refusal(header + "\n" + "not even a row\n" * 50_001, header_line=1)
