@@ -93,7 +93,9 @@ def test_any_list_of_arms(arms, blocks):
 
 
 def spelling(data, name, function):
-    keys = [p.name for p in inspect.signature(function).parameters.values() if p.kind == p.KEYWORD_ONLY]
+    keys = [
+        p.name for p in inspect.signature(function).parameters.values() if p.kind == p.KEYWORD_ONLY
+    ]
     pairs = [f"{key}={data.draw(numbers)}" for key in keys if data.draw(st.integers(0, 3))]
     return ",".join([name, *pairs]) + data.draw(st.sampled_from(["", "", "", ",", ",x=1"]))
 

@@ -29,7 +29,13 @@ def npy(array):
 
 
 def test_a_workbook_with_a_title_and_numbers_typed_as_text(read):
-    rows = [["Yields"], [], [None, "site", 10, "B"], [None, "003", 1.234, "2,5"], [None, 7, 1, None]]
+    rows = [
+        ["Yields"],
+        [],
+        [None, "site", 10, "B"],
+        [None, "003", 1.234, "2,5"],
+        [None, 7, 1, None],
+    ]
     table = read(saved(workbook(data=rows)))
     assert (table.arms, table.scenarios) == (("10", "B"), ("003", "7"))
     np.testing.assert_array_equal(table.means, [[1.234, 2.5], [1, np.nan]])

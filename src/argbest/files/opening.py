@@ -45,7 +45,8 @@ def open_bytes(source: Any) -> Iterator[IO[bytes]]:
                     stream = stack.enter_context(_spooled(stream, name))
                 _check_bytes(status.st_size, name)
             if peek(stream, 2) == b"\x1f\x8b":
-                stream = stack.enter_context(_spooled(gzip.GzipFile(fileobj=stream), name))
+                unzipped = gzip.GzipFile(mode="rb", fileobj=stream)
+                stream = stack.enter_context(_spooled(unzipped, name))
             yield stream
     except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
         reason = str(getattr(error, "strerror", None) or error).rstrip(".")
