@@ -1,0 +1,104 @@
+"""How far each row lies from a centre on each arm, and which rows a distribution q excludes."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from argbest.classes.arms import Bools, Floats
+from argbest.classes.table import Table
+from argbest.measures.covering import Mixture
+from argbest.measures.dec.games import exact_game, rough_game, roundings
+
+Point = Sequence[Fraction]
+"""A mean for every arm."""
+
+
+class Distances(NamedTuple):
+    """Squared distances, rows by arms. Floats decide a comparison unless it is within `slack`."""
+
+    rough: Floats
+    slack: float
+    exact: Callable[[int, int], Fraction]
+    limit: Fraction  # The squared radius.
+
+    def inside(self, q: Mixture) -> Bools:
+        """Mark the rows whose mean distance under q is within the limit. A tie stays inside."""
+        return self._within(self.rough, q, self.exact)
+
+    def conflicts(self, rows: Mixture) -> bool:
+        """Tell whether this mixture is within the limit on every arm, so no q excludes it all."""
+        return bool(self._within(self.rough.T, rows, lambda arm, row: self.exact(row, arm)).all())
+
+    def exclude(self, rows: Sequence[int], deadline: float = math.inf) -> tuple[bool, Mixture]:
+        """Return True and a q that excludes these rows, or False and their mixture in conflict."""
+        chosen = list(rows)
+        arms, against = rough_game(self.rough[chosen])
+        for q in roundings(arms):
+            if not self.inside(q)[chosen].any():
+                return True, q
+        for mixture in roundings(against):
+            if self.conflicts(named := {chosen[i]: w for i, w in mixture.items()}):
+                return False, named
+        payoffs = [[self.exact(row, arm) for arm in range(len(arms))] for row in chosen]
+        value, q, mixture = exact_game(payoffs, deadline)
+        return (
+            (True, q) if value > self.limit else (False, {chosen[i]: mixture[i] for i in mixture})
+        )
+
+    def _within(
+        self, rough: Floats, weights: Mixture, exact: Callable[[int, int], Fraction]
+    ) -> Bools:
+        excess = rough[:, list(weights)] @ list(map(float, weights.values())) - float(self.limit)
+        within = excess <= 0
+        for line in np.flatnonzero(np.abs(excess) <= self.slack).tolist():
+            within[line] = sum(w * exact(line, place) for place, w in weights.items()) <= self.limit
+        return within
+
+
+class Hull:
+    """A table's rows, as points whose mixtures are the possible centres."""
+
+    def __init__(self, table: Table) -> None:
+        self.means = table.means
+        self._fraction = functools.cache(table.fraction)
+
+    def cell(self, row: int, arm: int) -> Fraction:
+        """Return one mean exactly."""
+        return self._fraction(float(self.means[row, arm]))
+
+    def point(self, weights: Mixture) -> Point:
+        """Return a mixture of the rows."""
+        return [
+            sum((weight * self.cell(row, arm) for row, weight in weights.items()), Fraction(0))
+            for arm in range(self.means.shape[1])
+        ]
+
+    def box(self) -> tuple[Point, Point]:
+        """Return the least and the largest mean of each arm."""
+        low, high = (
+            [self._fraction(value) for value in side.tolist()]
+            for side in (self.means.min(axis=0), self.means.max(axis=0))
+        )
+        return low, high
+
+    def around(self, weights: Mixture, radius: Fraction) -> Distances:
+        """Return the distances from a mixture of the rows."""
+        center = self.point(weights)
+        return self.distances(center, center, radius)
+
+    def distances(self, low: Point, high: Point, radius: Fraction) -> Distances:
+        """Return the distances from a box. What they exclude is excluded at every centre in it."""
+
+        def exact(row: int, arm: int) -> Fraction:
+            mean = self.cell(row, arm)
+            return max(low[arm] - mean, mean - high[arm], Fraction(0)) ** 2
+
+        below, above = np.array(low, float) - self.means, self.means - np.array(high, float)
+        gaps = np.maximum(np.maximum(below, above), 0.0)
+        rounding, widest = 2.0**-48 * float(np.abs(self.means).max()), float(gaps.max())
+        slack = 3 * rounding * (widest + rounding) + 1e-10 * widest**2 + 1e-300
+        return Distances(gaps**2, slack, exact, radius**2)
