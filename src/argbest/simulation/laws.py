@@ -1,7 +1,7 @@
-"""The distributions that simulated rewards follow, in the user's units.
+"""Choose the law that simulated rewards follow, in the user's units.
 
-A noise model is an assumption, and may admit many laws. Each law draws the sum of `count`
-rewards at once where its distribution allows.
+A noise model is an assumption, and may admit many laws. A law that leaves stated bounds is
+refused. One that breaks the noise in another way is simulated, and its wording says so.
 """
 
 import math
@@ -10,11 +10,13 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from argbest.classes.implicit import ImplicitClass
+from argbest.classes.table import Table
 from argbest.errors import InputError, unknown
 from argbest.exact import Number, to_float
-from argbest.jit import jitable
 from argbest.options import check_options, split_options
 from argbest.problem import Problem
+from argbest.simulation.distributions import Counts, Normal, Pareto, Spikes, Student, TwoPoint
 
 
 class Law(Protocol):
@@ -24,58 +26,165 @@ class Law(Protocol):
         """Draw the sum of `count` independent rewards."""
 
 
-@jitable
-class Normal(NamedTuple):
-    sd: float
-
-    def total(self, rng: np.random.Generator, arm: int, mean: float, count: int) -> float:
-        return count * mean + self.sd * math.sqrt(count) * rng.standard_normal()
-
-
-@jitable
-class TwoPoint(NamedTuple):
-    """All mass on the bounds: the noisiest law that they allow."""
-
-    low: float
-    high: float
-
-    def total(self, rng: np.random.Generator, arm: int, mean: float, count: int) -> float:
-        chance = (mean - self.low) / (self.high - self.low)
-        if count == 1:
-            return self.high if rng.random() < chance else self.low
-        highs = rng.binomial(count, chance)
-        return highs * self.high + (count - highs) * self.low
+class _Choice(NamedTuple):
+    law: Law
+    wording: str
+    sd: float  # The largest over the class's means; NaN if they are unknown.
+    tails: float = math.inf  # Its sub-Gaussian scale.
+    means: tuple[float, float] = (-math.inf, math.inf)  # The means that it can have.
 
 
-@jitable
-class Student(NamedTuple):
-    """Student's t with 3 degrees of freedom, which has a variance but no skewness or kurtosis."""
-
-    sd: float
-
-    def total(self, rng: np.random.Generator, arm: int, mean: float, count: int) -> float:
-        error = 0.0
-        for _ in range(count):
-            error += rng.standard_t(3.0)
-        return count * mean + self.sd * error / math.sqrt(3.0)
-
-
-def _gaussian(problem: Problem, *, sd: Number | None = None) -> tuple[Law, str]:
+def _gaussian(problem: Problem, *, sd: Number | None = None) -> _Choice:
     size = _sd(problem, sd)
-    return Normal(size), f"Gaussian noise with sd {size:g}" if size else "no noise"
+    wording = f"Gaussian noise with sd {size:g}" if size else "no noise"
+    return _Choice(Normal(size), wording, size, tails=size)
 
 
-def _binary(problem: Problem) -> tuple[Law, str]:
+def _binary(problem: Problem) -> _Choice:
     low, high = problem.noise.bounds or (0.0, 1.0)
-    means = getattr(problem.source, "means", np.array(low))
-    if np.nanmin(means) < low or np.nanmax(means) > high:
-        raise InputError(f"The law 'binary' needs means between {low:g} and {high:g}.")
-    return TwoPoint(low, high), f"rewards that are either {low:g} or {high:g}"
+    least, most = _mean_range(problem) or (low, high)
+    noisiest = min(max((low + high) / 2, least), most)
+    sd = math.sqrt(max(0.0, (noisiest - low) * (high - noisiest)))
+    wording = f"rewards that are either {low:g} or {high:g}"
+    return _Choice(TwoPoint(low, high), wording, sd, (high - low) / 2, (low, high))
 
 
-def _student(problem: Problem, *, sd: Number | None = None) -> tuple[Law, str]:
+def _student(problem: Problem, *, sd: Number | None = None) -> _Choice:
     size = _sd(problem, sd)
-    return Student(size), f"heavy-tailed noise (Student's t, 3 degrees of freedom) with sd {size:g}"
+    wording = f"heavy-tailed noise (Student's t, 3 degrees of freedom) with sd {size:g}"
+    return _Choice(Student(size), wording, size)
+
+
+def _poisson(problem: Problem, *, unit: Number = 1) -> _Choice:
+    return _counts(problem, unit, geometric=False)
+
+
+def _geometric(problem: Problem, *, unit: Number = 1) -> _Choice:
+    return _counts(problem, unit, geometric=True)
+
+
+def _counts(problem: Problem, unit: Number, *, geometric: bool) -> _Choice:
+    step = _between(unit, "unit", 1e-100, math.inf)
+    most = abs((_mean_range(problem) or (0.0, math.nan))[1])
+    wording = "geometric counts" if geometric else "Poisson counts"
+    wording += f" in units of {step:g}" * (step != 1)
+    sd = math.sqrt(most * (step + geometric * most))
+    return _Choice(Counts(step, geometric), wording, sd, means=(0.0, math.inf))
+
+
+def _spikes(
+    problem: Problem, *, sd: Number | None = None, chance: Number = 0.001, side: str = "up"
+) -> _Choice:
+    size, rate = _sd(problem, sd), _between(chance, "chance", 1e-100, 1)
+    jump = _sign(side) * size / math.sqrt(rate * (1 - rate))
+    wording = f"spikes of {jump:+.3g} with chance {rate:g}, making sd {size:g}"
+    return _Choice(Spikes(jump, rate), wording, size, tails=abs(jump) / 2)
+
+
+def _pareto(
+    problem: Problem,
+    *,
+    sd: Number | None = None,
+    chance: Number = 0.01,
+    power: Number = 2.5,
+    side: str = "up",
+) -> _Choice:
+    size, rate = _sd(problem, sd), _between(chance, "chance", 1e-100, 1)
+    order = _between(power, "power", 2, math.inf)
+    variance = rate * order / (order - 2) - (rate * order / (order - 1)) ** 2
+    wording = (
+        f"skewed heavy tails (Pareto jumps {side} of power {order:g}, with chance {rate:g}) "
+        f"with sd {size:g}"
+    )
+    return _Choice(Pareto(_sign(side) * size / math.sqrt(variance), rate, order), wording, size)
+
+
+_LAWS: dict[str, Callable[..., _Choice]] = {
+    "binary": _binary,
+    "gaussian": _gaussian,
+    "geometric": _geometric,
+    "pareto": _pareto,
+    "poisson": _poisson,
+    "spikes": _spikes,
+    "student": _student,
+}
+_USUAL = {"bernoulli": "binary", "bounded": "binary", "variance": "student"}
+
+
+def choose_law(problem: Problem, law: str | None) -> tuple[Law, str]:
+    """Return the law spelled as in "gaussian,sd=2", or the noise's usual one, and its wording."""
+    choice = _choose(problem, law)
+    breach = _breach(problem, choice)
+    wording = f"{choice.wording}, which {breach}" if breach else choice.wording
+    if isinstance(problem.source, ImplicitClass):
+        return _Checked(choice), wording
+    return choice.law, wording
+
+
+def law_warnings(problem: Problem, law: str | None) -> list[str]:
+    """Warn if the law is not one that the stated noise allows."""
+    choice = _choose(problem, law)
+    breach = _breach(problem, choice)
+    return [f"The simulated law {breach}. No guarantee covers these runs."] if breach else []
+
+
+def _choose(problem: Problem, law: str | None) -> _Choice:
+    name, options = split_options(law or _USUAL.get(problem.noise.kind, "gaussian"))
+    if (name := name.lower()) not in _LAWS:
+        raise unknown("law", name, _LAWS)
+    check_options(_LAWS[name], options, f"The law {name}")
+    choice = _LAWS[name](problem, **options)
+    if problem.noise.bounds is not None and name != "binary":
+        raise InputError(
+            f"The law {name} leaves the bounds of the noise {problem.noise}. "
+            "State the noise as variance:V, or simulate the law binary."
+        )
+    if problem.kind == "implicit" and problem.noise.kind == "none" and choice.sd != 0:
+        raise InputError(f"The law {name} adds noise, but the noise is none. Drop one of them.")
+    for mean in _mean_range(problem) or ():
+        _require_mean(choice, mean)
+    return choice
+
+
+def _breach(problem: Problem, choice: _Choice) -> str:
+    noise = problem.noise
+    if noise.spread is None:
+        keeps = isinstance(choice.law, Normal)
+    else:
+        size = choice.sd if noise.kind in ("variance", "none") else choice.tails
+        if math.isnan(size):
+            return f"may break the stated noise ({noise}), as its variance grows with the mean"
+        keeps = size <= noise.spread * (1 + 1e-9)
+    if keeps:
+        return ""
+    cause = f", as its variance reaches {choice.sd**2:.4g}" if noise.kind == "variance" else ""
+    return f"breaks the stated noise ({noise}){cause}"
+
+
+class _Checked(NamedTuple):
+    """A law for an implicit class, whose means are seen only as they are drawn."""
+
+    choice: _Choice
+
+    def total(self, rng: np.random.Generator, arm: int, mean: float, count: int) -> float:
+        _require_mean(self.choice, mean)
+        return self.choice.law.total(rng, arm, mean, int(count))
+
+
+def _require_mean(choice: _Choice, mean: float) -> None:
+    low, high = choice.means
+    if not low <= mean <= high:
+        allowed = f"of {low:g} or more" if math.isinf(high) else f"between {low:g} and {high:g}"
+        raise InputError(
+            f"Simulating {choice.wording} needs means {allowed}, and the class has a mean of "
+            f"{mean:g}. Choose another noise or law."
+        )
+
+
+def _mean_range(problem: Problem) -> tuple[float, float] | None:
+    if isinstance(problem.source, Table):
+        return float(np.nanmin(problem.source.means)), float(np.nanmax(problem.source.means))
+    return problem.source.bounds if isinstance(problem.source, ImplicitClass) else None
 
 
 def _sd(problem: Problem, sd: Number | None) -> float:
@@ -86,21 +195,14 @@ def _sd(problem: Problem, sd: Number | None) -> float:
     return size
 
 
-_LAWS: dict[str, Callable[..., tuple[Law, str]]] = {
-    "binary": _binary,
-    "gaussian": _gaussian,
-    "student": _student,
-}
-_USUAL = {"bernoulli": "binary", "bounded": "binary", "variance": "student"}
+def _between(value: Number, what: str, low: float, high: float) -> float:
+    if not low < (number := to_float(value, f"The law's {what}")) < high:
+        upper = "" if math.isinf(high) else f" and below {high:g}"
+        raise InputError(f"The law's {what} must be above {round(low):g}{upper}, not {value}.")
+    return number
 
 
-def choose_law(problem: Problem, law: str | None) -> tuple[Law, str]:
-    """Return the law spelled as in "gaussian,sd=2", or the noise's usual one, and its wording."""
-    name, options = split_options(law or _USUAL.get(problem.noise.kind, "gaussian"))
-    if name not in _LAWS:
-        raise unknown("law", name, _LAWS)
-    check_options(_LAWS[name], options, f"The law {name}")
-    chosen, wording = _LAWS[name](problem, **options)
-    if problem.noise.bounds is not None and name != "binary":
-        raise InputError(f"The law {name} leaves the bounds of the noise {problem.noise}.")
-    return chosen, wording
+def _sign(side: str) -> float:
+    if side not in ("up", "down"):
+        raise unknown("side", side, ("up", "down"))
+    return 1.0 if side == "up" else -1.0

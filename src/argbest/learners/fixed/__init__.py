@@ -1,1 +1,1 @@
-"""Learners whose pulls are all decided before the first reward."""
+"""Learners that draw a shortlist of arms before the first pull, and have a fixed budget."""

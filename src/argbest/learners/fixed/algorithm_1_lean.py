@@ -2,18 +2,24 @@
 
 import math
 
-from argbest.learners.fixed.shortlist import Shortlist, covering_draws, noise_to_eps
-from argbest.learners.protocol import ANY_ASSUMPTION, SUB_GAUSSIAN, Prepared, Recipe
+from argbest.learners.fixed.shortlist import ANY_CLASS, noise_to_eps, prepare_shortlist
+from argbest.learners.protocol import SUB_GAUSSIAN, Prepared, Recipe
 from argbest.problem import Problem
 
 
 def prepare(problem: Problem) -> Prepared:
-    """Pull each of the k distinct arms drawn 16 (sd/eps)² ln(2(k-1)/delta) times."""
-    weights, draws = covering_draws(problem)
-    scale = 16 * noise_to_eps(problem)
-    each = [max(1.0, scale * math.log(2 * rivals / problem.delta)) for rivals in range(1, draws)]
-    learner = Shortlist.start(weights, [0.0, 0.0, *each], distinct=True)
-    return Prepared(learner, "proven", budget=learner.budget())
+    """Pull each of the k distinct arms drawn 16 (sd/eps)² ln(2(k-1)/delta) times.
+
+    Paired trials double that, since two arms' errors on one block may have opposite signs.
+    """
+    constant = 32 if problem.blocks else 16
+
+    def pulls_each(arms: int) -> float:
+        if arms == 1:
+            return 0.0
+        return max(1.0, constant * noise_to_eps(problem) * math.log(2 * (arms - 1) / problem.delta))
+
+    return prepare_shortlist(problem, pulls_each, distinct=True)
 
 
-RECIPE = Recipe("Algorithm 1 in a cheaper form", prepare, ANY_ASSUMPTION, SUB_GAUSSIAN)
+RECIPE = Recipe("Algorithm 1 in a cheaper form", prepare, ANY_CLASS, SUB_GAUSSIAN)

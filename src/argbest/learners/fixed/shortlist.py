@@ -1,43 +1,53 @@
-"""Draw a shortlist of arms, pull each equally often, and answer the best average."""
+"""Draw a shortlist of arms, pull each equally often, and answer the best estimate."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from argbest.classes.arms import Bools, Floats, Ints, frozen
+from argbest.classes.implicit import ImplicitClass
 from argbest.classes.table import Table
 from argbest.errors import InputError
 from argbest.exact import rational
 from argbest.jit import jitable
 from argbest.learners.draws import draw_cumulative
-from argbest.learners.protocol import NO_ARM, RUNNING
+from argbest.learners.fixed.sampled import Sampled, Sampling, draws_for, sampling_at
+from argbest.learners.protocol import ANY_ASSUMPTION, NO_ARM, RUNNING, Prepared
 from argbest.measures.covering import solve_cover
 from argbest.problem import Problem
 
+ANY_CLASS = (*ANY_ASSUMPTION, "implicit")
 MAX_BUDGET = 2**53
 _LISTED, _EACH, _ASKED, _TOLD, _BEST = range(5)
 
 
 @jitable
 class Shortlist(NamedTuple):
-    """With no `cumulative` weights to draw from, the list is every arm once."""
+    """An entry's estimate is the median of its groups' sums, so one group gives the plain mean.
+
+    With no `cumulative` weights to draw from, the list is every arm once. Pulls that do not fit
+    the schedule are ignored.
+    """
 
     cumulative: Floats
     distinct: bool
-    pulls_each: Ints  # Indexed by the length of the list.
+    pulls_each: Ints  # In one group. Indexed by the length of the list.
     arms: Ints
     drawn: Bools
     counts: Ints
-    sums: Floats  # Of the entry being pulled, and of the best entry so far.
+    sums: Floats  # Of the group being pulled, and the best estimate so far.
+    groups: Floats  # The sums of the current entry's finished groups, in order of size.
 
     @classmethod
-    def start(cls, weights: Floats, pulls_each: list[float], *, distinct: bool) -> "Shortlist":
+    def start(
+        cls, weights: Floats, pulls_each: list[float], *, distinct: bool, groups: int = 1
+    ) -> "Shortlist":
         """`pulls_each[k]` is for a list of k entries; its last index is the number of draws."""
         draws = len(pulls_each) - 1
         longest = min(draws, int(np.count_nonzero(weights))) if distinct else draws
-        if pulls_each[longest] * longest > MAX_BUDGET:
-            raise InputError(f"This needs over {MAX_BUDGET:.0e} pulls. Use a larger eps.")
+        check_budget(pulls_each[longest] * groups * longest)
         return cls(
             frozen(np.cumsum(weights)),
             distinct,
@@ -46,11 +56,12 @@ class Shortlist(NamedTuple):
             np.zeros(len(weights), dtype=np.bool_),
             np.zeros(5, dtype=np.int64),
             np.zeros(2),
+            np.zeros(groups),
         )
 
     def budget(self) -> int:
         longest = len(self.pulls_each) - 1
-        return int(self.pulls_each[longest]) * longest
+        return int(self.pulls_each[longest]) * len(self.groups) * longest
 
     def begin(self, rng: np.random.Generator) -> None:
         listed = len(self.arms)
@@ -69,36 +80,81 @@ class Shortlist(NamedTuple):
         self.counts[_BEST] = self.arms[0] if self.counts[_EACH] == 0 else NO_ARM
         self.sums[0], self.sums[1] = 0.0, -math.inf
 
-    def arm_at(self, position: int) -> int:
-        if position >= self.counts[_LISTED] * self.counts[_EACH]:
-            return NO_ARM
-        return self.arms[position // self.counts[_EACH]]
+    def block_at(self, position: int) -> tuple[int, int]:
+        """Return the arm due after this many pulls, and the pulls left in its group."""
+        each = self.counts[_EACH]
+        entry = each * len(self.groups)
+        if position >= self.counts[_LISTED] * entry:
+            return NO_ARM, 0
+        return self.arms[position // entry], each - position % each
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        arm = self.arm_at(self.counts[_ASKED])
-        if arm == NO_ARM:
-            return NO_ARM, 0
-        return arm, self.counts[_EACH] - self.counts[_ASKED] % self.counts[_EACH]
+        return self.block_at(self.counts[_ASKED])
 
     def reserve(self, arm: int, count: int) -> None:
-        if arm == self.arm_at(self.counts[_ASKED]):
+        due, room = self.block_at(self.counts[_ASKED])
+        if arm == due and count <= room:
             self.counts[_ASKED] += count
 
     def observe(self, arm: int, total: float, count: int) -> None:
-        if arm != self.arm_at(self.counts[_TOLD]):
+        due, room = self.block_at(self.counts[_TOLD])
+        if arm != due or count > room:
             return
+        group = self.counts[_TOLD] // self.counts[_EACH] % len(self.groups)
         self.counts[_TOLD] += count
         self.sums[0] += total
-        if self.counts[_TOLD] % self.counts[_EACH] == 0:
-            if self.sums[0] > self.sums[1]:
-                self.sums[1], self.counts[_BEST] = self.sums[0], arm
-            self.sums[0] = 0.0
+        if count < room:
+            return
+        _insert(self.groups, group, self.sums[0])
+        self.sums[0] = 0.0
+        if group == len(self.groups) - 1 and self.groups[group // 2] > self.sums[1]:
+            self.sums[1], self.counts[_BEST] = self.groups[group // 2], arm
 
     def verdict(self) -> int:
-        return self.counts[_BEST] if self.arm_at(self.counts[_TOLD]) == NO_ARM else RUNNING
+        return RUNNING if self.block_at(self.counts[_TOLD])[1] else self.counts[_BEST]
 
     def leader(self) -> int:
         return self.counts[_BEST]
+
+
+@jitable
+def _insert(ordered: Floats, filled: int, value: float) -> None:
+    while filled > 0 and ordered[filled - 1] > value:
+        ordered[filled] = ordered[filled - 1]
+        filled -= 1
+    ordered[filled] = value
+
+
+def prepare_shortlist(
+    problem: Problem,
+    group_size: Callable[[int], float],
+    *,
+    distinct: bool = False,
+    groups: Callable[[int], int] = lambda draws: 1,
+) -> Prepared:
+    """Set up a shortlist on any class, given the size of a group for a list of k entries."""
+    if isinstance(problem.source, ImplicitClass):
+        sampling = sampling_at(problem, [problem.exact_eps / 2], lambda found: found.draws)
+        return _prepare_sampled(sampling, group_size, distinct, groups(sampling.draws))
+    weights, draws = covering_draws(problem)
+    if distinct:
+        sizes = [group_size(k) for k in range(1, min(draws, np.count_nonzero(weights)) + 1)]
+    else:
+        sizes = [group_size(draws)]
+    sizes = [0.0, *sizes, *sizes[-1:] * (draws - len(sizes))]
+    learner = Shortlist.start(weights, sizes, distinct=distinct, groups=groups(draws))
+    return Prepared(learner, "proven", budget=learner.budget())
+
+
+def _prepare_sampled(
+    sampling: Sampling, group_size: Callable[[int], float], distinct: bool, groups: int
+) -> Prepared:
+    def over(entries: int) -> Shortlist:
+        sizes = [0.0 if sampling.sure else group_size(entries)] * (entries + 1)
+        return Shortlist.start(np.zeros(0), sizes, distinct=False, groups=groups)
+
+    budget = 0 if sampling.sure else sampling.draws * groups * math.ceil(group_size(sampling.draws))
+    return Prepared(Sampled(sampling, over, distinct=distinct), "proven", budget=budget)
 
 
 def covering_draws(problem: Problem) -> tuple[Floats, int]:
@@ -114,11 +170,17 @@ def covering_draws(problem: Problem) -> tuple[Floats, int]:
             weights[:] = 0.0
             weights[list(cover.columns)] = list(map(float, cover.columns.values()))
             gamma = float(cover.lower)
-    return weights, math.ceil(math.log(2 / problem.delta) / gamma)
+    return weights, draws_for(gamma, problem.delta)
 
 
 def noise_to_eps(problem: Problem) -> float:
-    """Return (sd / eps)², where sd is the noise's sub-Gaussian scale."""
+    """Return (sd / eps)², where sd is the noise's scale."""
     if problem.eps == 0:
         raise InputError("A fixed number of pulls needs an eps above 0.")
     return min((problem.noise.spread or 0.0) / problem.eps, 1e100) ** 2
+
+
+def check_budget(pulls: float) -> None:
+    """Refuse more pulls than can be counted exactly."""
+    if pulls > MAX_BUDGET:
+        raise InputError(f"This needs over {MAX_BUDGET:.0e} pulls. Use a larger eps.")
