@@ -1,0 +1,1 @@
+"""Learners that play for reward over a horizon, and the reductions to and from regret."""

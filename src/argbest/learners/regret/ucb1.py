@@ -1,0 +1,73 @@
+"""UCB1 (Auer, Cesa-Bianchi & Fischer, 2002), with its bonus scaled to the noise."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from argbest.classes.arms import Floats, Ints
+from argbest.jit import jitable
+from argbest.learners.protocol import ANY_ASSUMPTION, KNOWN_SIZE, RUNNING, Prepared, Recipe
+from argbest.learners.regret.tally import Tally
+from argbest.problem import Problem
+
+_PULLS, _SEEN = range(2)
+
+
+@jitable
+class Ucb1(NamedTuple):
+    """Pulls the arm with the largest mean + sd sqrt(8 ln t / n). Pending pulls count in n and t."""
+
+    sd: float
+    tally: Tally
+    means: Floats
+    widths: Floats  # sd sqrt(8 / n), kept so that a step takes one logarithm and two roots.
+    counts: Ints
+
+    def begin(self, rng: np.random.Generator) -> None:
+        self.tally.clear()
+        self.counts[:] = 0
+
+    def select(self, rng: np.random.Generator) -> tuple[int, int]:
+        if self.counts[_SEEN] < len(self.means):
+            return self.tally.least_asked(), 1
+        root = math.sqrt(math.log(self.counts[_PULLS]))
+        best, top = 0, -math.inf
+        for arm in range(len(self.means)):
+            index = self.means[arm] + root * self.widths[arm]
+            if index > top:
+                best, top = arm, index
+        return best, 1
+
+    def reserve(self, arm: int, count: int) -> None:
+        self.tally.asked[arm] += count
+        self.counts[_PULLS] += count
+        self.widths[arm] = self.sd * math.sqrt(8 / self.tally.asked[arm])
+
+    def observe(self, arm: int, total: float, count: int) -> None:
+        if self.tally.told[arm] == 0:
+            self.counts[_SEEN] += 1
+        self.tally.add(arm, total, count)
+        self.means[arm] = self.tally.sums[arm] / self.tally.told[arm]
+
+    def verdict(self) -> int:
+        return RUNNING
+
+    def leader(self) -> int:
+        return self.tally.most_told()
+
+
+def prepare(problem: Problem) -> Prepared:
+    """Set up UCB1. For rewards in [0, 1] its bonus is the usual sqrt(2 ln t / n)."""
+    arms, sd = len(problem.arms), problem.scale.length(problem.noise.spread or 0.0)
+    counts = np.zeros(2, dtype=np.int64)
+    return Prepared(Ucb1(sd, Tally.start(arms), np.zeros(arms), np.zeros(arms), counts), "none")
+
+
+def regret_bound(arms: int, sd: float, span: float, horizon: int) -> float:
+    """Return a bound on expected regret, one pull at a time, when no gap is above `span`."""
+    logarithmic = 32 * sd**2 * (arms - 1) * math.log(horizon)
+    return 2 * math.sqrt(logarithmic * horizon) + (arms - 1) * span * (1 + math.pi**2 / 3)
+
+
+RECIPE = Recipe("UCB1, a baseline for regret", prepare, ANY_ASSUMPTION, KNOWN_SIZE)
