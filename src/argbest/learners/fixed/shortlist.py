@@ -138,7 +138,7 @@ def prepare_shortlist(
         return _prepare_sampled(sampling, group_size, distinct, groups(sampling.draws))
     weights, draws = covering_draws(problem)
     if distinct:
-        sizes = [group_size(k) for k in range(1, min(draws, np.count_nonzero(weights)) + 1)]
+        sizes = [group_size(k) for k in range(1, min(draws, int(np.count_nonzero(weights))) + 1)]
     else:
         sizes = [group_size(draws)]
     sizes = [0.0, *sizes, *sizes[-1:] * (draws - len(sizes))]

@@ -88,7 +88,7 @@ class Winnow:
 
 def plan_phases(problem: Problem, arms: int, slack: Fraction) -> Phases:
     """Return phases that double, to find an arm within `slack` of the best but for delta/2."""
-    sd, allowed = problem.scale.length(problem.noise.spread or 0), problem.scale.length(slack)
+    sd, allowed = map(problem.scale.length, (problem.noise.spread or 0.0, float(slack)))
     if arms == 1 or sd == 0:
         return Phases([1], 1, 0.0, allowed)
     ratio = min(sd / allowed, 1e50)

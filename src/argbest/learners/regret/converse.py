@@ -92,4 +92,4 @@ def prepare(problem: Problem, learner: str | Factory, regret: Callable[[int], fl
     inner, horizon = build_any(learner, problem), horizon_for(regret, problem.eps * problem.delta)
     kind = RandomRound if is_jitable(inner.learner) else _Interpreted
     wrapped = kind(inner.learner, horizon, np.zeros(4, dtype=np.int64))
-    return Prepared(wrapped, "none", horizon, name=f"{inner.name} (random round)", scale=inner.scale)
+    return Prepared(wrapped, "none", horizon, scale=inner.scale)

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from argbest.errors import InputError
-from argbest.learners.custom import Derived, Factory
+from argbest.learners.custom import Factory
+from argbest.learners.derived import Derived
 from argbest.learners.regret import anytime, converse, known_horizon
 
 

@@ -23,7 +23,7 @@ class Tuned(NamedTuple):
     prepared: Prepared
     k: int
     regret: float | None
-    """A bound on the expected regret of running it and then playing its answer, if one is proven."""
+    """A proven bound, if any, on the expected regret of running it and playing its answer."""
 
 
 class Tuner:

@@ -89,7 +89,9 @@ def prepare(problem: Problem) -> Prepared:
     check_budget(budget := depth * per_node + (bucket - 1) * per_leaf)
     state = np.zeros(4, dtype=np.int64), np.zeros(1)
     half = float(problem.scale.inward(0.5))
-    return Prepared(Descent(2**depth - 1, bucket, per_node, per_leaf, half, *state), "proven", budget)
+    return Prepared(
+        Descent(2**depth - 1, bucket, per_node, per_leaf, half, *state), "proven", budget
+    )
 
 
 def _shape(problem: Problem) -> tuple[int, int]:
