@@ -17,7 +17,6 @@ class LipschitzCube(ImplicitClass):
     """Arms are tuples of coordinates. A simulated truth is the upper edge of a few cones."""
 
     coverage_is_gamma = True
-    hopeless_without_noise = True
     bounds = (0.0, 1.0)
 
     def __init__(self, dimension: int, slope: Fraction) -> None:

@@ -73,6 +73,7 @@ class Sampled:
         self, sampling: Sampling, over: Callable[[int], Learner], *, distinct: bool
     ) -> None:
         self._sampling, self._over, self._distinct = sampling, over, distinct
+        self.draws = sampling.draws
         self.arms: list[Any] = []
 
     def begin(self, rng: np.random.Generator) -> None:
