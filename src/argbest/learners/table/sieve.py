@@ -1,92 +1,102 @@
-"""The default table learner: drop rows that the rewards refute, until one arm suits the rest."""
+"""The default table learner: drop rows that the rewards refute, until one arm suits the rest.
 
-import math
+docs/proofs/table.md has the argument.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
 
-from argbest.classes.arms import Bools, Floats, frozen
+from argbest.classes.arms import Floats
+from argbest.errors import InputError
+from argbest.exact import rational
 from argbest.jit import jitable
-from argbest.learners.protocol import MISFIT, RUNNING, SUB_GAUSSIAN, Prepared, Recipe
+from argbest.learners.protocol import KNOWN_SIZE, NO_ARM, Prepared, Recipe
+from argbest.learners.table.bets import Bets
+from argbest.learners.table.ratios import Ratios
+from argbest.learners.table.readings import Readings
+from argbest.learners.table.sampling import Sampler
+from argbest.learners.table.survivors import Survivors
 from argbest.problem import Problem
 
 
 @jitable
 class Sieve(NamedTuple):
-    means: Floats
-    good: Bools
-    precision: float
-    threshold: float
-    log_likelihood: Floats
-    weight: Floats
-    alive: Bools
+    survivors: Survivors
+    readings: Readings
+    evidence: Ratios | Bets
+    sampler: Sampler
 
     def begin(self, rng: np.random.Generator) -> None:
-        self.log_likelihood[:] = 0.0
-        self.weight[:] = 1 / len(self.weight)
-        self.alive[:] = True
+        self.survivors.restore()
+        self.readings.clear()
+        self.evidence.clear()
+        self.sampler.pending[:] = 0.0
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        best, top = 0, -1.0
-        for arm in range(len(self.means)):
-            mass, first, second = 1e-300, 0.0, 0.0
-            for row in range(len(self.weight)):
-                weight = self.weight[row] * self.alive[row]
-                mass += weight
-                first += weight * self.means[arm, row]
-                second += weight * self.means[arm, row] ** 2
-            if second - first * first / mass > top:
-                best, top = arm, second - first * first / mass
-        return best, 1
+        return self.sampler.select(self.survivors, self.readings, self.evidence.weight)
 
     def reserve(self, arm: int, count: int) -> None:
-        pass
+        self.sampler.pending[arm] += count
 
     def observe(self, arm: int, total: float, count: int) -> None:
-        top, mass, rows = -math.inf, 0.0, len(self.weight)
-        for row in range(rows):
-            error = total / count - self.means[arm, row]
-            self.log_likelihood[row] -= self.precision * count * error * error / 2
-            top = max(top, self.log_likelihood[row])
-        for row in range(rows):
-            self.weight[row] = math.exp(self.log_likelihood[row] - top)
-            mass += self.weight[row]
-        for row in range(rows):
-            self.weight[row] /= mass
-            self.alive[row] &= self.weight[row] * rows > self.threshold
+        self.sampler.pending[arm] = max(self.sampler.pending[arm] - count, 0.0)
+        self.evidence.add(self.survivors, self.readings, arm, total, count)
+        self.readings.add(self.survivors, arm, total, count)
+        self.survivors.drop_refuted()
 
     def verdict(self) -> int:
-        arm, left = self.leader(), 0
-        for row in range(len(self.weight)):
-            left += self.alive[row]
-            if self.alive[row] and not self.good[arm, row]:
-                return RUNNING
-        return arm if left else MISFIT
+        return self.survivors.verdict()
 
     def leader(self) -> int:
-        best, top = 0, -1.0
-        for arm in range(len(self.means)):
-            mass = 0.0
-            for row in range(len(self.weight)):
-                mass += self.weight[row] * (self.alive[row] and self.good[arm, row])
-            if mass > top:
-                best, top = arm, mass
+        if self.survivors.count[0]:
+            return self.survivors.leader(self.evidence.weight)
+        best = NO_ARM  # No row is left to go by, so go by the rewards.
+        for arm in range(len(self.readings.pulls)):
+            better = best == NO_ARM or self.readings.average[arm] > self.readings.average[best]
+            if self.readings.pulls[arm] > 0 and better:
+                best = arm
         return best
 
 
 def prepare(problem: Problem) -> Prepared:
-    """Set up the sieve."""
-    rows, sd = len(problem.good), problem.scale.length(problem.noise.spread or 1e-9)
+    """Set up the sieve. With a tolerance, an answer must suit every truth that near a row."""
+    good, exact = problem.good, problem.noise.kind == "none"
+    if problem.tolerance:
+        if 4 * rational(problem.tolerance) >= problem.exact_eps:
+            raise InputError(
+                f"The tolerance must be below eps / 4 = {problem.eps / 4:g}, or the search may "
+                "never stop. If the truth can lie further from every row, use --assume history."
+            )
+        margin = problem.exact_eps - 2 * rational(problem.tolerance)
+        good = problem.table.good(margin, minimize=problem.minimize)
+    has_likelihood = not (problem.tolerance or exact or problem.noise.kind == "variance")
+    positions = _positions(problem, has_likelihood)
     learner = Sieve(
-        frozen(problem.scaled_means().T),
-        frozen(problem.good.T),
-        sd**-2,
-        problem.delta,
-        np.zeros(rows),
-        np.zeros(rows),
-        np.ones(rows, dtype=np.bool_),
+        Survivors.start(good),
+        Readings.start(problem),
+        Ratios.start(problem, positions, good) if has_likelihood else Bets.start(problem),
+        Sampler.start(positions, good, exact=exact),
     )
-    return Prepared(learner, "none" if problem.tolerance else "proven")
+    return Prepared(learner, "proven", budget=len(problem.arms) if exact else None)
 
 
-RECIPE = Recipe("drops refuted rows", prepare, ("table",), SUB_GAUSSIAN, any_sampling=True)
+def _positions(problem: Problem, has_likelihood: bool) -> Floats:
+    """Return the table in units where one pull has variance about 1, for the sampling rule."""
+    means = problem.scaled_means()
+    if problem.noise.bounds is not None:
+        if has_likelihood:
+            np.arcsin(np.sqrt(means, out=means), out=means)
+        means *= 2.0
+    elif problem.noise.kind == "none":
+        means /= problem.tolerance or 1e-12 * (means.max() - means.min()) or 1.0
+    return np.clip(means, -1e100, 1e100, out=means)
+
+
+RECIPE = Recipe(
+    "drops refuted rows until one arm suits the rest",
+    prepare,
+    ("table",),
+    KNOWN_SIZE,
+    any_sampling=True,
+)

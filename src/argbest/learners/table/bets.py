@@ -1,0 +1,98 @@
+"""Evidence against a row when it has no likelihood: with a tolerance, heavy tails or no noise."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from argbest.classes.arms import Floats
+from argbest.jit import jitable
+from argbest.learners.table.ratios import LOG_ZERO
+from argbest.learners.table.readings import MISFIT_SHARE, Readings
+from argbest.learners.table.survivors import Survivors
+from argbest.problem import Problem
+
+_ROUNDING = 1e-12
+_SURPRISE = 4.0
+
+
+@jitable
+class Bets(NamedTuple):
+    """Before each pull, bet against every row that the reward will lie towards the forecast."""
+
+    exact: bool
+    heavy: bool
+    threshold: float
+    log_wealth: Floats
+    log_fit: Floats  # Guides the forecast and the sampling, and never a verdict.
+    weight: Floats
+
+    @classmethod
+    def start(cls, problem: Problem) -> "Bets":
+        """Set up the bets that the problem's noise allows."""
+        exact, heavy = problem.noise.kind == "none", problem.noise.kind == "variance"
+        level = problem.delta * (1 if heavy else 1 - MISFIT_SHARE)
+        state = np.zeros((3, len(problem.table.scenarios)))
+        return cls(exact, heavy, math.inf if exact else -math.log(level), *state)
+
+    def clear(self) -> None:
+        self.log_wealth[:] = 0.0
+        self.log_fit[:] = 0.0
+        self.weight[:] = 1.0
+
+    def add(
+        self, survivors: Survivors, readings: Readings, arm: int, total: float, count: int
+    ) -> None:
+        """Settle the bets, and refute the rows that lost. `readings` must not hold these yet."""
+        reward, top = total / count, -math.inf
+        forecast = self.forecast(survivors, readings, arm)
+        pulls, was = readings.pulls[arm], readings.average[arm]
+        now = was + (total - count * was) / (pulls + count)
+        for place in range(survivors.count[0]):
+            row = survivors.rows[place]
+            if self.exact:
+                slack = _ROUNDING * (abs(reward) + readings.tolerance)
+                survivors.refuted[row] = readings.excess(reward, row, arm) > slack
+                continue
+            self.log_wealth[row] += self.log_payoff(readings, row, arm, forecast, reward, count)
+            survivors.refuted[row] = self.log_wealth[row] >= self.threshold
+            if self.heavy:  # Student's likelihood, so that one outlier cannot bury the true row.
+                error = readings.excess(reward, row, arm)
+                change = 9 * math.log1p(count * error * error / 8)
+            else:
+                earlier, later = readings.excess(was, row, arm), readings.excess(now, row, arm)
+                change = (pulls + count) * later * later - pulls * earlier * earlier
+            self.log_fit[row] -= readings.precision * change / 2
+            if not survivors.refuted[row]:
+                top = max(top, self.log_fit[row])
+        if top > -math.inf:
+            for place in range(survivors.count[0]):
+                row = survivors.rows[place]
+                self.weight[row] = math.exp(min(max(self.log_fit[row] - top, LOG_ZERO), 0.0))
+
+    def forecast(self, survivors: Survivors, readings: Readings, arm: int) -> float:
+        """Return the rows' weighted mean, moved to the arm's average as that proves it wrong."""
+        mass = total = 0.0
+        for place in range(survivors.count[0]):
+            row = survivors.rows[place]
+            mass += self.weight[row]
+            total += self.weight[row] * readings.mean(row, arm)
+        expected = total / mass if mass > 0 else 0.0
+        miss = readings.average[arm] - expected
+        surprise = readings.precision * readings.pulls[arm] * miss * miss
+        return expected + miss * (1 - _SURPRISE / surprise) if surprise > _SURPRISE else expected
+
+    def log_payoff(
+        self, readings: Readings, row: int, arm: int, forecast: float, reward: float, count: int
+    ) -> float:
+        """Return the log of a payoff whose mean is at most 1 if the truth is near the row."""
+        unit = math.sqrt(readings.precision * count)  # A block's average has variance 1 in it.
+        stake, mean = unit * readings.excess(forecast, row, arm), readings.mean(row, arm)
+        beyond = unit * ((reward - mean if forecast > mean else mean - reward) - readings.tolerance)
+        if not self.heavy:
+            return stake * beyond - stake * stake / 2
+        stake = min(stake, 1e50)
+        if stake * unit * readings.tolerance > 1:
+            stake = 1 / (unit * readings.tolerance)
+        gain = stake * min(max(beyond, -1e50), 1e50)
+        return math.log((1 + gain + gain * gain / 2) / (1 + stake * stake / 2))

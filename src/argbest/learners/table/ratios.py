@@ -1,0 +1,106 @@
+"""Evidence against a row: a weighted mean of the likelihood ratios of other rows to it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from argbest.classes.arms import Bools, Floats, frozen
+from argbest.jit import jitable, lanes
+from argbest.learners.table.readings import MISFIT_SHARE, Readings
+from argbest.learners.table.survivors import Survivors
+from argbest.problem import Problem
+
+LOG_ZERO = -600.0
+
+_MOST_ROWS_WEIGHED = 1024
+_MOST_WORK_WEIGHED = 1e9
+_NEARNESS_POWER = 4
+_EVEN_SHARE = 0.05
+_NEGLIGIBLE = 0.01
+
+
+@jitable
+class Ratios(NamedTuple):
+    """`stakes[g, f]` weighs row g in the evidence against row f. If empty, all weigh the same."""
+
+    binary: bool
+    level: float
+    stakes: Floats
+    log_likelihood: Floats
+    weight: Floats  # The likelihood, over that of the likeliest row.
+    mixture: Floats  # Scratch.
+
+    @classmethod
+    def start(cls, problem: Problem, positions: Floats, good: Bools) -> "Ratios":
+        """Set up Bernoulli ratios for bounded noise, and otherwise Gaussian ones."""
+        level = (1 - MISFIT_SHARE) * problem.delta
+        state = np.zeros((3, len(good)))
+        return cls(problem.noise.bounds is not None, level, _stakes(positions, good), *state)
+
+    def clear(self) -> None:
+        self.log_likelihood[:] = 0.0
+        self.weight[:] = 1.0
+
+    def add(
+        self, survivors: Survivors, readings: Readings, arm: int, total: float, count: int
+    ) -> None:
+        """Take in rewards, and refute the rows whose evidence reaches 1 / level."""
+        rows, top, reward = len(self.weight), -math.inf, total / count
+        for row in range(rows):
+            if self.binary:
+                mean = readings.mean(row, arm)
+                fit = _weighted_log(reward, mean) + _weighted_log(1 - reward, 1 - mean)
+            else:
+                error = readings.excess(reward, row, arm)
+                fit = -error * error / 2
+            self.log_likelihood[row] += count * fit
+            top = max(top, self.log_likelihood[row])
+        even = 0.0
+        for row in range(rows):
+            self.log_likelihood[row] -= top
+            self.weight[row] = math.exp(max(self.log_likelihood[row], LOG_ZERO))
+            even += self.weight[row] / rows
+        mixed = False
+        for place in range(survivors.count[0]):
+            row = survivors.rows[place]
+            if self.weight[row] <= self.level:  # Otherwise no mixture could be enough.
+                if len(self.stakes) and not mixed:
+                    self.mix()
+                    mixed = True
+                mixture = self.mixture[row] if mixed else even
+                if self.weight[row] <= self.level * mixture:
+                    survivors.refuted[row] = True
+
+    def mix(self) -> None:
+        """Sum the rows that matter. Leaving out the rest only lowers the evidence."""
+        self.mixture[:] = 0.0
+        for other in range(len(self.weight)):
+            weight, stakes = self.weight[other], self.stakes[other]
+            if weight > _NEGLIGIBLE:
+                for row in lanes(len(stakes)):
+                    self.mixture[row] += weight * stakes[row]
+
+
+@jitable
+def _weighted_log(share: float, chance: float) -> float:
+    if share <= 0:
+        return 0.0
+    return share * (math.log(chance) if chance > 0 else LOG_ZERO)
+
+
+def _stakes(positions: Floats, good: Bools) -> Floats:
+    """Stake most on the nearest rows that could mislead, since those take longest to tell apart."""
+    rows = len(good)
+    if rows > _MOST_ROWS_WEIGHED or rows * positions.size > _MOST_WORK_WEIGHED:
+        return frozen(np.zeros((0, 0)))
+    marks = good.astype(np.float32)
+    misleads = marks @ (1 - marks).T > 0  # Row g has a good arm that is bad in row f.
+    centred = positions - positions.mean(axis=0)
+    centred /= np.abs(centred).max() or 1.0
+    squares = np.einsum("ra,ra->r", centred, centred)
+    distance = np.maximum(squares[:, None] + squares - 2 * centred @ centred.T, 1e-12)
+    nearest = np.where(misleads, distance, distance.max()).min(axis=0)
+    nearness = misleads * (nearest / distance) ** _NEARNESS_POWER
+    near, even = (part / np.maximum(part.sum(axis=0), 1.0) for part in (nearness, misleads))
+    return frozen((1 - _EVEN_SHARE) * near + _EVEN_SHARE * even)

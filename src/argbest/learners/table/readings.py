@@ -1,0 +1,83 @@
+"""Each arm's rewards so far, and the test that they fit a row at all."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from argbest.classes.arms import Floats
+from argbest.jit import jitable
+from argbest.learners.table.survivors import Survivors
+from argbest.problem import Problem, Scale
+
+MISFIT_SHARE = 0.03
+"""The share of delta spent on refuting rows by their distance from the rewards alone."""
+
+_PRIOR_VARIANCE = 2.0
+_FAR = 1e100
+
+
+@jitable
+class Readings(NamedTuple):
+    """Works in the learners' units, in which `precision` is 1 over the noise's largest variance.
+
+    `misfit[row] - penalty[0]` is the log of a normal mixture of bets that each arm's mean lies
+    further than `tolerance` from the row.
+    """
+
+    table: Floats
+    scale: Scale
+    precision: float
+    tolerance: float
+    threshold: float
+    pulls: Floats
+    average: Floats
+    misfit: Floats
+    penalty: Floats
+
+    @classmethod
+    def start(cls, problem: Problem) -> "Readings":
+        """Set up the test, which needs sub-Gaussian noise and is otherwise off."""
+        rows, arms = problem.table.shape
+        tested = problem.noise.kind not in ("variance", "none")
+        return cls(
+            problem.table.means,
+            problem.scale,
+            1.0 if problem.noise.bounds is None else 4.0,
+            problem.scale.length(problem.tolerance),
+            -math.log(MISFIT_SHARE * problem.delta) if tested else math.inf,
+            np.zeros(arms),
+            np.zeros(arms),
+            np.zeros(rows),
+            np.zeros(1),
+        )
+
+    def clear(self) -> None:
+        self.pulls[:] = 0.0
+        self.average[:] = 0.0
+        self.misfit[:] = 0.0
+        self.penalty[0] = 0.0
+
+    def mean(self, row: int, arm: int) -> float:
+        return self.scale.inward(self.table[row, arm])
+
+    def excess(self, reward: float, row: int, arm: int) -> float:
+        """Return how far a reward lies beyond the row's tolerance."""
+        return min(max(abs(reward - self.mean(row, arm)) - self.tolerance, 0.0), _FAR)
+
+    def add(self, survivors: Survivors, arm: int, total: float, count: int) -> None:
+        """Record rewards, and refute the rows that no longer fit."""
+        before, was = self.pulls[arm], self.average[arm]
+        after = before + count
+        now = was + (total - count * was) / after
+        self.pulls[arm], self.average[arm] = after, now
+        old, new = 1 + _PRIOR_VARIANCE * before, 1 + _PRIOR_VARIANCE * after
+        self.penalty[0] += math.log(new / old) / 2
+        gain = self.precision * _PRIOR_VARIANCE / 2
+        old_gain, new_gain = gain * before * before / old, gain * after * after / new
+        for place in range(survivors.count[0]):
+            row = survivors.rows[place]
+            earlier, later = self.excess(was, row, arm), self.excess(now, row, arm)
+            self.misfit[row] += new_gain * later * later - old_gain * earlier * earlier
+            if self.misfit[row] - self.penalty[0] >= self.threshold:
+                survivors.refuted[row] = True
