@@ -2,12 +2,12 @@ import shlex
 import sys
 from fractions import Fraction
 
+import commands
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import commands
 from argbest import InputError, Problem, Table
 from argbest.cli.source import load_arms
 from argbest.files.grid import read_grid

@@ -115,3 +115,7 @@ def test_long_frames_keep_their_own_names():
         table = read_table(form, scenario="s", arm="dose", value="v")
         assert table.arms == (1, 2)
         np.testing.assert_array_equal(table.means, [[1, 2], [np.nan, np.nan]])
+
+
+def test_a_sheet_of_notes_is_passed_over(read):
+    assert read(saved(workbook(About=[["Read me"]], Data=[["s", "A"], ["x", 2]]))).means == 2

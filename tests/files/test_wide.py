@@ -147,3 +147,14 @@ def test_a_late_fault_names_its_line(refusal, many_batches, line):
 def test_too_many_cells_are_refused_before_they_are_read(refusal):
     header = ",".join(f"a{n}" for n in range(2001))
     assert "limit" in refusal(header + "\n" + "not even a row\n" * 50_001, header_line=1)
+
+
+def test_names_in_a_later_column_and_remarks(read):
+    table = read("A,B,Notes,name\n1,2,,x\n3,4,redo,y\n")
+    assert (table.scenarios, table.means.tolist()) == (("x", "y"), [[1, 2], [3, 4]])
+
+
+@pytest.mark.parametrize("text", ["drug,kill\nA,1\nB,2\n", "run,dose,yield\n1,5,0.1\n2,5,0.3\n"])
+def test_a_long_file_that_passes_for_wide_gets_a_warning(read, caplog, text):
+    read(text)
+    assert "If the file is long, give" in caplog.text

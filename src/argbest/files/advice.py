@@ -37,6 +37,11 @@ def text_columns(grid: Grid, columns: Iterable[int]) -> list[int]:
     return list(filter(is_textual, columns))
 
 
+def looks_long(grid: Grid, arms: list[int]) -> bool:
+    """Say whether columns that were read as arms are more like one column of rewards."""
+    return len(arms) == 1 or any(grid.header[c].lower() in _VALUES.split()[:6] for c in arms[:40])
+
+
 def likely_options(grid: Grid, given: Mapping[str, list[int]]) -> str:
     """Return the options, beyond those given, that would read the grid as a long file."""
     if len(grid.header) > _MOST_COLUMNS:

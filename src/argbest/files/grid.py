@@ -121,7 +121,7 @@ class Grid:
         return Numbers(
             MARKS.get(self.dialect.decimal or ""),
             wary=self.text is not None and self.text.delimiter == ";",
-            nearby=lambda: itertools.chain.from_iterable(self.rows[:1000]),
+            nearby=lambda: set(itertools.islice(itertools.chain.from_iterable(self.rows), 5000)),
         )
 
     def numbers(self, column: int, *, skip: Collection[str] = ()) -> Floats:

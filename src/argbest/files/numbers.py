@@ -43,7 +43,7 @@ class Numbers:
         """Return the cells' numbers, with NaN for holes."""
         joined = "\n".join(cells)
         if self.mark is None and ("," in joined or "." in joined):
-            self._settle(cells, where, commas="," in joined)
+            self._settle(cells, where)
         values = self._read_plain(cells, joined)
         if values is not None and self.accept(values):
             return values
@@ -87,25 +87,30 @@ class Numbers:
             return [name.replace(",", ".") if isinstance(name, str) else name for name in names]
         return names
 
-    def _settle(self, cells: Sequence[str], where: Where, *, commas: bool) -> None:
-        doubtful = None
-        for index, cell in enumerate(cells):
+    def _settle(self, cells: Sequence[str], where: Where) -> None:
+        doubtful = []
+        for cell in dict.fromkeys(cells):
             if len(marks := _possible_marks(cell)) == 1:
-                self.mark, self._witness = marks[0], f"{cell!r} at {where(index)}"
+                self.mark, self._witness = marks[0], f"{cell!r} at {where(cells.index(cell))}"
                 return
-            if marks and doubtful is None and ("," in cell or self._wary or commas):
-                doubtful = index
-        if doubtful is None:
+            if marks:
+                doubtful.append(cell)
+        if not doubtful:
             return
-        shown = {marks[0] for cell in self._nearby() if len(marks := _possible_marks(cell)) == 1}
-        if len(shown) != 1:
-            readings = (read_cell(cells[doubtful], mark) for mark in ".,")
-            point, comma = (float(reading.value) for reading in readings if reading)
+        cell = next((cell for cell in doubtful if "," in cell), doubtful[0])
+        place = where(cells.index(cell))
+        shown = {marks[0] for near in self._nearby() if len(marks := _possible_marks(near)) == 1}
+        usual = "." in cell and not self._wary
+        if usual and shown != {","}:
+            self.mark, self._witness = ".", f"{cell!r} at {place}"
+        elif not usual and len(shown) == 1:
+            self.mark, self._witness = shown.pop(), "the other columns"
+        else:
+            point, comma = (float(found.value) for m in ".," if (found := read_cell(cell, m)))
             raise InputError(
-                f"{cells[doubtful]!r} at {where(doubtful)} is ambiguous. Give --decimal point to "
-                f"read it as {point:g}, or --decimal comma to read it as {comma:g}."
+                f"{cell!r} at {place} is ambiguous. Give --decimal point to read it as "
+                f"{point:g}, or --decimal comma to read it as {comma:g}."
             )
-        self.mark, self._witness = shown.pop(), "the other columns"
 
     def _read_plain(self, cells: Sequence[str], joined: str) -> Floats | None:
         if "_" in joined or (self.mark == "," and "." in joined):

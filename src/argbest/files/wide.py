@@ -2,6 +2,7 @@
 
 import array
 import contextlib
+import re
 from collections import Counter
 from typing import Any
 
@@ -10,13 +11,16 @@ import numpy as np
 from argbest.classes.arms import Floats, frozen
 from argbest.classes.table import Table
 from argbest.errors import InputError
-from argbest.files.advice import NeedsOptions, likely_options, text_columns
+from argbest.files.advice import NeedsOptions, likely_options, looks_long, text_columns
+from argbest.files.cells import is_number
 from argbest.files.grid import BATCH_CELLS, Batch, Grid
-from argbest.files.margins import check_header, has_row_names
+from argbest.files.margins import check_header, has_row_names, is_label
 from argbest.files.names import Names
 from argbest.files.numbers import NotANumber, Numbers
 from argbest.files.text import Text
 from argbest.files.totals import is_total, sums_up
+
+_REMARKS = re.compile(r"(note|remark|comment|description)s?", re.IGNORECASE)
 
 
 def read_wide(
@@ -26,8 +30,10 @@ def read_wide(
     if transposed and (scenario or group):
         raise InputError("--scenario and --group name columns, which a transposed file lacks.")
     check_header(grid)
-    naming = scenario or _naming_columns(grid, group, row_names)
-    columns = [c for c in range(len(grid.header)) if c not in naming and c not in group]
+    aside = group + _remarks(grid)
+    free = [column for column in range(len(grid.header)) if column not in aside]
+    naming = scenario or _naming_columns(grid, free, row_names)
+    columns = [column for column in free if column not in naming]
     _check_columns(grid, columns, scenario)
     names = Names(grid, naming, "arm" if transposed else "scenario")
     groups, reader = Names(grid, group, "group"), grid.number_reader()
@@ -41,8 +47,8 @@ def read_wide(
     flipped, across = _without_total(grid, means.T, across)
     if transposed:
         return Table(reader.exactly(flipped), arms=reader.with_points(down), scenarios=across)
-    if len(across) == 1 < len(down) and (options := likely_options(grid, {})):
-        grid.warnings.append(f"There is only one arm. If each line is an arm, give {options}")
+    if len(down) > 1 and looks_long(grid, columns) and (options := likely_options(grid, {})):
+        grid.warnings.append(f"Each column is read as an arm. If the file is long, give {options}")
     labels = groups.names()
     return Table(
         reader.exactly(frozen(flipped.T)),
@@ -52,11 +58,21 @@ def read_wide(
     )
 
 
-def _naming_columns(grid: Grid, group: list[int], row_names: bool | None) -> list[int]:
+def _remarks(grid: Grid) -> list[int]:
+    """Return the columns of remarks, which are no arms."""
+    titled = [c for c, title in enumerate(grid.header) if c and _REMARKS.fullmatch(title)]
+    found = [c for c in titled if not any(is_number(row[c]) for row in grid.rows[:1000])]
+    grid.notes += [f"column {grid.header[column]!r} left out" for column in found]
+    return found
+
+
+def _naming_columns(grid: Grid, free: list[int], row_names: bool | None) -> list[int]:
     if grid.frame and grid.frame.labels:
         return list(range(grid.frame.labels))
-    free = [column for column in range(len(grid.header)) if column not in group]
     if row_names is None and free:
+        if not is_label(grid.header[free[0]]) and (texts := text_columns(grid, free[:100])):
+            later = [column for column in texts if is_label(grid.header[column])]
+            return free[:1] if free[0] in texts or not later else later[:1]
         row_names = has_row_names(grid, free)
     return free[:1] if row_names else []
 

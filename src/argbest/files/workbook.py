@@ -5,7 +5,7 @@ import zipfile
 from typing import IO, Any
 
 from argbest.errors import ArgbestError, InputError, listed, unknown
-from argbest.files.cells import Record, fold
+from argbest.files.cells import Record, fold, is_number
 from argbest.files.memory import to_cell
 from argbest.files.opening import CHUNK_BYTES
 
@@ -17,7 +17,7 @@ _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})([0-9]{1,9})"[^>
 
 
 def read_sheet(stream: IO[bytes], name: str, sheet: str | int | None) -> tuple[str, list[Record]]:
-    """Return the name and the records of the chosen sheet, or of the only one in use."""
+    """Return the name and the records of the chosen sheet, or of the only one with data."""
     from python_calamine import CalamineWorkbook
 
     try:
@@ -56,10 +56,17 @@ def _choose(book: Any, name: str, sheet: str | int | None) -> Any:
     used = [found for found in shown if found.start is not None]
     if not used:
         raise InputError(f"{name} is empty: no visible sheet has any cells.")
+    used = list(filter(_holds_table, used)) or used
     if len(used) > 1:
         titles = listed(repr(found.name) for found in used)
         raise InputError(f"{name} has several sheets: {titles}. Choose one with --sheet.")
     return used[0]
+
+
+def _holds_table(sheet: Any) -> bool:
+    """Tell data from a sheet of notes: it has numbers, in several rows and columns."""
+    cells = (to_cell(cell) for row in sheet.to_python(nrows=200) for cell in row)
+    return sheet.height > 1 and sheet.width > 1 and any(map(is_number, cells))
 
 
 def _fill_down(rows: list[list[Any]], column: int) -> None:
