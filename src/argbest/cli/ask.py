@@ -1,0 +1,50 @@
+"""argbest ask"""
+
+import contextlib
+import sys
+from typing import Annotated
+
+from typer import Option
+
+from argbest.cli.groups import using
+from argbest.cli.output import Output, output_options
+from argbest.cli.study import Budget, Force, Where
+from argbest.errors import InputError
+
+
+@using(output=output_options)
+def ask(
+    where: Where,
+    output: Output,
+    count: Annotated[
+        int | None, Option(metavar="N", help="How many trials [default: the study's batch].")
+    ] = None,
+    file: Annotated[
+        str | None,
+        Option("--file", "--csv", metavar="FILE", help="Write them as a new CSV sheet to fill in."),
+    ] = None,
+    arm: Annotated[
+        str | None, Option(metavar="NAME", help="Register trials of this arm, before measuring.")
+    ] = None,
+    budget: Budget = None,
+    force: Force = False,
+) -> None:
+    """Issue new trials to run. Pending ones are allowed for, and `status` lists them."""
+    from argbest.studies import sheets
+    from argbest.studies.asking import report
+    from argbest.studies.study import Study, journal_of
+
+    if file == "-" and output.as_json:
+        raise InputError("--file - and --json both write to standard output. Drop one.")
+    sheet = contextlib.nullcontext() if file is None else sheets.new_file(file)
+    with Study.open(where) as study, sheet as target:
+        with (journal := journal_of(study)).writing():
+            study.amend(budget=budget)
+            asked = report(journal, study.ask_batch(count, arm=arm, force=force), count)
+        if target is not None:
+            records, paired = map(vars, asked.trials), bool(study.problem.blocks)
+            sheets.write(target, sheets.SHEET_COLUMNS, records, paired=paired)
+    if file != "-":
+        output.show(asked)
+    elif not asked.trials:
+        print(asked, file=sys.stderr)

@@ -1,0 +1,43 @@
+"""argbest export"""
+
+import json
+from typing import Annotated
+
+from typer import Option
+
+from argbest.cli.study import Where
+from argbest.errors import InputError
+
+
+def export(
+    where: Where,
+    file: Annotated[
+        str, Option("--file", "--csv", metavar="FILE", help="A new file, or - for standard output.")
+    ] = "-",
+    pending: Annotated[
+        bool, Option("--pending", help="Only the pending trials, as a sheet to fill in.")
+    ] = False,
+    log: Annotated[bool, Option("--log", help="Every event, corrected values included.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Write JSON in place of CSV.")] = False,
+) -> None:
+    """Write out a study's trials and results as CSV."""
+    from argbest.results import plain
+    from argbest.studies import sheets
+    from argbest.studies.records import EVENT_COLUMNS, TRIAL_COLUMNS
+    from argbest.studies.study import Study
+
+    if pending and log:
+        raise InputError("Give --pending or --log, not both.")
+    with Study.open(where) as study:
+        records = study.events() if log else study.trials()
+    header: tuple[str, ...] = EVENT_COLUMNS if log else TRIAL_COLUMNS
+    if pending:
+        header = sheets.SHEET_COLUMNS
+        records = [record for record in records if record["outcome"] == "pending"]
+    with sheets.new_file(file) as target:
+        if as_json:
+            print(
+                json.dumps({"events" if log else "trials": plain(records)}, indent=2), file=target
+            )
+        else:
+            sheets.write(target, header, records, paired=bool(study.problem.blocks))

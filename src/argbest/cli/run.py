@@ -1,0 +1,110 @@
+"""argbest run"""
+
+import signal
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Context, Exit, Option
+from typer.core import TyperCommand
+
+from argbest.cli import study as shared
+from argbest.cli.groups import using
+from argbest.cli.output import Output, output_options
+from argbest.cli.problem import problem_options
+from argbest.cli.source import layout_options
+from argbest.errors import InputError
+
+if TYPE_CHECKING:
+    from argbest.studies.runner import Runner
+    from argbest.studies.study import Study
+
+
+class _WithCommand(TyperCommand):
+    """Sets aside the words after --, which would otherwise be taken for a SOURCE."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        split = args.index("--") if "--" in args else len(args)
+        ctx.meta["command"] = args[split + 1 :]
+        return super().parse_args(ctx, args[:split])
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "-- COMMAND {arm} {block}"]
+
+
+SETTINGS: dict[str, Any] = {"cls": _WithCommand}
+
+
+@using(options=problem_options, layout=layout_options, output=output_options)
+def run(
+    context: Context,
+    where: shared.Where,
+    options: dict[str, Any],
+    layout: dict[str, Any],
+    output: Output,
+    source: shared.OptionalSource = None,
+    wall_time: Annotated[
+        bool, Option("--wall-time", help="The reward is the seconds taken, and less is better.")
+    ] = False,
+    jobs: Annotated[int, Option("--jobs", "-j", metavar="N", help="Trials run at once.")] = 1,
+    timeout: Annotated[
+        str | None, Option(metavar="SECONDS", help="Kill a trial after this long; it has failed.")
+    ] = None,
+    max_failures: Annotated[
+        int, Option(metavar="N", help="Stop after this many failed trials in a row.")
+    ] = 10,
+    take_over: Annotated[
+        bool, Option("--take-over", help="Also run the pending trials of other runs.")
+    ] = False,
+    arms: shared.ArmList = None,
+    blocks: shared.BlockList = None,
+    budget: shared.Budget = None,
+    worst: shared.Worst = None,
+    learner: shared.Learner = None,
+    seed: shared.FreshSeed = None,
+) -> None:
+    """Run COMMAND for each trial until the study is over. Its last line of output is the reward.
+
+    With a SOURCE or --arms, the study is started if it does not exist. After Ctrl-C, the same
+    command line goes on from where it stopped.
+    """
+    from argbest.studies.command import Command
+    from argbest.studies.launch import launch
+    from argbest.studies.runner import Limits, Runner
+
+    command = Command(context.meta["command"], wall_time=wall_time, timeout=timeout)
+    limits = Limits.checked(jobs, max_failures)
+    problem = None
+    if source is not None or arms is not None:
+        stated = options | {"minimize": True} if wall_time else options
+        problem = shared.study_problem(source, arms, blocks, layout, stated)
+    elif layout or blocks or learner or options != problem_options():
+        raise InputError(
+            "Options that state the problem go with a SOURCE or --arms. To go on with a study, "
+            "leave them out: it holds its own."
+        )
+    settings = {"learner": learner, "budget": budget, "worst": worst, "seed": seed}
+    with launch(where, problem, command, settings) as study:
+        interrupted = _drive(Runner(study, command, limits, take_over=take_over), study)
+        output.show(study.status())
+    if interrupted:
+        print("\nInterrupted. Run the same command to go on.", file=sys.stderr)
+        raise Exit(130)
+
+
+def _drive(runner: "Runner", study: "Study") -> bool:
+    """Run with a line of progress, and return whether it was interrupted."""
+    from argbest.studies.progress import showing_progress
+
+    stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    caught = [stop for stop in stops if signal.getsignal(stop) == signal.SIG_DFL]
+    for stop in caught:
+        signal.signal(stop, signal.default_int_handler)
+    try:
+        with showing_progress(study) as update:
+            runner.run(update)
+    except KeyboardInterrupt:
+        return True
+    finally:
+        for stop in caught:
+            signal.signal(stop, signal.SIG_DFL)
+    return False

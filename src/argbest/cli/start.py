@@ -1,0 +1,35 @@
+"""argbest start"""
+
+from typing import Any
+
+from argbest.cli import study as shared
+from argbest.cli.groups import using
+from argbest.cli.output import Output, output_options
+from argbest.cli.problem import problem_options
+from argbest.cli.source import layout_options
+
+
+@using(options=problem_options, layout=layout_options, output=output_options)
+def start(
+    where: shared.Where,
+    options: dict[str, Any],
+    layout: dict[str, Any],
+    output: Output,
+    source: shared.OptionalSource = None,
+    arms: shared.ArmList = None,
+    blocks: shared.BlockList = None,
+    budget: shared.Budget = None,
+    worst: shared.Worst = None,
+    learner: shared.Learner = None,
+    seed: shared.FreshSeed = None,
+) -> None:
+    """Start a live study. It holds the whole problem, so the source file is not needed again."""
+    from argbest.studies.storage.location import locate
+    from argbest.studies.storage.store import require_vacant
+    from argbest.studies.study import Study
+
+    require_vacant(locate(where))
+    problem = shared.study_problem(source, arms, blocks, layout, options)
+    settings: dict[str, Any] = {"learner": learner, "budget": budget, "worst": worst, "seed": seed}
+    with Study.create(where, problem, **settings) as study:
+        output.show(study.status())

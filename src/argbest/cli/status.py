@@ -1,0 +1,24 @@
+"""argbest status"""
+
+from typing import Annotated
+
+from typer import Option
+
+from argbest.cli.groups import using
+from argbest.cli.output import Output, output_options
+from argbest.cli.study import Where
+
+
+@using(output=output_options)
+def status(
+    where: Where,
+    output: Output,
+    forecast: Annotated[
+        bool, Option(help="Spend up to a second on estimating the trials left.")
+    ] = True,
+) -> None:
+    """Show a study's leader, each arm's estimate, and what is pending. It changes nothing."""
+    from argbest.studies.study import Study
+
+    with Study.open(where) as study:
+        output.show(study.status(forecast=forecast))

@@ -1,0 +1,91 @@
+"""argbest tell"""
+
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from argbest.cli.groups import using
+from argbest.cli.output import Output, output_options
+from argbest.cli.source import dialect_options
+from argbest.cli.study import Force, Where, Worst
+from argbest.errors import InputError
+
+SETTINGS: dict[str, Any] = {"context_settings": {"ignore_unknown_options": True}}
+"""So that a negative reward is not taken for an option."""
+
+
+@using(dialect=dialect_options, output=output_options)
+def tell(
+    where: Where,
+    dialect: dict[str, Any],
+    output: Output,
+    words: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[ID REWARD]",
+            help="REWARD is a number; or failed, which scores the worst value; or abandoned, "
+            "for a trial lost by a cause unrelated to its arm and result.",
+        ),
+    ] = None,
+    file: Annotated[
+        str | None,
+        Option("--file", metavar="FILE", help="A sheet from `ask`, filled in or in part."),
+    ] = None,
+    value: Annotated[str, Option(metavar="COL", help="The file's column of rewards.")] = "reward",
+    correct: Annotated[bool, Option("--correct", help="Replace a mistyped result.")] = False,
+    arm: Annotated[
+        str | None, Option(metavar="NAME", help="REWARD is an earlier measurement of this arm.")
+    ] = None,
+    earlier: Annotated[
+        bool, Option("--earlier", help="The file holds earlier measurements: arm, reward.")
+    ] = False,
+    as_evidence: Annotated[
+        bool,
+        Option(
+            "--as-evidence",
+            help="Earlier measurements count, and do not just guide: they are complete, in order, "
+            "and were not used to pick the arms.",
+        ),
+    ] = False,
+    worst: Worst = None,
+    force: Force = False,
+) -> None:
+    """Record results, all or nothing. Telling the same result twice is harmless."""
+    from argbest.studies.study import Study, journal_of
+
+    words, unasked = words or [], earlier or arm is not None
+    _check_form(words, file, arm, earlier)
+    if (correct and unasked) or (as_evidence and not unasked):
+        raise InputError("--correct is for trials, and --as-evidence for --arm or --earlier.")
+    with Study.open(where) as study:
+        if file is not None:
+            from argbest.studies.filled import Sheet
+
+            sheet = Sheet(file, value, **dialect)
+        with journal_of(study).writing():
+            study.amend(worst=worst)
+            if unasked:
+                pairs = sheet.measurements(study) if file else [(arm, words[0])]
+                study.add_earlier(pairs, as_evidence=as_evidence, force=force)
+            elif file is not None:
+                sheet.tell(study, correct=correct)
+            else:
+                study.tell(words[0], words[1], correct=correct)  # type: ignore[arg-type]
+        output.show(study.status().briefly())
+
+
+def _check_form(words: list[str], file: str | None, arm: str | None, earlier: bool) -> None:
+    for word in words:
+        if word.startswith("--"):
+            raise InputError(
+                f"There is no option {word.partition('=')[0]}. See: argbest tell --help"
+            )
+    needed = 0 if file is not None else 1 if arm is not None else 2
+    if len(words) != needed or (arm is not None if file is not None else earlier):
+        raise InputError(
+            "Write one of:\n"
+            "  argbest tell STUDY ID REWARD           (or failed, or abandoned)\n"
+            "  argbest tell STUDY --file SHEET\n"
+            "  argbest tell STUDY --arm NAME REWARD   (an earlier measurement)\n"
+            "  argbest tell STUDY --file FILE --earlier"
+        )

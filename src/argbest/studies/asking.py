@@ -1,0 +1,166 @@
+"""The rules for issuing trials."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from argbest.errors import InputError, listed
+from argbest.learners.protocol import EXHAUSTED, NO_ARM
+from argbest.results import Result, columns, counted, paragraph
+from argbest.studies.journal import LAPSED, Journal
+
+
+@dataclass(frozen=True)
+class Trial(Result):
+    """One measurement to make: of this arm, and in paired studies on this block."""
+
+    id: int
+    arm: Any
+    block: Any = None
+
+    def __str__(self) -> str:
+        return f"trial {self.id}: {self.arm}" + ("" if self.block is None else f" on {self.block}")
+
+
+@dataclass(frozen=True)
+class Asked(Result):
+    """New trials, and why there are fewer than were wanted."""
+
+    trials: list[Trial]
+    state: str
+    note: str
+    warnings: list[str]
+
+    def __str__(self) -> str:
+        width = 2 + any(trial.block is not None for trial in self.trials)
+        lines = [(trial.id, trial.arm, trial.block)[:width] for trial in self.trials]
+        table = columns(("id", "arm", "block")[:width], lines, align="><<"[:width]) if lines else ""
+        return "\n\n".join(filter(None, [table, paragraph(self.note)]))
+
+
+def report(journal: Journal, trials: list[Trial], wanted: int | None) -> Asked:
+    """Explain what an ask came to."""
+    ledger, note = journal.ledger, ""
+    if ledger.state != "running":
+        more = " To go on, raise the budget with --budget." * (ledger.verdict is None)
+        note = f"The study is over ({ledger.state}); `argbest status` has the result.{more}"
+    elif len(trials) < (wanted or 1):
+        cause = "The budget is spent" if _room(journal) == 0 else "Nothing more is worth asking now"
+        note = f"{cause}. Tell the pending trials: {listed(ledger.workers)}."
+    lapses = journal.lapses() if ledger.verdict is None else []
+    return Asked(trials, ledger.state, note, [f"{LAPSED} {lapse}" for lapse in lapses])
+
+
+def trial_of(journal: Journal, trial: int) -> Trial:
+    """Describe the trial with this id."""
+    ledger, blocks = journal.ledger, journal.definition.blocks
+    block = blocks[ledger.turn[ledger.slot[trial - 1]]] if blocks else None
+    return Trial(trial, journal.problem.arms[ledger.arm[trial - 1]], block)
+
+
+def ask(journal: Journal, count: int | None, *, force: bool, worker: str = "") -> list[Trial]:
+    """Issue up to `count` trials, or a batch. Abandoned ones that must be redone come first."""
+    ledger = journal.ledger
+    if ledger.state != "running":
+        return []
+    owner: dict[str, Any] = {"worker": worker} if worker else {}
+    if count is None:
+        redo_only = ledger.to_redo and in_rounds(journal)
+        count = len(ledger.to_redo) if redo_only else journal.problem.batch
+    trials = [
+        _issue(journal, ledger.arm[redone - 1], redoes=redone, **owner)
+        for redone in ledger.to_redo[:count]
+    ]
+    wanted = min(count - len(trials), _room(journal))
+    if wanted > 0 and in_rounds(journal):
+        _keep_rounds(journal, wanted, force)
+    for _ in range(wanted):
+        if (arm := journal.next_arm()) == NO_ARM:
+            if not ledger.is_waiting:
+                journal.end(EXHAUSTED)
+            break
+        trials.append(_issue(journal, arm, **owner))
+    return trials
+
+
+def register(journal: Journal, arm: int, count: int, *, force: bool) -> list[Trial]:
+    """Issue trials of an arm that the user chose."""
+    ledger, blocks = journal.ledger, len(journal.definition.blocks)
+    if ledger.state != "running":
+        return []
+    if blocks and ledger.turns_of(arm) + count > blocks:
+        left = counted(blocks - ledger.turns_of(arm), "block")
+        raise InputError(f"The arm {journal.problem.arms[arm]} has {left} left to meet.")
+    if (count := min(count, _room(journal))) > 0:
+        require_any_sampling(journal, "A trial was chosen by hand", force)
+    return [_issue(journal, arm, by="hand") for _ in range(count)]
+
+
+def issue_earlier(journal: Journal, arm: int) -> int:
+    """Give an earlier measurement that counts its place in the order, and return its id."""
+    return _issue(journal, arm, by="earlier").id
+
+
+def set_budget(journal: Journal, trials: int) -> None:
+    """Set the most trials to ask for in all."""
+    ledger = journal.ledger
+    if trials == ledger.budget:
+        return
+    if trials < ledger.spent:
+        raise InputError(
+            f"The budget counts all of the study's trials, and {ledger.spent:,} have been asked "
+            f"for, so it cannot be {trials:,}."
+        )
+    require_whole_batches(trials, journal.problem.batch, ledger.learner["guarantee"])
+    journal.record("budget", trials=trials)
+
+
+def require_whole_batches(budget: int, batch: int, guarantee: str) -> None:
+    """Refuse a budget that would cut a calibrated batch short."""
+    if guarantee == "calibrated" and budget % batch:
+        raise InputError(
+            f"The stop is calibrated on whole batches of {batch:,}, so the budget must be a "
+            f"multiple of that, such as {budget + -budget % batch:,}."
+        )
+
+
+def in_rounds(journal: Journal) -> bool:
+    """Tell whether the guarantee rests on whole batches, each told before the next is asked."""
+    return journal.follower().prepared.guarantee == "calibrated" and not journal.lapses()
+
+
+def require_any_sampling(journal: Journal, what: str, force: bool) -> None:
+    """Refuse trials that the learner did not choose, if its guarantee needs its own."""
+    follower = journal.follower()
+    if follower.any_sampling or follower.prepared.guarantee == "none" or journal.ledger.departures:
+        return
+    name = follower.prepared.name
+    reason = f"{what}, but the guarantee of the learner {name} covers only its own choices."
+    _depart(journal, reason, "Leave the choice to it", force)
+
+
+def _keep_rounds(journal: Journal, wanted: int, force: bool) -> None:
+    ledger, batch = journal.ledger, journal.problem.batch
+    calibrated = f"the stop was calibrated on batches of {batch:,}, each told before the next"
+    if ledger.is_waiting:
+        reason = f"More trials were asked for while results were pending, but {calibrated}."
+        _depart(journal, reason, f"Tell these trials first: {listed(ledger.workers)}", force)
+    elif wanted != batch:
+        reason = f"A batch of {wanted:,} was asked for, but {calibrated}."
+        _depart(journal, reason, f"Ask for {batch:,} (in Python, call ask_batch())", force)
+
+
+def _depart(journal: Journal, reason: str, mend: str, force: bool) -> None:
+    if not force:
+        raise InputError(f"{reason} {mend}; or use --force, which gives up the guarantee for good.")
+    journal.record("depart", reason=reason)
+
+
+def _room(journal: Journal) -> int:
+    ledger = journal.ledger
+    return 2**31 if ledger.budget is None else max(0, ledger.budget - ledger.spent)
+
+
+def _issue(journal: Journal, arm: int, **detail: Any) -> Trial:
+    trial = len(journal.ledger.arm) + 1
+    journal.record("ask", trial, arm, **detail)
+    return trial_of(journal, trial)

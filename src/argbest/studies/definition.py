@@ -1,0 +1,151 @@
+"""What never changes in a study: its problem, its seed and its order of blocks."""
+
+import json
+import math
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from argbest.classes.arms import Arms
+from argbest.classes.table import Replicates, Table
+from argbest.errors import InputError
+from argbest.exact import rational
+from argbest.noise import EstimatedNoise
+from argbest.problem import Problem
+from argbest.studies.packing import pack, unpack
+
+MAX_BYTES = 900_000_000
+"""Both databases hold at most 1 GB in a cell."""
+
+
+class Definition(NamedTuple):
+    """Every arm's k-th trial meets `blocks[k]`."""
+
+    problem: Problem
+    seed: int
+    blocks: tuple[Any, ...]
+
+    def encode(self) -> tuple[str, bytes]:
+        """Return it as JSON and an archive of arrays."""
+        facts, arrays = _describe(self.problem)
+        if sum(array.nbytes for array in arrays.values()) > MAX_BYTES:
+            raise InputError(f"A study holds a table of at most {MAX_BYTES:,} bytes.")
+        whole = facts | {"seed": self.seed, "block_order": _write_names(self.blocks)}
+        return json.dumps(whole), pack(arrays)
+
+    @classmethod
+    def decode(cls, text: str, content: bytes) -> "Definition":
+        """Read what `encode` wrote, in this release or an earlier one."""
+        facts = json.loads(text)
+        estimated = facts["estimated_sd"]
+        problem = Problem(
+            _read_source(facts, unpack(content)),
+            noise=facts["noise"] if estimated is None else EstimatedNoise(estimated),
+            blocks=_read_names(facts["blocks"]),
+            **facts["options"],
+        )
+        return cls(problem, facts["seed"], _read_names(facts["block_order"]))
+
+
+def require_storable(problem: Problem) -> None:
+    """Refuse a problem that a study cannot hold."""
+    if not isinstance(problem, Problem):
+        raise InputError(f"A study needs a Problem, not {type(problem).__name__}.")
+    if not isinstance(problem.source, Arms):
+        raise InputError(
+            f"A study stores a list of arms, and {problem.source.name} has none. "
+            "In Python, `find` runs on such a class."
+        )
+    problem.require_assumption()
+    _write_names(problem.arms)
+
+
+def differences(one: Problem, other: Problem) -> list[str]:
+    """Name the parts in which two problems differ."""
+    sides = []
+    for problem in (one, other):
+        facts, arrays = _describe(problem)
+        options = facts.pop("options") | {"assume": [problem.kind, problem.lipschitz]}
+        sides.append(facts | options | {name: array.tobytes() for name, array in arrays.items()})
+    return [key for key in sides[0] | sides[1] if sides[0].get(key) != sides[1].get(key)]
+
+
+def _describe(problem: Problem) -> tuple[dict[str, Any], dict[str, Any]]:
+    source = problem.source
+    assert isinstance(source, Arms)
+    facts = {
+        "arms": _write_names(source.arms),
+        "blocks": _write_names(problem.blocks),
+        "noise": str(problem.noise),
+        "estimated_sd": problem.noise.spread if problem.noise.kind == "estimated" else None,
+        "options": {
+            "eps": str(problem.exact_eps),
+            "delta": str(problem.exact_delta),
+            "assume": problem.assume,
+            "minimize": problem.minimize,
+            "tolerance": problem.tolerance,
+            "batch": problem.batch,
+            "intercept": problem.intercept,
+        },
+    }
+    arrays: dict[str, Any] = {"features": source.features}
+    if isinstance(source, Table):
+        odd = [str(exact) for value, exact in source._exact.items() if rational(value) != exact]
+        facts["table"] = {
+            "scenarios": _write_names(source.scenarios),
+            "groups": _write_names(source.groups),
+            "blocks": _write_names(source.blocks),
+            "fractions": odd if source.is_exact else None,
+        }
+        lines = source.replicates._asdict() if source.replicates else {}
+        arrays |= {"means": source.means} | {f"replicate_{k}": v for k, v in lines.items()}
+    return facts, {name: np.asarray(array) for name, array in arrays.items() if array is not None}
+
+
+def _read_source(facts: dict[str, Any], arrays: dict[str, Any]) -> Arms:
+    arms, features = _read_names(facts["arms"]), arrays.get("features")
+    if "table" not in facts:
+        return Arms(arms, features=features)
+    about = facts["table"]
+    lines: list[Any] = [arrays.get(f"replicate_{name}") for name in Replicates._fields]
+    table = Table(
+        arrays["means"],
+        arms=arms,
+        features=features,
+        replicates=None if lines[0] is None else Replicates(*lines),
+        **{kind: _read_names(about[kind]) for kind in ("scenarios", "groups", "blocks")},
+    )
+    table.is_exact = about["fractions"] is not None
+    table._exact = {float(exact): exact for exact in map(Fraction, about["fractions"] or ())}
+    return table
+
+
+def _write_names(names: Iterable[Any] | None) -> Any:
+    return None if names is None else [_write_name(name) for name in names]
+
+
+def _write_name(name: Any) -> Any:
+    name = name.item() if isinstance(name, np.generic) else name
+    if isinstance(name, tuple):
+        return _write_names(name)
+    if isinstance(name, Fraction):
+        return {"fraction": str(name)}
+    if isinstance(name, float) and not math.isfinite(name):
+        return {"float": str(name)}
+    if name is None or isinstance(name, str | int | float):
+        return name
+    raise InputError(
+        f"A study cannot store the name {name!r}. Use text, numbers, or tuples of them."
+    )
+
+
+def _read_names(names: Any) -> Any:
+    return None if names is None else tuple(map(_read_name, names))
+
+
+def _read_name(name: Any) -> Any:
+    if isinstance(name, dict):
+        return Fraction(name["fraction"]) if "fraction" in name else float(name["float"])
+    return _read_names(name) if isinstance(name, list) else name

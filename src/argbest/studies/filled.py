@@ -1,0 +1,136 @@
+"""Reading a sheet back after a person and a spreadsheet have had it."""
+
+import contextlib
+import logging
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from argbest.errors import InputError, unknown
+from argbest.files.cells import clean, fold, read_cell
+from argbest.files.grid import Grid, read_grid
+from argbest.results import printable
+from argbest.studies import telling
+from argbest.studies.asking import trial_of
+from argbest.studies.journal import Journal
+from argbest.studies.study import Study, journal_of
+
+_log = logging.getLogger("argbest")
+_DATE = re.compile(r"\d{1,4}[-/.]\w{1,4}([-/.]\d{1,4})?([ T]\d\d?:\d\d(:\d\d)?)?")
+
+
+class Sheet:
+    """A file of results, in the column named `value`. The options are those of `read_grid`."""
+
+    def __init__(self, source: Any, value: str = "reward", **dialect: Any) -> None:
+        self._grid = grid = read_grid(source, wanted=(value,), **dialect)
+        self._lines = list(zip(grid.lines, grid.rows, _results(grid, value), strict=True))
+        if all(result is None for _, _, result in self._lines):
+            _log.warning("%s has no result in the column %r.", printable(grid.name), value)
+
+    def tell(self, study: Study, *, correct: bool = False) -> None:
+        """Tell the lines that are filled in, all or nothing."""
+        grid, journal = self._grid, journal_of(study)
+        ids, outcome = grid.find("trial" if grid.find("id") is None else "id"), grid.find("outcome")
+        if ids is None:
+            raise InputError(
+                f"{grid.name} has no column 'id' to say which trial each line is. Use the sheet "
+                "from `argbest ask --file`, or add --earlier for measurements not asked for."
+            )
+        with journal.writing():
+            for line, row, result in self._lines:
+                noted = "" if outcome is None else row[outcome]  # An export has this column.
+                if result is None or (noted == "earlier" and not row[ids]):
+                    continue
+                failed = noted == "failed" and result == telling.worst_value(journal)
+                with _at(grid, line):
+                    trial = _trial(journal, row[ids])
+                    _check_names(journal, grid, row, trial)
+                    telling.tell(journal, trial, "failed" if failed else result, correct=correct)
+
+    def measurements(self, study: Study) -> list[tuple[Any, Any]]:
+        """Return the (arm, reward) pairs of earlier measurements, in order."""
+        arms, pairs = self._grid.column("arm"), []
+        names = {clean(str(name)): name for name in study.problem.arms}
+        for line, row, result in self._lines:
+            with _at(self._grid, line):
+                if not isinstance(result, float):
+                    raise InputError("An earlier measurement needs a number as its reward.")
+                cell = clean(row[arms])
+                if (key := cell if cell in names else cell.removeprefix("'")) not in names:
+                    raise unknown("arm", cell, names)
+                pairs.append((names[key], study.problem.noise.check(result)))
+        return pairs
+
+
+def _results(grid: Grid, value: str) -> list[float | str | None]:
+    """Return each line's reward, or its word, or None if it is still to be filled in."""
+    column = grid.column(value)
+    numbers = grid.numbers(column, skip=telling.WORDS).tolist()
+    results: list[float | str | None] = []
+    for line, row, number in zip(grid.lines, grid.rows, numbers, strict=True):
+        if (word := row[column].lower()) in ("nan", "-nan"):
+            raise InputError(
+                f"{row[column]!r} at {grid.where(line, column)} is no reward. Write a number, "
+                "failed or abandoned, or leave the cell empty. Nothing was recorded."
+            )
+        results.append(word if word in telling.WORDS else None if math.isnan(number) else number)
+    return results
+
+
+def _trial(journal: Journal, cell: str) -> int:
+    if not cell:
+        raise InputError(
+            "There is a reward but no id. Measurements that were not asked for go in a file of "
+            "their own, told with --earlier."
+        )
+    whole = [number for number in _numbers(cell) if number == int(number)]
+    return telling.trial_id(journal, int(max(whole)) if whole else cell)
+
+
+def _check_names(journal: Journal, grid: Grid, row: list[str], number: int) -> None:
+    """The id says which trial it is. The names catch a mixed-up sheet or an edited arm."""
+    trial = trial_of(journal, number)
+    for kind, name, names in (
+        ("arm", trial.arm, journal.problem.arms),
+        ("block", trial.block, journal.definition.blocks),
+    ):
+        column = grid.find(kind)
+        if column is None or name is None or not (cell := clean(row[column])):
+            continue
+        own = clean(str(name))
+        if cell in (own, clean(f"'{name}")):
+            continue
+        cell = cell.removeprefix("'")
+        if not _could_become(own, cell) or _is_anothers(cell, own, names):
+            raise InputError(
+                f"Trial {number} has the {kind} {str(name)!r}, not {cell!r}. Check that the sheet "
+                "is this study's, and that its columns were not sorted apart."
+            )
+
+
+def _could_become(name: str, cell: str) -> bool:
+    """Tell whether a spreadsheet might save the name so, once its apostrophe is gone."""
+    same_number = any(
+        math.isclose(a, b, rel_tol=1e-14) for a in _numbers(name) for b in _numbers(cell)
+    )
+    dated = _DATE.fullmatch(cell) and not _numbers(cell) and re.search(r"\d[-/.]\d", name)
+    return fold(name) == fold(cell) or same_number or bool(dated)
+
+
+def _is_anothers(cell: str, own: str, names: tuple[Any, ...]) -> bool:
+    return not _numbers(own) and any(clean(str(name)) == cell for name in names)
+
+
+def _numbers(cell: str) -> list[float]:
+    readings = (read_cell(cell.removeprefix("'"), mark) for mark in ".,")
+    return [float(found.value) for found in readings if found and math.isfinite(found.value)]
+
+
+@contextlib.contextmanager
+def _at(grid: Grid, line: int) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"Line {line} of {grid.name}: {error} Nothing was recorded.") from None

@@ -1,0 +1,122 @@
+"""Roughly how many trials remain: copies of the learner run on, against plausible truths."""
+
+import statistics
+import time
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from argbest.classes.arms import Floats
+from argbest.learners.protocol import RUNNING
+from argbest.learners.stepping import Stepper
+from argbest.problem import Problem
+from argbest.studies.follower import clone
+from argbest.studies.intervals import Estimates
+from argbest.studies.journal import Journal
+from argbest.studies.ledger import DROPPED, FAILED, TOLD
+
+_RUNS = 15
+_SECONDS = 1.0
+
+
+class Forecast(NamedTuple):
+    """The median of the runs that time allowed. If that run was cut off, it is only a floor."""
+
+    trials: int
+    is_floor: bool
+
+
+def forecast(journal: Journal, found: Estimates) -> Forecast | None:
+    """Estimate the results still needed, pending ones included, or None with nothing to go on."""
+    problem = journal.problem
+    sd = _noise_sd(problem, found)
+    if sd is None or not (found.trials.any() or problem.kind in ("table", "history")):
+        return None
+    rng = np.random.default_rng([journal.definition.seed, 1, journal.ledger.prefix])
+    deadline = time.thread_time() + _SECONDS
+    runs: list[Forecast] = []
+    while len(runs) < _RUNS and (left := deadline - time.thread_time()) > 0:
+        truth = _plausible_means(problem, found, sd, rng)
+        # One near tie must not use up the time of all the other runs.
+        runs.append(_run_on(journal, truth, sd, rng, deadline - left / 2 * (left > _SECONDS / 4)))
+    finished = [run for run in runs if not run.is_floor]
+    if not finished:
+        return max(runs)
+    longest = max(run.trials for run in finished)
+    return statistics.median_low(finished + [run for run in runs if run.trials > longest])
+
+
+def _run_on(
+    journal: Journal, truth: Floats, sd: Floats, rng: np.random.Generator, deadline: float
+) -> Forecast:
+    problem, ledger, follower = journal.problem, journal.ledger, journal.follower()
+    learner = Stepper(clone(follower.prepared.learner), patience=float("inf"))
+    units = follower.prepared.units(problem)
+    waiting = deque(
+        (ledger.arm[trial], ledger.reward[trial] if outcome in (TOLD, FAILED) else None)
+        for trial in ledger.queue[follower.observed :]
+        if (outcome := ledger.outcome[trial]) != DROPPED
+    )
+    needed = 0
+    while time.thread_time() < deadline:
+        for _ in range(0 if waiting else problem.batch):
+            arm, count = learner.select(rng)
+            if count == 0 or time.thread_time() > deadline:
+                break
+            learner.reserve(arm, 1)
+            waiting.append((arm, None))
+        if not waiting:
+            return Forecast(needed, time.thread_time() > deadline)
+        arm, reward = waiting.popleft()
+        if reward is None:
+            reward, needed = _draw(problem, truth[arm], sd[arm], rng), needed + 1
+        learner.observe(arm, units.inward(reward), 1)
+        if learner.verdict() != RUNNING:
+            return Forecast(needed, False)
+    return Forecast(needed, True)
+
+
+def _draw(problem: Problem, mean: float, sd: float, rng: np.random.Generator) -> float:
+    if problem.noise.kind == "bernoulli":
+        return float(rng.random() < mean)
+    low, high = problem.noise.bounds or (-np.inf, np.inf)
+    return min(max(float(mean + sd * rng.standard_normal()), low), high)
+
+
+def _noise_sd(problem: Problem, found: Estimates) -> Floats | None:
+    """Use the stated sd where there is one, and else the rewards' own."""
+    noise, repeated = problem.noise, found.trials > 1
+    if noise.kind in ("bounded", "gaussian-unknown") and repeated.any():
+        trials = found.trials[repeated]
+        pooled = np.sqrt(np.sum(trials * found.sd[repeated] ** 2) / np.sum(trials - 1))
+        return np.where(found.trials >= 10, found.sd, pooled)
+    return None if noise.spread is None else np.full(len(found.trials), noise.spread)
+
+
+def _plausible_means(
+    problem: Problem, found: Estimates, sd: Floats, rng: np.random.Generator
+) -> Floats:
+    tried = found.trials > 0
+    seen = found.mean[tried]
+    error = np.maximum(sd[tried] / np.sqrt(found.trials[tried]), 1e-9 * (np.abs(seen) + 1e-9))
+    if problem.kind in ("table", "history"):
+        rows = problem.table.means
+        rows = np.where(np.isnan(rows), np.nanmean(rows), rows)
+        doubt = rows.std(axis=0)[tried] / 2 if problem.kind == "history" else 0 * error
+        misfit = ((rows[:, tried] - seen) ** 2 / (error**2 + doubt**2)).sum(axis=1) / 2
+        means = rows[np.argmax(rng.gumbel(size=len(rows)) - misfit)].copy()
+        means[tried] += (seen - means[tried]) * doubt**2 / (error**2 + doubt**2)
+        return means
+    seen = seen + error * rng.standard_normal(len(seen))
+    if problem.kind == "linear":
+        design = problem.features
+        design = np.column_stack([design, np.ones(len(design))]) if problem.intercept else design
+        return design @ np.linalg.lstsq(design[tried] / error[:, None], seen / error)[0]
+    means = rng.choice(seen, len(tried))
+    means[tried] = seen
+    if problem.kind != "nothing":  # An untried arm is like the nearest tried one.
+        known = problem.features[tried]
+        for arm in np.flatnonzero(~tried):
+            means[arm] = seen[np.argmin(((known - problem.features[arm]) ** 2).sum(axis=1))]
+    return means

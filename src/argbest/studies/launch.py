@@ -1,0 +1,74 @@
+"""Start or reopen the study that a command is to run."""
+
+import shutil
+from typing import Any
+
+from argbest.errors import InputError, listed
+from argbest.problem import Problem
+from argbest.studies.command import Command
+from argbest.studies.definition import differences, require_storable
+from argbest.studies.storage.location import locate
+from argbest.studies.storage.store import StudyExists, exists
+from argbest.studies.study import Study, Where, journal_of
+
+
+def launch(
+    where: Where, problem: Problem | None, command: Command, settings: dict[str, Any]
+) -> Study:
+    """Return the study, checked against the command. `settings` are those of `Study.create`."""
+    location = locate(where)
+    if problem is not None:
+        require_storable(problem)
+        if not exists(location):
+            worst = _worst(command, problem, settings["worst"])
+            _check_command(command, problem, worst)
+            try:
+                return Study.create(location, problem, **settings | {"worst": worst})
+            except StudyExists:  # Another worker started it meanwhile.
+                pass
+    study = Study.open(location)
+    with (journal := journal_of(study)).writing():
+        changed = [] if problem is None else differences(problem, study.problem)
+        stored = {"learner": journal.ledger.learner["name"], "seed": journal.definition.seed}
+        changed += [name for name, value in stored.items() if settings[name] not in (None, value)]
+        if changed:
+            raise InputError(
+                f"The study {location} exists, and differs in: {listed(changed)}. To go on with "
+                "it, leave out the problem's options; otherwise give a new name."
+            )
+        given = journal.ledger.worst if settings["worst"] is None else settings["worst"]
+        worst = _worst(command, study.problem, given)
+        _check_command(command, study.problem, worst)
+        study.amend(budget=settings["budget"], worst=worst)
+    return study
+
+
+def _worst(command: Command, problem: Problem, given: Any) -> Any:
+    """A timed trial that fails scores the timeout, unless the noise has a bound."""
+    by_timeout = given is None and command.wall_time and problem.noise.bounds is None
+    return command.timeout if by_timeout else given
+
+
+def _check_command(command: Command, problem: Problem, worst: object) -> None:
+    if not command.mentions("arm"):
+        raise InputError(
+            "Give the command after --, with {arm} where the arm's name goes, as in: "
+            "argbest run study.db -- python trial.py {arm}"
+        )
+    if "{" not in (program := command.words[0]) and shutil.which(program) is None:
+        raise InputError(f"There is no program {program!r} that can be run. Check its path.")
+    if command.mentions("block") != bool(problem.blocks):
+        raise InputError(
+            "The trials are paired, so the command needs {block} where the block's name goes."
+            if problem.blocks
+            else "The command has {block}, but the study has no blocks. Start it with --blocks."
+        )
+    if command.wall_time and not problem.minimize:
+        raise InputError(
+            "The study looks for the largest reward, which with --wall-time is the slowest arm. "
+            "Start one with --minimize."
+        )
+    if command.wall_time and problem.noise.kind in ("none", "bernoulli"):
+        raise InputError(f"Wall times do not fit --noise {problem.noise}. Try bounded:0:SECONDS.")
+    if command.timeout is not None and worst is None and problem.noise.bounds is None:
+        raise InputError("A trial that times out scores the worst value. Give it with --worst.")

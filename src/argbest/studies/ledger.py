@@ -1,0 +1,198 @@
+"""What the log says, folded into arrays. No learner is involved, so every release agrees on it."""
+
+import functools
+import math
+from array import array
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from argbest import __version__
+from argbest.classes.arms import Floats, Ints
+from argbest.studies.events import Event
+from argbest.studies.packing import pack_snapshot, unpack_snapshot
+
+PENDING, TOLD, FAILED, DROPPED, TO_REDO = range(5)
+OUTCOMES = ("pending", "told", "failed", "abandoned", "abandoned")
+
+
+_integers = functools.partial(array, "i")
+_reals: Any = functools.partial(array, "d")
+
+
+@dataclass
+class Ledger:
+    """Trials queue in slots, in the order asked; one that redoes another takes over its slot.
+
+    The evidence is the first `prefix` slots: the longest run in which no result is missing.
+    """
+
+    events: int = 0
+    # By trial, at index id - 1:
+    arm: "array[int]" = field(default_factory=_integers)
+    slot: "array[int]" = field(default_factory=_integers)
+    outcome: "array[int]" = field(default_factory=_integers)
+    reward: "array[float]" = field(default_factory=_reals)
+    # By slot:
+    queue: "array[int]" = field(default_factory=_integers)  # The index of its trial.
+    turn: "array[int]" = field(default_factory=_integers)  # Its arm's earlier slots.
+    seen: "array[int]" = field(default_factory=_integers)  # The prefix when it was asked.
+    prefix: int = 0
+    dropped: int = 0
+    turns: "array[int]" = field(default_factory=_integers)  # By arm: its slots.
+    workers: dict[int, str] = field(default_factory=dict)  # By pending id; "" if asked by hand.
+    to_redo: list[int] = field(default_factory=list)
+    # Measurements that only guide sampling:
+    earlier_arm: "array[int]" = field(default_factory=_integers)
+    earlier_reward: "array[float]" = field(default_factory=_reals)
+    imports: list[str] = field(default_factory=list)
+    imported: int = 0  # Slots filled by earlier measurements that count.
+    revision: int = 0  # The last event that changed what the learner had already been given.
+    revised_slots: int = 0  # The slots asked for before it.
+    learner: dict[str, Any] = field(default_factory=dict)
+    learners: int = 0
+    budget: int | None = None
+    worst: float | None = None
+    departures: list[str] = field(default_factory=list)
+    verdict: dict[str, Any] | None = None
+
+    @property
+    def spent(self) -> int:
+        """The trials that count against the budget."""
+        return len(self.queue) - self.dropped - self.imported
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether any slot lacks its result."""
+        return self.prefix < len(self.queue)
+
+    @property
+    def state(self) -> str:
+        """running, certified, misfit or exhausted."""
+        if self.verdict is not None:
+            return self.verdict["state"]
+        spent = self.budget is not None and self.spent >= self.budget and not self.is_waiting
+        return "exhausted" if spent else "running"
+
+    def turns_of(self, arm: int) -> int:
+        """Return how many slots this arm has."""
+        return self.turns[arm] if arm < len(self.turns) else 0
+
+    def evidence(self) -> tuple[Ints, Floats]:
+        """Return the arms and rewards that count so far, in the order asked."""
+        trials = np.array(self.queue[: self.prefix], dtype=np.int64)
+        trials = trials[np.array(self.outcome)[trials] != DROPPED]
+        return np.array(self.arm, dtype=np.int64)[trials], np.array(self.reward)[trials]
+
+    def apply(self, event: Event) -> None:
+        """Take in the next event."""
+        if event.number != self.events + 1:
+            raise ValueError(f"event {self.events + 1} is missing")
+        self.events += 1
+        getattr(self, f"_on_{event.kind}")(event)
+        while self.is_waiting and self.outcome[self.queue[self.prefix]] not in (PENDING, TO_REDO):
+            self.prefix += 1
+
+    def snapshot(self) -> bytes:
+        """Return bytes from which `restore` makes an equal ledger."""
+        values = {part.name: getattr(self, part.name) for part in fields(self)}
+        arrays = {name: np.array(item) for name, item in values.items() if isinstance(item, array)}
+        facts = {name: item for name, item in values.items() if name not in arrays}
+        return pack_snapshot(_SNAPSHOT_KEY, facts, arrays)
+
+    @classmethod
+    def restore(cls, content: bytes | None) -> "Ledger":
+        """Return the ledger in a snapshot, or an empty one if that cannot be used."""
+        found = unpack_snapshot(_SNAPSHOT_KEY, content)
+        if found is None:
+            return cls()
+        facts, arrays = found
+        ledger = cls(**facts)
+        ledger.workers = {int(trial): worker for trial, worker in facts["workers"].items()}
+        for name, values in arrays.items():
+            column = getattr(ledger, name)
+            column.frombytes(values.astype(column.typecode).tobytes())
+        return ledger
+
+    def _on_learner(self, event: Any) -> None:
+        self.learner = dict(event.detail)
+        self.learners += 1
+        self._revise()
+
+    def _on_budget(self, event: Any) -> None:
+        self.budget = event.detail["trials"]
+
+    def _on_worst(self, event: Any) -> None:
+        self.worst = event.reward
+
+    def _on_ask(self, event: Any) -> None:
+        if (redone := event.detail.get("redoes")) is not None:
+            self.to_redo.remove(redone)
+            slot = self.slot[redone - 1]
+            self.queue[slot] = len(self.arm)
+        else:
+            slot = len(self.queue)
+            self.turns.extend([0] * (event.arm + 1 - len(self.turns)))
+            self.queue.append(len(self.arm))
+            self.turn.append(self.turns[event.arm])
+            self.seen.append(self.prefix)
+            self.turns[event.arm] += 1
+            self.imported += event.detail.get("by") == "earlier"
+        self.arm.append(event.arm)
+        self.slot.append(slot)
+        self.outcome.append(PENDING)
+        self.reward.append(math.nan)
+        self._on_claim(event)
+
+    def _on_claim(self, event: Any) -> None:
+        self.workers[event.trial] = event.detail.get("worker", "")
+
+    def _on_tell(self, event: Any) -> None:
+        self._settle(event, TOLD)
+
+    def _on_fail(self, event: Any) -> None:
+        self._settle(event, FAILED)
+
+    def _on_drop(self, event: Any) -> None:
+        self._settle(event, DROPPED)
+        self.dropped += 1
+        self._revise()
+
+    def _on_redo(self, event: Any) -> None:
+        self._settle(event, TO_REDO)
+        self.to_redo.append(event.trial)
+
+    def _on_correct(self, event: Any) -> None:
+        index = event.trial - 1
+        self.outcome[index] = FAILED if event.detail.get("failed") else TOLD
+        self.reward[index] = event.reward
+        if self.slot[index] < self.prefix:
+            self._revise()
+        if self.verdict is not None and self.slot[index] < self.verdict["slots"]:
+            self.verdict = None
+
+    def _on_earlier(self, event: Any) -> None:
+        self.earlier_arm.append(event.arm)
+        self.earlier_reward.append(event.reward)
+        self._revise()
+
+    def _on_import(self, event: Any) -> None:
+        self.imports.append(event.detail["digest"])
+
+    def _on_depart(self, event: Any) -> None:
+        self.departures.append(event.detail["reason"])
+
+    def _on_verdict(self, event: Any) -> None:
+        self.verdict = {"arm": event.arm, **event.detail}
+
+    def _settle(self, event: Any, outcome: int) -> None:
+        del self.workers[event.trial]
+        self.outcome[event.trial - 1] = outcome
+        self.reward[event.trial - 1] = math.nan if event.reward is None else event.reward
+
+    def _revise(self) -> None:
+        self.revision, self.revised_slots = self.events, len(self.queue)
+
+
+_SNAPSHOT_KEY = f"{__version__} {' '.join(part.name for part in fields(Ledger))}"

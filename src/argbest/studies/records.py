@@ -1,0 +1,42 @@
+"""A study's trials and events as plain records, under the user's own names."""
+
+import datetime
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from argbest.problem import Problem
+from argbest.studies.asking import trial_of
+from argbest.studies.events import Event
+from argbest.studies.journal import Journal
+from argbest.studies.ledger import OUTCOMES
+
+TRIAL_COLUMNS = ("id", "arm", "block", "reward", "outcome", "evidence")
+EVENT_COLUMNS = ("number", "time", "kind", "trial", "arm", "reward", "detail")
+
+
+def trial_records(journal: Journal) -> list[dict[str, Any]]:
+    """List the trials, and then the measurements that only guide sampling, which have no id."""
+    ledger, lines = journal.ledger, []
+    for index, reward in enumerate(ledger.reward):
+        trial, told = trial_of(journal, index + 1), not math.isnan(reward)
+        counts = told and ledger.slot[index] < ledger.prefix
+        outcome = OUTCOMES[ledger.outcome[index]]
+        lines.append((trial.id, trial.arm, trial.block, reward if told else None, outcome, counts))
+    earlier: list[Any] = [
+        (None, journal.problem.arms[arm], None, reward, "earlier", False)
+        for arm, reward in zip(ledger.earlier_arm, ledger.earlier_reward, strict=True)
+    ]
+    return [dict(zip(TRIAL_COLUMNS, line, strict=True)) for line in lines + earlier]
+
+
+def event_records(problem: Problem, events: Iterable[Event]) -> list[dict[str, Any]]:
+    """List the events, with times in UTC."""
+    return [
+        event._asdict()
+        | {
+            "time": datetime.datetime.fromtimestamp(event.time, datetime.UTC).isoformat(),
+            "arm": None if event.arm is None else problem.arms[event.arm],
+        }
+        for event in events
+    ]

@@ -1,0 +1,1 @@
+"""Where a study is kept: its location, its tables, and the transactions on them."""

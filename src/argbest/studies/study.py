@@ -1,0 +1,208 @@
+"""A live experiment kept in a database."""
+
+import functools
+import os
+import time
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+from argbest.errors import InputError, unknown
+from argbest.exact import Number, to_count
+from argbest.problem import MAX_BATCH, Problem
+from argbest.studies import asking, telling
+from argbest.studies.asking import Trial
+from argbest.studies.definition import Definition, require_storable
+from argbest.studies.events import Event
+from argbest.studies.follower import choose_learner
+from argbest.studies.journal import Journal
+from argbest.studies.records import event_records, trial_records
+from argbest.studies.status import Status, describe
+from argbest.studies.storage import store
+from argbest.studies.storage.location import Location, locate
+
+Where = str | os.PathLike[str] | Location
+MAX_BUDGET = 10**9
+
+
+class Study:
+    """Ask what to try, tell the results, and stop with a verdict.
+
+    `where` is a SQLite file's path or a PostgreSQL URL. Each call is one transaction: it is on
+    disk when it returns, and changes nothing if it raises. Threads and processes may share a study.
+    """
+
+    def __init__(self, where: Where) -> None:
+        self._journal = Journal(locate(where))
+
+    @classmethod
+    def open(cls, where: Where) -> Self:
+        """Open an existing study."""
+        return cls(where)
+
+    @classmethod
+    def create(
+        cls,
+        where: Where,
+        problem: Problem,
+        *,
+        learner: str | None = None,
+        budget: int | None = None,
+        worst: Number | None = None,
+        seed: int | None = None,
+    ) -> Self:
+        """Start a study that holds the whole problem. Nothing is ever overwritten.
+
+        `budget` caps the trials. `worst` is what a failed trial scores; with bounded noise it
+        defaults to the worse bound.
+        """
+        from argbest.simulation.seeds import block_order, to_seed
+
+        location, seed = locate(where), to_seed(seed)
+        require_storable(problem)
+        budget = None if budget is None else _to_budget(budget)
+        score = None if worst is None else problem.noise.check(worst)
+        store.require_vacant(location)
+        blocks = problem.blocks or ()
+        order = tuple(blocks[index] for index in block_order(len(blocks), seed))
+        encoded = Definition(problem, seed, order).encode()
+        _, entry = choose_learner(Definition.decode(*encoded), learner)
+        first: list[Any] = [("learner", None, None, None, entry)]
+        if budget is not None:
+            asking.require_whole_batches(budget, problem.batch, entry["guarantee"])
+            first.append(("budget", None, None, None, {"trials": budget}))
+        if score is not None:
+            first.append(("worst", None, None, score, {}))
+        events = [Event(number, time.time(), *rest) for number, rest in enumerate(first, 1)]
+        store.create(location, encoded, events)
+        study = cls(location)
+        with study._journal.writing():  # Some problems have their verdict before any trial.
+            return study
+
+    @property
+    def problem(self) -> Problem:
+        """The stored problem."""
+        return self._journal.problem
+
+    def ask(self, *, arm: Any = None, force: bool = False) -> Trial | None:
+        """Issue one new trial, as `ask_batch` does, or return None if there is none to issue."""
+        trials = self.ask_batch(1, arm=arm, force=force)
+        return trials[0] if trials else None
+
+    def ask_batch(
+        self, count: int | None = None, *, arm: Any = None, force: bool = False
+    ) -> list[Trial]:
+        """Issue `count` new trials, by default the problem's batch, allowing for pending ones.
+
+        There are fewer when the study is over, the budget runs out, or nothing is worth asking
+        until pending results arrive. `arm` registers trials of your own choice, before you measure
+        them. A request that would void the guarantee is refused, unless `force` gives it up.
+        """
+        count = None if count is None else to_count(count, "The count", most=MAX_BATCH)
+        with self._journal.writing():
+            if arm is None:
+                return asking.ask(self._journal, count, force=force)
+            return asking.register(self._journal, self._arm(arm), count or 1, force=force)
+
+    def tell(self, trial: Trial | int, reward: Number, *, correct: bool = False) -> None:
+        """Record a result. The same one twice is harmless; a different one needs `correct`.
+
+        The reward "failed" scores the worst value. "abandoned" drops the trial, and declares that
+        the cause had nothing to do with its arm or result.
+        """
+        self.tell_batch([(trial, reward)], correct=correct)
+
+    def tell_batch(
+        self,
+        results: Mapping[Any, Number] | Iterable[tuple[Trial | int, Number]],
+        *,
+        correct: bool = False,
+    ) -> None:
+        """Record (trial, reward) pairs, all or nothing."""
+        pairs = _pairs(results, "trial")
+        with self._journal.writing():
+            for trial, reward in pairs:
+                number = telling.trial_id(self._journal, trial)
+                telling.tell(self._journal, number, reward, correct=correct)
+
+    def add_earlier(
+        self,
+        measurements: Iterable[tuple[Any, Number]],
+        *,
+        as_evidence: bool = False,
+        force: bool = False,
+    ) -> None:
+        """Add (arm, reward) pairs that were not asked for. They only guide the sampling.
+
+        `as_evidence` declares that they are complete, in the order measured, and were not used to
+        pick the arms or the assumptions; then they count. The same list twice is added once.
+        """
+        check = self.problem.noise.check
+        pairs = [(self._arm(arm), check(reward)) for arm, reward in _pairs(measurements, "arm")]
+        with self._journal.writing():
+            telling.add_earlier(self._journal, pairs, evidence=as_evidence, force=force)
+
+    def amend(self, *, budget: int | None = None, worst: Number | None = None) -> None:
+        """Change the budget, which lets an exhausted study go on, or declare the worst value."""
+        with self._journal.writing():
+            if budget is not None:
+                asking.set_budget(self._journal, _to_budget(budget))
+            if worst is not None:
+                telling.set_worst(self._journal, worst)
+
+    def status(self, *, forecast: bool = False) -> Status:
+        """Say where the study stands. `forecast` spends a second on estimating the trials left."""
+        with self._journal.reading():
+            return describe(self._journal, forecast=forecast)
+
+    def trials(self) -> list[dict[str, Any]]:
+        """Return every trial, and then every earlier measurement, ready for a data frame."""
+        with self._journal.reading():
+            return trial_records(self._journal)
+
+    def events(self) -> list[dict[str, Any]]:
+        """Return the whole log, corrected values included."""
+        with self._journal.store.transaction() as rows:
+            return event_records(self.problem, rows.events())
+
+    def close(self) -> None:
+        """Release the database. Nothing is lost without this, and a later call reconnects."""
+        self._journal.store.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._journal.store.location,)
+
+    def __repr__(self) -> str:
+        return f"Study({str(self._journal.store.location)!r})"
+
+    @functools.cached_property
+    def _arms(self) -> dict[str, int]:
+        return {str(name): index for index, name in enumerate(self.problem.arms)}
+
+    def _arm(self, name: Any) -> int:
+        if str(name) in self._arms:
+            return self._arms[str(name)]
+        if isinstance(name, int | float) and name in self.problem.arms:
+            return self.problem.arms.index(name)
+        raise unknown("arm", name, self._arms)
+
+
+def journal_of(study: Study) -> Journal:
+    """Give the package's own commands what they need to join several calls in one transaction."""
+    return study._journal
+
+
+def _to_budget(budget: int) -> int:
+    return to_count(budget, "The budget", most=MAX_BUDGET)
+
+
+def _pairs(given: Any, first: str) -> list[tuple[Any, Any]]:
+    try:
+        return [(a, b) for a, b in (given.items() if isinstance(given, Mapping) else given)]
+    except (TypeError, ValueError):
+        raise InputError(f"Give a list of ({first}, reward) pairs.") from None

@@ -1,0 +1,135 @@
+"""The rules for taking in results."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from argbest.errors import InputError
+from argbest.exact import to_fraction
+from argbest.problem import Problem
+from argbest.studies.asking import Trial, issue_earlier, require_any_sampling, trial_of
+from argbest.studies.journal import Journal
+from argbest.studies.ledger import FAILED, OUTCOMES, PENDING, TOLD
+
+WORDS = ("failed", "abandoned")
+"""What can be told in place of a reward."""
+
+_SAME = 1e-14  # Spreadsheets keep 15 digits.
+
+
+def trial_id(journal: Journal, trial: Any) -> int:
+    """Return the id of a trial of this study, given the trial or its id."""
+    given, asked = trial.id if isinstance(trial, Trial) else trial, len(journal.ledger.arm)
+    try:
+        number = given if type(given) is int else to_fraction(given, "A trial's id")
+    except InputError:
+        number = 0
+    if isinstance(given, bool) or number.denominator != 1 or not 1 <= number <= asked:
+        known = f"Its ids run from 1 to {asked}" if asked else "None has been asked for yet"
+        raise InputError(
+            f"This study has no trial {str(given)[:60]!r}. {known}; `argbest status` lists the "
+            "pending ones."
+        )
+    if isinstance(trial, Trial) and str(trial) != str(ours := trial_of(journal, int(number))):
+        raise InputError(f"{trial} is from another study. This one has {ours}.")
+    return int(number)
+
+
+def tell(journal: Journal, trial: int, result: Any, *, correct: bool) -> None:
+    """Record a reward or one of `WORDS`. Saying the same again changes nothing."""
+    ledger = journal.ledger
+    word = result.strip().lower() if isinstance(result, str) else None
+    before = OUTCOMES[ledger.outcome[trial - 1]]
+    if word == "abandoned":
+        if before == "pending":
+            _abandon(journal, trial)
+        elif before != "abandoned":
+            raise InputError(f"Trial {trial} has a result, and a result is never dropped.")
+        return
+    if before == "abandoned":
+        raise InputError(
+            f"Trial {trial} was abandoned, so its result cannot count. Add it as an earlier "
+            "measurement: `argbest tell STUDY --arm ARM REWARD`."
+        )
+    failed = word == "failed"
+    reward = _failure_score(journal) if failed else journal.problem.noise.check(result)
+    if ledger.outcome[trial - 1] == PENDING:
+        journal.record("fail" if failed else "tell", trial, reward=reward)
+    else:
+        _tell_again(journal, trial, reward, failed, correct)
+
+
+def set_worst(journal: Journal, value: Any) -> None:
+    """Declare what a failed trial scores. Once one has, that cannot change."""
+    ledger, worst = journal.ledger, journal.problem.noise.check(value)
+    if worst == ledger.worst:
+        return
+    if FAILED in ledger.outcome and worst != (scored := worst_value(journal)):
+        raise InputError(f"Failed trials have already scored {scored:g}, so that cannot change.")
+    journal.record("worst", reward=worst)
+
+
+def worst_value(journal: Journal) -> float | None:
+    """Return what a failed trial scores: the declared value, or the worse bound of the noise."""
+    declared = journal.ledger.worst
+    return _worse_bound(journal.problem) if declared is None else declared
+
+
+def add_earlier(
+    journal: Journal, measurements: Sequence[tuple[int, float]], *, evidence: bool, force: bool
+) -> None:
+    """Record (arm, reward) pairs that were measured without being asked for."""
+    ledger = journal.ledger
+    if len(measurements) > 1:
+        digest = hashlib.sha256(repr((list(measurements), evidence)).encode()).hexdigest()
+        if digest in ledger.imports:
+            return
+        journal.record("import", digest=digest)
+    if not evidence:
+        for arm, reward in measurements:
+            journal.record("earlier", arm=arm, reward=reward)
+        return
+    if journal.definition.blocks:
+        raise InputError(
+            "Paired trials meet the blocks in the study's own random order, so earlier "
+            "measurements cannot count as evidence. Add them without --as-evidence."
+        )
+    if measurements and ledger.verdict is None:
+        require_any_sampling(journal, "Earlier measurements were given as evidence", force)
+    for arm, reward in measurements:
+        journal.record("tell", issue_earlier(journal, arm), reward=reward)
+
+
+def _tell_again(journal: Journal, trial: int, reward: float, failed: bool, correct: bool) -> None:
+    outcome, before = journal.ledger.outcome[trial - 1], journal.ledger.reward[trial - 1]
+    if outcome == (FAILED if failed else TOLD) and math.isclose(before, reward, rel_tol=_SAME):
+        return
+    if not correct:
+        raise InputError(
+            f"Trial {trial} was already told as {'failed' if outcome == FAILED else before}, not "
+            f"{'failed' if failed else reward}. If that was a typo, repeat this with --correct. "
+            "Measuring again is a new trial: `argbest ask STUDY --arm ARM`."
+        )
+    detail: dict[str, Any] = {"failed": True} if failed else {}
+    journal.record("correct", trial, reward=reward, **detail)
+
+
+def _abandon(journal: Journal, trial: int) -> None:
+    """Close the gap where that is safe. Otherwise the same trial is asked for again."""
+    free = journal.ledger.verdict is None and journal.follower().takes_guidance
+    journal.record("drop" if free else "redo", trial)
+
+
+def _failure_score(journal: Journal) -> float:
+    if (worst := worst_value(journal)) is None:
+        raise InputError(
+            "A failed trial scores the worst value, and this study has none. Declare it with "
+            "--worst VALUE. If the failure had nothing to do with the arm or its result, tell "
+            "the trial as abandoned."
+        )
+    return worst
+
+
+def _worse_bound(problem: Problem) -> float | None:
+    return None if problem.noise.bounds is None else problem.noise.bounds[problem.minimize]
