@@ -16,7 +16,10 @@ MISSING = frozenset(
 """The spellings of a hole, in lower case."""
 
 _INVISIBLE = " \t\n\0\x1a\ufeff\u200b\u200e\u200f"
-_SIGNS = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{HYPHEN}\u2019", "---'")
+_TO_ASCII = {  # Not NFKC, which would turn a squared 2 into 22.
+    **str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{HYPHEN}\u2019\u2009\u202f", "---'  "),
+    **{wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)},
+}
 _UNITS = "%$€£¥"
 _DRESSED = re.compile(rf"([-+]?)([{_UNITS}]?) ?([-+]?)(.*?) ?([{_UNITS}]?)")
 _FRACTION = re.compile(r"([0-9]+) ?[/\u2044] ?(0*[1-9][0-9]*)")
@@ -61,7 +64,7 @@ def read_cell(cell: str, mark: str) -> Reading | None:
     """Read a number with this decimal mark. A hole gives NaN, and anything else None."""
     if isinstance(cell, Typed):
         return Reading(float(cell))
-    text = unicodedata.normalize("NFKC", clean(cell)).translate(_SIGNS).lower()
+    text = clean(cell).translate(_TO_ASCII).lower()
     if text in MISSING:
         return Reading(math.nan)
     if text in ("true", "false"):

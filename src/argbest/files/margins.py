@@ -53,7 +53,7 @@ def has_row_names(grid: Grid, columns: list[int]) -> bool:
     if grid.frame or grid.dialect.header_line == 0 or len(columns) == 1 or _is_series(titles):
         return False
     others = [row[column] for row in grid.rows[:20] for column in columns[1:_SAMPLE]]
-    if _are_ids(cells, others):
+    if _are_ids(cells, others) or (titles[2:] and _is_series(titles[1:]) and _is_axis(cells)):
         grid.notes.append(f"{titles[0]!r} names the rows (if it is an arm, give --no-row-names)")
         return True
     cause = (
@@ -74,6 +74,13 @@ def _are_ids(cells: list[str], others: list[str]) -> bool:
         return True
     distinct = len(set(ids)) == len(ids) > 1
     return distinct and not _whole(others) and max(ids) >= 2 * max([1, *rewards])
+
+
+def _is_axis(cells: list[str]) -> bool:
+    """Say whether the cells rise like a parameter's grid, or number the rows."""
+    numbers = _numbers(cells)
+    rising = len(numbers) == len(cells) and all(a < b for a, b in itertools.pairwise(numbers))
+    return rising and (len(cells) > 2 or cells in (["0", "1"], ["1", "2"]))
 
 
 def _is_series(names: list[str]) -> bool:

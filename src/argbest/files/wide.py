@@ -91,7 +91,8 @@ def _check_columns(grid: Grid, columns: list[int], scenario: list[int]) -> None:
                 f"The name at {grid.where(grid.header_line, column)} {fault}. Give each column "
                 f"its own name, or delete it.{grid.header_advice()}"
             )
-    if len(columns) < 100 and len(texts := text_columns(grid, columns)) < len(columns) and texts:
+    texts = text_columns(grid, columns[:100]) if len(grid.rows) > 1 else []
+    if 0 < len(texts) < len(columns[:100]):
         cause = (
             f"There is text at {grid.where(grid.lines[0], texts[0])}, where a wide file has "
             "rewards. If the column labels the rows, give it to --scenario or --group. Otherwise "
