@@ -1,12 +1,12 @@
 """Bets that one arm beats another: how much to stake, and what a bet pays under each noise.
 
 A payoff is the log of the factor that multiplies the bettor's wealth. That factor has mean at
-most 1 unless the backed arm is the better one. docs/proofs/independent-arms.md shows why.
+most 1 unless the backed arm is the better one. Stakes bear on speed alone, never on the
+guarantee. docs/proofs/independent-arms.md has the arguments.
 """
 
 import math
 
-from argbest.classes.arms import Floats
 from argbest.jit import jitable
 
 BOUNDED, NORMAL, SYMMETRIC, HEAVY = range(4)
@@ -18,46 +18,58 @@ KINDS = {
     "gaussian-unknown": SYMMETRIC,
     "variance": HEAVY,
 }
-MOST_AT_RISK = 0.9
-"""The share of its wealth that a bettor may lose on one bounded reward."""
+TINY = 1e-200
+_USUAL_EFFECT = 0.018  # The squared lead expected beforehand, in units of a difference's variance.
 
 
 @jitable
-def likely_edge(lead: float, error: float, eps: float, tune: Floats) -> float:
-    """Guess the true lead plus eps, from a measured lead and its standard error.
+def likely_edge(lead: float, doubt: float, variance: float, eps: float) -> float:
+    """Guess the true lead plus eps, given a measured lead whose own variance is `doubt`.
 
-    A lead that chance could explain is shrunk, much as a prior spread over all scales would.
+    This follows the posterior mean under a half-normal prior, which widens for a lead that chance
+    cannot explain. A leader is taken to be at most eps/2 behind until the data say otherwise.
     """
-    edge = lead + eps
-    if edge <= 0.0:
-        return max(tune[1] * error, tune[2] * eps)
-    noise = error / edge
-    shrunk = edge / (1.0 + tune[0] * noise * noise)
-    return max(shrunk * tune[7] + tune[1] * error, tune[2] * eps)
+    sure = 0.0
+    if eps > 0.0:
+        sure = min(eps / 2, max(lead + eps, 0.0) + math.sqrt(doubt))
+    rest = lead + eps - sure
+    prior = _USUAL_EFFECT * variance + 0.3 * max(rest * abs(rest) - 2.5 * doubt, 0.0)
+    trust = prior / (prior + doubt)
+    middle = trust * rest
+    return sure + (middle + math.sqrt(middle * middle + 1.8 * trust * doubt)) / 2
 
 
 @jitable
-def normal_payoff(stake: float, lead: float, variance: float) -> float:
-    """For a lead that is sub-Gaussian with this variance."""
-    return stake * (lead - stake * variance / 2)
+def unbounded_bet(
+    kind: int, edge: float, variance: float, lead: float, eps: float
+) -> tuple[float, float]:
+    """Return the payoff of a bet on `lead`, and what it would pay besides on `lead + eps`."""
+    if kind == NORMAL:
+        stake = edge / variance
+        return stake * (lead - edge / 2), stake * eps
+    if kind == SYMMETRIC:
+        stake = edge / (variance + edge * edge / 4)
+        gain = _symmetric_payoff(stake * lead)
+        return gain, _symmetric_payoff(stake * (lead + eps)) - gain
+    stake = edge / (variance + edge * edge / 2)
+    gain = _parabola(stake * lead)
+    price = math.log1p(stake * stake * variance / 3)
+    return gain - price, _parabola(stake * (lead + eps)) - gain
 
 
 @jitable
-def symmetric_payoff(stake: float, lead: float) -> float:
-    """For a lead that is symmetric about its mean, whatever its size."""
-    return math.log1p(0.99 * math.tanh(stake * lead))
+def bearable(stake: float, reach: float) -> float:
+    """Cap a stake on a bounded reward that can lose `reach` times the stake.
 
-
-@jitable
-def heavy_payoff(stake: float, lead: float, variance: float) -> float:
-    """For a lead with at most this variance: a parabola, held level left of its lowest point."""
-    won = min(max(stake * lead, -1.5), 1e100)
-    return math.log((1 + won + won * won / 3) / (1 + stake * stake * variance / 3))
+    It may risk half of the wealth, and nearly all only if it would like to risk far more.
+    """
+    risk = stake * reach
+    return stake if risk <= 0.5 else min(max(0.5, risk / (1 + risk)), 0.99) / reach
 
 
 @jitable
 def bounded_payoff(stake: float, centre: float, count: int, total: float, squares: float) -> float:
-    """For one arm's rewards of 0 or more, given their sum and the sum of their squares.
+    """Bet on one arm's rewards in [0, 1], given their sum and the sum of their squares.
 
     Each reward x earns s * centre + log(1 + s * (x - centre)), where s = stake / count. The least
     that these can add up to is reached when the rewards take the value 0 and one other.
@@ -66,10 +78,22 @@ def bounded_payoff(stake: float, centre: float, count: int, total: float, square
     floor = 1.0 - each * centre
     if count == 1:
         return stake * centre + math.log(floor + each * total)
-    if total <= 0.0 or squares <= 0.0:
+    if total <= 0.0:
         return stake * centre + count * math.log(floor)
     high = min(max(squares / total, total / count), 1.0)
     highs = total / high
-    return (
-        stake * centre + highs * math.log(floor + each * high) + (count - highs) * math.log(floor)
-    )
+    logs = highs * math.log(floor + each * high) + (count - highs) * math.log(floor)
+    return stake * centre + logs
+
+
+@jitable
+def _symmetric_payoff(won: float) -> float:
+    """An odd factor about 1, so it is fair for any symmetric noise, of whatever size."""
+    return math.log1p(0.99 * math.tanh(won))
+
+
+@jitable
+def _parabola(won: float) -> float:
+    """A factor whose mean depends only on two moments, held level left of its lowest point."""
+    won = min(max(won, -1.5), 1e100)
+    return math.log1p(won + won * won / 3)

@@ -1,90 +1,88 @@
 """The race on independent trials: rounds of pulls, with a bet against every arm in each."""
 
 import math
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
-from argbest.classes.arms import Floats, Ints, frozen
+from argbest.classes.arms import Floats, Ints
 from argbest.jit import jitable
 from argbest.learners.independent.bets import (
     BOUNDED,
     HEAVY,
     NORMAL,
     SYMMETRIC,
+    TINY,
+    bearable,
     bounded_payoff,
-    heavy_payoff,
     likely_edge,
-    normal_payoff,
-    symmetric_payoff,
+    unbounded_bet,
 )
-from argbest.learners.independent.ledger import Ledger
+from argbest.learners.independent.field import Field
 from argbest.learners.independent.tally import Tally
 from argbest.learners.protocol import RUNNING
 
-_LEADER, _SECOND, _SIZE, _OWED, _ROUND, _TURN, _ASKED, _VERDICT = range(8)
-_MEAN, _VARIANCE, _ERROR, _SUM, _SQUARES = range(5)
-_MOST_UNEQUAL = 16.0
-_SECOND_LOOK = 32
-TUNE = [2.0, 0.1, 0.7, 0.5, 0.3, 1.0, 0.5, 1.0, 0.5, 0.8, 1.0, 2.0]
+_OWED, _ROUND, _TURN, _ASKED, _VERDICT = range(5)
+_OPENING_SHARE = 0.02  # Of delta, for leads so large that one pull of each arm settles them.
+_MOST_UNEQUAL = 256.0  # The largest ratio of variances that quotas follow.
 
 
 @jitable
 class Race(NamedTuple):
-    """A round fixes its field, their quotas of pulls and all stakes before it sees any reward.
+    """A round fixes its leader, quotas of pulls and stakes before it sees any of its rewards.
 
-    The bet against each arm backs the leader, and the bet against the leader backs the second.
-    An arm that the leader has beaten leaves the field, and returns if a new leader has not.
+    The bet against each arm backs the leader. The race ends when the leader has beaten them all.
     """
 
     kind: int
-    eps: float
+    decisive: float  # The lead that settles a pair in the first round.
     tally: Tally
-    ledger: Ledger
-    field: Ints  # The arms in this round come first.
+    field: Field
+    variances: Floats
     quotas: Ints
     owed: Ints  # What is left of each quota.
-    sheet: Floats  # Per arm: its estimates when the round began, and its rewards since.
+    sums: Floats  # Of the rewards within each quota.
+    squares: Floats
     marks: Ints
-    tune: Floats
 
     @classmethod
     def start(cls, arms: int, kind: int, eps: float, delta: float) -> "Race":
-        """Set up for this kind of bet, with eps in the learners' units."""
-        field, quotas, owed = (np.zeros(arms, dtype=np.int64) for _ in range(3))
-        tally, ledger = Tally.start(arms), Ledger.start(arms, delta)
-        sheet, marks = np.zeros((arms, 5)), np.zeros(8, dtype=np.int64)
-        return cls(
-            kind, eps, tally, ledger, field, quotas, owed, sheet, marks, frozen(np.array(TUNE))
-        )
+        """Set up for two arms or more, with eps in the learners' units."""
+        decisive, chance = math.inf, _OPENING_SHARE * delta / (arms - 1)
+        if kind in (NORMAL, HEAVY):
+            tail = math.sqrt(1 / chance) if kind == HEAVY else -NormalDist().inv_cdf(chance)
+            decisive, delta = math.sqrt(2) * tail, delta * (1 - _OPENING_SHARE)
+        variances, sums, squares = (np.zeros(arms) for _ in range(3))
+        quotas, owed, marks = (np.zeros(size, dtype=np.int64) for size in (arms, arms, 5))
+        tally, field = Tally.start(arms), Field.start(arms, eps, delta)
+        return cls(kind, decisive, tally, field, variances, quotas, owed, sums, squares, marks)
 
     def begin(self, rng: np.random.Generator) -> None:
         self.tally.clear()
-        self.ledger.clear()
+        self.field.clear()
+        for arm in range(len(self.quotas)):
+            self.quotas[arm] = self.owed[arm] = 1
+            self.variances[arm] = self.sums[arm] = self.squares[arm] = 0.0
         self.marks[:] = 0
-        arms = len(self.field)
-        for arm in range(arms):
-            self.field[arm], self.quotas[arm], self.owed[arm] = arm, 1, 1
-            self.sheet[arm, _SUM] = self.sheet[arm, _SQUARES] = 0.0
-        self.marks[_SIZE] = self.marks[_OWED] = arms
-        self.marks[_VERDICT] = RUNNING if arms > 1 else 0
+        self.marks[_OWED], self.marks[_VERDICT] = len(self.quotas), RUNNING
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        return self.field[self.marks[_TURN]], 1
+        return self.field.members[self.marks[_TURN]], 1
 
     def reserve(self, arm: int, count: int) -> None:
         """Go round and round the field: any one lap fills every quota, wherever it starts."""
-        if arm == self.field[self.marks[_TURN]]:
+        if arm == self.field.members[self.marks[_TURN]]:
             self.marks[_ASKED] += count
             if self.marks[_ASKED] >= self.quotas[arm]:
                 turn = self.marks[_TURN] + 1
-                self.marks[_TURN], self.marks[_ASKED] = turn if turn < self.marks[_SIZE] else 0, 0
+                self.marks[_TURN], self.marks[_ASKED] = turn if turn < self.field.size() else 0, 0
 
     def observe(self, arm: int, total: float, count: int) -> None:
         self.tally.add(arm, total, count)
         if count == 1 and self.owed[arm] > 0:  # Other pulls only improve the estimates.
-            self.sheet[arm, _SUM] += total
-            self.sheet[arm, _SQUARES] += total * total
+            self.sums[arm] += total
+            self.squares[arm] += total * total
             self.owed[arm] -= 1
             self.marks[_OWED] -= 1
             if self.marks[_OWED] == 0:
@@ -94,151 +92,109 @@ class Race(NamedTuple):
         return self.marks[_VERDICT]
 
     def leader(self) -> int:
-        return self.marks[_LEADER] if self.marks[_ROUND] else self.tally.best()
+        return self.field.leader() if self.marks[_ROUND] else self.tally.best()
 
     def end_round(self) -> None:
-        leader = self.marks[_LEADER]
-        if self.marks[_ROUND] > 0:
-            for place in range(self.marks[_SIZE]):
-                arm = self.field[place]
-                if arm == leader:
-                    if self.eps > 0:
-                        self.settle(arm, self.marks[_SECOND])
-                elif not self.ledger.beaten(arm, leader):
-                    self.settle(arm, leader)
+        field, first = self.field, self.marks[_ROUND] == 0
+        if first:
+            self.settle_opening()
+        else:
+            self.settle()
         self.marks[_ROUND] += 1
         self.estimate()
-        self.choose_leader()
-        self.narrow(leader)
-        if self.marks[_SIZE] == 1:
-            self.marks[_VERDICT] = self.marks[_LEADER]
-            return
-        if self.eps == 0 and self.marks[_ROUND] % _SECOND_LOOK == 0:
-            self.look_again()
+        field.update(first)
+        if field.size() == 1:
+            self.marks[_VERDICT] = field.leader()
+        elif field.eps == 0 and self.marks[_ROUND] % (32 + len(self.quotas) // 8) == 0:
+            field.look_again(self.marks[_ROUND])
+        if self.marks[_TURN] >= field.size():
+            self.marks[_TURN] = self.marks[_ASKED] = 0
         self.set_quotas()
 
-    def settle(self, arm: int, backed: int) -> None:
-        """Pay out this round's bet that `backed` beats `arm`."""
-        sheet, tune = self.sheet, self.tune
-        error = math.sqrt(sheet[arm, _ERROR] ** 2 + sheet[backed, _ERROR] ** 2)
-        luck = tune[6] * self.caution() * sheet[backed, _ERROR]
-        edge = likely_edge(sheet[backed, _MEAN] - luck - sheet[arm, _MEAN], error, self.eps, tune)
-        pulls, backed_pulls = self.quotas[arm], self.quotas[backed]
-        variance = sheet[arm, _VARIANCE] / pulls + sheet[backed, _VARIANCE] / backed_pulls
-        if not (edge > 0.0 and variance > 0.0):
-            return
-        lead = sheet[backed, _SUM] / backed_pulls - sheet[arm, _SUM] / pulls
-        if self.kind == BOUNDED:
-            stake, gain = self.bounded_bet(arm, backed, edge / (variance + tune[8] * edge * edge))
-            credit = stake * self.eps
-        elif self.kind == NORMAL:
-            stake = edge / variance
-            gain, credit = normal_payoff(stake, lead, variance), stake * self.eps
-        elif self.kind == SYMMETRIC:
-            stake = edge / (variance + 0.2 * edge * edge)
-            gain = symmetric_payoff(stake, lead)
-            credit = symmetric_payoff(stake, lead + self.eps) - gain
-        else:
-            stake = min(edge / variance, 2 / math.sqrt(variance))
-            gain = heavy_payoff(stake, lead, variance)
-            credit = heavy_payoff(stake, lead + self.eps, variance) - gain
-        self.ledger.record(arm, backed, gain, credit)
+    def settle_opening(self) -> None:
+        top = 0
+        for arm in range(len(self.sums)):
+            if self.sums[arm] > self.sums[top]:
+                top = arm
+        for arm in range(len(self.sums)):
+            lead = self.sums[top] - self.sums[arm]
+            if arm != top and lead + self.field.eps >= self.decisive:
+                gain = math.inf if lead >= self.decisive else 0.0
+                self.field.ledger.record(arm, top, gain, math.inf)
 
-    def bounded_bet(self, arm: int, backed: int, stake: float) -> tuple[float, float]:
-        """Bet on the rewards of `backed` and the shortfalls of `arm`; return stake and payoff."""
-        sheet, pulls, backed_pulls = self.sheet, self.quotas[arm], self.quotas[backed]
-        high, short = sheet[backed, _MEAN], 1.0 - sheet[arm, _MEAN]
-        high = max(high - stake * sheet[backed, _VARIANCE] / backed_pulls, high / 2, 1e-9)
-        short = max(short - stake * sheet[arm, _VARIANCE] / pulls, short / 2, 1e-9)
-        stake = min(stake, self.tune[9] * min(backed_pulls / high, pulls / short))
-        total, squares = sheet[arm, _SUM], sheet[arm, _SQUARES]
-        up = bounded_payoff(stake, high, backed_pulls, sheet[backed, _SUM], sheet[backed, _SQUARES])
-        down = bounded_payoff(stake, short, pulls, pulls - total, pulls - 2 * total + squares)
-        return stake, up + down - stake
+    def settle(self) -> None:
+        """Pay out this round's bets, whose stakes rest on the estimates from before it."""
+        field, leader = self.field, self.field.leader()
+        if self.variances[leader] == 0.0:  # Unknown noise, and no arm has been pulled twice.
+            return
+        top = field.means[leader] - field.luck[0] * math.sqrt(field.doubts[leader])
+        shared = self.variances[leader] / self.quotas[leader]
+        for place in range(field.size()):
+            arm = field.members[place]
+            if arm == leader or self.variances[arm] == 0.0 or not field.holds(arm):
+                continue
+            doubt, pulls = field.doubts[arm] + field.doubts[leader], self.quotas[arm]
+            both = self.variances[arm] + self.variances[leader]
+            edge = likely_edge(top - field.means[arm], doubt, both, field.eps)
+            variance = shared + self.variances[arm] / pulls
+            if self.kind == BOUNDED:
+                gain, credit = self.bounded_bet(arm, leader, edge / (variance + edge * edge))
+            else:
+                lead = self.sums[leader] / self.quotas[leader] - self.sums[arm] / pulls
+                gain, credit = unbounded_bet(self.kind, edge, variance, lead, field.eps)
+            field.ledger.record(arm, leader, gain, credit)
+
+    def bounded_bet(self, arm: int, leader: int, stake: float) -> tuple[float, float]:
+        """Bet on the leader's rewards and on the arm's shortfalls from 1, with equal stakes."""
+        pulls, leads = self.quotas[arm], self.quotas[leader]
+        high, short = self.field.means[leader], 1.0 - self.field.means[arm]
+        high = max(high - stake * self.variances[leader] / leads, high / 2, 1e-9)
+        short = max(short - stake * self.variances[arm] / pulls, short / 2, 1e-9)
+        stake = bearable(stake, max(high / leads, short / pulls))
+        total, squares = pulls - self.sums[arm], pulls - 2 * self.sums[arm] + self.squares[arm]
+        up = bounded_payoff(stake, high, leads, self.sums[leader], self.squares[leader])
+        down = bounded_payoff(stake, short, pulls, total, squares)
+        return up + down - stake, stake * self.field.eps
 
     def estimate(self) -> None:
-        for place in range(self.marks[_SIZE]):
-            self.estimate_arm(self.field[place])
-
-    def estimate_arm(self, arm: int) -> None:
-        """Note the estimates that the next round's stakes rest on, and clear the arm's rewards."""
-        tally, count = self.tally, self.tally.counts[arm]
-        mean, variance = tally.means[arm], 1.0
+        """Note the field's means and variances. Few pulls lean on the variance of all arms."""
+        tally, field = self.tally, self.field
+        usual = 0.0
         if self.kind == BOUNDED:
-            mean = (mean * count + 0.5 * self.tune[10]) / (count + self.tune[10])
             usual = (tally.pooled[0] + 0.25) / (tally.pooled[1] + 1)
-            variance = (tally.squares[arm] + self.tune[11] * usual) / (count - 1 + self.tune[11])
-        elif self.kind == SYMMETRIC:
-            usual = tally.pooled[0] / tally.pooled[1] + 1e-200 if tally.pooled[1] else 0.0
-            variance = (tally.squares[arm] + 2 * usual) / (count + 1)
-        self.sheet[arm, _MEAN], self.sheet[arm, _VARIANCE] = mean, variance
-        self.sheet[arm, _ERROR] = math.sqrt(variance / count)
-        self.sheet[arm, _SUM] = self.sheet[arm, _SQUARES] = 0.0
-
-    def caution(self) -> float:
-        """Return how many standard errors of the top mean in this field may be luck."""
-        return math.sqrt(math.log(self.marks[_SIZE] / 2))
-
-    def choose_leader(self) -> None:
-        """Prefer a well-measured arm, and change leader only for a gain that eps would notice."""
-        caution, leader = self.tune[3] * self.caution(), self.marks[_LEADER]
-        best, top = leader, -math.inf
-        for place in range(self.marks[_SIZE]):
-            arm = self.field[place]
-            score = self.sheet[arm, _MEAN] - caution * self.sheet[arm, _ERROR]
-            if arm == leader and self.marks[_ROUND] > 1:
-                score += self.tune[4] * self.eps
-            if score > top:
-                best, top = arm, score
-        self.marks[_LEADER] = best
-
-    def narrow(self, former: int) -> None:
-        """Keep the leader and the arms that it has not beaten, and name the second."""
-        leader, size, second = self.marks[_LEADER], 0, -1
-        for place in range(self.marks[_SIZE] if leader == former else len(self.field)):
-            arm = self.field[place] if leader == former else place
-            if arm == leader or not self.ledger.beaten(arm, leader):
-                if leader != former:
-                    self.estimate_arm(arm)
-                self.field[size] = arm
-                size += 1
-                if arm != leader and (
-                    second < 0 or self.sheet[arm, _MEAN] > self.sheet[second, _MEAN]
-                ):
-                    second = arm
-        if size != self.marks[_SIZE]:
-            self.marks[_TURN] = self.marks[_ASKED] = 0
-        self.marks[_SIZE], self.marks[_SECOND] = size, second
-
-    def look_again(self) -> None:
-        """Pull once more the beaten arms that might yet be the best.
-
-        With eps = 0, arms that tie would race for ever if the best had been beaten by bad luck.
-        """
-        leader, width = self.marks[_LEADER], math.sqrt(2 * math.log(self.marks[_ROUND]))
-        for arm in range(len(self.field)):
-            hope = self.sheet[arm, _MEAN] + width * self.sheet[arm, _ERROR]
-            if (
-                arm != leader
-                and hope > self.sheet[leader, _MEAN]
-                and self.ledger.beaten(arm, leader)
-            ):
-                self.field[self.marks[_SIZE]] = arm
-                self.marks[_SIZE] += 1
+        elif tally.pooled[1] > 0:
+            usual = tally.pooled[0] / tally.pooled[1] + TINY
+        for place in range(field.size()):
+            arm = field.members[place]
+            count, variance = float(tally.counts[arm]), 1.0
+            if self.kind == BOUNDED or self.kind == SYMMETRIC:
+                lean = 8.0 if self.kind == BOUNDED else 16.0 / (count * count)
+                variance = (tally.squares[arm] + lean * usual) / (count - 1 + lean)
+            field.means[arm], field.doubts[arm] = tally.means[arm], variance / count + TINY
+            self.variances[arm] = variance
+            self.sums[arm] = self.squares[arm] = 0.0
 
     def set_quotas(self) -> None:
-        """Pull noisy arms more, and the leader most, since every bet rests on it."""
-        leader, weight, owed = self.marks[_LEADER], 0.0, 0
-        base = self.sheet[leader, _VARIANCE]
-        for place in range(self.marks[_SIZE]):
-            arm = self.field[place]
+        """Pull noisy arms more, and the leader most, since every bet rests on it.
+
+        The second is pulled as much, so that a better leader is found early.
+        """
+        field, leader = self.field, self.field.leader()
+        base, weight, owed = self.variances[leader] + TINY, 0.0, 0
+        for place in range(field.size()):
+            arm = field.members[place]
             if arm != leader:
-                ratio = self.sheet[arm, _VARIANCE] / base if base > 0.0 else 1.0
-                ratio = min(max(ratio, _MOST_UNEQUAL**-2), _MOST_UNEQUAL**2)
+                ratio = min(
+                    max((self.variances[arm] + TINY) / base, 1 / _MOST_UNEQUAL), _MOST_UNEQUAL
+                )
                 pulls = 1 if ratio < 4.0 else int(math.sqrt(ratio))
                 self.quotas[arm] = self.owed[arm] = pulls
                 weight += pulls * pulls / ratio
                 owed += pulls
-        pulls = max(1, int(self.tune[5] * math.sqrt(weight) + 0.4))
+        pulls = max(1, int(1.1 * math.sqrt(weight) + 0.4))
         self.quotas[leader] = self.owed[leader] = pulls
+        second, scouting = field.second(), min(pulls, int(1.1 * math.sqrt(field.size() - 1) + 0.4))
+        if second >= 0 and scouting > self.quotas[second]:
+            owed += scouting - self.quotas[second]
+            self.quotas[second] = self.owed[second] = scouting
         self.marks[_OWED] = owed + pulls

@@ -1,0 +1,156 @@
+"""The race on paired trials: one round per block, with bets on the differences within it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from argbest.classes.arms import Floats, Ints
+from argbest.jit import jitable
+from argbest.learners.independent.bets import (
+    BOUNDED,
+    HEAVY,
+    TINY,
+    bearable,
+    likely_edge,
+    unbounded_bet,
+)
+from argbest.learners.independent.field import Field
+from argbest.learners.independent.tally import Tally
+from argbest.learners.protocol import EXHAUSTED, NO_ARM, RUNNING
+
+_ROUND, _MISSING, _LEVEL, _TURN, _VERDICT = range(5)
+_OPPOSED_VARIANCE = 4.0  # Of the difference of two rewards of variance 1, however they are linked.
+
+
+@jitable
+class PairedRace(NamedTuple):
+    """Round k waits for block k from the whole field, and its stakes rest on earlier blocks alone.
+
+    So the verdict depends on the rewards, and never on the order in which they arrive. An arm
+    that returns to the field first catches up on the blocks that it missed.
+    """
+
+    kind: int
+    field: Field
+    behind: Tally  # Of each arm's reward less the leader's.
+    rewards: Floats  # Arms by blocks, in the order met.
+    asked: Ints
+    told: Ints
+    marks: Ints
+
+    @classmethod
+    def start(cls, arms: int, blocks: int, kind: int, eps: float, delta: float) -> "PairedRace":
+        """Set up for two arms or more, with eps in the learners' units."""
+        asked, told, marks = (np.zeros(size, dtype=np.int64) for size in (arms, arms, 5))
+        field, rewards = Field.start(arms, eps, delta), np.zeros((arms, blocks))
+        return cls(kind, field, Tally.start(arms), rewards, asked, told, marks)
+
+    def begin(self, rng: np.random.Generator) -> None:
+        self.field.clear()
+        self.behind.clear()
+        self.asked[:] = 0
+        self.told[:] = 0
+        self.marks[:] = 0
+        self.marks[_MISSING], self.marks[_VERDICT] = len(self.told), RUNNING
+
+    def select(self, rng: np.random.Generator) -> tuple[int, int]:
+        if self.marks[_LEVEL] >= self.rewards.shape[1]:
+            return NO_ARM, 0
+        return self.field.members[self.marks[_TURN]], 1
+
+    def reserve(self, arm: int, count: int) -> None:
+        self.asked[arm] += count
+        self.point()
+
+    def observe(self, arm: int, total: float, count: int) -> None:
+        if count != 1:
+            raise ValueError("Paired trials must be observed one at a time.")
+        block = self.told[arm]
+        if block < self.rewards.shape[1]:
+            self.rewards[arm, block] = total
+            self.told[arm] += 1
+            if block == self.marks[_ROUND] and self.field.holds(arm):
+                self.marks[_MISSING] -= 1
+        while self.marks[_MISSING] == 0 and self.marks[_VERDICT] == RUNNING:
+            self.end_round()
+
+    def verdict(self) -> int:
+        return self.marks[_VERDICT]
+
+    def leader(self) -> int:
+        return self.field.leader() if self.marks[_ROUND] else NO_ARM
+
+    def point(self) -> None:
+        """Move on to the next arm of the field among those asked for least."""
+        while self.asked[self.field.members[self.marks[_TURN]]] > self.marks[_LEVEL]:
+            self.marks[_TURN] += 1
+            if self.marks[_TURN] == self.field.size():
+                self.marks[_TURN], self.marks[_LEVEL] = 0, self.marks[_LEVEL] + 1
+
+    def end_round(self) -> None:
+        field, block, former = self.field, self.marks[_ROUND], self.field.leader()
+        if block > 0:
+            self.estimate(block)
+            for place in range(field.size()):
+                if field.members[place] != former:
+                    self.settle(field.members[place], block)
+        self.marks[_ROUND] = block + 1
+        self.estimate(block + 1)
+        field.update(block == 0)
+        if field.leader() != former:
+            self.behind.clear()
+            step = field.means[field.leader()]
+            for arm in range(len(self.told)):
+                field.means[arm] -= step
+        if field.size() == 1:
+            self.marks[_VERDICT] = field.leader()
+        elif block + 1 == self.rewards.shape[1]:
+            self.marks[_VERDICT] = EXHAUSTED
+        self.marks[_TURN], self.marks[_LEVEL] = 0, self.rewards.shape[1]
+        for place in range(field.size()):
+            arm = field.members[place]
+            self.marks[_LEVEL] = min(self.marks[_LEVEL], self.asked[arm])
+            self.marks[_MISSING] += 1 if self.told[arm] <= block + 1 else 0
+        self.point()
+
+    def estimate(self, blocks: int) -> None:
+        """Compare the field with its leader on the first so many blocks."""
+        field, behind, leader = self.field, self.behind, self.field.leader()
+        for place in range(field.size()):
+            arm = field.members[place]
+            if arm != leader:
+                for block in range(behind.counts[arm], blocks):
+                    behind.add(arm, self.rewards[arm, block] - self.rewards[leader, block], 1)
+        for place in range(field.size()):
+            arm = field.members[place]
+            field.means[arm] = behind.means[arm]
+            field.doubts[arm] = self.variance(arm, blocks) / blocks
+
+    def variance(self, arm: int, blocks: int) -> float:
+        """Estimate the variance of an arm's difference from the leader."""
+        behind = self.behind
+        if self.kind == BOUNDED:
+            lean, usual = 4.0, (behind.pooled[0] + 0.25) / (behind.pooled[1] + 1)
+        else:
+            lean, usual = 16.0 / (blocks * blocks), behind.pooled[0] / max(behind.pooled[1], 1.0)
+        return (behind.squares[arm] + lean * usual) / (blocks - 1 + lean) + TINY
+
+    def settle(self, arm: int, block: int) -> None:
+        """Pay out the bet that the leader beats this arm on this block."""
+        field, leader, eps = self.field, self.field.leader(), self.field.eps
+        if block == 1 and self.kind != BOUNDED:  # One block says nothing of the variance.
+            return
+        past, doubt = -field.means[arm], field.doubts[arm]
+        variance = doubt * block
+        edge = likely_edge(past - field.luck[0] * math.sqrt(doubt / 2), doubt, variance, eps)
+        lead = self.rewards[leader, block] - self.rewards[arm, block]
+        if self.kind == BOUNDED:
+            # Blocks are not put back, so a leader that is behind so far is owed that much.
+            owed = max(-past * block, 0.0) / (self.rewards.shape[1] - block)
+            stake = bearable(edge / (variance + edge * edge), 1.0 + owed)
+            gain, credit = math.log1p(stake * (lead - owed)), -math.log1p(-stake * eps)
+        else:
+            variance = _OPPOSED_VARIANCE if self.kind == HEAVY else variance
+            gain, credit = unbounded_bet(self.kind, edge, variance, lead, eps)
+        field.ledger.record(arm, leader, gain, credit)
