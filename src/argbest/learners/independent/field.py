@@ -55,6 +55,9 @@ class Field(NamedTuple):
         """Tell whether this arm still needs pulls."""
         return arm == self.marks[_LEADER] or not self.ledger.beaten(arm, self.marks[_LEADER])
 
+    def is_out(self, arm: int) -> bool:
+        return arm != self.marks[_LEADER] and self.ledger.wealth[arm] >= self.ledger.threshold
+
     def resize(self, size: int) -> None:
         self.marks[_SIZE] = size
         self.luck[0] = 0.6 * math.sqrt(math.log(max(size, 2) / 2))

@@ -81,6 +81,10 @@ class PairedRace(NamedTuple):
     def leader(self) -> int:
         return self.field.leader() if self.marks[_ROUND] else NO_ARM
 
+    def arm_is_out(self, arm: int) -> bool:
+        """Tell whether the evidence has ruled this arm out as the best, whichever arm leads."""
+        return self.field.is_out(arm)
+
     def point(self) -> None:
         """Move on to the next arm of the field among those asked for least."""
         while self.asked[self.field.members[self.marks[_TURN]]] > self.marks[_LEVEL]:

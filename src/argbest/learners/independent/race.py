@@ -17,7 +17,7 @@ _PAIRED_NOTES = {
     SYMMETRIC: f"{_POPULATION}the population that the blocks were drawn from, and takes the "
     "difference between two arms on a block to be bell-shaped.",
     HEAVY: f"{_POPULATION}the population that the blocks were drawn from. Under a bound on "
-    "variance alone, pairing saves few trials or none; state bounds on the rewards if there are any.",
+    "variance alone, pairing saves no trials; state bounds on the rewards if there are any.",
 }
 
 

@@ -94,6 +94,10 @@ class Race(NamedTuple):
     def leader(self) -> int:
         return self.field.leader() if self.marks[_ROUND] else self.tally.best()
 
+    def arm_is_out(self, arm: int) -> bool:
+        """Tell whether the evidence has ruled this arm out as the best, whichever arm leads."""
+        return self.field.is_out(arm)
+
     def end_round(self) -> None:
         field, first = self.field, self.marks[_ROUND] == 0
         if first:
