@@ -10,13 +10,16 @@ if TYPE_CHECKING:
     from argbest import gallery, measures
     from argbest.claims.reproduce import Reproduction, reproduce
     from argbest.classes.arms import Arms
+    from argbest.classes.implicit import ImplicitClass, SampledClass
     from argbest.classes.table import Table
     from argbest.errors import ArgbestError, FindInterrupted, InputError, PullError
     from argbest.files import read_table
+    from argbest.learners.regret.reductions import from_regret, no_regret
     from argbest.noise import Bernoulli, Bounded, BoundedVariance, Gaussian, NoNoise
     from argbest.planning.find import Verdict, find
     from argbest.planning.plan import Plan, plan
     from argbest.planning.simulate import Simulation, simulate
+    from argbest.planning.witness import Witness, witness
     from argbest.problem import Problem
 
 __version__ = "0.1.0"
@@ -29,25 +32,34 @@ __all__ = [
     "BoundedVariance",
     "FindInterrupted",
     "Gaussian",
+    "ImplicitClass",
     "InputError",
     "NoNoise",
     "Plan",
     "Problem",
     "PullError",
     "Reproduction",
+    "SampledClass",
     "Simulation",
     "Table",
     "Verdict",
+    "Witness",
     "find",
+    "from_regret",
     "gallery",
     "measures",
+    "no_regret",
     "plan",
     "read_table",
     "reproduce",
     "simulate",
+    "witness",
 ]
 
 _HOMES = {
+    "planning.witness": ("Witness", "witness"),
+    "learners.regret.reductions": ("from_regret", "no_regret"),
+    "classes.implicit": ("ImplicitClass", "SampledClass"),
     "claims.reproduce": ("Reproduction", "reproduce"),
     "classes.arms": ("Arms",),
     "classes.table": ("Table",),

@@ -217,6 +217,12 @@ class Problem:
             _ = self.features
         if self.kind == "implicit" and self.minimize:
             raise InputError("An implicit class is always maximised. Drop --minimize.")
+        means, rewards = getattr(self.source, "bounds", None), self.noise.bounds
+        if means and rewards and (means[0] < rewards[0] or means[1] > rewards[1]):
+            raise InputError(
+                f"The class has means from {means[0]:g} to {means[1]:g}, outside the bounds of "
+                f"{self.noise} noise. State wider bounds or other noise."
+            )
         if not isinstance(self.source, Table):
             return
         if self.kind != "history":

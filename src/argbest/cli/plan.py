@@ -6,8 +6,8 @@ from typer import Option
 
 from argbest.cli.groups import using
 from argbest.cli.output import Output, output_options
-from argbest.cli.problem import Law, Seed, load_problem, problem_options
-from argbest.cli.source import Source, layout_options
+from argbest.cli.problem import Law, Seed, make_problem, problem_options
+from argbest.cli.source import Source, layout_options, load_source
 
 
 @using(options=problem_options, layout=layout_options, output=output_options)
@@ -24,5 +24,19 @@ def plan(
     """Say how many trials to expect, and how few are possible."""
     import argbest
 
-    problem = load_problem(source, layout, options)
+    found = load_source(source, layout)
+    problem = make_problem(found, options, **_defaults(found))
     output.show(argbest.plan(problem, learner=learner, runs=runs, law=law, seed=seed))
+
+
+def _defaults(source: Any) -> dict[str, Any]:
+    """An implicit class gets the papers' noise, and needs no eps if it is not learnable at all."""
+    from fractions import Fraction
+
+    from argbest import Bounded
+
+    if getattr(source, "bounds", None) is None:
+        return {}
+    noise, eps = {"noise": Bounded(*source.bounds)}, Fraction(1, 10)
+    unlearnable = source.hopeless_without_noise and source.coverage(eps) == 0
+    return noise | {"eps": eps} if unlearnable else noise

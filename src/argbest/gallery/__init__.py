@@ -3,12 +3,27 @@
 from argbest.classes.arms import Arms
 from argbest.classes.implicit import ImplicitClass
 from argbest.errors import unknown
+from argbest.gallery._all_functions import all_functions, f1
 from argbest.gallery._informative import informative
+from argbest.gallery._lipschitz_cube import lipschitz_cube
 from argbest.gallery._lock import lock
+from argbest.gallery._singletons import f2, singletons
+from argbest.gallery._sphere import sphere
 from argbest.gallery._tree import tree
 from argbest.options import check_options, split_options
 
-__all__ = ["informative", "load", "lock", "tree"]
+__all__ = [
+    "all_functions",
+    "f1",
+    "f2",
+    "informative",
+    "lipschitz_cube",
+    "load",
+    "lock",
+    "singletons",
+    "sphere",
+    "tree",
+]
 
 
 def load(text: str) -> Arms | ImplicitClass:

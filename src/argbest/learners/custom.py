@@ -8,6 +8,7 @@ import numpy as np
 
 from argbest.classes.implicit import ImplicitClass
 from argbest.errors import InputError
+from argbest.learners.derived import Derived
 from argbest.learners.protocol import EXHAUSTED, NO_ARM, RUNNING, Prepared
 from argbest.problem import Problem, Scale
 
@@ -68,6 +69,8 @@ class Custom:
 
 def build_custom(factory: Factory, problem: Problem) -> Prepared:
     """Set up a user's learner. It sees rewards in the user's units, negated when minimising."""
+    if isinstance(factory, Derived):
+        return factory(problem)
     if not callable(factory):
         raise InputError(
             "A learner is a name, or a class or function that makes one from the problem; "

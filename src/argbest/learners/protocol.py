@@ -92,5 +92,7 @@ class Recipe:
     """True if the guarantee holds whichever arms are pulled, not just those it selects."""
     calibrated: bool = False
     """True if under `history` its stop must first be calibrated by simulation."""
+    stops: bool = True
+    """False for a learner that plays for reward, and so needs a horizon."""
     version: int = 1
     """Raised whenever the same rewards could lead to other pulls or another verdict."""

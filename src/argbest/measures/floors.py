@@ -53,11 +53,21 @@ def worst_case_floors(problem: Problem, gamma: Fraction | float) -> list[Bound]:
     if noise.bounds is not None:
         pulls = binary_floor(gamma, problem.exact_delta)
         floors.append(_floor("Hanneke & Wang, Theorem 3", pulls, "rewards at their bounds"))
-    if noise.kind in ("gaussian", "variance") and noise.spread and problem.kind == "table":
-        half_range = float(np.ptp(problem.table.means, axis=0).max()) / 2
+    if (
+        noise.kind in ("gaussian", "variance")
+        and noise.spread
+        and (half_range := _half_range(problem))
+    ):
         pulls = gaussian_floor(float(gamma), problem.delta, noise.spread, half_range)
         floors.append(_floor("Gaussian floor (Theorem 10)", pulls, f"gaussian:{noise.spread:g}"))
     return floors
+
+
+def _half_range(problem: Problem) -> float | None:
+    if problem.kind == "table":
+        return float(np.ptp(problem.table.means, axis=0).max()) / 2
+    bounds = getattr(problem.source, "bounds", None)
+    return None if bounds is None else (bounds[1] - bounds[0]) / 2
 
 
 def _floor(name: str, pulls: int, noise: str) -> Bound:

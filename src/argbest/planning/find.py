@@ -14,7 +14,7 @@ from argbest.exact import to_count
 from argbest.learners.custom import Factory
 from argbest.learners.protocol import EXHAUSTED, RUNNING, STATES, Guarantee, Prepared
 from argbest.learners.stepping import Stepper
-from argbest.planning.choose import prepare
+from argbest.planning.choose import prepare, require_stopping
 from argbest.problem import Problem
 from argbest.results import Result, counted, paragraph
 from argbest.simulation.loop import UNLIMITED, Desk, GrowingCounts, Limits, run_once
@@ -71,6 +71,8 @@ def find(
         raise InputError("pull must be a function that takes an arm and returns its reward.")
     seed = to_seed(seed if resume is None else resume.seed)
     cap = UNLIMITED if max_pulls is None else to_count(max_pulls, "The cap on pulls", least=0)
+    if max_pulls is None:
+        require_stopping(learner)
     prepared = prepare(problem, learner, seed=seed)
     world = _LiveWorld(problem, prepared, pull, seed, [] if resume is None else resume.history)
     stepper, streams = Stepper(prepared.learner), Streams.start()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from argbest.classes.arms import Ints
+from argbest.classes.implicit import ImplicitClass
 from argbest.classes.table import Table
 from argbest.errors import InputError
 from argbest.exact import to_count
@@ -16,21 +17,25 @@ from argbest.learners.protocol import Guarantee, Prepared
 from argbest.measures import change_of_measure
 from argbest.measures.floors import Bound, worst_case_floors
 from argbest.measures.gamma import Volume, maximin_volume
-from argbest.planning.choose import prepare
+from argbest.planning.choose import prepare, require_stopping
 from argbest.planning.simulate import run_learner, warnings_about
 from argbest.problem import Problem
 from argbest.results import Result, columns, counted, figure, paragraph, percent
 from argbest.simulation.jobs import MAX_RUNS
+from argbest.simulation.laws import law_warnings
 from argbest.simulation.seeds import to_seed
 from argbest.simulation.summary import Summary
 
 _CEILINGS = {
     "algorithm-1": "Hanneke & Wang, Theorem 2",
     "algorithm-1-lean": "Theorem 2, cheaper form",
+    "algorithm-2": "Hanneke & Wang, Theorem 9",
+    "winnow": "Theorem 2, in phases",
 }
 _USUAL_RUNS = 1000
 _FLOOR_WORK = 2e8
 _SIMULATION_WORK = 2e9
+_IMPLICIT_DRAWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -100,7 +105,12 @@ class Plan(Result):
         if self.learnable is False:
             return "Not learnable: no number of pulls is enough for every member of this class."
         pulls, run = self.pulls, self.simulation
+        if self.learnable is None:
+            return "Undecided: no known sampler covers this class, but that does not rule it out."
         if run is None:
+            for bound in self.bounds:
+                if bound.learner == self.learner:
+                    return f"The learner {self.learner} needs at most {figure(bound.pulls)} pulls."
             return f"The learner {self.learner} serves this class."
         rounds = f" in {figure(pulls.rounds)} rounds" if self._problem.batch > 1 else ""
         floor = (
@@ -145,10 +155,15 @@ def plan(
     table = problem.source if isinstance(problem.source, Table) else None
     complete = table is None or not np.isnan(table.means).any()
     volume = maximin_volume(problem) if complete else None
-    hopeless = volume is not None and volume.upper == 0 and problem.noise.kind != "none"
-    prepared = None if hopeless else prepare(problem, learner, seed=seed)
-    summary, at_least, warnings = None, None, []
-    bounds = worst_case_floors(problem, volume.upper) if volume and problem.kind == "table" else []
+    require_stopping(learner)
+    learnable = _learnable(problem, volume, learner)
+    prepared = prepare(problem, learner, seed=seed) if learnable else None
+    summary, at_least, bounds = None, None, []
+    warnings: list[str] = []
+    if volume and problem.kind in ("table", "implicit"):
+        bounds = worst_case_floors(problem, volume.upper)
+    if isinstance(problem.source, ImplicitClass) and prepared is not None:
+        summary, warnings = _simulate_implicit(prepared, problem, runs, progress, seed, law)
     if table is not None and prepared is not None:
         rows = _sample_rows(table, seed)
         options: dict[str, Any] = {"seed": seed, "law": law, "rows": rows}
@@ -156,7 +171,7 @@ def plan(
         runs = to_count(runs, "The number of runs", most=MAX_RUNS)
         summary = run_learner(prepared, problem, runs, progress=progress, **options)
         rows = rows[:runs]
-        warnings = warnings_about(summary)
+        warnings = warnings_about(summary) + law_warnings(problem, law)
         if len(rows) < len(table.scenarios):
             warnings.append(f"The expected pulls are for {len(rows):,} scenarios drawn at random.")
         if problem.kind == "table" and problem.noise.kind in change_of_measure.NOISES:
@@ -169,7 +184,7 @@ def plan(
     return Plan(
         scenarios=None if table is None else len(table.scenarios),
         arms=None if problem.kind == "implicit" else len(problem.arms),
-        learnable=not hopeless,
+        learnable=learnable,
         gamma=volume.value if volume else None,
         gamma_exact=volume.exact if volume else None,
         worth_trying=_worth_trying(problem, volume),
@@ -190,6 +205,40 @@ def plan(
     )
 
 
+def _learnable(problem: Problem, volume: Volume | None, learner: object) -> bool | None:
+    """Apply Theorem 1. It is silent without noise, and a sampler's poor coverage shows nothing."""
+    source = problem.source
+    if volume is None or volume.lower > 0 or not isinstance(source, ImplicitClass):
+        return True
+    if volume.upper == 0 and (problem.noise.kind != "none" or source.hopeless_without_noise):
+        return False
+    return True if learner or source.learner else None
+
+
+def _simulate_implicit(
+    prepared: Prepared,
+    problem: Problem,
+    runs: int | None,
+    progress: bool | None,
+    seed: int,
+    law: str | None,
+) -> tuple[Summary | None, list[str]]:
+    """Simulate on scenarios that the class draws, if it can and the work is small."""
+    if runs is None:
+        draws = getattr(prepared.learner, "draws", 200) * (
+            1 + 20 * (problem.noise.kind == "variance")
+        )
+        if not (runs := min(200, _IMPLICIT_DRAWS // draws)):
+            return None, ["This is too large to simulate unasked. Give a number of runs."]
+    runs = to_count(runs, "The number of runs", most=MAX_RUNS)
+    law_notes = law_warnings(problem, law)
+    try:
+        summary = run_learner(prepared, problem, runs, progress=progress, seed=seed, law=law)
+    except InputError as error:
+        return None, [f"Nothing was simulated. {error}"]
+    return summary, warnings_about(summary) + law_notes
+
+
 def _sample_rows(table: Table, seed: int) -> Ints:
     """Return the rows in random order: all of them, or as many as floors can be afforded for."""
     count = int(np.clip(_FLOOR_WORK / table.means.size, 12, _USUAL_RUNS // 2))
@@ -208,6 +257,8 @@ def _affordable_runs(prepared: Prepared, problem: Problem, options: dict[str, An
 def _ceilings(problem: Problem) -> list[Bound]:
     bounds = []
     for learner, source in _CEILINGS.items():
+        if learner == "algorithm-2" and problem.noise.kind != "variance":
+            continue
         try:
             prepared = registry.build(learner, problem)
         except InputError:  # It does not serve this problem.

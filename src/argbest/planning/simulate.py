@@ -10,10 +10,11 @@ from argbest.errors import InputError
 from argbest.exact import to_count
 from argbest.learners.custom import Factory
 from argbest.learners.protocol import Prepared
-from argbest.planning.choose import prepare
+from argbest.planning.choose import prepare, require_stopping
 from argbest.problem import Problem
 from argbest.results import Result, counted, paragraph
 from argbest.simulation.jobs import MAX_RUNS, make_job
+from argbest.simulation.laws import law_warnings
 from argbest.simulation.progress import progress_bar
 from argbest.simulation.seeds import to_seed
 from argbest.simulation.summary import Summary, summarise, tabulate
@@ -60,10 +61,14 @@ def simulate(
     if not isinstance(problem.source, Table | ImplicitClass):
         raise InputError("Simulation needs true means. Give a table; one row is enough.")
     choices: Any = learner if isinstance(learner, list | tuple) else [learner]
-    ready = [prepare(problem, choice, seed=seed) for choice in choices or [None]]
+    if horizon is None and max_pulls is None:
+        for choice in choices:
+            require_stopping(choice)
+    ready = [prepare(problem, choice, seed=seed, horizon=horizon) for choice in choices or [None]]
     options: dict[str, Any] = {"seed": seed, "law": law, "max_pulls": max_pulls, "horizon": horizon}
     results = [run_learner(each, problem, runs, threads, progress, **options) for each in ready]
     warnings = [warning for result in results for warning in warnings_about(result)]
+    warnings += law_warnings(problem, law)
     return Simulation(results, seed, list(dict.fromkeys(warnings)), problem)
 
 

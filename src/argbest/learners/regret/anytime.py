@@ -82,4 +82,4 @@ def prepare(problem: Problem, *, learner: str | Factory | None = None) -> Prepar
     return Prepared(anytime, "none", settings={"learner": learner}, scale=tuner.first.scale)
 
 
-RECIPE = Recipe("learns and commits in doubling epochs", prepare, ANY_CLASS, ANY_NOISE)
+RECIPE = Recipe("learns and commits in doubling epochs", prepare, ANY_CLASS, ANY_NOISE, stops=False)

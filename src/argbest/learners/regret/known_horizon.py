@@ -30,4 +30,6 @@ def prepare(
     return dataclasses.replace(inner, guarantee="none", settings=settings, notes=(note,))
 
 
-RECIPE = Recipe("learns, then commits, tuned to the horizon", prepare, ANY_CLASS, ANY_NOISE)
+RECIPE = Recipe(
+    "learns, then commits, tuned to the horizon", prepare, ANY_CLASS, ANY_NOISE, stops=False
+)

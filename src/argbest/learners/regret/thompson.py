@@ -59,4 +59,6 @@ def prepare(problem: Problem) -> Prepared:
     return Prepared(Thompson(bounded, float(sd), Tally.start(len(problem.arms))), "none")
 
 
-RECIPE = Recipe("Thompson sampling, a baseline for regret", prepare, ANY_ASSUMPTION, KNOWN_SIZE)
+RECIPE = Recipe(
+    "Thompson sampling, a baseline for regret", prepare, ANY_ASSUMPTION, KNOWN_SIZE, stops=False
+)

@@ -70,4 +70,4 @@ def regret_bound(arms: int, sd: float, span: float, horizon: int) -> float:
     return 2 * math.sqrt(logarithmic * horizon) + (arms - 1) * span * (1 + math.pi**2 / 3)
 
 
-RECIPE = Recipe("UCB1, a baseline for regret", prepare, ANY_ASSUMPTION, KNOWN_SIZE)
+RECIPE = Recipe("UCB1, a baseline for regret", prepare, ANY_ASSUMPTION, KNOWN_SIZE, stops=False)
