@@ -1,0 +1,170 @@
+"""What a hard cap on noisy pulls can and cannot achieve on a table, by proof and not by search.
+
+Each `Rule` bounds the worst-case chance of a wrong answer as a function of the pulls.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from statistics import NormalDist
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from argbest.classes.arms import Floats
+from argbest.measures.covering import solve_cover
+from argbest.measures.snapping import tail
+from argbest.problem import Problem
+
+_PAIR_CELLS = 20_000_000
+_ALLOCATION_WORK = 3e8
+_MOST_PULLS = 2**200
+_CERTAIN = 1400.0  # A separation past which every error underflows.
+
+
+class Rule(NamedTuple):
+    """A bound on the chance of a wrong answer, given the pulls."""
+
+    name: str
+    error: Callable[[int], float]
+
+    def pulls(self, delta: float) -> float:
+        """Return pulls at which the error is within delta, though not with one pull fewer."""
+        low, high = -1, 0
+        while self.error(high) > delta:
+            low, high = high, 2 * high + 1
+            if high > _MOST_PULLS:
+                return math.inf
+        while low + 1 < high:
+            middle = (low + high) // 2
+            low, high = (middle, high) if self.error(middle) > delta else (low, middle)
+        return high
+
+
+def floors(problem: Problem, gamma: float) -> Iterator[Rule]:
+    """Yield errors that no learner beats. `gamma` is the maximin volume, or more."""
+    bounded = problem.noise.bounds is not None
+    if gamma >= 1:
+        return
+    if bounded:
+        yield Rule("Hanneke & Wang, Theorem 3", lambda n: 1 - gamma * 2.0 ** min(n, 100) - 1e-12)
+    else:
+        step = float(np.ptp(problem.table.means, axis=0).max()) / 2 * abs(problem.scale.factor)
+        start = NormalDist().inv_cdf(gamma)
+        yield Rule("Gaussian floor", lambda n: _normal_tail(start + step * math.sqrt(n)))
+    rows = np.arange(len(problem.good))[: math.isqrt(_PAIR_CELLS // len(problem.arms))]
+    good = problem.good[rows].astype(np.float32)
+    if len(apart := _separations(problem, *np.nonzero(np.triu(good @ good.T == 0)))):
+        each = float(apart.max(axis=1).min())
+
+        def confusion(pulls: int) -> float:
+            if not bounded:
+                return _normal_tail(math.sqrt(pulls * each))
+            overlap = math.exp(-pulls * each)
+            return overlap / (2 + 2 * math.sqrt(1 - overlap)) * (1 - 1e-9)
+
+        yield Rule("two scenarios with no common good arm", confusion)
+
+
+def ceilings(problem: Problem) -> Iterator[Rule]:
+    """Yield errors that some learner achieves."""
+    if problem.good.all():
+        return
+    yield _every_arm(problem)
+    if problem.eps > 0:
+        yield _shortlist(problem)
+    if problem.good.size * len(problem.good) <= 2 * _PAIR_CELLS:
+        yield _likeliest_row(problem)
+
+
+def _normal_tail(errors: float) -> float:
+    return math.erfc(errors / math.sqrt(2)) / 2 * (1 - 1e-9)
+
+
+def _outranked(problem: Problem, margin: float, pulls_each: int) -> float:
+    """Bound the chance that an arm worse by `margin` has the better average."""
+    assert problem.noise.spread is not None
+    return tail(problem.noise, min(margin / problem.noise.spread, 1e100) * (pulls_each / 2) ** 0.5)
+
+
+def _every_arm(problem: Problem) -> Rule:
+    """Pull equally all arms that are ever best, and answer the best average."""
+    means = problem.table.means * (-1 if problem.minimize else 1)
+    arms = np.unique(np.argmax(means, axis=1))
+    means, bad = means[:, arms], ~problem.good[:, arms]
+    margin = float(np.min(means.max(axis=1)[:, None] - means, where=bad, initial=np.inf))
+    rivals = int(bad.sum(axis=1).max())
+    return Rule(
+        "equal pulls of the arms that are ever best",
+        lambda n: rivals * _outranked(problem, margin, n // len(arms)) if n >= len(arms) else 1.0,
+    )
+
+
+def _shortlist(problem: Problem) -> Rule:
+    """Draw arms until one is likely to be within eps/2, and pull those equally."""
+    cover = solve_cover(problem.table.good(problem.exact_eps / 2, minimize=problem.minimize))
+    gamma, support = float(cover.lower), len(cover.columns)
+    options = [(support, 0.0)] + [(draws, (1 - gamma) ** draws) for draws in range(1, support)]
+    return Rule(
+        "a random shortlist (Hanneke & Wang, Theorem 2)",
+        lambda n: min(
+            missed + (arms - 1) * _outranked(problem, problem.eps / 2, n // arms)
+            if n >= arms
+            else 1.0
+            for arms, missed in options
+        ),
+    )
+
+
+def _likeliest_row(problem: Problem) -> Rule:
+    """Share the pulls among the arms beforehand, and answer for the row that fits best."""
+    good = problem.good
+    answers = np.argmax(good * (1 + good.sum(axis=0)), axis=1)
+    misleads = ~good[:, answers]
+    first, second = np.nonzero(np.triu(misleads | misleads.T))
+    if not len(first):
+        return Rule("one arm is always good", lambda _: 0.0)
+    apart = _separations(problem, first, second)
+    shares = _allocation(apart, 2 * math.log(len(good) / problem.delta))
+
+    def error(pulls: int) -> float:
+        counts = np.floor(shares * float(pulls) * (1 - 1e-12))
+        spare = min(pulls - int(counts.sum()), len(shares))
+        counts[np.argsort(counts - shares * float(pulls))[:spare]] += 1
+        slips = _tails(problem, np.minimum(apart @ counts, 1e300))
+        rows = np.bincount(first, slips * misleads[first, second], len(good))
+        return float((rows + np.bincount(second, slips * misleads[second, first], len(good))).max())
+
+    return Rule("fixed pulls, then the likeliest scenario", error)
+
+
+def _tails(problem: Problem, squared: Floats) -> Floats:
+    from scipy.special import ndtr
+
+    if problem.noise.kind == "variance":
+        return 1 / (1 + squared)
+    return ndtr(-np.sqrt(squared)) if problem.noise.bounds is None else np.exp(-squared / 2)
+
+
+def _separations(problem: Problem, first: Any, second: Any) -> Floats:
+    """For pairs of rows and each arm: the squared standard errors that one pull puts between."""
+    count = 1 + max(np.max(first, initial=0), np.max(second, initial=0))
+    means = problem.scale.inward(problem.table.means[:count])
+    if problem.noise.bounds is None:
+        return np.minimum(np.abs(means[first] - means[second]) / 2, 1e100) ** 2
+    angles = np.arcsin(np.sqrt(np.clip(means, 0, 1)))
+    # Bhattacharyya's coefficient for two coins is the cosine between these angles.
+    with np.errstate(divide="ignore"):
+        return np.minimum(-np.log1p(-(np.sin(angles[first] - angles[second]) ** 2)), _CERTAIN)
+
+
+def _allocation(apart: Floats, goal: float) -> Floats:
+    """Shift pulls, by multiplicative steps, to the arms that separate the closest pairs."""
+    shares = np.full(apart.shape[1], 1 / apart.shape[1])
+    for _ in range(int(np.clip(_ALLOCATION_WORK / apart.size, 10, 500))):
+        total = np.maximum(apart @ shares, 1e-90)
+        gain = np.exp(-goal / 2 * (total / total.min() - 1)) @ apart
+        if not gain.any():
+            break
+        shares = np.maximum(shares * (gain / gain.max()) ** (1 / goal), 1e-30)
+        shares /= shares.sum()
+    return shares

@@ -1,0 +1,100 @@
+"""Gap, and the noise below which noise costs no pulls."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from argbest.errors import InputError
+from argbest.exact import Number, to_fraction
+from argbest.measures import checks
+from argbest.measures.result import Measure
+from argbest.measures.search.limit import TIME_LIMIT, Limit
+from argbest.measures.search.randomised import fewest_pulls
+from argbest.measures.search.space import Space, require_table
+from argbest.measures.search.sure import shallowest_tree
+from argbest.measures.search.widest import wider_trees, widest
+from argbest.measures.snapping import Snapping
+from argbest.measures.trees import Strategy, surely
+from argbest.noise import Gaussian
+from argbest.problem import Problem
+from argbest.results import counted, paragraph
+
+
+@dataclass(frozen=True)
+class Gap(Measure):
+    """Gap, with trees that attain it. Without noise they take `pulls`, and err within `delta`."""
+
+    pulls: int
+    delta: Fraction
+    strategy: Strategy
+    _attained: Fraction | float  # The gap of the trees: `lower`, unless fewer pulls might do.
+
+    def noise_threshold(self, delta: Number, *, closed_form: bool = False) -> float:
+        """Return a Gaussian sd up to which `pulls` still suffice, erring within a larger `delta`.
+
+        It uses the normal tail at each pull of these trees. `closed_form` gives the smaller
+        figure of Theorem 16, with the constant 8 in place of the printed 4, which is too small.
+        """
+        total = to_fraction(delta, "delta")
+        if not self.delta < total < 1:
+            raise InputError(
+                f"Noise adds errors, so give a delta above {float(self.delta):g} and below 1."
+            )
+        if closed_form and self.pulls:
+            odds = 2 * self.pulls / (total - self.delta)
+            return float(self._attained) / math.sqrt(8 * math.log(odds))
+        spare = float((total - self.delta) / (1 - self.delta))
+        return min(Snapping(tree, Gaussian(1)).largest_sd(spare) for _, tree in self.strategy.trees)
+
+    @property
+    def certificate(self) -> dict[str, Any]:
+        total = self._usual_delta()
+        threshold = {
+            "delta": float(total),
+            "sd": self.noise_threshold(total),
+            "sd_closed_form": self.noise_threshold(total, closed_form=True),
+        }
+        return {"pulls": self.pulls, "noise_threshold": threshold, **self.strategy.to_dict()}
+
+    def check(self, problem: Problem) -> bool:
+        """Confirm that the trees serve every scenario within `pulls`, with a gap of `lower`."""
+        return checks.confirms_gap(problem.replace(noise="none"), self.certificate, self.lower)
+
+    def __str__(self) -> str:
+        total = self._usual_delta()
+        if self.pulls == 0:
+            meaning = "No pull is needed, so no noise matters."
+        else:
+            meaning = (
+                f"The trees below take {counted(self.pulls, 'pull')} without noise. Under Gaussian "
+                f"noise with sd up to {self.noise_threshold(total):.4g} they take no more, and are "
+                f"wrong with chance at most {float(total):g}. (Theorem 16's closed form gives sd "
+                f"{self.noise_threshold(total, closed_form=True):.4g}.)"
+            )
+        return f"{self.headline()}\n\n{paragraph(meaning)}\n\n{self.strategy}"
+
+    def _usual_delta(self) -> Fraction:
+        return min(self.delta + Fraction(1, 20), (1 + self.delta) / 2)
+
+
+def reward_gap(problem: Problem, *, time_limit: float = TIME_LIMIT) -> Gap:
+    """Return how far apart the possible rewards of every pull can be, in an optimal learner.
+
+    This is Definition 21 of Brukhim et al.: the largest gap among the learners that attain the
+    noise-free query complexity at the problem's delta. The problem's own noise plays no part.
+    """
+    table, limit = require_table(problem, "Gap"), Limit.of(time_limit)
+    space, target = Space(problem), 1 - problem.exact_delta
+    sure = shallowest_tree(space, limit.share(0.7 if target == 1 else 0.2))
+    least, pulls, mixture = sure.lower, sure.upper, surely(sure.tree)
+    if target < 1:
+        needed = fewest_pulls(space, sure, target, limit.share(0.6))
+        least, pulls, mixture = needed.lower, needed.upper, needed.mixture
+    wider = wider_trees(sure, pulls, target, limit)
+    best = widest(table, mixture, wider)
+    # If fewer pulls might do, their best gap can only be smaller, unless they are none at all.
+    lower = best.lower if least == pulls else 0
+    upper = best.upper if least else math.inf
+    strategy = Strategy(best.mixture, table)
+    return Gap("gap", lower, upper, pulls, problem.exact_delta, strategy, best.lower)

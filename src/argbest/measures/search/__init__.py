@@ -1,0 +1,1 @@
+"""The searches behind the exact measures. Nothing here is public."""

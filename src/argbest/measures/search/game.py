@@ -1,0 +1,155 @@
+"""The game between a learner, who draws a tree, and nature, who draws a row."""
+
+import contextlib
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, Protocol
+
+import numpy as np
+
+from argbest.classes.arms import Floats
+from argbest.measures.lp import Program
+from argbest.measures.search.limit import Limit, OutOfReach
+from argbest.measures.trees import Mixture, Tree
+
+_CLOSE = 1e-9
+_SMOOTHING = 0.6
+_LARGEST_EXACT_BASIS = 100
+_MAX_NODES = 2_000_000
+
+Column = tuple[Tree, Any]
+"""A tree, and an array of its exact chance of success in each row."""
+
+
+class Replies(Protocol):
+    """The trees that a learner may draw from."""
+
+    exhaustive: bool
+    """Whether `reply` is always the best reply."""
+
+    def reply(self, prior: Floats) -> Column:
+        """Return a tree that does well when rows are drawn from the prior."""
+
+    def ceiling(self, prior: Sequence[int]) -> Fraction:
+        """Return, exactly, a chance of success that no tree beats under these weights."""
+
+
+@dataclass
+class Value:
+    """`mixture` succeeds at least `lower` in every row. No tree beats `upper` under `prior`."""
+
+    lower: Fraction
+    upper: Fraction
+    mixture: Mixture
+    prior: list[int] = field(default_factory=list)
+
+
+def play(replies: Replies, start: list[Column], limit: Limit, target: Fraction | None) -> Value:
+    """Solve by column generation, or only until the value is known to reach `target` or not.
+
+    Between them, the columns of `start` must sometimes succeed in every row. Floats steer the
+    search, and both bounds are then confirmed in rationals.
+    """
+    master = _Master(start)
+    rows = len(start[0][1])
+    hardest, ceiling = np.full(rows, 1 / rows), math.inf
+    goal = None if target is None else float(target)
+    with contextlib.suppress(OutOfReach):
+        while master.value < (1 - _CLOSE if goal is None else min(goal + _CLOSE, 1 - _CLOSE)):
+            # Nature's last move alone jumps about, so lean towards its best move so far.
+            for prior in (_SMOOTHING * hardest + (1 - _SMOOTHING) * master.prior, master.prior):
+                tree, exact = replies.reply(prior)
+                chances = exact.astype(np.float64)
+                if chances @ prior < ceiling:
+                    hardest, ceiling = prior, chances @ prior
+                if chances @ master.prior > master.value + _CLOSE:
+                    break
+            else:
+                break
+            if replies.exhaustive and goal is not None and ceiling < goal - _CLOSE:
+                break
+            limit.spend(300 + rows * len(master.columns) / 10)
+            master.add([(tree, exact)])
+    settled = goal is not None and not ceiling >= goal - _CLOSE <= master.value <= goal + _CLOSE
+    weights, prior_weights = master.exactly(rounded=settled)
+    priors = [prior_weights, _whole(hardest), [1] * rows]
+    upper, weights_of_rows = min(((replies.ceiling(p), p) for p in priors), key=lambda x: x[0])
+    total = sum(weights.values())
+    mixed: Any = sum(master.columns[i][1].astype(object) * weight for i, weight in weights.items())
+    mixture = tuple((Fraction(w, total), master.columns[i][0]) for i, w in weights.items())
+    return Value(Fraction(min(mixed)) / total, upper, mixture, weights_of_rows)
+
+
+class _Master:
+    """The game on the trees found so far: minimise sum(x) subject to chances @ x >= 1."""
+
+    def __init__(self, columns: list[Column]) -> None:
+        self.columns: list[Column] = []
+        self._nodes = 0
+        self._program = Program([])
+        self._program.set(primal_feasibility_tolerance=1e-10, dual_feasibility_tolerance=1e-10)
+        self._program.add_rows(np.zeros((len(columns[0][1]), 0)), lower=1.0)
+        self.add(columns)
+
+    def add(self, columns: list[Column]) -> None:
+        if self._nodes > _MAX_NODES:
+            raise OutOfReach
+        self._nodes += sum(len(tree) + len(chances) // 8 for tree, chances in columns)
+        self.columns += columns
+        matrix = np.array([chances for _, chances in columns], dtype=np.float64)
+        self._program.add_columns(np.ones(len(columns)), matrix=matrix)
+        self._program.optimize()
+        duals = np.maximum(self._program.duals, 0.0)
+        self.value, self.prior = 1 / self._program.x.sum(), duals / duals.sum()
+
+    def exactly(self, *, rounded: bool) -> tuple[dict[int, int], list[int]]:
+        """Return whole weights on the trees and the rows: the optimal basis's, unless `rounded`."""
+        basis = self._program.highs.getBasis()
+        trees = [i for i, status in enumerate(basis.col_status) if status.name == "kBasic"]
+        rows = [i for i, status in enumerate(basis.row_status) if status.name != "kBasic"]
+        weights, prior = _whole(self._program.x), _whole(self.prior)
+        if len(trees) <= (_LARGEST_EXACT_BASIS // 3 if rounded else _LARGEST_EXACT_BASIS):
+            matrix = np.array([self.columns[tree][1][rows] for tree in trees]).astype(object)
+            x, y = _balance(matrix.T), _balance(matrix)
+            if x and y:
+                weights, prior = _spread(x, trees, len(weights)), _spread(y, rows, len(prior))
+        else:
+            weights, prior = _simple(self._program.x) or weights, _simple(self.prior) or prior
+        return {index: weight for index, weight in enumerate(weights) if weight}, prior
+
+
+def _whole(weights: Floats) -> list[int]:
+    return np.rint(np.maximum(weights, 0) / weights.max() * 2**40).astype(np.int64).tolist()
+
+
+def _simple(weights: Floats) -> list[int] | None:
+    """Return small whole numbers in the same ratios, if there are any, as symmetry often gives."""
+    ratios = np.maximum(weights, 0) / weights.max()
+    for scale in range(1, 1000):
+        if np.abs(ratios * scale - np.rint(ratios * scale)).max() < _CLOSE:
+            return np.rint(ratios * scale).astype(np.int64).tolist()
+    return None
+
+
+def _spread(values: list[int], places: list[int], size: int) -> list[int]:
+    given = dict(zip(places, values, strict=True))
+    return [given.get(place, 0) for place in range(size)]
+
+
+def _balance(matrix: Any) -> list[int] | None:
+    """Return whole z >= 0 for which matrix @ z is constant, by fraction-free elimination."""
+    scale = math.lcm(*{Fraction(entry).denominator for entry in set(matrix.ravel())})
+    system = np.array([[*(int(entry * scale) for entry in line), 1] for line in matrix], object)
+    previous = 1
+    for step in range(len(system)):
+        candidates = np.flatnonzero(system[step:, step])
+        if not len(candidates):
+            return None
+        system[[step, step + candidates[0]]] = system[[step + candidates[0], step]]
+        line, pivot = system[step, step:].copy(), system[step, step]
+        system[:, step:] = (system[:, step:] * pivot - np.outer(system[:, step], line)) // previous
+        system[step, step:], previous = line, pivot
+    solution = system[:, -1] * (1 if previous > 0 else -1)
+    return (solution // math.gcd(*solution)).tolist() if min(solution) >= 0 else None
