@@ -1,7 +1,7 @@
 """Any supported file as a header over rows of text cells."""
 
 import itertools
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO, Any, NamedTuple
 
@@ -143,7 +143,7 @@ class Grid:
             return text
         kept = self._kept[column]
         value = self.frame.columns[kept][line - 1] if line else self.frame.header[kept]
-        return text if isinstance(value, str) else value
+        return value if isinstance(value, Hashable) and not isinstance(value, str) else text
 
     def header_advice(self) -> str:
         """Return a sentence on moving the header, if it was a guess."""
