@@ -1,0 +1,109 @@
+"""A mixture of Gaussians over the arms' means, and how rewards update it.
+
+In each part of the mixture, an arm's mean is a constant, plus shared factors times the arm's
+loadings, plus a term of the arm's own. Rewards keep that form, so an update costs arms x factors.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from argbest.classes.arms import Floats
+from argbest.jit import jitable, lanes
+
+MEAN, VARIANCE, TIE, OWN = range(4)
+"""Per arm: TIE multiplies its loadings, and OWN is the variance of its own term. Pulls cut both."""
+
+_FREEDOM = 4.0  # Parts are weighed by Student's t, so that one wild reward cannot settle them.
+_DROPPED = 12.0  # A part this far behind in log weight is no longer updated.
+
+
+@jitable
+class Belief(NamedTuple):
+    loadings: Floats  # Factors by arms.
+    noise: Floats  # Parts by arms: the variance of one reward.
+    log_weight: Floats  # Per part; the largest is 0.
+    arms: Floats  # Parts by (MEAN, VARIANCE, TIE, OWN) by arms.
+    factors: Floats  # Per part, the factors' covariance.
+    along: Floats  # Scratch, per factor.
+    column: Floats  # Scratch, per arm.
+
+    def writable(self) -> "Belief":
+        """Return a copy that can be updated."""
+        return Belief(self.loadings, self.noise, *(np.array(state) for state in self[2:]))
+
+    def become(self, log_weight: Floats, arms: Floats, factors: Floats) -> None:
+        """Take on another belief's state."""
+        for part in range(len(log_weight)):
+            self.log_weight[part] = log_weight[part]
+            for row in range(arms.shape[1]):
+                for arm in lanes(arms.shape[2]):
+                    self.arms[part, row, arm] = arms[part, row, arm]
+            for row in range(factors.shape[1]):
+                for factor in lanes(factors.shape[2]):
+                    self.factors[part, row, factor] = factors[part, row, factor]
+
+    def covariances(self, part: int, arm: int, other: int, times: float) -> None:
+        """Put in `column` each arm's covariance with the mean of `arm` plus `times` `other`'s."""
+        along, column, tie = self.along, self.column, self.arms[part, TIE]
+        along[:] = 0.0
+        for factor in range(len(along)):
+            loadings = self.loadings[factor]
+            size = tie[arm] * loadings[arm] + times * tie[other] * loadings[other]
+            _add(along, self.factors[part, factor], size)
+        column[:] = 0.0
+        for factor in range(len(along)):
+            _add(column, self.loadings[factor], along[factor])
+        for each in lanes(len(column)):
+            column[each] *= tie[each]
+        column[arm] += self.arms[part, OWN, arm]
+        column[other] += times * self.arms[part, OWN, other]
+
+    def learn(self, arm: int, average: float, count: int) -> None:
+        """Take in the average of `count` rewards."""
+        top = -math.inf
+        for part in range(len(self.log_weight)):
+            spread = self.arms[part, VARIANCE, arm] + self.noise[part, arm] / count
+            if self.log_weight[part] > -math.inf and spread > 0:
+                error = average - self.arms[part, MEAN, arm]
+                surprise = (_FREEDOM + 1) * math.log(1 + error * error / spread / _FREEDOM)
+                self.log_weight[part] -= (math.log(spread) + surprise) / 2
+                self.condition(part, arm, average, count)
+            top = max(top, self.log_weight[part])
+        for part in range(len(self.log_weight)):
+            behind = top - self.log_weight[part]
+            self.log_weight[part] = -behind if behind < _DROPPED else -math.inf
+
+    def expect(self, arm: int, count: int) -> None:
+        """Narrow the belief as `count` rewards will, whatever they are."""
+        for part in range(len(self.log_weight)):
+            if self.log_weight[part] > -math.inf and self.arms[part, VARIANCE, arm] > 0:
+                self.condition(part, arm, self.arms[part, MEAN, arm], count)
+
+    def condition(self, part: int, arm: int, average: float, count: int) -> None:
+        """Apply Bayes' rule within one part."""
+        mean, variance = self.arms[part, MEAN], self.arms[part, VARIANCE]
+        own, noise = self.arms[part, OWN], self.noise[part, arm] / count
+        before, error = variance[arm], average - mean[arm]
+        precision = 1 / (before + noise)
+        self.covariances(part, arm, arm, 0.0)
+        column, along = self.column, self.along
+        _add(mean, column, error * precision)
+        for each in lanes(len(column)):
+            rest = variance[each] - column[each] * column[each] * precision
+            variance[each] = np.maximum(rest, own[each])
+        for factor in range(len(along)):
+            _add(self.factors[part, factor], along, -along[factor] * precision)
+        left = noise / (noise + own[arm]) if noise > 0 else 0.0
+        self.arms[part, TIE, arm] *= left
+        own[arm] *= left
+        # Written out, so that an exact reward leaves exactly its value and no variance.
+        mean[arm] = average - error * noise * precision
+        variance[arm] = before * noise * precision
+
+
+@jitable
+def _add(target: Floats, source: Floats, times: float) -> None:
+    for index in lanes(len(target)):
+        target[index] += times * source[index]

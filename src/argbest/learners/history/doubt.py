@@ -1,0 +1,120 @@
+"""How much a belief doubts its leader, and which pull would settle the most of that doubt."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from argbest.classes.arms import Floats, Ints
+from argbest.jit import jitable, lanes
+from argbest.learners.history.belief import MEAN, VARIANCE, Belief
+
+_CHALLENGERS = 10
+_NEGLIGIBLE = 12.0  # A challenger whose squared margin trails the closest by this adds nothing.
+_FAR = 30.0  # No margin counts for more standard deviations, so that chances stay above 0.
+_TINY = 1e-30
+_THREAT, _LARGEST, _MARGIN, _SCORE = range(4)
+
+
+@jitable
+class Doubt(NamedTuple):
+    """Working space. `value_pulls` builds on the last call of `assess`."""
+
+    eps: float
+    least_weight: float  # Parts lighter than this are ignored.
+    weight: Floats  # Per part.
+    arms: Floats  # (_THREAT, _LARGEST, _MARGIN, _SCORE) by arms.
+    blamed: Ints  # Per arm, the part in which it threatens the leader most.
+
+    @classmethod
+    def start(cls, prior: Belief, eps: float, delta: float) -> "Doubt":
+        """Make room for beliefs shaped like this prior."""
+        parts, arms = prior.noise.shape
+        blamed = np.zeros(arms, dtype=np.int64)
+        return cls(eps, delta / 100, np.zeros(parts), np.zeros((4, arms)), blamed)
+
+    def assess(self, belief: Belief) -> tuple[int, float]:
+        """Return the arm of the highest expected mean, and roughly the chance that it is bad."""
+        mass, expected = 0.0, self.arms[_SCORE]
+        for part in range(len(self.weight)):
+            self.weight[part] = math.exp(belief.log_weight[part])
+            mass += self.weight[part]
+        self.arms[:] = 0.0
+        for part in range(len(self.weight)):
+            self.weight[part] /= mass
+            weight, mean = self.weight[part], belief.arms[part, MEAN]
+            for arm in lanes(len(expected)):
+                expected[arm] += weight * mean[arm]
+        leader, doubt = 0, 0.0
+        for arm in range(len(expected)):
+            if expected[arm] > expected[leader]:
+                leader = arm
+        for part in range(len(self.weight)):
+            if self.weight[part] > self.least_weight:
+                doubt += self.weight[part] * self.within(belief, part, leader)
+        return leader, doubt
+
+    def within(self, belief: Belief, part: int, leader: int) -> float:
+        """Return one part's doubt, and share it out among the challengers."""
+        closest = self.margins(belief, part, leader)
+        chance, floor = self.arms[_MARGIN], max(closest, 0.0)  # Chances overwrite the margins.
+        cutoff, total, top = math.sqrt(floor * floor + _NEGLIGIBLE), 0.0, 0.0
+        for arm in range(len(chance)):
+            chance[arm] = math.erfc(chance[arm] / math.sqrt(2)) / 2 if chance[arm] < cutoff else 0.0
+            total += chance[arm]
+            top = max(top, chance[arm])
+        if total == 0:
+            return 0.0
+        # Challengers rise and fall together, so the truth lies between `top` and `total`.
+        doubt = top - (1 - top) * math.expm1(top - top * math.sqrt(total / top))
+        share = self.weight[part] * doubt / total
+        for arm in range(len(chance)):
+            if chance[arm] > 0:
+                threat = share * chance[arm]
+                self.arms[_THREAT, arm] += threat
+                if threat > self.arms[_LARGEST, arm]:
+                    self.arms[_LARGEST, arm], self.blamed[arm] = threat, part
+        return doubt
+
+    def margins(self, belief: Belief, part: int, leader: int) -> float:
+        """Count the standard deviations by which each arm falls short of beating the leader by eps.
+
+        Return the least of them.
+        """
+        belief.covariances(part, leader, leader, 0.0)
+        mean, variance = belief.arms[part, MEAN], belief.arms[part, VARIANCE]
+        margin, bar, closest = self.arms[_MARGIN], mean[leader] + self.eps, math.inf
+        column, own = belief.column, variance[leader]
+        for arm in lanes(len(margin)):
+            spread = np.maximum(variance[arm] + own - 2 * column[arm], _TINY)
+            margin[arm] = (bar - mean[arm]) / np.sqrt(spread)
+        for arm in range(len(margin)):
+            settled = arm == leader or variance[arm] + own == 0
+            margin[arm] = math.inf if settled else min(max(margin[arm], -_FAR), _FAR)
+            closest = min(closest, margin[arm])
+        return closest
+
+    def value_pulls(self, belief: Belief, leader: int) -> None:
+        """Score each arm by how much one pull narrows the leader's gaps to its main challengers."""
+        threat, score, column = self.arms[_THREAT], self.arms[_SCORE], belief.column
+        score[:] = 0.0
+        last = math.inf
+        for _ in range(_CHALLENGERS):
+            rival, size = -1, 0.0
+            for arm in range(len(threat)):
+                if size < threat[arm] < last:
+                    rival, size = arm, threat[arm]
+            if rival < 0:
+                return
+            last, part = size, self.blamed[rival]
+            belief.covariances(part, rival, leader, -1.0)
+            spread = column[rival] - column[leader]
+            if spread > _TINY:
+                variance, noise = belief.arms[part, VARIANCE], belief.noise[part]
+                worth = size / spread
+                for arm in lanes(len(score)):
+                    total = variance[arm] + noise[arm] + _TINY
+                    score[arm] += worth * column[arm] * column[arm] / total
+
+    def value(self, arm: int) -> float:
+        return self.arms[_SCORE, arm]

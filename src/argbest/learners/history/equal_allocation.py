@@ -1,0 +1,78 @@
+"""The baseline that most experiments follow: give every arm the same number of pulls."""
+
+import dataclasses
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from argbest.classes.arms import Ints
+from argbest.errors import InputError
+from argbest.exact import Number
+from argbest.jit import jitable
+from argbest.learners import registry
+from argbest.learners.fixed.shortlist import Shortlist, noise_to_eps
+from argbest.learners.history import history
+from argbest.learners.protocol import ANY_ASSUMPTION, KNOWN_SIZE, Learner, Prepared, Recipe
+from argbest.problem import Problem
+
+
+@jitable
+class InTurn(NamedTuple):
+    """Pulls the arms in turn, and leaves the verdict to a learner that allows any sampling."""
+
+    judge: Learner
+    arms: int
+    asked: Ints  # One entry.
+
+    def begin(self, rng: np.random.Generator) -> None:
+        self.asked[0] = 0
+        self.judge.begin(rng)
+
+    def select(self, rng: np.random.Generator) -> tuple[int, int]:
+        return self.asked[0] % self.arms, 1
+
+    def reserve(self, arm: int, count: int) -> None:
+        self.asked[0] += count
+        self.judge.reserve(arm, count)
+
+    def observe(self, arm: int, total: float, count: int) -> None:
+        self.judge.observe(arm, total, count)
+
+    def verdict(self) -> int:
+        return self.judge.verdict()
+
+    def leader(self) -> int:
+        return self.judge.leader()
+
+
+def prepare(problem: Problem, *, threshold: Number | None = None) -> Prepared:
+    """Stop as the class's own learner does under `history` and `table`, and else on a budget."""
+    if problem.kind == "history":
+        return history.set_up(problem, threshold, in_turn=True)
+    if threshold is not None:
+        raise InputError("equal-allocation takes a threshold only under --assume history.")
+    if problem.kind == "table":
+        sieve = registry.build("sieve", problem)
+        learner = InTurn(sieve.learner, len(problem.arms), np.zeros(1, dtype=np.int64))
+        return dataclasses.replace(sieve, learner=learner, budget=None, settings={})
+    each = [_pulls_each(problem)] * (len(problem.arms) + 1)
+    fixed = Shortlist.start(np.zeros(0), each, distinct=False)
+    return Prepared(fixed, "proven", budget=fixed.budget())
+
+
+def _pulls_each(problem: Problem) -> float:
+    """Return pulls enough that no bad arm's average passes the best arm's, but for delta."""
+    rivals = len(problem.arms) - 1
+    if rivals == 0 or problem.noise.kind == "none":
+        return float(rivals > 0)
+    # The variance of a difference, over eps squared. Paired errors may be opposed: twice that.
+    ratio = (4 if problem.blocks else 2) * noise_to_eps(problem)
+    if problem.noise.kind == "variance":
+        return max(1.0, ratio * rivals / problem.delta)
+    return max(1.0, 2 * ratio * math.log(rivals / problem.delta))
+
+
+RECIPE = Recipe(
+    "gives every arm the same number of pulls", prepare, ANY_ASSUMPTION, KNOWN_SIZE, calibrated=True
+)
