@@ -16,17 +16,22 @@ if TYPE_CHECKING:
     from argbest.files import read_table
     from argbest.learners.regret.reductions import from_regret, no_regret
     from argbest.noise import Bernoulli, Bounded, BoundedVariance, Gaussian, NoNoise
+    from argbest.planning.backtest import Backtest, backtest
     from argbest.planning.find import Verdict, find
     from argbest.planning.plan import Plan, plan
     from argbest.planning.simulate import Simulation, simulate
     from argbest.planning.witness import Witness, witness
     from argbest.problem import Problem
+    from argbest.studies.asking import Trial
+    from argbest.studies.status import Status
+    from argbest.studies.study import Study
 
 __version__ = "0.1.0"
 
 __all__ = [
     "ArgbestError",
     "Arms",
+    "Backtest",
     "Bernoulli",
     "Bounded",
     "BoundedVariance",
@@ -41,9 +46,13 @@ __all__ = [
     "Reproduction",
     "SampledClass",
     "Simulation",
+    "Status",
+    "Study",
     "Table",
+    "Trial",
     "Verdict",
     "Witness",
+    "backtest",
     "find",
     "from_regret",
     "gallery",
@@ -57,6 +66,10 @@ __all__ = [
 ]
 
 _HOMES = {
+    "planning.backtest": ("Backtest", "backtest"),
+    "studies.status": ("Status",),
+    "studies.asking": ("Trial",),
+    "studies.study": ("Study",),
     "planning.witness": ("Witness", "witness"),
     "learners.regret.reductions": ("from_regret", "no_regret"),
     "classes.implicit": ("ImplicitClass", "SampledClass"),

@@ -95,7 +95,7 @@ def _compile(function: Any, signature: Any, arguments: tuple[Any, ...]) -> Any:
     import numba
     from numba.core import event
 
-    spelling = f"{_source_digest()}{_origin(function)}{signature}{_classes_in(signature)}"
+    spelling = f"{source_digest()}{_origin(function)}{signature}{_classes_in(signature)}"
     stamp = hashlib.sha256(spelling.encode()).hexdigest()[:20]
     twin = types.FunctionType(_entry.__code__, {"__name__": __name__, "_target": function})
     twin.__qualname__ = f"{function.__name__}_{stamp}"
@@ -138,7 +138,8 @@ def _origin(item: Any) -> str:
 
 
 @functools.cache
-def _source_digest() -> str:
+def source_digest() -> str:
+    """Return a digest of all the source that compiled code can reach."""
     root = Path(__file__).parent
     digest = hashlib.sha256()
     for path in sorted(root.rglob("*.py")):
@@ -212,3 +213,6 @@ def _enable_methods() -> None:
             return kinds.BoundFunction(Call, owner)
 
     infer_getattr(Methods)
+
+
+_source_digest = source_digest

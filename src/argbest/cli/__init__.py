@@ -1,5 +1,6 @@
 """The command line. Each command's file imports the library only when the command runs."""
 
+import gc
 import logging
 import os
 import sys
@@ -7,10 +8,16 @@ import sys
 import typer
 
 from argbest import __version__
+from argbest.cli import run, tell
+from argbest.cli.ask import ask
+from argbest.cli.backtest import backtest
+from argbest.cli.export import export
 from argbest.cli.measure import measure
 from argbest.cli.plan import plan
 from argbest.cli.reproduce import reproduce
 from argbest.cli.simulate import simulate
+from argbest.cli.start import start
+from argbest.cli.status import status
 from argbest.errors import ArgbestError
 
 app = typer.Typer(
@@ -19,8 +26,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     no_args_is_help=True,
 )
-for command in (plan, simulate, measure, reproduce):
+for command in (plan, backtest, start, ask):
     app.command()(command)
+app.command(**tell.SETTINGS)(tell.tell)
+app.command(**run.SETTINGS)(run.run)
+for other in (status, export, simulate, measure, reproduce):
+    app.command()(other)
 
 
 @app.callback(invoke_without_command=True)
@@ -32,6 +43,7 @@ def _version(version: bool = typer.Option(False, "--version", help="Print the ve
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. Bad input ends in one message and exit status 2."""
+    gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     log, handler = logging.getLogger("argbest"), logging.StreamHandler(sys.stderr)
     log.addHandler(handler)
     log.setLevel(logging.INFO)

@@ -7,6 +7,7 @@ from argbest.errors import InputError
 from argbest.learners import registry
 from argbest.learners.custom import Factory, build_custom
 from argbest.learners.protocol import Prepared
+from argbest.planning.calibration import calibrate
 from argbest.problem import Problem
 
 _DEFAULTS = {
@@ -35,6 +36,8 @@ def prepare(
         learner = "known-horizon" if untuned else default_learner(problem)
     if not isinstance(learner, str):
         return build_custom(learner, problem)
+    if problem.kind == "history" and registry.recipe(learner).calibrated:
+        return calibrate(learner, problem, seed=seed)
     tuned = "horizon" in inspect.signature(registry.recipe(learner).prepare).parameters
     return registry.build(learner, problem, {"horizon": horizon} if tuned and horizon else None)
 

@@ -68,6 +68,11 @@ def simulate(
     options: dict[str, Any] = {"seed": seed, "law": law, "max_pulls": max_pulls, "horizon": horizon}
     results = [run_learner(each, problem, runs, threads, progress, **options) for each in ready]
     warnings = [warning for result in results for warning in warnings_about(result)]
+    if any(result.guarantee == "calibrated" for result in results):
+        warnings.append(
+            "The truths are the rows that the learner was fitted to, so these figures flatter it. "
+            "backtest holds them out."
+        )
     warnings += law_warnings(problem, law)
     return Simulation(results, seed, list(dict.fromkeys(warnings)), problem)
 

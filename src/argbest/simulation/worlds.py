@@ -7,8 +7,10 @@ import numpy as np
 from argbest.classes.arms import Bools, Floats, frozen
 from argbest.classes.implicit import ImplicitClass
 from argbest.jit import jitable
+from argbest.learners.history.holes import without_holes
 from argbest.problem import Problem, Scale
 from argbest.simulation.laws import Law, choose_law
+from argbest.simulation.replicates import WORDING, ReplicateWorld
 
 
 class World(Protocol):
@@ -96,6 +98,10 @@ def make_world(
     problem: Problem, learner: Any, scale: Scale, law: str | None
 ) -> tuple[World, Judge, str]:
     """Return the world that simulates a problem, its judge, and what was simulated, in words."""
+    if problem.kind == "history":
+        problem = without_holes(problem)
+    if problem.noise.kind == "estimated" and law is None and problem.table.replicates is not None:
+        return ReplicateWorld.start(problem.table, scale), TableJudge.start(problem), WORDING
     chosen, wording = choose_law(problem, law)
     if isinstance(problem.source, ImplicitClass):
         world = ImplicitWorld(problem, learner, chosen, scale)
