@@ -120,3 +120,14 @@ def test_a_partly_filled_sheet(write):
     assert grid.lines == [3, 5, 6]
     rewards = grid.numbers(grid.column("reward"), skip={"failed"})
     np.testing.assert_array_equal(rewards, [0.5, np.nan, np.nan])
+
+
+def test_batches_split_at_once_or_line_by_line_agree(read, refusal, monkeypatch):
+    lines = ["a,v", *(f" a{n % 7} ,{n}" for n in range(200))]
+    lines[90], lines[120] = '"a5\n",89', ","
+    whole = read("\n".join(lines), arm="a", value="v")
+    monkeypatch.setattr("argbest.files.grid.BATCH_CELLS", 20)
+    parts = read("\n".join(lines), arm="a", value="v")
+    assert (parts.arms, parts.means.tolist()) == (whole.arms, whole.means.tolist())
+    lines[180] = "a1,oops"
+    assert "line 182" in refusal("\n".join(lines), arm="a", value="v")

@@ -47,7 +47,7 @@ class Batch(NamedTuple):
     """Rows as wide as the header, and the line on which each starts."""
 
     lines: list[int]
-    rows: list[list[str]]
+    rows: list[Sequence[str]]
 
 
 class Grid:
@@ -82,8 +82,8 @@ class Grid:
     def batches(self) -> Iterator[Batch]:
         """Yield all the rows, a batch at a time. It can be used once."""
         yield Batch(self.lines, self.rows)
-        while records := self._take(self._records):
-            yield self._batch(records)
+        while (batch := self._plain_batch() or self._batch(self._take(self._records))).rows:
+            yield batch
 
     @property
     def is_solid(self) -> bool:
@@ -159,6 +159,13 @@ class Grid:
                 f"of {MAX_LINES:,} lines or {MAX_CELLS:,} cells. Use a part of it."
             )
 
+    def _plain_batch(self) -> Batch | None:
+        if self.text is None or self._dropped:
+            return None
+        first, width = self.text.line + 1, len(self.header)
+        rows = self.text.take_rows(1 + BATCH_CELLS // width, width)
+        return Batch(list(range(first, first + len(rows))), rows) if rows else None
+
     def _take(self, records: Iterable[Record]) -> list[Record]:
         taken, cells = [], 0
         for record in records:
@@ -195,7 +202,7 @@ class Grid:
 
     def _batch(self, records: list[Record]) -> Batch:
         width = self._kept[-1] + 1
-        rows = [
+        rows: list[Sequence[str]] = [
             cells if len(cells) == width and not self._dropped else self._fit(line, cells, width)
             for line, cells in records
         ]

@@ -1,6 +1,7 @@
 """Delimited text: its encoding, its delimiter and its records."""
 
 import codecs
+import contextlib
 import csv
 import io
 import itertools
@@ -81,7 +82,24 @@ class Text:
 
     def take(self, count: int) -> list[str]:
         """Return the next lines unsplit. Call it only between records."""
-        return list(itertools.islice(self._lines(), count))
+        lines = [self._waiting.popleft() for _ in range(min(count, len(self._waiting)))]
+        with self._decoding():
+            lines += itertools.islice(self._file, count - len(lines))
+        self.line += len(lines)
+        return lines
+
+    def take_rows(self, count: int, width: int) -> list[Sequence[str]]:
+        """Split the next lines all at once, if each has `width` unquoted cells; else take none."""
+        lines, cut = self.take(count), self.delimiter
+        joined = "".join(lines).removesuffix("\n")
+        counts = set(map(str.count, lines, itertools.repeat(cut)))
+        if counts == {width - 1} and cut != " " and '"' not in joined and "\x1a" not in joined:
+            cells = map(str.strip, joined.replace("\n", cut).split(cut))
+            rows: list[Sequence[str]] = list(zip(*[cells] * width, strict=True))
+            if all(map(any, rows)):
+                return rows
+        self.put_back(lines)
+        return []
 
     def put_back(self, lines: list[str]) -> None:
         """Undo `take`."""
@@ -89,10 +107,15 @@ class Text:
         self.line -= len(lines)
 
     def _lines(self) -> Iterator[str]:
-        try:
+        with self._decoding():
             while line := self._waiting.popleft() if self._waiting else self._file.readline():
                 self.line += 1
                 yield line
+
+    @contextlib.contextmanager
+    def _decoding(self) -> Iterator[None]:
+        try:
+            yield
         except UnicodeError:
             raise InputError(
                 f"{self.name} is not {self.encoding} text. Name its encoding with --encoding, "
