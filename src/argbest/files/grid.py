@@ -47,7 +47,7 @@ class Batch(NamedTuple):
     """Rows as wide as the header, and the line on which each starts."""
 
     lines: list[int]
-    rows: list[Sequence[str]]
+    rows: list[list[str]]
 
 
 class Grid:
@@ -202,7 +202,7 @@ class Grid:
 
     def _batch(self, records: list[Record]) -> Batch:
         width = self._kept[-1] + 1
-        rows: list[Sequence[str]] = [
+        rows = [
             cells if len(cells) == width and not self._dropped else self._fit(line, cells, width)
             for line, cells in records
         ]

@@ -4,7 +4,6 @@ import array
 import contextlib
 import re
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -143,7 +142,7 @@ def _read_plain(text: Text, start: int, width: int, reader: Numbers) -> tuple[Ba
     first, lines = text.line + 1, text.take(1 + BATCH_CELLS // width)
     rows = [line.split(text.delimiter, start) for line in lines]
     rewards = [row.pop() for row in rows]
-    labels: list[Sequence[str]] = [[_unquoted(cell) for cell in row] for row in rows]
+    labels = [[_unquoted(cell) for cell in row] for row in rows]
     simple = all(len(row) == start and all(c and '"' not in c for c in row) for row in labels)
     settled = reader.mark == "." or not any("." in line for line in rewards)
     if lines and simple and settled and not any(line.isspace() or not line for line in rewards):
