@@ -37,7 +37,7 @@ _NARROWEST = 1e-12  # As a share of the arm's range.
 
 @dataclass
 class Box:
-    """Some centres. It is `empty` if that direction parts it from the hull; it may be cut in two."""
+    """Some centres. A direction `empty` may part it from the hull, or it may be cut in two."""
 
     low: Point
     high: Point

@@ -84,7 +84,7 @@ class Branching(NamedTuple):
 
 @jitable
 def advance(search: Branching, cutoff: float, nodes: int) -> int:
-    """Look for a cost below `cutoff`. After CANDIDATE, call `descend` or `backtrack`, or lower it."""
+    """Look for a cost below `cutoff`. After CANDIDATE, lower it, `descend` or `backtrack`."""
     for _ in range(nodes):
         closed = reaches(search.program, cutoff)
         level = search.depth[0] - 1

@@ -65,7 +65,7 @@ def read_center(center: Center, table: Table) -> Mixture:
     weights = [to_fraction(weight, "A weight of the center") for weight in given]
     if min(weights) < 0:
         raise InputError(f"The center's weights must be 0 or more, not {float(min(weights)):g}.")
-    if abs(sum(weights) - 1) > Fraction(1, 10_000):
+    if abs(float(sum(weights)) - 1) > 1e-4:
         raise InputError(
             f"The center's weights must sum to 1, not {float(sum(weights)):g}. "
             "Fractions such as 1/3 are read exactly."

@@ -7,6 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from argbest.jit import compiled
+from argbest.measures.covering import distinct_rows
 from argbest.measures.dec.branching import CANDIDATE, FINISHED, Branching, advance
 from argbest.measures.dec.distances import Distances
 from argbest.measures.dec.games import OutOfTime, check_time
@@ -57,17 +58,23 @@ class _Descent:
     def __init__(self, distances: Distances, misses: Misses, plan: Plan) -> None:
         self.plan = plan
         self._distances, self._misses = distances, misses
-        self._relaxed = (distances.rough + distances.slack) / float(distances.limit)
+        # Every q gives a row its least distance, so only the excess counts: a tighter relaxation.
+        limit, widened = float(distances.limit), distances.rough + distances.slack
+        least = np.minimum(widened.min(axis=1, keepdims=True), 0.99 * limit)
+        self._relaxed = (widened - least) / (limit - least)
+        # Where good sets are equal or disjoint, 1 / gamma counts them, so it falls in whole steps.
+        disjoint = misses.good[distinct_rows(misses.good)].sum(axis=0).max() == 1
+        self._step = 0.99 if disjoint else RESOLUTION
 
     def run(self, size: float, deadline: float) -> None:
         """Find the best plan among those whose 1 / gamma is below `size`."""
         tree = Branching.start(self._misses.good, self._relaxed)
-        step = compiled(advance, tree, 1.0, 1)
+        proceed = compiled(advance, tree, 1.0, 1)
         nodes = 1 + _NODE_WORK // (tree.program.tableau.size + self._relaxed.size)
         while self.plan.value > 0:
             check_time(deadline)
-            cutoff = min(size, float(1 / (1 - self.plan.value)) - RESOLUTION)
-            status = step(tree, cutoff, nodes)
+            cutoff = min(size, float(1 / (1 - self.plan.value)) - self._step)
+            status = proceed(tree, cutoff, nodes)
             if status == FINISHED or (status == CANDIDATE and not self._settle(tree, deadline)):
                 return
 
