@@ -159,11 +159,8 @@ class Strategy(Result):
         return {"pull": name, "then": {self._reward(r): child for r, child in node.branches}}
 
     def _reward(self, reward: float) -> str:
-        decimal = repr(reward + 0.0).removesuffix(".0")
-        return decimal if len(decimal) < 16 else min(decimal, self._exactly(reward), key=len)
-
-    def _exactly(self, reward: float) -> str:
-        return str(self._table.fraction(reward))
+        decimal, exact = repr(reward + 0.0).removesuffix(".0"), self._table.fraction(reward)
+        return decimal if Fraction(decimal) == exact else str(exact)
 
 
 def _read_tree(nodes: list[Any], arms: Mapping[str, int]) -> Tree:

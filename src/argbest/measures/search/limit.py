@@ -23,6 +23,7 @@ class Limit:
     def __init__(self, *, seconds: float = math.inf, work: float = math.inf) -> None:
         self._deadline = time.monotonic() + seconds
         self._work = work
+        self._whole: Limit | None = None
 
     @classmethod
     def of(cls, time_limit: float) -> "Limit":
@@ -37,12 +38,24 @@ class Limit:
         """The time left."""
         return max(0.0, self._deadline - time.monotonic())
 
+    @property
+    def is_spent(self) -> bool:
+        """Whether nothing is left."""
+        return self._work < 0 or not self.seconds
+
     def share(self, part: float, *, work: float = math.inf) -> "Limit":
         """Return a limit for one stage: a part of what is left, and at most `work`."""
-        return Limit(seconds=self.seconds * part, work=min(work, self._work * part))
+        stage = Limit(
+            seconds=part and self.seconds * part, work=min(work, part and self._work * part)
+        )
+        stage._whole = self
+        return stage
 
     def spend(self, work: float) -> None:
         """Count some work, and raise `OutOfReach` if the limit has passed."""
-        self._work -= work
+        limit: Limit | None = self
+        while limit is not None:
+            limit._work -= work
+            limit = limit._whole
         if self._work < 0 or time.monotonic() > self._deadline:
             raise OutOfReach

@@ -72,7 +72,7 @@ def fewest_pulls(
             if not best.learn(pulls, value, target):
                 break
     unreached = best.lower - 1
-    while adaptive and _is_modest(space) and unreached + 1 < best.upper and limit.seconds:
+    while adaptive and _is_modest(space) and unreached + 1 < best.upper and not limit.is_spent:
         # Counting is often tight, so try the floor before bisecting.
         first = unreached < best.lower
         pulls = best.lower if first else (unreached + best.upper + 1) // 2

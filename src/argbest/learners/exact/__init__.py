@@ -1,0 +1,1 @@
+"""Learners that follow a decision tree, for exact or nearly exact trials."""

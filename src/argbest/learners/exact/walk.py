@@ -1,0 +1,188 @@
+"""Draw a decision tree, and follow it."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from argbest.classes.arms import Floats, Ints, frozen
+from argbest.jit import jitable
+from argbest.learners.draws import draw_cumulative
+from argbest.learners.protocol import MISFIT, NO_ARM, RUNNING
+from argbest.measures.trees import Mixture, Tree
+from argbest.problem import Problem
+
+_NODE, _TOLD, _LOST = range(3)
+_SAME = 1e-9
+
+
+@jitable
+class Walk(NamedTuple):
+    """The trees' nodes, end to end. Node i has the branches from `first[i]` to `first[i + 1]`.
+
+    Under noise, a node takes the average of `repeats` fresh pulls to its nearest branch, unless
+    that is over `window` standard errors away. With a `window` of 0, pulls are exact.
+    """
+
+    cumulative: Floats
+    roots: Ints
+    arms: Ints
+    guesses: Ints
+    repeats: Ints
+    first: Ints
+    rewards: Floats
+    children: Ints
+    window: float
+    place: Ints
+    total: Floats
+    pending: Ints  # Per arm.
+    known: Floats  # Per arm: its exact reward, or NaN.
+
+    @classmethod
+    def start(
+        cls,
+        problem: Problem,
+        mixture: Mixture,
+        repeats: Sequence[int] | None = None,
+        window: float = 0.0,
+    ) -> "Walk":
+        """`repeats` has an entry for each node of each tree, and `window` is in learners' units."""
+        trees = [tree for _, tree in mixture]
+        roots = [0, *itertools.accumulate(map(len, trees))][:-1]
+        nodes = [(root, node) for root, tree in zip(roots, trees, strict=True) for node in tree]
+        order = -1 if problem.minimize else 1
+        branches = [
+            (r, root + child) for root, node in nodes for r, child in node.branches[::order]
+        ]
+        return cls(
+            frozen(np.cumsum([float(chance) for chance, _ in mixture])),
+            frozen(np.array(roots)),
+            frozen(np.array([node.arm for _, node in nodes])),
+            frozen(np.concatenate([_guesses(tree) for tree in trees])),
+            frozen(np.array(repeats or [1] * len(nodes), dtype=np.int64)),
+            frozen(np.cumsum([0] + [len(node.branches) for _, node in nodes])),
+            frozen(problem.scale.inward(np.array([r for r, _ in branches], dtype=np.float64))),
+            frozen(np.array([child for _, child in branches], dtype=np.int64)),
+            float(window),
+            np.zeros(3, dtype=np.int64),
+            np.zeros(1),
+            np.zeros(len(problem.arms), dtype=np.int64),
+            np.zeros(len(problem.arms)),
+        )
+
+    def begin(self, rng: np.random.Generator) -> None:
+        self.place[:] = 0
+        self.place[_NODE] = self.roots[draw_cumulative(rng, self.cumulative)]
+        self.total[0] = 0.0
+        self.pending[:] = 0
+        self.known[:] = math.nan
+
+    def select(self, rng: np.random.Generator) -> tuple[int, int]:
+        node = self.place[_NODE]
+        count = self.repeats[node] - self.place[_TOLD] - self.pending[self.arms[node]]
+        if self.verdict() != RUNNING or count <= 0:
+            return NO_ARM, 0
+        return self.arms[node], count
+
+    def reserve(self, arm: int, count: int) -> None:
+        self.pending[arm] += count
+
+    def observe(self, arm: int, total: float, count: int) -> None:
+        self.pending[arm] -= count
+        node = self.place[_NODE]
+        if self.window == 0:
+            if math.isnan(self.known[arm]):
+                self.known[arm] = total / count
+            self.follow_known()
+        elif self.verdict() == RUNNING and arm == self.arms[node]:
+            if self.place[_TOLD] + count <= self.repeats[node]:
+                self.place[_TOLD] += count
+                self.total[0] += total
+            if self.place[_TOLD] == self.repeats[node]:
+                self.snap()
+
+    def verdict(self) -> int:
+        node = self.place[_NODE]
+        if self.place[_LOST]:
+            return MISFIT
+        return self.arms[node] if self.first[node] == self.first[node + 1] else RUNNING
+
+    def leader(self) -> int:
+        return self.guesses[self.place[_NODE]]
+
+    def nearest(self, reward: float) -> int:
+        """Return the current node's branch whose reward is nearest."""
+        low, high = self.first[self.place[_NODE]], self.first[self.place[_NODE] + 1] - 1
+        while low < high:
+            middle = (low + high) // 2
+            if reward - self.rewards[middle] <= self.rewards[middle + 1] - reward:
+                high = middle
+            else:
+                low = middle + 1
+        return low
+
+    def snap(self) -> None:
+        average = self.total[0] / self.place[_TOLD]
+        branch = self.nearest(average)
+        reach = self.window / math.sqrt(self.place[_TOLD]) + _SAME * abs(average)
+        if abs(average - self.rewards[branch]) > reach:
+            self.place[_LOST] = 1
+        else:
+            self.place[_NODE], self.place[_TOLD], self.total[0] = self.children[branch], 0, 0.0
+
+    def follow_known(self) -> None:
+        """Go down as far as the rewards so far allow, whoever asked for them."""
+        while self.verdict() == RUNNING:
+            node = self.place[_NODE]
+            reward = self.known[self.arms[node]]
+            if math.isnan(reward):
+                return
+            branch = self.nearest(reward)
+            if self.matches(reward, branch):
+                self.place[_NODE] = self.children[branch]
+            else:
+                self.place[_LOST] = 1
+
+    def matches(self, reward: float, branch: int) -> bool:
+        """Tell whether the reward is this branch's, or a rounding that can mean no other."""
+        low, high = self.first[self.place[_NODE]], self.first[self.place[_NODE] + 1] - 1
+        mine = self.rewards[branch]
+        size = max(abs(mine), 1e-6 * (self.rewards[high] - self.rewards[low]))
+        if abs(reward - mine) <= _SAME * size:
+            return True
+        for other in (branch - 1, branch + 1):
+            if low <= other <= high and _rounds_to(self.rewards[other], reward):
+                return False
+        return _rounds_to(mine, reward)
+
+
+@jitable
+def _rounds_to(cell: float, reward: float) -> bool:
+    """Tell whether one is the other cut short: a reward of 0.33 for 1/3, or 1/3 for 0.3333."""
+    return abs(cell - reward) < 0.999 * max(_last_place(reward, 2), _last_place(cell, 4))
+
+
+@jitable
+def _last_place(number: float, least: int) -> float:
+    """Return the unit of the last decimal, or 0 if too few digits show that it was rounded."""
+    shift = 1.0
+    for decimals in range(13):
+        digits = abs(number) * shift
+        if digits > 1e13:
+            break
+        if abs(digits - math.floor(digits + 0.5)) <= 1e-14 * digits:
+            return 1 / shift if decimals >= least and digits >= 9.5 else 0.0
+        shift *= 10.0
+    return 0.0
+
+
+def _guesses(tree: Tree) -> Ints:
+    """For each node, the answer reached by always taking the branch with most paths below it."""
+    paths, guesses = [1] * len(tree), [node.arm for node in tree]
+    for index in reversed(range(len(tree))):
+        if children := [child for _, child in tree[index].branches]:
+            paths[index] = sum(paths[child] for child in children)
+            guesses[index] = guesses[max(children, key=paths.__getitem__)]
+    return np.array(guesses)
