@@ -9,8 +9,8 @@ from argbest.claims.record import Record
 from argbest.classes.table import Table
 from argbest.problem import Problem
 
-STATEMENT = """The class of all functions from K arms to [0, 1] has gamma = 1/K, reached by a uniform
-draw, so it can be learned."""
+STATEMENT = """The class of all functions from K arms to [0, 1] has gamma = 1/K, reached by a
+uniform draw, so it can be learned."""
 
 _EPS, _DELTA = Fraction(1, 4), 0.1
 

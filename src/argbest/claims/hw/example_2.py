@@ -10,8 +10,8 @@ from argbest.claims.record import Record, exceeds
 from argbest.classes.table import Table
 from argbest.problem import Problem
 
-STATEMENT = """Linear rewards w·x on the unit sphere in d dimensions have gamma of at least the order
-eps^d, so they can be learned. (The exact order is eps^((d - 1)/2), which is larger.)"""
+STATEMENT = """Linear rewards w·x on the unit sphere in d dimensions have gamma of at least the
+order eps^d, so they can be learned. (The exact order is eps^((d - 1)/2), which is larger.)"""
 
 _EPS, _DRAWS, _ANGLES = 0.25, 200_000, 240
 

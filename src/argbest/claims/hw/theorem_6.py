@@ -5,8 +5,8 @@ from argbest.claims.hw._experiments import rising, trial
 from argbest.claims.record import Record
 from argbest.problem import Problem
 
-STATEMENT = """A class can be played with regret o(T) under arbitrary noise exactly when its gamma is
-above 0 at every eps."""
+STATEMENT = """A class can be played with regret o(T) under arbitrary noise exactly when its gamma
+is above 0 at every eps."""
 
 _HORIZONS = [10**power for power in (4, 6, 8, 10)]
 _CASES = [
