@@ -22,7 +22,8 @@ def run(record: Record) -> None:
     problem = Problem(near_ties(3), eps=0.1, delta=_DELTA, noise="variance:1")
     runs = [trial(problem, "algorithm-2", 240, record.seed, law=law) for law in _LAWS]
     record.figures(
-        "One learner, Algorithm 2, on three near ties at eps = 0.1 (240 runs)",
+        "One learner, Algorithm 2, on three near ties at eps = 0.1 (240 runs). The laws share "
+        "its draws of arms, and nearly all errors come from draws that miss the best arm",
         ["law", "pulls", "error rate"],
         [(law, r.mean_pulls, r.error_rate) for law, r in zip(_LAWS, runs, strict=True)],
     )

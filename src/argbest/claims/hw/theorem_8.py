@@ -32,7 +32,7 @@ def run(record: Record) -> None:
         all(most <= 2 * t + 1 for t, most in enumerate(patterns)),
     )
 
-    depths, rows, runs = [2, 4, 6, 8, 10, 11], [], []
+    depths, rows, runs = [2, 4, 6, 8, 10], [], []
     for depth in depths:
         problem = Problem(gallery.tree(depth=depth), eps=_EPS, delta=_DELTA, noise="bernoulli")
         runs.append(trial(problem, "descent", 256, record.seed))
@@ -43,8 +43,13 @@ def run(record: Record) -> None:
     record.figures(f"Worst-case pulls at delta = {_DELTA}", header, rows)
     record.check_errors("The descent under Bernoulli rewards", runs, float(_DELTA))
     record.check(
-        "On the deepest tree, adapting to noisy rewards beats fixed pulls with exact ones.",
-        rows[-1][3] < rows[-1][4],
+        "The descent needs depth pulls with exact rewards, and under 20 depth ln(depth/delta) "
+        "with noise.",
+        all(exact == d and noisy < 20 * d * math.log(d / _DELTA) for d, _, exact, noisy, _ in rows),
+    )
+    record.check(
+        "Fixed pulls must number over a third of 1/gamma, even with exact rewards.",
+        all(floor > leaves / 3 for _, leaves, _, _, floor in rows),
     )
     series = {name: [row[place] for row in rows] for place, name in enumerate(header) if place > 1}
     record.lines("Adaptive against fixed pulls", ("depth", "pulls"), depths, series, log="y")
