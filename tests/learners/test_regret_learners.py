@@ -40,7 +40,7 @@ class Even:
 
 def test_ucb1_is_the_textbook_rule():
     rng, means = np.random.default_rng(0), [0.2, 0.5, 0.45]
-    learner = registry.build("ucb1", ab.Problem("a b c".split(), eps=0, noise="bernoulli")).learner
+    learner = registry.build("ucb1", ab.Problem(["a", "b", "c"], eps=0, noise="bernoulli")).learner
     learner.begin(rng)
     sums, pulls = np.zeros(3), np.zeros(3)
     for t in range(500):
@@ -95,7 +95,7 @@ def test_anytime_keeps_the_protocol_on_an_implicit_class():
 
 
 def test_the_command_passes_its_horizon_on():
-    arguments = "simulate gallery:f1 --noise bernoulli --runs 5 --horizon 100000".split()
+    arguments = ["simulate", "gallery:f1", "--noise", "bernoulli", "--runs", "5", "--horizon", "100000"]
     (result,) = run_json(*arguments)["results"]
     assert (result["learner"], result["mean_pulls"]) == ("known-horizon", 100_000)
     assert "horizon" in refusal(*arguments[:-2], "--eps", "0.1", "--learner", "anytime")
