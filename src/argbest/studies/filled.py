@@ -102,8 +102,9 @@ def _check_names(journal: Journal, grid: Grid, row: list[str], number: int) -> N
         own = clean(str(name))
         if cell in (own, clean(f"'{name}")):
             continue
-        cell = cell.removeprefix("'")
-        if not _could_become(own, cell) or _is_anothers(cell, own, names):
+        cell, retyped = cell.removeprefix("'"), _numbers(own) and not cell.startswith("'")
+        is_anothers = not retyped and any(clean(str(other)) == cell for other in names)
+        if is_anothers or not _could_become(own, cell):
             raise InputError(
                 f"Trial {number} has the {kind} {str(name)!r}, not {cell!r}. Check that the sheet "
                 "is this study's, and that its columns were not sorted apart."
@@ -117,10 +118,6 @@ def _could_become(name: str, cell: str) -> bool:
     )
     dated = _DATE.fullmatch(cell) and not _numbers(cell) and re.search(r"\d[-/.]\d", name)
     return fold(name) == fold(cell) or same_number or bool(dated)
-
-
-def _is_anothers(cell: str, own: str, names: tuple[Any, ...]) -> bool:
-    return not _numbers(own) and any(clean(str(name)) == cell for name in names)
 
 
 def _numbers(cell: str) -> list[float]:

@@ -60,7 +60,8 @@ def beaten_arms(problem: Problem, found: Estimates) -> Bools:
 def shortfall(problem: Problem, found: Estimates, arm: int) -> float:
     """Return the most by which this arm can miss the best, if the intervals hold."""
     low, high = (-found.high, -found.low) if problem.minimize else (found.low, found.high)
-    most = max(0.0, float(np.delete(high, arm).max(initial=low[arm]) - low[arm]))
+    rival = float(np.delete(high, arm).max(initial=-math.inf))
+    most = rival - float(low[arm]) if rival > low[arm] else 0.0
     if problem.kind == "table" and (rows := possible_rows(problem, found)).any():
         means = problem.table.means[rows] * (-1 if problem.minimize else 1)
         most = min(most, float((means.max(axis=1) - means[:, arm]).max()) + 2 * problem.tolerance)
