@@ -5,15 +5,17 @@ loadings, plus a term of the arm's own. Rewards keep that form, so an update cos
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from argbest.classes.arms import Floats
+from argbest.classes.arms import Floats, frozen
 from argbest.jit import jitable, lanes
 
 MEAN, VARIANCE, TIE, OWN = range(4)
 """Per arm: TIE multiplies its loadings, and OWN is the variance of its own term. Pulls cut both."""
+
+PRIOR, CURRENT, PLAN = range(3)
 
 _FREEDOM = 4.0  # Parts are weighed by Student's t, so that one wild reward cannot settle them.
 _DROPPED = 12.0  # A part this far behind in log weight is no longer updated.
@@ -28,21 +30,6 @@ class Belief(NamedTuple):
     factors: Floats  # Per part, the factors' covariance.
     along: Floats  # Scratch, per factor.
     column: Floats  # Scratch, per arm.
-
-    def writable(self) -> "Belief":
-        """Return a copy that can be updated."""
-        return Belief(self.loadings, self.noise, *(np.array(state) for state in self[2:]))
-
-    def become(self, log_weight: Floats, arms: Floats, factors: Floats) -> None:
-        """Take on another belief's state."""
-        for part in range(len(log_weight)):
-            self.log_weight[part] = log_weight[part]
-            for row in range(arms.shape[1]):
-                for arm in lanes(arms.shape[2]):
-                    self.arms[part, row, arm] = arms[part, row, arm]
-            for row in range(factors.shape[1]):
-                for factor in lanes(factors.shape[2]):
-                    self.factors[part, row, factor] = factors[part, row, factor]
 
     def covariances(self, part: int, arm: int, other: int, times: float) -> None:
         """Put in `column` each arm's covariance with the mean of `arm` plus `times` `other`'s."""
@@ -101,6 +88,45 @@ class Belief(NamedTuple):
         # Written out, so that an exact reward leaves exactly its value and no variance.
         mean[arm] = average - error * noise * precision
         variance[arm] = before * noise * precision
+
+
+@jitable
+class Beliefs(NamedTuple):
+    """The PRIOR, the CURRENT belief, and the PLAN: that belief narrowed by the pending pulls.
+
+    They share arrays, since every array that a learner holds adds to its time to compile.
+    """
+
+    loadings: Floats
+    noise: Floats
+    log_weight: Floats
+    arms: Floats
+    factors: Floats
+    scratch: Floats
+
+    @classmethod
+    def start(cls, prior: Belief) -> "Beliefs":
+        """Make room for all three."""
+        states = (np.stack([state] * 3) for state in (prior.log_weight, prior.arms, prior.factors))
+        scratch = np.zeros(sum(prior.loadings.shape))
+        return cls(frozen(prior.loadings), frozen(prior.noise), *states, scratch)
+
+    def at(self, which: int) -> Belief:
+        log_weight, arms, factors = self.log_weight[which], self.arms[which], self.factors[which]
+        along, column = self.scratch[: len(self.loadings)], self.scratch[len(self.loadings) :]
+        return Belief(self.loadings, self.noise, log_weight, arms, factors, along, column)
+
+    def copy_to(self, which: int) -> None:
+        """Overwrite one belief with the one before it."""
+        _copy(self.log_weight[which].flat, self.log_weight[which - 1].flat, self.log_weight[0].size)
+        _copy(self.arms[which].flat, self.arms[which - 1].flat, self.arms[0].size)
+        _copy(self.factors[which].flat, self.factors[which - 1].flat, self.factors[0].size)
+
+
+@jitable
+def _copy(target: Any, source: Any, size: int) -> None:
+    for index in lanes(size):
+        target[index] = source[index]
 
 
 @jitable

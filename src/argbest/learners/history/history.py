@@ -13,7 +13,7 @@ from argbest.classes.arms import Floats, Ints, frozen
 from argbest.errors import InputError
 from argbest.exact import Number, to_float
 from argbest.jit import jitable
-from argbest.learners.history.belief import Belief
+from argbest.learners.history.belief import CURRENT, PLAN, Beliefs
 from argbest.learners.history.doubt import Doubt
 from argbest.learners.history.holes import holes_note
 from argbest.learners.history.prior import fit_prior
@@ -45,9 +45,7 @@ class History(NamedTuple):
     """
 
     rules: Rules
-    prior: Belief
-    belief: Belief
-    plan: Belief  # The belief, narrowed by the pulls still pending.
+    beliefs: Beliefs
     doubt: Doubt
     ladder: Floats
     answers: Ints  # Runs by rungs.
@@ -63,7 +61,7 @@ class History(NamedTuple):
 
     def begin(self, rng: np.random.Generator) -> None:
         run = (self.counts[_RUN] + 1) % len(self.answers)
-        self.belief.become(self.prior.log_weight, self.prior.arms, self.prior.factors)
+        self.beliefs.copy_to(CURRENT)
         self.pulls[:] = 0
         self.sums[:] = 0.0
         self.counts[:] = 0
@@ -85,10 +83,10 @@ class History(NamedTuple):
     def choose(self) -> int:
         """Return the most telling arm that may still be pulled; among equals, the least pulled."""
         if not self.rules.in_turn:
-            belief, leader = self.belief, self.counts[_LEADER]
-            if self.counts[_ALL_ASKED] > self.counts[_ALL_TOLD]:
+            pending = self.counts[_ALL_ASKED] > self.counts[_ALL_TOLD]
+            belief, leader = self.beliefs.at(PLAN if pending else CURRENT), self.counts[_LEADER]
+            if pending:
                 self.plan_ahead()
-                belief = self.plan
                 leader, _ = self.doubt.assess(belief)
             self.doubt.value_pulls(belief, leader)
         asked, best, top = self.pulls[_ASKED], NO_ARM, -1.0
@@ -100,13 +98,13 @@ class History(NamedTuple):
         return best
 
     def plan_ahead(self) -> None:
-        """Bring `plan` up to date, so that one batch does not ask the same question twice."""
+        """Bring the plan up to date, so that one batch does not ask the same question twice."""
         if self.counts[_STALE]:
-            self.plan.become(self.belief.log_weight, self.belief.arms, self.belief.factors)
+            self.beliefs.copy_to(PLAN)
         for arm in range(len(self.sums)):
             covered = self.pulls[_LEARNED if self.counts[_STALE] else _PLANNED, arm]
             if self.pulls[_ASKED, arm] > covered:
-                self.plan.expect(arm, self.pulls[_ASKED, arm] - covered)
+                self.beliefs.at(PLAN).expect(arm, self.pulls[_ASKED, arm] - covered)
             self.pulls[_PLANNED, arm] = self.pulls[_ASKED, arm]
         self.counts[_STALE] = 0
 
@@ -123,7 +121,7 @@ class History(NamedTuple):
         if _ends_block(told) or told >= rules.pulls_per_arm:
             fresh = told - self.pulls[_LEARNED, arm]
             average = min(max(self.sums[arm] / fresh, -1e50 * rules.unit), 1e50 * rules.unit)
-            self.belief.learn(arm, average / rules.unit, fresh)
+            self.beliefs.at(CURRENT).learn(arm, average / rules.unit, fresh)
             self.pulls[_LEARNED, arm], self.sums[arm], self.counts[_STALE] = told, 0.0, 1
         told = self.counts[_ALL_TOLD]
         round_ends = told % rules.batch == 0 or told == self.counts[_ALL_ASKED]
@@ -132,7 +130,7 @@ class History(NamedTuple):
 
     def look(self) -> None:
         """Work out the leader and the confidence in it, and climb the rungs that this passes."""
-        leader, doubt = self.doubt.assess(self.belief)
+        leader, doubt = self.doubt.assess(self.beliefs.at(CURRENT))
         learned = 0
         for arm in range(len(self.sums)):
             learned += self.pulls[_LEARNED, arm]
@@ -188,9 +186,7 @@ def set_up(problem: Problem, threshold: Number | None, *, in_turn: bool) -> Prep
     rules = _rules(problem, unit, float(prior.noise.mean()) / max(eps, 1.0) ** 2, in_turn)
     learner = History(
         rules,
-        prior,
-        prior.writable(),
-        prior.writable(),
+        Beliefs.start(prior),
         Doubt.start(prior, eps, problem.delta),
         frozen(np.array([stop])),
         np.full((1, 1), NO_ARM),
