@@ -50,7 +50,7 @@ def test_the_spheres_gamma():
     assert gamma(ab.gallery.sphere(d=9), 2).exact == 1
 
 
-@pytest.mark.parametrize(("d", "slope", "eps"), [(1, 1, 0.1), (1, 3, 0.2), (2, 1, 0.15)])
+@pytest.mark.parametrize(("d", "slope", "eps"), [(1, 1, 0.1), (1, 3, 0.2), (2, 1, 0.17)])
 def test_no_draw_beats_the_cubes_grid(d, slope, eps):
     """Cones just over eps high, on a fine grid, make a table whose gamma is the formula's."""
     points = np.array(list(itertools.product(np.linspace(0, 1, 71 if d == 1 else 13), repeat=d)))

@@ -95,7 +95,16 @@ def test_anytime_keeps_the_protocol_on_an_implicit_class():
 
 
 def test_the_command_passes_its_horizon_on():
-    arguments = ["simulate", "gallery:f1", "--noise", "bernoulli", "--runs", "5", "--horizon", "100000"]
+    arguments = [
+        "simulate",
+        "gallery:f1",
+        "--noise",
+        "bernoulli",
+        "--runs",
+        "5",
+        "--horizon",
+        "100000",
+    ]
     (result,) = run_json(*arguments)["results"]
     assert (result["learner"], result["mean_pulls"]) == ("known-horizon", 100_000)
     assert "horizon" in refusal(*arguments[:-2], "--eps", "0.1", "--learner", "anytime")

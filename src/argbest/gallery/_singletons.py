@@ -1,5 +1,6 @@
 """Needles in endless haystacks (Hanneke & Wang, Example 3 and F2)."""
 
+import math
 from fractions import Fraction
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from argbest.classes.implicit import ImplicitClass, Scenario
 from argbest.classes.table import Table, check_size
 from argbest.exact import to_count
+from argbest.problem import Problem
 
 
 class Needle(ImplicitClass):
@@ -29,6 +31,11 @@ class Needle(ImplicitClass):
     def draw_scenario(self, rng: np.random.Generator) -> Scenario:
         needle = self.draw_arm(rng, self.height)
         return Scenario(lambda arm: self.height * (arm == needle), self.height)
+
+    def query_complexity(self, problem: Problem) -> tuple[float, float, str]:
+        """Return both bounds on the pulls needed, under any noise, and the reason."""
+        pulls = 0 if problem.exact_eps >= self.height else math.inf
+        return pulls, pulls, self.explain(problem.exact_eps)
 
     def explain(self, eps: Fraction) -> str:
         if eps >= self.height:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from argbest.jit import jitable
+from argbest.jit import allocating, jitable
 
 _SHORT_BLOCK = 256
 _OUTLIERS = 16
@@ -44,10 +44,7 @@ class Counts(NamedTuple):
 
     def total(self, rng: np.random.Generator, arm: int, mean: float, count: int) -> float:
         exposure = rng.standard_gamma(float(count)) if self.geometric else float(count)
-        rate = exposure * mean / self.unit
-        if rate > _HUGE_RATE:  # Past the sampler's range, and normal to eight digits.
-            return self.unit * (rate + math.sqrt(rate) * rng.standard_normal())
-        return self.unit * rng.poisson(rate)
+        return self.unit * _poisson(rng, exposure * mean / self.unit)
 
 
 @jitable
@@ -95,6 +92,13 @@ class Student(NamedTuple):
             for _ in range(count):
                 variance += 0.5 / rng.standard_gamma(1.5)
         return count * mean + self.sd * math.sqrt(variance) * rng.standard_normal()
+
+
+@allocating
+def _poisson(rng: np.random.Generator, rate: float) -> float:
+    if rate > _HUGE_RATE:  # Past the sampler's range, and as good as normal.
+        return rate + math.sqrt(rate) * rng.standard_normal()
+    return float(rng.poisson(rate))
 
 
 @jitable
