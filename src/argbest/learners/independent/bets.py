@@ -46,15 +46,33 @@ def unbounded_bet(
     """Return the payoff of a bet on `lead`, and what it would pay besides on `lead + eps`."""
     if kind == NORMAL:
         stake = edge / variance
-        return stake * (lead - edge / 2), stake * eps
+        return normal_payoff(stake, lead, variance), stake * eps
     if kind == SYMMETRIC:
         stake = edge / (variance + edge * edge / 4)
-        gain = _symmetric_payoff(stake * lead)
-        return gain, _symmetric_payoff(stake * (lead + eps)) - gain
+        gain = symmetric_payoff(stake, lead)
+        return gain, symmetric_payoff(stake, lead + eps) - gain
     stake = edge / (variance + edge * edge / 2)
-    gain = _parabola(stake * lead)
-    price = math.log1p(stake * stake * variance / 3)
-    return gain - price, _parabola(stake * (lead + eps)) - gain
+    gain = heavy_payoff(stake, lead, variance)
+    return gain, heavy_payoff(stake, lead + eps, variance) - gain
+
+
+@jitable
+def normal_payoff(stake: float, lead: float, variance: float) -> float:
+    """Bet on a lead that is sub-Gaussian with this variance."""
+    return stake * (lead - stake * variance / 2)
+
+
+@jitable
+def symmetric_payoff(stake: float, lead: float) -> float:
+    """Bet on a lead that is symmetric about its mean, whatever its size."""
+    return math.log1p(0.99 * math.tanh(stake * lead))
+
+
+@jitable
+def heavy_payoff(stake: float, lead: float, variance: float) -> float:
+    """Bet on a lead with at most this variance: a parabola, level left of its lowest point."""
+    won = min(max(stake * lead, -1.5), 1e100)
+    return math.log((1 + won + won * won / 3) / (1 + stake * stake * variance / 3))
 
 
 @jitable
@@ -84,16 +102,3 @@ def bounded_payoff(stake: float, centre: float, count: int, total: float, square
     highs = total / high
     logs = highs * math.log(floor + each * high) + (count - highs) * math.log(floor)
     return stake * centre + logs
-
-
-@jitable
-def _symmetric_payoff(won: float) -> float:
-    """An odd factor about 1, so it is fair for any symmetric noise, of whatever size."""
-    return math.log1p(0.99 * math.tanh(won))
-
-
-@jitable
-def _parabola(won: float) -> float:
-    """A factor whose mean depends only on two moments, held level left of its lowest point."""
-    won = min(max(won, -1.5), 1e100)
-    return math.log1p(won + won * won / 3)

@@ -1,12 +1,10 @@
 """The default when nothing is assumed: a race that bets against every arm being the best."""
 
-import numpy as np
-
 from argbest.classes.table import MAX_CELLS
 from argbest.errors import InputError
-from argbest.learners.fixed.shortlist import Shortlist
 from argbest.learners.independent.bets import BOUNDED, HEAVY, KINDS, NORMAL, SYMMETRIC
 from argbest.learners.independent.paired import PairedRace
+from argbest.learners.independent.preparing import all_good, each_arm
 from argbest.learners.independent.rounds import Race
 from argbest.learners.protocol import ANY_ASSUMPTION, ANY_NOISE, Prepared, Recipe
 from argbest.problem import Problem
@@ -24,18 +22,13 @@ _PAIRED_NOTES = {
 def prepare(problem: Problem) -> Prepared:
     """Race the arms, using nothing of the problem's class but their number."""
     arms, eps = len(problem.arms), problem.scale.length(problem.eps)
-    if arms == 1 or (problem.noise.bounds is not None and eps >= 1):
-        return _each_arm(arms, pulls=0)
+    if all_good(problem):
+        return each_arm(arms, pulls=0)
     if problem.blocks is not None:
         return _paired(problem, len(problem.blocks), eps)
     if problem.noise.kind == "none":
-        return _each_arm(arms, pulls=1)
+        return each_arm(arms, pulls=1)
     return Prepared(Race.start(arms, KINDS[problem.noise.kind], eps, problem.delta), "proven")
-
-
-def _each_arm(arms: int, *, pulls: int) -> Prepared:
-    learner = Shortlist.start(np.zeros(0), [pulls] * (arms + 1), distinct=False)
-    return Prepared(learner, "proven", budget=arms * pulls)
 
 
 def _paired(problem: Problem, blocks: int, eps: float) -> Prepared:

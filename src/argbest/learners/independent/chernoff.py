@@ -1,0 +1,102 @@
+"""Chernoff's stopping rule: stop once making the leader bad would cost too much divergence."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from argbest.classes.arms import Ints
+from argbest.jit import jitable
+from argbest.learners.independent.tally import Tally
+from argbest.learners.protocol import NO_ARM, RUNNING
+from argbest.measures.transport import moves
+from argbest.problem import Problem
+
+_ASKED, _TOLD, _UNSEEN, _LEADER, _VERDICT = range(5)
+
+
+@jitable
+def heuristic_threshold(pulls: int, delta: float) -> float:
+    """Return ln((ln t + 1) / delta), which is common in experiments and has no proof."""
+    return math.log((math.log(pulls) + 1) / delta)
+
+
+@jitable
+class Chernoff(NamedTuple):
+    """All of a learner but its sampling rule. The proven threshold holds for any such rule."""
+
+    bounded: bool
+    heuristic: bool
+    eps: float
+    delta: float
+    tally: Tally
+    asked: Ints
+    marks: Ints
+
+    @classmethod
+    def start(cls, problem: Problem, *, heuristic: bool) -> "Chernoff":
+        """Set up for a problem with two arms or more."""
+        arms, bounded = len(problem.arms), problem.noise.bounds is not None
+        eps = problem.scale.length(problem.eps)
+        asked, marks = np.zeros(arms, dtype=np.int64), np.zeros(5, dtype=np.int64)
+        return cls(bounded, heuristic, eps, problem.delta, Tally.start(arms), asked, marks)
+
+    def clear(self) -> None:
+        self.tally.clear()
+        self.asked[:] = 0
+        self.marks[:] = 0
+        self.marks[_UNSEEN] = len(self.asked)
+        self.marks[_LEADER], self.marks[_VERDICT] = NO_ARM, RUNNING
+
+    def reserve(self, arm: int, count: int) -> None:
+        self.asked[arm] += count
+        self.marks[_ASKED] += count
+
+    def observe(self, arm: int, total: float, count: int) -> None:
+        if self.tally.counts[arm] == 0:
+            self.marks[_UNSEEN] -= 1
+        self.tally.add(arm, total, count)
+        self.marks[_TOLD] += count
+        leader = self.marks[_LEADER] = self.tally.best()
+        if self.marks[_UNSEEN] > 0:
+            return
+        for rival in range(len(self.asked)):
+            if rival != leader:
+                pulls, rival_pulls = self.tally.counts[leader], self.tally.counts[rival]
+                if not self.cost(rival, pulls, rival_pulls) > self.threshold(pulls, rival_pulls):
+                    return
+        self.marks[_VERDICT] = leader
+
+    def verdict(self) -> int:
+        return self.marks[_VERDICT]
+
+    def leader(self) -> int:
+        return self.marks[_LEADER]
+
+    def all_seen(self) -> bool:
+        return self.marks[_UNSEEN] == 0
+
+    def pulls_asked(self) -> int:
+        return self.marks[_ASKED]
+
+    def least_asked(self) -> int:
+        least = 0
+        for arm in range(len(self.asked)):
+            if self.asked[arm] < self.asked[least]:
+                least = arm
+        return least
+
+    def cost(self, rival: int, pulls: int, rival_pulls: int) -> float:
+        """Return the log-likelihood ratio against the rival being eps above the leader."""
+        high, low = self.tally.means[self.marks[_LEADER]], self.tally.means[rival]
+        own, other = moves(self.bounded, high, low, rival_pulls / pulls, self.eps)
+        return pulls * own + rival_pulls * other
+
+    def threshold(self, pulls: int, rival_pulls: int) -> float:
+        told, rivals = self.marks[_TOLD], len(self.asked) - 1
+        if self.heuristic:
+            return heuristic_threshold(told, self.delta)
+        if self.bounded:
+            return math.log(2.0 * told * rivals / self.delta)
+        mixing = math.sqrt((pulls + 1.0) * (rival_pulls + 1.0))
+        return (1 + 1 / min(pulls, rival_pulls)) * math.log(mixing * rivals / self.delta)

@@ -1,0 +1,124 @@
+"""KL-LUCB: Kaufmann & Kalyanakrishnan, COLT 2013."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from argbest.classes.arms import Ints
+from argbest.jit import jitable
+from argbest.learners.independent.chernoff import heuristic_threshold
+from argbest.learners.independent.preparing import NOISES, all_good, each_arm, is_heuristic
+from argbest.learners.independent.tally import Tally
+from argbest.learners.protocol import ANY_ASSUMPTION, RUNNING, Prepared, Recipe
+from argbest.measures.transport import divergence
+from argbest.problem import Problem
+
+_ASKED, _TOLD, _UNSEEN, _LEADER, _RIVAL, _VERDICT = range(6)
+
+
+@jitable
+def upper_bound(bounded: bool, mean: float, level: float) -> float:
+    """Return the largest mean within this divergence of the one measured, never too low."""
+    if not bounded:
+        return mean + math.sqrt(2 * level)
+    if mean >= 1.0:
+        return 1.0
+    # Newton's method from above, on a convex function. It starts from the lesser of two bounds.
+    point = min(mean + math.sqrt(level / 2), 1 - (1 - mean) * math.exp(-level / (1 - mean) - 1))
+    for _ in range(50):
+        if not mean < point < 1.0:
+            break
+        step = (divergence(True, mean, point) - level) * point * (1 - point) / (point - mean)
+        if step <= 1e-7 * min(point - mean, 1 - point):
+            break
+        point -= step
+    return point
+
+
+@jitable
+class KlLucb(NamedTuple):
+    """Each stage pulls the best mean so far, and the other arm with the highest upper bound."""
+
+    bounded: bool
+    heuristic: bool
+    eps: float
+    delta: float
+    tally: Tally
+    marks: Ints
+
+    def begin(self, rng: np.random.Generator) -> None:
+        self.tally.clear()
+        self.marks[:] = 0
+        self.marks[_UNSEEN], self.marks[_VERDICT] = len(self.tally.counts), RUNNING
+
+    def select(self, rng: np.random.Generator) -> tuple[int, int]:
+        arms, asked = len(self.tally.counts), self.marks[_ASKED]
+        if self.marks[_UNSEEN] > 0:
+            return asked % arms, 1
+        return self.marks[_RIVAL if (asked - arms) % 2 else _LEADER], 1
+
+    def reserve(self, arm: int, count: int) -> None:
+        self.marks[_ASKED] += count
+
+    def observe(self, arm: int, total: float, count: int) -> None:
+        new = self.tally.counts[arm] == 0
+        self.tally.add(arm, total, count)
+        self.marks[_TOLD] += count
+        if new:
+            self.marks[_UNSEEN] -= 1
+        whole_stage = (self.marks[_TOLD] - len(self.tally.counts)) % 2 == 0
+        if self.marks[_UNSEEN] == 0 and (new or whole_stage):
+            self.end_stage()
+
+    def verdict(self) -> int:
+        return self.marks[_VERDICT]
+
+    def leader(self) -> int:
+        return self.tally.best()
+
+    def end_stage(self) -> None:
+        means, counts, leader = self.tally.means, self.tally.counts, self.tally.best()
+        rate, top = self.rate(), -math.inf
+        for arm in range(len(counts)):
+            level = rate / counts[arm]
+            if arm == leader or (top > means[arm] and self.within(level, means[arm], top)):
+                continue
+            if (bound := upper_bound(self.bounded, means[arm], level)) > top:
+                self.marks[_RIVAL], top = arm, bound
+        self.marks[_LEADER] = leader
+        mirror = 1.0 if self.bounded else 0.0
+        low = mirror - upper_bound(self.bounded, mirror - means[leader], rate / counts[leader])
+        if top - low < self.eps:
+            self.marks[_VERDICT] = leader
+
+    def within(self, level: float, mean: float, top: float) -> bool:
+        """Tell, without solving for it, whether an arm's upper bound is at most `top`."""
+        return divergence(self.bounded, mean, top) >= level
+
+    def rate(self) -> float:
+        """Return the paper's exploration rate, from its Theorem 1 with the power 1.1."""
+        counts = self.tally.counts
+        if self.heuristic:
+            return heuristic_threshold(self.marks[_TOLD], self.delta)
+        stage = (self.marks[_TOLD] - len(counts)) // 2 + 1
+        for arm in range(len(counts)):
+            stage = max(stage, counts[arm])  # Larger only if others choose the pulls.
+        base = math.log(405.5 * len(counts) / self.delta) + 1.1 * math.log(stage)
+        return base + math.log(base)
+
+
+def prepare(problem: Problem, *, threshold: str = "proven") -> Prepared:
+    """With `threshold=heuristic`, use the rate ln((ln t + 1) / delta), which no proof covers."""
+    heuristic, arms = is_heuristic(threshold), len(problem.arms)
+    if all_good(problem):
+        return each_arm(arms, pulls=0)
+    bounded, eps = problem.noise.bounds is not None, problem.scale.length(problem.eps)
+    marks = np.zeros(6, dtype=np.int64)
+    learner = KlLucb(bounded, heuristic, eps, problem.delta, Tally.start(arms), marks)
+    return Prepared(learner, "none" if heuristic else "proven")
+
+
+RECIPE = Recipe(
+    "Kaufmann & Kalyanakrishnan's KL-LUCB", prepare, ANY_ASSUMPTION, NOISES, any_sampling=True
+)

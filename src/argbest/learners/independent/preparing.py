@@ -1,0 +1,32 @@
+"""What these learners share when they are set up."""
+
+from typing import Any
+
+import numpy as np
+
+from argbest.errors import unknown
+from argbest.learners.fixed.shortlist import Shortlist
+from argbest.learners.protocol import Prepared
+from argbest.problem import Problem
+
+NOISES = ("bernoulli", "bounded", "gaussian", "estimated")
+THRESHOLDS = ("proven", "heuristic")
+
+
+def each_arm(arms: int, *, pulls: int) -> Prepared:
+    """Pull every arm so often, and answer the best: enough without noise, or without a choice."""
+    learner = Shortlist.start(np.zeros(0), [pulls] * (arms + 1), distinct=False)
+    return Prepared(learner, "proven", budget=arms * pulls)
+
+
+def all_good(problem: Problem) -> bool:
+    """Tell whether every arm is good whatever the means."""
+    bounded = problem.noise.bounds is not None
+    return len(problem.arms) == 1 or (bounded and problem.scale.length(problem.eps) >= 1)
+
+
+def is_heuristic(threshold: Any) -> bool:
+    """Read the option `threshold`."""
+    if (name := str(threshold).strip().lower()) not in THRESHOLDS:
+        raise unknown("threshold", name, THRESHOLDS)
+    return name == "heuristic"

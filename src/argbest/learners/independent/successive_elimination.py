@@ -1,0 +1,116 @@
+"""Successive elimination: Even-Dar, Mannor & Mansour, JMLR 2006."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from argbest.classes.arms import Bools, Ints
+from argbest.jit import jitable
+from argbest.learners.independent.preparing import NOISES, all_good, each_arm
+from argbest.learners.independent.tally import Tally
+from argbest.learners.protocol import ANY_ASSUMPTION, RUNNING, Prepared, Recipe
+from argbest.problem import Problem
+
+_SIZE, _TURN, _WAIT, _VERDICT = range(4)
+
+
+@jitable
+class SuccessiveElimination(NamedTuple):
+    """Pull the survivors in turn, and drop each whose interval falls below the leader's."""
+
+    sd: float
+    eps: float
+    delta: float
+    tally: Tally
+    survivors: Ints  # They come first.
+    dropped: Bools
+    marks: Ints
+
+    def begin(self, rng: np.random.Generator) -> None:
+        self.tally.clear()
+        for arm in range(len(self.survivors)):
+            self.survivors[arm], self.dropped[arm] = arm, False
+        self.marks[_SIZE] = self.marks[_WAIT] = len(self.survivors)
+        self.marks[_TURN], self.marks[_VERDICT] = 0, RUNNING
+
+    def select(self, rng: np.random.Generator) -> tuple[int, int]:
+        return self.survivors[self.marks[_TURN]], 1
+
+    def reserve(self, arm: int, count: int) -> None:
+        if arm == self.survivors[self.marks[_TURN]]:
+            self.marks[_TURN] = (self.marks[_TURN] + 1) % self.marks[_SIZE]
+
+    def observe(self, arm: int, total: float, count: int) -> None:
+        self.tally.add(arm, total, count)
+        if not self.dropped[arm]:
+            self.marks[_WAIT] -= 1
+            if self.marks[_WAIT] == 0:
+                self.end_round()
+
+    def verdict(self) -> int:
+        return self.marks[_VERDICT]
+
+    def leader(self) -> int:
+        best = -1
+        for place in range(self.marks[_SIZE]):
+            arm = self.survivors[place]
+            if self.tally.counts[arm] and (
+                best < 0 or self.tally.means[arm] > self.tally.means[best]
+            ):
+                best = arm
+        return best
+
+    def arm_is_out(self, arm: int) -> bool:
+        return self.dropped[arm]
+
+    def radius(self, arm: int) -> float:
+        """The paper's sqrt(ln(4 K t² / delta) / t), where rewards in [0, 1] have sd 1/2."""
+        pulls = float(self.tally.counts[arm])
+        if pulls == 0:
+            return math.inf
+        risk = math.log(4 * len(self.dropped) * pulls * pulls / self.delta)
+        return 2 * self.sd * math.sqrt(risk / pulls)
+
+    def end_round(self) -> None:
+        leader, size, widest = self.leader(), 0, 0.0
+        reach = self.radius(leader)
+        for place in range(self.marks[_SIZE]):
+            arm = self.survivors[place]
+            width = reach + self.radius(arm)
+            if arm != leader and self.tally.means[leader] - self.tally.means[arm] >= width:
+                self.dropped[arm] = True
+            else:
+                self.survivors[size] = arm
+                size += 1
+                widest = max(widest, width)
+        if size == 1 or widest <= self.eps:
+            self.marks[_VERDICT] = leader
+        self.marks[_SIZE] = self.marks[_WAIT] = size
+        self.marks[_TURN] %= size
+
+
+def prepare(problem: Problem) -> Prepared:
+    """Stop at one survivor, or when the intervals are so narrow that the leader is good."""
+    arms, length = len(problem.arms), problem.scale.length
+    if all_good(problem):
+        return each_arm(arms, pulls=0)
+    learner = SuccessiveElimination(
+        length(problem.noise.spread or 0.0),
+        length(problem.eps),
+        problem.delta,
+        Tally.start(arms),
+        np.arange(arms),
+        np.zeros(arms, dtype=np.bool_),
+        np.zeros(4, dtype=np.int64),
+    )
+    return Prepared(learner, "proven")
+
+
+RECIPE = Recipe(
+    "Even-Dar, Mannor & Mansour's successive elimination",
+    prepare,
+    ANY_ASSUMPTION,
+    NOISES,
+    any_sampling=True,
+)
