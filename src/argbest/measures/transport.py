@@ -33,8 +33,10 @@ def divergence(bounded: bool, mean: float, other: float) -> float:
 def meeting(bounded: bool, high: float, low: float, ratio: float, eps: float) -> float:
     """Return the m that minimises divergence(high, m) + ratio * divergence(low, m + eps)."""
     point = (high + ratio * (low - eps)) / (1 + ratio)
-    if not bounded or eps == 0.0:
+    if not bounded:
         return point
+    if eps == 0.0:
+        return min(max(point, EDGE / 2), 1 - EDGE / 2)
     left, right = max(low - eps, EDGE / 2), min(high, 1 - eps - EDGE / 2)
     if left >= right:
         return left

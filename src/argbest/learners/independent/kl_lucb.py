@@ -84,7 +84,8 @@ class KlLucb(NamedTuple):
             level = rate / counts[arm]
             if arm == leader or (top > means[arm] and self.within(level, means[arm], top)):
                 continue
-            if (bound := upper_bound(self.bounded, means[arm], level)) > top:
+            bound = upper_bound(self.bounded, means[arm], level)
+            if bound > top:
                 self.marks[_RIVAL], top = arm, bound
         self.marks[_LEADER] = leader
         mirror = 1.0 if self.bounded else 0.0

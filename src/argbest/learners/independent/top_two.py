@@ -37,7 +37,8 @@ class TopTwo(NamedTuple):
         for arm in range(len(rule.asked)):
             if arm != leader:
                 pulls = rule.asked[arm]
-                if (cost := rule.cost(arm, rule.asked[leader], pulls) + math.log(pulls)) < cheapest:
+                cost = rule.cost(arm, rule.asked[leader], pulls) + math.log(pulls)
+                if cost < cheapest:
                     challenger, cheapest = arm, cost
         return challenger, 1
 

@@ -32,7 +32,8 @@ class TrackAndStop(NamedTuple):
         balance(rule.bounded, rule.tally.means, rule.eps, self.weights)
         furthest = -math.inf
         for arm in range(arms):
-            if (behind := pulls * self.weights[arm] - rule.asked[arm]) > furthest:
+            behind = pulls * self.weights[arm] - rule.asked[arm]
+            if behind > furthest:
                 chosen, furthest = arm, behind
         return chosen, 1
 
