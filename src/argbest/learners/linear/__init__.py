@@ -1,0 +1,1 @@
+"""Learners for means that are linear in the arms' features."""

@@ -1,0 +1,122 @@
+"""Least squares on all the rewards so far. It guides pulls and stakes; no proof rests on it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from argbest.classes.arms import Floats, frozen
+from argbest.jit import jitable
+from argbest.learners.independent.bets import BOUNDED, SYMMETRIC
+from argbest.learners.independent.tally import Tally
+from argbest.learners.linear._algebra import (
+    add_multiple,
+    add_outer,
+    dot,
+    invert,
+    multiply,
+    quadratic,
+    subtract,
+)
+
+_MOST_UNEQUAL = 1e3
+_PRIOR_PULLS = 4.0
+
+
+@jitable
+class Fit(NamedTuple):
+    """The means plus `shift` are linear in `points`, give or take `tolerance`."""
+
+    points: Floats
+    kind: int
+    unknown: bool  # Whether the variances must be estimated.
+    shift: float
+    tolerance: float
+    tally: Tally
+    variances: Floats
+    means: Floats  # The fit, plus as much of the residual as the tolerance makes likely.
+    excess: Floats  # How much of each arm's residual to believe if the model is in doubt.
+    surprise: Floats  # Each arm's squared residual beyond the tolerance, in standard errors.
+    inverse: Floats
+    theta: Floats
+    spare: Floats
+
+    @classmethod
+    def start(cls, points: Floats, kind: int, shift: float, tolerance: float) -> "Fit":
+        """Make room for the estimates."""
+        arms, rank = points.shape
+        variances, means, excess, surprise = np.zeros((4, arms))
+        theta, spare = np.zeros((2, rank))
+        constants = frozen(points), kind, kind in (BOUNDED, SYMMETRIC), shift, tolerance
+        per_arm = Tally.start(arms), variances, means, excess, surprise
+        return cls(*constants, *per_arm, np.zeros((rank, rank)), theta, spare)
+
+    def clear(self) -> None:
+        self.tally.clear()
+        self.variances[:] = 1.0
+
+    def update(self) -> bool:
+        """Refit, and tell whether the residuals are too large for chance to be a likely cause."""
+        self.solve()
+        if self.unknown:
+            self.estimate_variances()
+            self.solve()
+        counts, total, errors, pulled = self.tally.counts, 0.0, 0.0, 0
+        for arm in range(len(counts)):
+            self.excess[arm] = self.surprise[arm] = 0.0
+            if counts[arm]:
+                error = self.variances[arm] / counts[arm]
+                self.excess[arm] = self.tally.means[arm] - self.means[arm]
+                beyond = max(abs(self.excess[arm]) - self.tolerance, 0.0)
+                self.surprise[arm] = beyond * beyond / error
+                total += self.surprise[arm]
+                errors += error
+                pulled += 1
+        freedom = max(pulled - len(self.theta), 1)
+        allowed = self.tolerance * self.tolerance / 3
+        stray = allowed + max(total / freedom - 1, 0.0) * errors / pulled
+        for arm in range(len(counts)):
+            if counts[arm]:
+                error = self.variances[arm] / counts[arm]
+                self.means[arm] += self.excess[arm] * (allowed / (allowed + error))
+                self.excess[arm] *= stray / (stray + error)
+        return total > freedom + 2.2 * math.sqrt(2.0 * freedom)
+
+    def solve(self) -> None:
+        self.inverse[:] = 0.0
+        self.spare[:] = 0.0
+        for arm in range(len(self.means)):
+            if self.tally.counts[arm]:
+                weight, point = self.tally.counts[arm] / self.variances[arm], self.points[arm]
+                add_outer(self.inverse, weight, point)
+                add_multiple(self.spare, weight * (self.tally.means[arm] + self.shift), point)
+        invert(self.inverse)
+        multiply(self.inverse, self.spare, self.theta)
+        for arm in range(len(self.means)):
+            self.means[arm] = dot(self.points[arm], self.theta) - self.shift
+
+    def estimate_variances(self) -> None:
+        """Shrink each arm's variance to the pooled one, for which residuals are a first guess."""
+        tally, within, repeats, between, pulled = self.tally, 0.0, 0.0, 0.0, 0
+        for arm in range(len(self.means)):
+            if tally.counts[arm]:
+                residual = tally.means[arm] - self.means[arm]
+                within += tally.squares[arm]
+                repeats += tally.counts[arm] - 1
+                between += tally.counts[arm] * residual * residual
+                pulled += 1
+        first = between / max(pulled - len(self.theta), 1)
+        if self.kind == BOUNDED:
+            first = 0.25
+        elif within > 0:
+            first = min(first, within / repeats)
+        usual = max((within + first) / (repeats + 1), 1e-200)
+        for arm in range(len(self.means)):
+            own = tally.squares[arm] + _PRIOR_PULLS * usual
+            own /= max(tally.counts[arm] - 1, 0) + _PRIOR_PULLS
+            self.variances[arm] = min(max(own, usual / _MOST_UNEQUAL), usual * _MOST_UNEQUAL)
+
+    def doubt(self, arm: int, other: int) -> float:
+        """Return the standard error of the fitted difference between two arms."""
+        subtract(self.points[arm], self.points[other], self.spare)
+        return math.sqrt(max(quadratic(self.inverse, self.spare), 0.0))

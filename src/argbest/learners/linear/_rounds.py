@@ -1,0 +1,159 @@
+"""Rounds of pulls, designed for the closest rivals, with a bet against every rival in each."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from argbest.classes.arms import Floats, Ints
+from argbest.jit import jitable
+from argbest.learners.draws import draw_index
+from argbest.learners.independent.bets import BOUNDED, HEAVY, KINDS, SYMMETRIC
+from argbest.learners.linear._contrast import Contrast
+from argbest.learners.linear._field import Field
+from argbest.learners.linear._fit import Fit
+from argbest.learners.linear._round import Round
+from argbest.learners.protocol import MISFIT, NO_ARM, RUNNING
+from argbest.problem import Problem
+
+_MISFIT_SHARE = 0.05  # Of delta.
+_MOST_DELAYS = 8  # Rounds for which doubt about the model can hold back a verdict.
+_GROWTH = {HEAVY: 0.4, SYMMETRIC: 0.2}  # These bets win little each, so they need more rounds.
+_VERDICT, _TOLD, _SUSPICIOUS, _DELAYS = range(4)
+_MISFIT_WEALTH, _ORIGIN, _WORK_LEFT = range(3)
+
+
+@jitable
+class Rounds(NamedTuple):
+    """The fit stands still during a round, and so does the leader, whom every bet backs."""
+
+    alarm: float
+    checks: int
+    growth: float
+    singly: bool  # Whether sums of rewards would hide their variance.
+    centred: bool  # Whether rewards may be measured from the first, to keep their digits.
+    fit: Fit
+    round: Round
+    contrast: Contrast
+    field: Field
+    marks: Ints
+    values: Floats
+
+    @classmethod
+    def start(cls, problem: Problem, points: Floats, checks: int) -> "Rounds":
+        """The first round pulls `checks` more arms than the fit needs."""
+        (arms, rank), scale, kind = points.shape, problem.scale, KINDS[problem.noise.kind]
+        shift = 0.0 if problem.intercept else scale.offset * scale.factor
+        return cls(
+            -math.log(_MISFIT_SHARE * problem.delta),
+            checks,
+            _GROWTH.get(kind, 1.0),
+            problem.noise.kind in ("bounded", "gaussian-unknown"),
+            problem.intercept and kind != BOUNDED,
+            Fit.start(points, kind, shift, scale.length(problem.tolerance)),
+            Round.start(points),
+            Contrast.start(arms, rank),
+            Field.start(points, scale.length(problem.eps), (1 - _MISFIT_SHARE) * problem.delta),
+            np.zeros(4, dtype=np.int64),
+            np.zeros(3),
+        )
+
+    def begin(self, rng: np.random.Generator) -> None:
+        self.fit.clear()
+        self.field.clear(self.fit.tolerance)
+        self.values[:] = 0.0
+        self.marks[:] = 0
+        self.marks[_VERDICT] = RUNNING
+        self.round.begin(draw_index(rng, len(self.fit.points)), self.checks)
+
+    def select(self, rng: np.random.Generator) -> tuple[int, int]:
+        arm, count = self.round.next()
+        return arm, 1 if self.singly else count
+
+    def reserve(self, arm: int, count: int) -> None:
+        self.round.pending[arm] += count
+
+    def observe(self, arm: int, total: float, count: int) -> None:
+        fit, field, round, marks, values = self.fit, self.field, self.round, self.marks, self.values
+        if self.centred and marks[_TOLD] == 0:
+            values[_ORIGIN] = total / count
+        total -= count * values[_ORIGIN]
+        marks[_TOLD] += count
+        fit.tally.add(arm, total, count)
+        if round.take(arm, total, count) > 0:
+            return
+        if field.leader() != NO_ARM:
+            need = self.alarm - values[_MISFIT_WEALTH] if marks[_SUSPICIOUS] else 0.0
+            values[_MISFIT_WEALTH] += _settle(fit, round, self.contrast, field, need)
+        suspicious = fit.update()
+        marks[_SUSPICIOUS] = 1 if suspicious else 0
+        served = field.update(fit)
+        if values[_MISFIT_WEALTH] >= self.alarm:
+            marks[_VERDICT] = MISFIT
+        elif field.rivals() == 0:
+            marks[_DELAYS] += 1
+            if not (self.checks and suspicious) or marks[_DELAYS] > _MOST_DELAYS:
+                marks[_VERDICT] = field.leader()
+        # Rounds grow with the pulls so far, and shrink again as the end comes into sight.
+        pulls = min(field.tune[0] * self.growth * marks[_TOLD], field.tune[4] * values[_WORK_LEFT])
+        pulls = max(pulls, field.tune[6] * len(fit.theta), 0.02 * marks[_TOLD])
+        values[_WORK_LEFT] = _plan(fit, round, field, pulls, served, suspicious, self.checks > 0)
+
+    def verdict(self) -> int:
+        return self.marks[_VERDICT]
+
+    def leader(self) -> int:
+        leader = self.field.leader()
+        return self.fit.tally.best() if leader == NO_ARM else leader
+
+    def arm_is_out(self, arm: int) -> bool:
+        return self.field.ledger.beaten(arm, arm)
+
+
+@jitable
+def _settle(fit: Fit, round: Round, contrast: Contrast, field: Field, misfit_need: float) -> float:
+    """Pay the bets against the rivals. Return the payoff of the bet against the model, if any."""
+    leader = field.leader()
+    for arm in range(len(field.needs)):
+        unpulled = round.quotas[arm] == 0 or round.quotas[leader] == 0
+        if field.needs[arm] == 0 or (field.direct[arm] and unpulled):
+            continue
+        bias = 0.0
+        if field.direct[arm]:
+            contrast.directly(leader, arm)
+        else:
+            bias = field.biases[arm] = contrast.by_model(fit, round, leader, arm)
+        edge, need = field.edges[arm] - bias, field.needs[arm] + field.tune[8]
+        gain, credit = contrast.bet(fit, round, edge, need, bias, field.eps)
+        field.ledger.record(arm, leader, gain, credit)
+    if misfit_need <= 0:
+        return 0.0
+    likely, bias = contrast.of_misfit(fit, round)
+    return contrast.bet(fit, round, likely - bias, misfit_need, bias, 0.0)[0]
+
+
+@jitable
+def _plan(
+    fit: Fit, round: Round, field: Field, pulls: float, served: bool, suspicious: bool, audit: bool
+) -> float:
+    """Set the next round's quotas, and return about how many pulls are still needed."""
+    each = int(pulls / min(int(pulls), 2 * len(fit.theta) + 8))
+    round.open()
+    if suspicious:
+        round.revisit(fit.surprise, each)
+    if field.rivals() and not served:
+        quota = 1 + int(0.25 * pulls / field.rivals())
+        for arm in range(len(field.direct)):
+            if field.direct[arm]:
+                round.require(arm, quota)
+        round.require(field.leader(), int(quota * math.sqrt(field.rivals())))
+    round.cover(fit.points, fit.variances, 1 + each // 64)
+    round.audit(1 if audit and pulls > 16 else 0)
+    round.weigh(fit.points, fit.variances)
+    while True:
+        load = round.aim(fit.points, field.leader(), field.urgency)
+        if load <= field.tune[11] or round.left() + each > pulls:
+            break
+        round.extend(fit.points, fit.variances, each)
+    round.weigh(fit.points, fit.variances)
+    return load * round.left() if load > 0 else math.inf

@@ -1,0 +1,151 @@
+"""LinGapE (Xu, Honda & Sugiyama, 2018), with the paper's greedy choice of arm."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from argbest.classes.arms import Floats, Ints, frozen
+from argbest.errors import InputError
+from argbest.exact import Number, to_float
+from argbest.jit import jitable
+from argbest.learners.linear._algebra import (
+    add_multiple,
+    add_outer,
+    dot,
+    multiply,
+    quadratic,
+    subtract,
+)
+from argbest.learners.protocol import NO_ARM, RUNNING, Prepared, Recipe
+from argbest.learners.shaped._fallback import require_plain
+from argbest.problem import Problem
+
+_MOST_FEATURES = 500
+_MOST_STIFF = 1e10  # The largest squared length of an arm, over the ridge, that keeps its digits.
+_ASKED, _TOLD, _LEADER, _RIVAL, _VERDICT = range(5)
+
+
+@jitable
+class LinGapE(NamedTuple):
+    """`inverses` holds the ridged information's inverse for the pulls told, and for those asked."""
+
+    points: Floats
+    shift: float
+    sd: float
+    eps: float
+    ridge: float
+    norm: float  # NaN: use the norm of the estimate.
+    threshold: float
+    inverses: Floats
+    moments: Floats
+    growth: Floats  # The log-determinant's.
+    marks: Ints
+    spare: Floats
+
+    def begin(self, rng: np.random.Generator) -> None:
+        self.inverses[:] = 0.0
+        for column in range(len(self.moments)):
+            self.inverses[:, column, column] = 1 / self.ridge
+        self.moments[:] = 0.0
+        self.growth[0] = 0.0
+        self.marks[:] = 0
+        self.marks[_LEADER] = self.marks[_RIVAL] = NO_ARM
+        self.marks[_VERDICT] = RUNNING
+
+    def select(self, rng: np.random.Generator) -> tuple[int, int]:
+        points, inverse = self.points, self.inverses[_ASKED]
+        if self.marks[_ASKED] < len(points) or self.marks[_RIVAL] == NO_ARM:
+            return self.marks[_ASKED] % len(points), 1
+        subtract(points[self.marks[_LEADER]], points[self.marks[_RIVAL]], self.spare[0])
+        multiply(inverse, self.spare[0], self.spare[1])
+        chosen, top = 0, -1.0
+        for arm in range(len(points)):
+            overlap = dot(points[arm], self.spare[1])
+            saving = overlap * overlap / (1 + quadratic(inverse, points[arm]))
+            if saving > top:
+                chosen, top = arm, saving
+        return chosen, 1
+
+    def reserve(self, arm: int, count: int) -> None:
+        self.inform(_ASKED, arm, count)
+
+    def observe(self, arm: int, total: float, count: int) -> None:
+        self.growth[0] += math.log(self.inform(_TOLD, arm, count))
+        add_multiple(self.moments, total + count * self.shift, self.points[arm])
+        points, step, theta = self.points, self.spare[0], self.spare[1]
+        multiply(self.inverses[_TOLD], self.moments, theta)
+        leader = 0
+        for other in range(len(points)):
+            if dot(points[other], theta) > dot(points[leader], theta):
+                leader = other
+        norm = math.sqrt(dot(theta, theta)) if math.isnan(self.norm) else self.norm
+        width = self.sd * math.sqrt(2 * self.threshold + self.growth[0])
+        width += math.sqrt(self.ridge) * norm
+        rival, top = leader, 0.0
+        for other in range(len(points)):
+            subtract(points[other], points[leader], step)
+            doubt = math.sqrt(max(quadratic(self.inverses[_TOLD], step), 0.0))
+            if dot(step, theta) + width * doubt > top:
+                rival, top = other, dot(step, theta) + width * doubt
+        self.marks[_LEADER], self.marks[_RIVAL] = leader, rival
+        if top <= self.eps and self.marks[_TOLD] >= len(points):
+            self.marks[_VERDICT] = leader
+
+    def verdict(self) -> int:
+        return self.marks[_VERDICT]
+
+    def leader(self) -> int:
+        return self.marks[_LEADER]
+
+    def inform(self, which: int, arm: int, count: int) -> float:
+        """Add pulls to one inverse, and return the factor by which the determinant grows."""
+        multiply(self.inverses[which], self.points[arm], self.spare[0])
+        factor = 1 + count * max(dot(self.points[arm], self.spare[0]), 0.0)
+        add_outer(self.inverses[which], -count / factor, self.spare[0])
+        self.marks[which] += count
+        return factor
+
+
+def prepare(problem: Problem, *, norm: Number | None = None, ridge: Number = 1) -> Prepared:
+    """`norm` bounds the length of theta in the user's units, with the intercept if there is one."""
+    require_plain(problem, "LinGapE")
+    points, scale, penalty = problem.features, problem.scale, to_float(ridge, "The ridge")
+    if problem.intercept:
+        points = np.column_stack([np.ones(len(points)), points])
+    arms, size = points.shape
+    bound = math.nan if norm is None else to_float(norm, "The norm")
+    if bound < 0 or penalty <= 0:
+        raise InputError("LinGapE needs a norm of 0 or more and a ridge above 0.")
+    if size > _MOST_FEATURES or np.sum(points**2, axis=1).max() > _MOST_STIFF * penalty:
+        raise InputError(
+            f"LinGapE takes the features as they are: at most {_MOST_FEATURES}, and not vastly "
+            "larger than its ridge. Rescale them, or use the learner linear."
+        )
+    learner = LinGapE(
+        frozen(points),
+        scale.offset * scale.factor,
+        scale.length(problem.noise.spread or 0.0),
+        scale.length(problem.eps),
+        penalty,
+        scale.length(bound),
+        math.log(arms * arms / problem.delta),
+        np.zeros((2, size, size)),
+        np.zeros(size),
+        np.zeros(1),
+        np.zeros(5, dtype=np.int64),
+        np.zeros((2, size)),
+    )
+    if norm is None:
+        note = "LinGapE's proof needs a bound on the length of theta. Give one: lingape,norm=S."
+        return Prepared(learner, "none", notes=(note,))
+    return Prepared(learner, "proven", notes=(f"LinGapE also assumes that |theta| <= {bound:g}.",))
+
+
+RECIPE = Recipe(
+    "LinGapE: narrows the most doubtful gap, one pull at a time",
+    prepare,
+    ("linear",),
+    ("bernoulli", "bounded", "gaussian", "estimated"),
+    any_sampling=True,
+)

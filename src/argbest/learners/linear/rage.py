@@ -1,0 +1,142 @@
+"""RAGE (Fiez, Jain, Jamieson & Ratliff, 2019): eliminate in phases, each on fresh pulls."""
+
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from argbest.classes.arms import Bools, Floats, Ints, frozen
+from argbest.classes.span import span, spanning_arms
+from argbest.errors import InputError
+from argbest.learners.protocol import EXHAUSTED, NO_ARM, RUNNING, Prepared, Recipe
+from argbest.learners.shaped._fallback import require_plain
+from argbest.measures.designs import MAX_PAIRED_ARMS, pairs_among, solve_design
+from argbest.problem import Problem
+
+_ROUNDING = 0.1  # The share of pulls added so that whole numbers do as well as the design.
+_MOST_PULLS = 2.0**52
+_PHASE, _LEADER, _VERDICT = range(3)
+
+
+class Rage(NamedTuple):
+    """Phase t is sized to resolve gaps of about 2^-t sd, among the arms still active."""
+
+    points: Floats
+    shift: float
+    sd: float
+    eps: float
+    delta: float
+    active: Bools
+    quotas: Ints
+    owed: Ints
+    pending: Ints
+    sums: Floats
+    marks: Ints
+
+    def begin(self, rng: np.random.Generator) -> None:
+        self.active[:] = False
+        self.active[np.unique(self.points, axis=0, return_index=True)[1]] = True
+        self.pending[:] = 0
+        self.marks[:] = 0, np.argmax(self.active), RUNNING
+        self._plan()
+
+    def select(self, rng: np.random.Generator) -> tuple[int, int]:
+        lacking = self.owed - self.pending
+        arm = int(np.argmax(lacking > 0))
+        return (arm, int(lacking[arm])) if lacking[arm] > 0 else (NO_ARM, 0)
+
+    def reserve(self, arm: int, count: int) -> None:
+        self.pending[arm] += count
+
+    def observe(self, arm: int, total: float, count: int) -> None:
+        self.pending[arm] -= count
+        if count <= self.owed[arm]:
+            self.owed[arm] -= count
+            self.sums[arm] += total + count * self.shift
+            if not self.owed.any():
+                self._eliminate()
+                self._plan()
+
+    def verdict(self) -> int:
+        return int(self.marks[_VERDICT])
+
+    def leader(self) -> int:
+        return int(self.marks[_LEADER])
+
+    def _threshold(self) -> float:
+        return math.log(2 * (len(self.points) * int(self.marks[_PHASE])) ** 2 / self.delta)
+
+    def _plan(self) -> None:
+        self.marks[_PHASE] += 1
+        if self.active.sum() == 1:
+            self.marks[_VERDICT] = self.marks[_LEADER]
+            return
+        weights, variance = _design(self.points.tobytes(), self.active.tobytes())
+        pulls = 2 * 4.0 ** int(self.marks[_PHASE]) * variance * (1 + _ROUNDING) * self._threshold()
+        support = np.count_nonzero(weights)
+        pulls = max(pulls, 2 * support / _ROUNDING)
+        if pulls > _MOST_PULLS:
+            self.marks[_VERDICT] = EXHAUSTED
+            return
+        self.quotas[:] = self.owed[:] = np.ceil((pulls - support / 2) * weights)
+        self.sums[:] = 0.0
+
+    def _eliminate(self) -> None:
+        arms = np.flatnonzero(self.active)
+        root = np.linalg.cholesky((self.points.T * self.quotas) @ self.points)
+        white = np.linalg.solve(root, self.points[arms].T).T
+        means = white @ np.linalg.solve(root, self.points.T @ self.sums)
+        leader, radius = np.argmax(means), self.sd * math.sqrt(2 * self._threshold())
+        self.marks[_LEADER] = arms[leader]
+        for place, arm in enumerate(arms):
+            hopes = means[place] - means + radius * np.linalg.norm(white - white[place], axis=1)
+            self.active[arm] = hopes.min() >= 0
+        hopes = means - means[leader] + radius * np.linalg.norm(white - white[leader], axis=1)
+        if hopes[self.active[arms]].max() <= self.eps:
+            self.active[:] = np.arange(len(self.active)) == arms[leader]
+
+
+@functools.lru_cache(maxsize=256)
+def _design(point_bytes: bytes, active_bytes: bytes) -> tuple[Floats, float]:
+    """Return the XY-optimal design for the active arms, on few arms that span the features."""
+    active = np.frombuffer(active_bytes, dtype=np.bool_)
+    points = np.frombuffer(point_bytes).reshape(len(active), -1)
+    best = solve_design(points, pairs_among(np.flatnonzero(active)), 0.03)[1]
+    weights = best.weights * (best.weights >= 0.01 * best.weights.max())
+    basis = spanning_arms(points * np.sqrt(best.weights + 1e-6)[:, None])
+    weights[basis] = np.maximum(best.weights[basis], 1e-8)
+    return weights / weights.sum(), best.upper
+
+
+def prepare(problem: Problem) -> Prepared:
+    """Set up RAGE. With eps > 0 it also stops once its leader is surely good."""
+    require_plain(problem, "RAGE")
+    arms, scale = len(problem.arms), problem.scale
+    if arms > MAX_PAIRED_ARMS:
+        raise InputError(f"RAGE serves {MAX_PAIRED_ARMS:,} arms, and there are {arms:,}.")
+    points = span(problem.features, intercept=problem.intercept)
+    quotas, owed, pending = np.zeros((3, arms), dtype=np.int64)
+    learner = Rage(
+        frozen(points if points.size else np.zeros((arms, 1))),
+        0.0 if problem.intercept else scale.offset * scale.factor,
+        scale.length(problem.noise.spread or 0.0),
+        scale.length(problem.eps),
+        problem.delta,
+        np.zeros(arms, dtype=np.bool_),
+        quotas,
+        owed,
+        pending,
+        np.zeros(arms),
+        np.zeros(3, dtype=np.int64),
+    )
+    return Prepared(learner, "proven")
+
+
+RECIPE = Recipe(
+    "RAGE: eliminates arms in phases of XY-optimal designs",
+    prepare,
+    ("linear",),
+    ("bernoulli", "bounded", "gaussian", "estimated"),
+    any_sampling=True,
+)

@@ -1,0 +1,1 @@
+"""Learners for Lipschitz and single-peaked means, and the evidence they share."""

@@ -1,0 +1,91 @@
+"""The default for Lipschitz means: every reward also counts for the arms around its own."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from argbest.classes.arms import Floats, frozen
+from argbest.jit import jitable
+from argbest.learners.protocol import ANY_NOISE, Prepared, Recipe
+from argbest.learners.shaped._duel import INTERVAL_SHARE, Duel, coarse_to_fine
+from argbest.learners.shaped._fallback import obstacle, raced
+from argbest.problem import Problem
+
+_WIDER = 1 + 1e-9  # Means that change at exactly the stated slope must not fail by rounding.
+
+
+@jitable
+class Cones(NamedTuple):
+    points: Floats  # In units of the widest feature's range.
+    slope: float
+    tolerance: float
+    duel: Duel
+
+    def begin(self, rng: np.random.Generator) -> None:
+        self.duel.begin(rng)
+        self.settle(self.duel.leader())
+
+    def select(self, rng: np.random.Generator) -> tuple[int, int]:
+        return self.duel.select(rng)
+
+    def reserve(self, arm: int, count: int) -> None:
+        self.duel.reserve(arm, count)
+
+    def observe(self, arm: int, total: float, count: int) -> None:
+        duel, tally = self.duel, self.duel.tally
+        total = tally.centred(total, count)
+        for other in range(len(self.points)):
+            if other != arm:
+                duel.pool(other, self.slack(arm, other), arm, total, count)
+        duel.record(arm, total, count)
+        for other in range(len(self.points)):
+            slack = self.slack(arm, other)
+            tally.lower[other] = max(tally.lower[other], tally.lower[arm] - slack)
+            tally.upper[other] = min(tally.upper[other], tally.upper[arm] + slack)
+        self.settle(arm)
+
+    def verdict(self) -> int:
+        return self.duel.verdict()
+
+    def leader(self) -> int:
+        return self.duel.leader()
+
+    def arm_is_out(self, arm: int) -> bool:
+        return self.duel.arm_is_out(arm)
+
+    def slack(self, arm: int, other: int) -> float:
+        """Return the most that two arms' means can differ by."""
+        squares = 0.0
+        for column in range(self.points.shape[1]):
+            step = self.points[arm, column] - self.points[other, column]
+            squares += step * step
+        return self.slope * math.sqrt(squares) + 2 * self.tolerance
+
+    def settle(self, pulled: int) -> None:
+        leader = self.duel.elect()
+        for arm in range(len(self.points)):
+            if self.slack(leader, arm) <= self.duel.eps:
+                self.duel.cleared[arm] = leader
+        self.duel.review(pulled)
+
+
+def prepare(problem: Problem) -> Prepared:
+    """Set up the learner for the problem's slope and Euclidean distance."""
+    if reason := obstacle(problem):
+        return raced(problem, reason)
+    points = problem.features - problem.features.min(axis=0)
+    width = float(points.max()) or 1.0
+    slope = min(problem.scale.length((problem.lipschitz or 0.0) * width), 1e300) * _WIDER
+    duel = Duel.start(problem, coarse_to_fine(points), 1 - INTERVAL_SHARE)
+    tolerance = problem.scale.length(problem.tolerance)
+    return Prepared(Cones(frozen(points / width), slope, tolerance, duel), "proven")
+
+
+RECIPE = Recipe(
+    "lets each reward count for the arms nearby",
+    prepare,
+    ("lipschitz",),
+    ANY_NOISE,
+    any_sampling=True,
+)
