@@ -1,13 +1,11 @@
-"""Find a near-best option in as few noisy trials as possible, and know how sure you are.
+"""Find a near-best option in as few noisy trials as possible, and know how sure you are."""
 
-The public names load on first use, so that importing the package costs nothing.
-"""
+from typing import TYPE_CHECKING
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from argbest.lazy import loader
 
 if TYPE_CHECKING:
-    from argbest import gallery, measures
+    from argbest import gallery, measures, testing
     from argbest.claims.reproduce import Reproduction, reproduce
     from argbest.classes.arms import Arms
     from argbest.classes.implicit import ImplicitClass, SampledClass
@@ -18,7 +16,8 @@ if TYPE_CHECKING:
     from argbest.noise import Bernoulli, Bounded, BoundedVariance, Gaussian, NoNoise
     from argbest.planning.backtest import Backtest, backtest
     from argbest.planning.find import Verdict, find
-    from argbest.planning.plan import Plan, plan
+    from argbest.planning.plan import plan
+    from argbest.planning.plan_result import Plan
     from argbest.planning.simulate import Simulation, simulate
     from argbest.planning.witness import Witness, witness
     from argbest.problem import Problem
@@ -62,38 +61,33 @@ __all__ = [
     "read_table",
     "reproduce",
     "simulate",
+    "testing",
     "witness",
 ]
 
 _HOMES = {
-    "planning.backtest": ("Backtest", "backtest"),
-    "studies.status": ("Status",),
-    "studies.asking": ("Trial",),
-    "studies.study": ("Study",),
-    "planning.witness": ("Witness", "witness"),
-    "learners.regret.reductions": ("from_regret", "no_regret"),
-    "classes.implicit": ("ImplicitClass", "SampledClass"),
+    "": ("gallery", "measures", "testing"),
     "claims.reproduce": ("Reproduction", "reproduce"),
     "classes.arms": ("Arms",),
+    "classes.implicit": ("ImplicitClass", "SampledClass"),
     "classes.table": ("Table",),
     "errors": ("ArgbestError", "FindInterrupted", "InputError", "PullError"),
     "files": ("read_table",),
+    "learners.regret.reductions": ("from_regret", "no_regret"),
     "noise": ("Bernoulli", "Bounded", "BoundedVariance", "Gaussian", "NoNoise"),
+    "planning.backtest": ("Backtest", "backtest"),
     "planning.find": ("Verdict", "find"),
-    "planning.plan": ("Plan", "plan"),
+    "planning.plan": ("plan",),
+    "planning.plan_result": ("Plan",),
     "planning.simulate": ("Simulation", "simulate"),
+    "planning.witness": ("Witness", "witness"),
     "problem": ("Problem",),
+    "studies.asking": ("Trial",),
+    "studies.status": ("Status",),
+    "studies.study": ("Study",),
 }
-
-
-def __getattr__(name: str) -> Any:
-    for home, names in _HOMES.items():
-        if name in names:
-            return getattr(importlib.import_module(f"argbest.{home}"), name)
-    if name in __all__:
-        return importlib.import_module(f"argbest.{name}")
-    raise AttributeError(f"module 'argbest' has no attribute {name!r}")
+__getattr__ = loader(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:
-    return list(__all__)
+    return __all__

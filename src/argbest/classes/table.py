@@ -32,6 +32,7 @@ class Table(Arms):
 
     NaN marks a hole. Cells given as fractions or text, such as "1/3", are compared exactly;
     floats tie within `TIE_SLACK`. Arms and scenarios without names are numbered from 0.
+    A read-only array is shared, not copied.
     `groups` labels each scenario, and `blocks` names the blocks of paired replicates.
     """
 
@@ -49,7 +50,7 @@ class Table(Arms):
         if hasattr(means, "columns") and hasattr(means, "to_numpy"):
             arms = means.columns if arms is None else arms
             scenarios = getattr(means, "index", None) if scenarios is None else scenarios
-            means = means.to_numpy()
+            means = np.array(means.to_numpy())
         cells = _as_grid(means)
         rows, width = cells.shape
         super().__init__(range(width) if arms is None else arms, features=features, blocks=blocks)
@@ -67,7 +68,9 @@ class Table(Arms):
         self.is_exact = False
         numeric = cells.dtype.kind in "fiub"
         self.means: Floats = frozen(
-            cells.astype(np.float64, order="C") if numeric else self._read_cells(cells)
+            cells.astype(np.float64, order="C", copy=cells.flags.writeable)
+            if numeric
+            else self._read_cells(cells)
         )
         for part in self._parts():
             if (wild := np.abs(self.means[part]) > LARGEST).any():

@@ -1,24 +1,24 @@
 """argbest measure"""
 
-import importlib
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from argbest.cli.groups import using
-from argbest.cli.output import Output, output_options
+from argbest.cli.output import Output, output_options, write_file
 from argbest.cli.problem import load_problem, problem_options
 from argbest.cli.source import Source, layout_options
 from argbest.errors import InputError, unknown
 
 _MEASURES = {
-    "gamma": ("gamma", "maximin_volume"),
-    "dec": ("dec", "decision_estimation_coefficient"),
-    "queries": ("queries", "query_complexity"),
-    "success": ("success", "best_success"),
-    "gap": ("gap", "reward_gap"),
-    "eluder": ("eluder", "eluder_dimension"),
-    "regret": ("regret", "least_regret"),
+    "gamma": "maximin_volume",
+    "dec": "decision_estimation_coefficient",
+    "queries": "query_complexity",
+    "success": "best_success",
+    "gap": "reward_gap",
+    "eluder": "eluder_dimension",
+    "regret": "least_regret",
 }
 
 
@@ -60,18 +60,27 @@ def measure(
     options: dict[str, Any],
     layout: dict[str, Any],
     output: Output,
+    dot: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the decision trees for Graphviz.")
+    ] = None,
 ) -> None:
     """Compute one of the papers' quantities, with its certificate."""
     import inspect
 
+    from argbest import measures
+
     if name not in _MEASURES:
         raise unknown("measure", name, _MEASURES)
-    module, attribute = _MEASURES[name]
-    function = getattr(importlib.import_module(f"argbest.measures.{module}"), attribute)
+    function = getattr(measures, _MEASURES[name])
     _, *parameters = inspect.signature(function).parameters.values()
     for key in own.keys() - {parameter.name for parameter in parameters}:
         raise InputError(f"--{key.replace('_', '-')} does not apply to the measure {name}.")
     for parameter in parameters:
         if parameter.default is parameter.empty and parameter.name not in own:
             raise InputError(f"The measure {name} needs --{parameter.name.replace('_', '-')}.")
-    output.show(function(load_problem(source, layout, options, noise="none"), **own))
+    result = function(load_problem(source, layout, options, noise="none"), **own)
+    output.show(result)
+    if dot is not None:
+        if getattr(result, "strategy", None) is None:
+            raise InputError("This result has no decision trees to write. Drop --dot.")
+        write_file(dot, result.strategy.to_dot())

@@ -26,7 +26,10 @@ def plan(
 
     found = load_source(source, layout)
     problem = make_problem(found, options, **_defaults(found))
-    output.show(argbest.plan(problem, learner=learner, runs=runs, law=law, seed=seed))
+    real = not source.startswith("gallery:")  # The papers' rows are meant to be unlike.
+    output.show(
+        argbest.plan(problem, learner=learner, runs=runs, law=law, check_rows=real, seed=seed)
+    )
 
 
 def _defaults(source: Any) -> dict[str, Any]:

@@ -4,9 +4,11 @@ from argbest.classes.arms import Arms
 from argbest.classes.implicit import ImplicitClass
 from argbest.errors import unknown
 from argbest.gallery._all_functions import all_functions, f1
+from argbest.gallery._breadcrumbs import breadcrumbs
 from argbest.gallery._informative import informative
 from argbest.gallery._lipschitz_cube import lipschitz_cube
 from argbest.gallery._lock import lock
+from argbest.gallery._needle import needle
 from argbest.gallery._singletons import f2, singletons
 from argbest.gallery._sphere import sphere
 from argbest.gallery._tree import tree
@@ -14,12 +16,14 @@ from argbest.options import check_options, split_options
 
 __all__ = [
     "all_functions",
+    "breadcrumbs",
     "f1",
     "f2",
     "informative",
     "lipschitz_cube",
     "load",
     "lock",
+    "needle",
     "singletons",
     "sphere",
     "tree",

@@ -2,14 +2,24 @@
 
 import inspect
 
+import numpy as np
+
 from argbest.classes.implicit import ImplicitClass
 from argbest.errors import InputError
 from argbest.learners import registry
 from argbest.learners.custom import Factory, build_custom
+from argbest.learners.exact.snap import offer
 from argbest.learners.protocol import Prepared
+from argbest.measures.trees import Strategy
 from argbest.planning.calibration import calibrate
 from argbest.problem import Problem
+from argbest.simulation.jobs import make_job
+from argbest.simulation.threads import run_job
 
+Choice = str | Factory | Strategy | None
+"""A learner's name, a user's own learner, decision trees, or None for the recommended one."""
+
+_PILOT_RUNS = 200
 _DEFAULTS = {
     "table": "sieve",
     "history": "history",
@@ -22,7 +32,7 @@ _DEFAULTS = {
 
 def prepare(
     problem: Problem,
-    learner: str | Factory | None = None,
+    learner: Choice = None,
     *,
     seed: int = 0,
     horizon: int | None = None,
@@ -34,6 +44,11 @@ def prepare(
     if learner is None:
         untuned = horizon is not None and problem.kind == "implicit" and problem.eps == 0
         learner = "known-horizon" if untuned else default_learner(problem)
+        if learner == "sieve" and (snap := _cheaper_snap(problem)):
+            return snap
+    if isinstance(learner, Strategy):
+        name = "decision-tree" if problem.noise.kind == "none" else "snap"
+        return registry.build(name, problem, learner.to_dict())
     if not isinstance(learner, str):
         return build_custom(learner, problem)
     if problem.kind == "history" and registry.recipe(learner).calibrated:
@@ -42,7 +57,7 @@ def prepare(
     return registry.build(learner, problem, {"horizon": horizon} if tuned and horizon else None)
 
 
-def require_stopping(learner: str | Factory | None) -> None:
+def require_stopping(learner: Choice) -> None:
     """Refuse a learner that plays for reward, where only a verdict would end the run."""
     if isinstance(learner, str) and not registry.recipe(learner).stops:
         raise InputError(
@@ -55,4 +70,19 @@ def default_learner(problem: Problem) -> str:
     """Name the learner recommended for a class and noise."""
     if isinstance(problem.source, ImplicitClass):
         return problem.source.learner or "winnow"
-    return _DEFAULTS[problem.kind]
+    if problem.kind == "table" and problem.noise.kind == "none" and not problem.tolerance:
+        return "decision-tree"
+    name = _DEFAULTS[problem.kind]
+    return name if problem.noise.kind in registry.recipe(name).noises else "race"
+
+
+def _cheaper_snap(problem: Problem) -> Prepared | None:
+    """Return the noise-free tree if the noise is low enough for it and the sieve is no better."""
+    if problem.batch > 1 or (offered := offer(problem)) is None:
+        return None
+    rows = np.random.default_rng(0).permutation(len(problem.table.scenarios))
+    pilot = make_job(registry.build("sieve", problem), problem, seed=0, rows=rows)
+    pulls = run_job(pilot, _PILOT_RUNS)[0].pulls
+    if offered.expected > pulls.mean() + 2 * pulls.std() / _PILOT_RUNS**0.5:
+        return None
+    return registry.build("snap", problem, offered.settings)

@@ -11,10 +11,9 @@ import numpy as np
 from argbest.classes.implicit import ImplicitClass
 from argbest.errors import FindInterrupted, InputError, PullError
 from argbest.exact import to_count
-from argbest.learners.custom import Factory
 from argbest.learners.protocol import EXHAUSTED, RUNNING, STATES, Guarantee, Prepared
 from argbest.learners.stepping import Stepper
-from argbest.planning.choose import prepare, require_stopping
+from argbest.planning.choose import Choice, prepare, require_stopping
 from argbest.problem import Problem
 from argbest.results import Result, counted, paragraph
 from argbest.simulation.loop import UNLIMITED, Desk, GrowingCounts, Limits, run_once
@@ -55,7 +54,7 @@ def find(
     problem: Problem,
     pull: Callable[..., Any],
     *,
-    learner: str | Factory | None = None,
+    learner: Choice = None,
     max_pulls: int | None = None,
     seed: int | None = None,
     resume: Verdict | PullError | FindInterrupted | None = None,

@@ -8,9 +8,8 @@ from argbest.classes.implicit import ImplicitClass
 from argbest.classes.table import Table
 from argbest.errors import InputError
 from argbest.exact import to_count
-from argbest.learners.custom import Factory
 from argbest.learners.protocol import Prepared
-from argbest.planning.choose import prepare, require_stopping
+from argbest.planning.choose import Choice, prepare, require_stopping
 from argbest.problem import Problem
 from argbest.results import Result, counted, paragraph
 from argbest.simulation.jobs import MAX_RUNS, make_job
@@ -41,7 +40,7 @@ def simulate(
     problem: Problem,
     *,
     runs: int = 1000,
-    learner: str | Factory | Sequence[str | Factory] | None = None,
+    learner: Choice | Sequence[Choice] = None,
     max_pulls: int | None = None,
     horizon: int | None = None,
     law: str | None = None,

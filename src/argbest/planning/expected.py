@@ -1,0 +1,85 @@
+"""The simulation behind a plan's expected pulls, sized so that a plan stays quick."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from argbest.classes.arms import Ints
+from argbest.errors import InputError
+from argbest.learners.protocol import Prepared
+from argbest.planning.held_out import held_out_summary
+from argbest.planning.simulate import run_learner, warnings_about
+from argbest.problem import Problem
+from argbest.simulation.summary import Summary
+
+_USUAL_RUNS = 1000
+_FEWEST_RUNS = 12
+_FLOOR_WORK = 2e8
+_SIMULATION_WORK = 2e9
+_IMPLICIT_DRAWS = 20_000
+
+
+class Expected(NamedTuple):
+    """A simulation, the rows that it faced, and those truths in words."""
+
+    summary: Summary | None
+    rows: Ints
+    truths: str
+    warnings: list[str]
+
+
+def expect(
+    prepared: Prepared,
+    problem: Problem,
+    *,
+    runs: int | None,
+    built_in: bool,
+    progress: bool | None,
+    **options: Any,
+) -> Expected:
+    """Simulate the learner. Work is counted, not timed, so one seed gives one plan."""
+    no_rows = np.zeros(0, dtype=np.int64)
+    if problem.kind == "implicit":
+        if not (runs := runs or _affordable_draws(prepared, problem)):
+            return Expected(
+                None, no_rows, "", ["This is too large to simulate unasked. Give --runs."]
+            )
+        try:
+            summary = run_learner(prepared, problem, runs, progress=progress, **options)
+        except InputError as error:
+            return Expected(None, no_rows, "", [f"Nothing was simulated. {error}"])
+        return Expected(summary, no_rows, "scenarios drawn from the class", warnings_about(summary))
+    if problem.kind == "history" and built_in:
+        summary = held_out_summary(prepared, problem, runs or _USUAL_RUNS, **options)
+        rows, truths = no_rows, "the rows, each held out from the learner that meets it"
+    else:
+        rows, truths = _sample_rows(problem, options["seed"]), "the rows in turn"
+        runs = runs or _affordable_runs(prepared, problem, rows, options)
+        summary = run_learner(prepared, problem, runs, progress=progress, rows=rows, **options)
+    warnings = warnings_about(summary)
+    if (faced := len(summary.scenarios)) < len(problem.table.scenarios):
+        warnings.append(f"The expected pulls are for {faced:,} scenarios drawn at random.")
+    return Expected(summary, rows[:runs], truths, warnings)
+
+
+def _sample_rows(problem: Problem, seed: int) -> Ints:
+    """Return the rows in random order: all of them, or as many as floors can be afforded for."""
+    table = problem.table
+    count = int(np.clip(_FLOOR_WORK / table.means.size, _FEWEST_RUNS, _USUAL_RUNS // 2))
+    return np.random.default_rng(seed).permutation(len(table.scenarios))[:count]
+
+
+def _affordable_runs(prepared: Prepared, problem: Problem, rows: Ints, options: Any) -> int:
+    """Choose whole turns through the rows, by the pulls of a pilot."""
+    pilot = run_learner(prepared, problem, 4, progress=False, rows=rows, **options)
+    per_pull = problem.table.means.size if problem.kind == "table" else len(problem.arms)
+    work = (1 + pilot.mean_pulls) * (per_pull + 100)
+    runs = int(np.clip(_SIMULATION_WORK / work, _FEWEST_RUNS, _USUAL_RUNS))
+    if runs < len(rows) <= 4 * runs:  # A little more work meets every row.
+        return len(rows)
+    return runs if runs < len(rows) else -(-runs // len(rows)) * len(rows)
+
+
+def _affordable_draws(prepared: Prepared, problem: Problem) -> int:
+    draws = getattr(prepared.learner, "draws", 200)
+    return min(200, _IMPLICIT_DRAWS // (draws * (21 if problem.noise.kind == "variance" else 1)))
