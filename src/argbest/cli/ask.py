@@ -30,6 +30,7 @@ def ask(
     force: Force = False,
 ) -> None:
     """Issue new trials to run. Pending ones are allowed for, and `status` lists them."""
+    from argbest.results import printable
     from argbest.studies import sheets
     from argbest.studies.asking import report
     from argbest.studies.study import Study, journal_of
@@ -46,5 +47,8 @@ def ask(
             sheets.write(target, sheets.SHEET_COLUMNS, records, paired=paired)
     if file != "-":
         output.show(asked)
+        if file is not None and asked.trials:
+            advice = f"Fill in its rewards, then use: argbest tell STUDY --file {file}"
+            print(printable(f"Wrote {file}. {advice}"), file=sys.stderr)
     elif not asked.trials:
         print(asked, file=sys.stderr)

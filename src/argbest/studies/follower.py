@@ -8,7 +8,7 @@ import numpy as np
 
 from argbest import __version__
 from argbest.errors import InputError
-from argbest.jit import _source_digest, is_jitable
+from argbest.jit import source_digest, is_jitable
 from argbest.learners import registry
 from argbest.learners.protocol import NO_ARM, RUNNING, Prepared
 from argbest.learners.stepping import Stepper
@@ -145,7 +145,7 @@ class Follower:
         return np.random.default_rng([self._definition.seed, 0, step])
 
     def _key(self) -> str:
-        return f"{__version__} {_source_digest()} {self.prepared.name}"
+        return f"{__version__} {source_digest()} {self.prepared.name}"
 
     def _arrays(self, with_guide: bool) -> dict[str, Any] | None:
         if not is_jitable(self.prepared.learner):
@@ -161,6 +161,8 @@ def choose_learner(definition: Definition, name: str | None) -> tuple[Prepared, 
 
     if name is not None and not isinstance(name, str):
         raise InputError("A study stores its learner by name. To run your own, use find.")
+    if name is not None and not registry.recipe(name).stops:
+        raise InputError(f"The learner {name} plays for reward, and a study needs one that stops.")
     prepared = prepare(definition.problem, name, seed=definition.seed)
     return prepared, {
         "name": prepared.name,

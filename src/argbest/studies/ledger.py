@@ -49,7 +49,7 @@ class Ledger:
     imports: list[str] = field(default_factory=list)
     imported: int = 0  # Slots filled by earlier measurements that count.
     revision: int = 0  # The last event that changed what the learner had already been given.
-    revised_slots: int = 0  # The slots asked for before it.
+    revised_slots: int = 0  # The slots asked for before the evidence was last revised.
     learner: dict[str, Any] = field(default_factory=dict)
     learners: int = 0
     budget: int | None = None
@@ -175,7 +175,7 @@ class Ledger:
     def _on_earlier(self, event: Any) -> None:
         self.earlier_arm.append(event.arm)
         self.earlier_reward.append(event.reward)
-        self._revise()
+        self.revision = self.events
 
     def _on_import(self, event: Any) -> None:
         self.imports.append(event.detail["digest"])

@@ -125,8 +125,10 @@ class Runner:
 
     def _idle(self) -> None:
         if self._untold_failures:
-            self._tell_failures()
-            return
+            raise InputError(
+                "No trial has worked yet, so the failed ones are still pending. Mend the command; "
+                "or if the arms are at fault, say so with `argbest tell STUDY ID failed`."
+            )
         others = self._journal.ledger.workers
         if others and min(others) != self._waited_for:
             self._waited_for, self._waiting_since = min(others), time.monotonic()

@@ -16,6 +16,7 @@ from argbest.studies.storage.location import Location
 
 _T = TypeVar("_T")
 _PATIENCE_SECONDS = 600
+_IDLE_SECONDS = 1.0
 _FULL = "the disk is full or failing. Free some space, and repeat the command."
 _READ_ONLY = "it is read-only. Make the file and its folder writable, or work on a copy."
 _SQLITE_CAUSES = {
@@ -38,7 +39,9 @@ class Database:
     def __init__(self, location: Location, *, create: bool = False) -> None:
         self.location = location
         self.lock = threading.RLock()
-        self._create = create
+        self._frozen, self._last_used = False, 0.0
+        with self._explained():
+            self._engine = location.engine(create=create)
         self._open: list[sa.Connection] = []
         weakref.finalize(self, _disconnect, self._open)
         _everyone.add(self)
@@ -77,9 +80,15 @@ class Database:
             _disconnect(self._open)
 
     def _connection(self) -> sa.Connection:
+        idle, self._last_used = time.time() - self._last_used, time.time()
+        if self._open and self.location.url is not None and idle > _IDLE_SECONDS:
+            try:
+                self._open[0].exec_driver_sql("SELECT 1")
+            except sa.exc.DBAPIError:  # The server or a firewall hung up during a long trial.
+                self.close()
         if not self._open:
             self._frozen = self.location.is_frozen()
-            self._open.append(_patiently(lambda: self.location.connect(create=self._create)))
+            self._open.append(_patiently(self._engine.connect))
         return self._open[0]
 
     @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """A study's path or URL, and how to connect to it without showing a password."""
 
+import functools
 import os
 import re
 import sqlite3
@@ -48,18 +49,13 @@ class Location:
             return False
         return not (os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK))
 
-    def connect(self, *, create: bool = False) -> sa.Connection:
-        """Open a connection on which the caller begins and ends each transaction itself."""
+    def engine(self, *, create: bool = False) -> sa.Engine:
+        """Return a maker of unpooled connections. In SQLite, their user says BEGIN itself."""
         if self.url is None:
-            engine = sa.create_engine(
-                "sqlite://", creator=lambda: self._open_file(create), poolclass=sa.NullPool
-            )
-        else:
-            import_extra("psycopg", "postgres")
-            engine = sa.create_engine(
-                self.url, poolclass=sa.NullPool, isolation_level="READ COMMITTED"
-            )
-        return engine.connect()
+            opener = functools.partial(self._open_file, create)
+            return sa.create_engine("sqlite://", creator=opener, poolclass=sa.NullPool)
+        import_extra("psycopg", "postgres")
+        return sa.create_engine(self.url, poolclass=sa.NullPool, isolation_level="READ COMMITTED")
 
     def _open_file(self, create: bool) -> sqlite3.Connection:
         assert self.path is not None
