@@ -75,13 +75,15 @@ class Problem:
         self.eps, self.delta = float(self.exact_eps), float(self.exact_delta)
         self.noise = _estimated_noise(self.source) if noise is None else to_noise(noise)
         self.assume = None if assume is None else str(assume).strip().lower()
-        self.kind, self.lipschitz = _read_assumption(self.assume, self.source)
         self.minimize = bool(minimize)
         self.tolerance = to_float(tolerance, "The tolerance")
         self.batch = to_count(batch, "The batch size", most=MAX_BATCH)
         self.intercept = bool(intercept)
         table_blocks = getattr(self.source, "blocks", None)
         self.blocks = table_blocks if blocks is None else distinct_names(blocks, "block")
+        unstated_pairs = self.assume is None and self.blocks and isinstance(self.source, Arms)
+        assume = "nothing" if unstated_pairs else self.assume
+        self.kind, self.lipschitz = _read_assumption(assume, self.source)
         self._check_numbers()
         self._check_source()
 

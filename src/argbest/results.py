@@ -71,6 +71,14 @@ def paragraph(text: str) -> str:
     return textwrap.fill(printable(text), WIDTH, break_long_words=False, break_on_hyphens=False)
 
 
+def heaviest(kind: str, weights: Mapping[Any, Fraction], most: int = 12) -> str:
+    """Tabulate the largest weights of a distribution."""
+    ranked = sorted(weights.items(), key=lambda item: -item[1])
+    lines = [(name, w if w.denominator < 1000 else figure(w)) for name, w in ranked[:most]]
+    more = f"\n  and {len(ranked) - most:,} more (see --json)" if len(ranked) > most else ""
+    return columns([kind, "weight"], lines) + more
+
+
 def columns(header: Sequence[str], rows: Sequence[Sequence[object]], *, align: str = "") -> str:
     """Lay out an indented table. `align` has "<" or ">" per column; the default is "<>>>…"."""
     lines = [[printable(cell) for cell in line] for line in (header, *rows)]

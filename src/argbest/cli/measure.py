@@ -19,13 +19,16 @@ _MEASURES = {
     "gap": "reward_gap",
     "eluder": "eluder_dimension",
     "regret": "least_regret",
+    "characteristic-time": "characteristic_time",
+    "design": "optimal_design",
 }
 
 
 def measure_options(
     radius: Annotated[str | None, Option(metavar="NUMBER", help="dec: the radius.")] = None,
     center: Annotated[
-        str | None, Option(metavar="W1,W2,...", help="dec: weights on the rows; else the supremum.")
+        str | None,
+        Option(metavar="W1,W2,...", help="dec: row weights, or mean; else the supremum."),
     ] = None,
     non_adaptive: Annotated[
         bool, Option("--non-adaptive", help="queries: fix all pulls beforehand.")
@@ -35,6 +38,10 @@ def measure_options(
     identify: Annotated[
         bool, Option("--identify", help="regret: a good arm must be known at the end.")
     ] = False,
+    row: Annotated[
+        str | None, Option(metavar="NAME", help="characteristic-time, design: the scenario.")
+    ] = None,
+    kind: Annotated[str | None, Option(help="design: g, xy or instance.")] = None,
     time_limit: Annotated[
         float | None, Option(metavar="SECONDS", help="Return an interval after this long.")
     ] = None,
@@ -47,6 +54,8 @@ def measure_options(
         "pulls": pulls,
         "horizon": horizon,
         "identify": identify or None,
+        "scenario": row,
+        "kind": kind,
         "time_limit": time_limit,
     }
     return {name: value for name, value in given.items() if value is not None}
@@ -74,13 +83,17 @@ def measure(
     function = getattr(measures, _MEASURES[name])
     _, *parameters = inspect.signature(function).parameters.values()
     for key in own.keys() - {parameter.name for parameter in parameters}:
-        raise InputError(f"--{key.replace('_', '-')} does not apply to the measure {name}.")
+        raise InputError(f"{_flag(key)} does not apply to the measure {name}.")
     for parameter in parameters:
         if parameter.default is parameter.empty and parameter.name not in own:
-            raise InputError(f"The measure {name} needs --{parameter.name.replace('_', '-')}.")
+            raise InputError(f"The measure {name} needs {_flag(parameter.name)}.")
     result = function(load_problem(source, layout, options, noise="none"), **own)
     output.show(result)
     if dot is not None:
         if getattr(result, "strategy", None) is None:
             raise InputError("This result has no decision trees to write. Drop --dot.")
         write_file(dot, result.strategy.to_dot())
+
+
+def _flag(parameter: str) -> str:
+    return "--row" if parameter == "scenario" else "--" + parameter.replace("_", "-")

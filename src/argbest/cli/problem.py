@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 Seed = Annotated[int, Option(help="Seed of all random draws.")]
 Law = Annotated[
     str | None,
-    Option(help="The rewards' distribution to simulate, such as student or gaussian,sd=2."),
+    Option(help="The rewards' distribution to simulate, such as student, replay or gaussian,sd=2."),
 ]
 
 

@@ -92,6 +92,8 @@ class Recipe:
     """True if the guarantee holds whichever arms are pulled, not just those it selects."""
     calibrated: bool = False
     """True if under `history` its stop must first be calibrated by simulation."""
+    paired: bool = False
+    """True if the guarantee holds when the trials on one block depend on each other."""
     stops: bool = True
     """False for a learner that plays for reward, and so needs a horizon."""
     version: int = 1

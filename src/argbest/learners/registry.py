@@ -49,8 +49,15 @@ def build(name: str, problem: Problem, settings: Mapping[str, Any] | None = None
     given = {**options, **(settings or {})}
     check_options(found.prepare, given, bare)
     prepared = found.prepare(problem, **given)
-    if prepared.guarantee == "proven" and problem.noise.kind == "estimated":
+    note = None
+    if prepared.guarantee != "none" and problem.blocks is not None and not found.paired:
+        note = (
+            f"The guarantee of {bare} needs independent trials, and trials on one block are not. "
+            "Use the learner race, or drop --block."
+        )
+    elif prepared.guarantee == "proven" and problem.noise.kind == "estimated":
         note = "The noise was estimated from the table, so no proof covers it. State --noise."
+    if note:
         prepared = dataclasses.replace(prepared, guarantee="none", notes=(*prepared.notes, note))
     return dataclasses.replace(prepared, name=name.lower())
 

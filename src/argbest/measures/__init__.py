@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         decision_estimation_coefficient,
         original_dec,
     )
+    from argbest.measures.designs import Design, optimal_design
     from argbest.measures.eluder import Eluder, eluder_dimension
     from argbest.measures.gamma import Volume, maximin_volume
     from argbest.measures.gap import Gap, reward_gap
@@ -22,11 +23,14 @@ if TYPE_CHECKING:
     from argbest.measures.result import Measure
     from argbest.measures.success import Success, best_success
     from argbest.measures.trees import Strategy
+    from argbest.measures.unstructured import CharacteristicTime, characteristic_time
 
 __all__ = [
+    "CharacteristicTime",
     "Dec",
     "DecCurve",
     "DecSupremum",
+    "Design",
     "Eluder",
     "Gap",
     "Measure",
@@ -36,12 +40,14 @@ __all__ = [
     "Success",
     "Volume",
     "best_success",
+    "characteristic_time",
     "checks",
     "dec_curve",
     "decision_estimation_coefficient",
     "eluder_dimension",
     "least_regret",
     "maximin_volume",
+    "optimal_design",
     "original_dec",
     "query_complexity",
     "reward_gap",
@@ -57,6 +63,7 @@ _HOMES = {
         "decision_estimation_coefficient",
         "original_dec",
     ),
+    "designs": ("Design", "optimal_design"),
     "eluder": ("Eluder", "eluder_dimension"),
     "gamma": ("Volume", "maximin_volume"),
     "gap": ("Gap", "reward_gap"),
@@ -65,6 +72,7 @@ _HOMES = {
     "result": ("Measure",),
     "success": ("Success", "best_success"),
     "trees": ("Strategy",),
+    "unstructured": ("CharacteristicTime", "characteristic_time"),
 }
 __getattr__ = loader(__name__, _HOMES)
 

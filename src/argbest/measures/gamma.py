@@ -10,7 +10,7 @@ from argbest.classes.table import Table
 from argbest.measures.covering import coverage, solve_cover
 from argbest.measures.result import Measure
 from argbest.problem import Problem
-from argbest.results import columns, figure, paragraph
+from argbest.results import heaviest, paragraph
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,9 @@ class Volume(Measure):
             [
                 self.headline(),
                 "An arm drawn like this is good at least that often in every scenario:",
-                _heaviest("arm", self.arms),
+                heaviest("arm", self.arms),
                 "No arm is good more often in a scenario drawn like this:",
-                _heaviest("scenario", self.scenarios),
+                heaviest("scenario", self.scenarios),
             ]
         )
 
@@ -90,10 +90,3 @@ def table_volume(table: Table, good: Bools) -> Volume:
     arms = {table.arms[arm]: weight for arm, weight in cover.columns.items()}
     scenarios = {table.scenarios[row]: weight for row, weight in cover.rows.items()}
     return Volume("gamma", cover.lower, cover.upper, arms, scenarios)
-
-
-def _heaviest(kind: str, weights: dict[Any, Fraction], most: int = 12) -> str:
-    ranked = sorted(weights.items(), key=lambda item: -item[1])
-    lines = [(name, w if w.denominator < 10**4 else figure(w)) for name, w in ranked[:most]]
-    more = f"\n  and {len(ranked) - most:,} more (see --json)" if len(ranked) > most else ""
-    return columns([kind, "chance"], lines) + more

@@ -6,9 +6,11 @@ from argbest.classes.arms import Ints
 from argbest.errors import InputError
 from argbest.learners import registry
 from argbest.learners.protocol import Prepared
-from argbest.measures import change_of_measure
+from argbest.measures.change_of_measure import scenario_floor
 from argbest.measures.floors import Bound
-from argbest.problem import Problem
+from argbest.measures.unstructured import unstructured_floor
+from argbest.planning.shapes import mean_floor
+from argbest.problem import SHAPES, Problem
 
 _CEILINGS = {
     "algorithm-1": "Hanneke & Wang, Theorem 2",
@@ -20,11 +22,26 @@ _CEILINGS = {
 
 def expected_floor(problem: Problem, rows: Ints) -> Bound | None:
     """Return the mean over these rows of the change-of-measure floor, where one is known."""
-    if problem.kind != "table" or problem.noise.kind not in change_of_measure.NOISES:
+    noise = problem.noise
+    if problem.blocks is not None or noise.kind == "estimated" or not len(rows):
         return None
-    pulls = float(np.mean([change_of_measure.scenario_floor(problem, row) for row in rows]))
-    noise = {"bounded": "rewards at their bounds", "variance": f"gaussian:{problem.noise.spread:g}"}
-    wording = noise.get(problem.noise.kind, str(problem.noise))
+    if problem.kind in SHAPES:
+        pulls = mean_floor(problem, rows)
+    elif problem.kind == "nothing":
+        pulls = float(np.mean([unstructured_floor(problem, row) for row in rows]))
+    elif problem.kind == "table" and noise.spread is not None:
+        pulls = float(np.mean([scenario_floor(problem, row) for row in rows]))
+    else:
+        return None
+    if pulls is None:
+        return None
+    gaussian = f"gaussian:{noise.spread or 1:g}"
+    laws = {
+        "bounded": "rewards at their bounds",
+        "variance": gaussian,
+        "gaussian-unknown": gaussian,
+    }
+    wording = laws.get(noise.kind, str(noise))
     return Bound("change of measure", "lower", "expected pulls", None, pulls, wording)
 
 

@@ -70,6 +70,8 @@ def default_learner(problem: Problem) -> str:
     """Name the learner recommended for a class and noise."""
     if isinstance(problem.source, ImplicitClass):
         return problem.source.learner or "winnow"
+    if problem.blocks is not None:
+        return "race"
     if problem.kind == "table" and problem.noise.kind == "none" and not problem.tolerance:
         return "decision-tree"
     name = _DEFAULTS[problem.kind]

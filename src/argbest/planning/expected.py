@@ -9,11 +9,12 @@ from argbest.errors import InputError
 from argbest.learners.protocol import Prepared
 from argbest.planning.held_out import held_out_summary
 from argbest.planning.simulate import run_learner, warnings_about
-from argbest.problem import Problem
+from argbest.problem import SHAPES, Problem
 from argbest.simulation.summary import Summary
 
 _USUAL_RUNS = 1000
 _FEWEST_RUNS = 12
+_SHAPED_ROWS = 20
 _FLOOR_WORK = 2e8
 _SIMULATION_WORK = 2e9
 _IMPLICIT_DRAWS = 20_000
@@ -50,7 +51,9 @@ def expect(
             return Expected(None, no_rows, "", [f"Nothing was simulated. {error}"])
         return Expected(summary, no_rows, "scenarios drawn from the class", warnings_about(summary))
     if problem.kind == "history" and built_in:
-        summary = held_out_summary(prepared, problem, runs or _USUAL_RUNS, **options)
+        summary = held_out_summary(
+            prepared, problem, runs or _USUAL_RUNS, seed=options["seed"], law=options["law"]
+        )
         rows, truths = no_rows, "the rows, each held out from the learner that meets it"
     else:
         rows, truths = _sample_rows(problem, options["seed"]), "the rows in turn"
@@ -65,16 +68,17 @@ def expect(
 def _sample_rows(problem: Problem, seed: int) -> Ints:
     """Return the rows in random order: all of them, or as many as floors can be afforded for."""
     table = problem.table
-    count = int(np.clip(_FLOOR_WORK / table.means.size, _FEWEST_RUNS, _USUAL_RUNS // 2))
+    most = _SHAPED_ROWS if problem.kind in SHAPES else _USUAL_RUNS // 2
+    count = int(np.clip(_FLOOR_WORK / table.means.size, _FEWEST_RUNS, most))
     return np.random.default_rng(seed).permutation(len(table.scenarios))[:count]
 
 
 def _affordable_runs(prepared: Prepared, problem: Problem, rows: Ints, options: Any) -> int:
     """Choose whole turns through the rows, by the pulls of a pilot."""
-    pilot = run_learner(prepared, problem, 4, progress=False, rows=rows, **options)
-    per_pull = problem.table.means.size if problem.kind == "table" else len(problem.arms)
-    work = (1 + pilot.mean_pulls) * (per_pull + 100)
-    runs = int(np.clip(_SIMULATION_WORK / work, _FEWEST_RUNS, _USUAL_RUNS))
+    pilot = run_learner(prepared, problem, min(len(rows), 4), progress=False, rows=rows, **options)
+    sizes = {"table": problem.table.means.size, "nothing": 0}
+    work = (1 + pilot.mean_pulls) * (sizes.get(problem.kind, 10 * len(problem.arms)) + 200)
+    runs = int(np.clip(_SIMULATION_WORK / work, min(len(rows) + 1, _FEWEST_RUNS), _USUAL_RUNS))
     if runs < len(rows) <= 4 * runs:  # A little more work meets every row.
         return len(rows)
     return runs if runs < len(rows) else -(-runs // len(rows)) * len(rows)

@@ -1,5 +1,6 @@
 """How many pulls a problem will take, and how few anyone could hope for."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,11 @@ from argbest.planning.choose import Choice, prepare, require_stopping
 from argbest.planning.expected import Expected, expect
 from argbest.planning.held_out import misprediction_warning
 from argbest.planning.plan_result import BatchCost, Plan, Pulls
+from argbest.planning.shapes import hard_instance
+from argbest.planning.simulate import truth_warnings
+from argbest.planning.worst_case import WorstCase, worst_case
 from argbest.problem import Problem
 from argbest.simulation.jobs import MAX_RUNS
-from argbest.simulation.laws import law_warnings
 from argbest.simulation.seeds import to_seed
 
 
@@ -44,29 +47,30 @@ def plan(
     volume = maximin_volume(problem) if complete else None
     learnable = _learnable(problem, volume, learner)
     prepared = prepare(problem, learner, seed=seed) if learnable else None
-    bounds, batches, pulls = [], [], Pulls()
+    case = _case(problem)
+    bounds = list(case.bounds)
     if volume and problem.kind in ("table", "implicit"):
-        bounds = worst_case_floors(problem, volume.upper)
-    found = Expected(None, np.zeros(0, dtype=np.int64), "", [])
+        bounds += worst_case_floors(problem, volume.upper)
+    found, pulls, batches = Expected(None, np.zeros(0, dtype=np.int64), "", []), Pulls(), []
     options: dict[str, Any] = {"runs": runs, "seed": seed, "law": law, "progress": progress}
-    options["built_in"] = not callable(learner)
-    if prepared is not None:
-        found = expect(prepared, problem, **options)
-    warnings = list(found.warnings)
-    if (run := found.summary) is not None:
-        warnings += law_warnings(problem, law)
-        floor = expected_floor(problem, found.rows)
+    options |= {"built_in": not callable(learner), "max_pulls": case.max_pulls}
+    truths = case.problem
+    if prepared is not None and truths is not None:
+        found = expect(prepared, truths, **options)
+    warnings = case.warnings + found.warnings
+    if (run := found.summary) is not None and truths is not None:
+        warnings += truth_warnings(truths, law, found.rows)
+        floor = None if law and problem.noise.spread is None else expected_floor(truths, found.rows)
         bounds += [floor] if floor else []
         q90 = run.pull_quantiles["q90"]
         pulls = Pulls(floor.pulls if floor else None, run.mean_pulls, q90, run.mean_rounds)
         if problem.batch > 1:
-            alone = problem.replace(batch=1)
-            single = expect(prepare(alone, learner, seed=seed), alone, **options).summary
+            alone = prepare(problem.replace(batch=1), learner, seed=seed)
+            single = expect(alone, truths.replace(batch=1), **options).summary
             costs = ((1, single), (problem.batch, run))
             batches = [BatchCost(size, s.mean_pulls, s.mean_rounds) for size, s in costs if s]
-        if check_rows and problem.kind == "table":
-            usual = run.mean_pulls if run.learner == "sieve" else min(run.mean_pulls, 1000)
-            warnings += filter(None, [misprediction_warning(problem, usual, seed=seed)])
+        if check_rows and problem.kind == "table" and problem.noise.spread is not None:
+            warnings += filter(None, [misprediction_warning(problem, run.mean_pulls, seed=seed)])
     guarantee = prepared.guarantee if prepared else "none"
     return Plan(
         scenarios=None if table is None else len(table.scenarios),
@@ -79,7 +83,7 @@ def plan(
         guarantee=guarantee,
         statement=problem.promise(guarantee) if prepared else "",
         pulls=pulls,
-        truths=found.truths,
+        truths=found.truths if truths is problem else "a hardest case, with all arms tied",
         batches=batches,
         bounds=bounds + ceilings(problem, prepared),
         simulation=found.summary,
@@ -87,6 +91,16 @@ def plan(
         _problem=problem,
         _volume=volume,
     )
+
+
+def _case(problem: Problem) -> WorstCase:
+    """Return the truths to simulate: the problem's own, or for a bare list of arms a hard case."""
+    if isinstance(problem.source, Table | ImplicitClass):
+        return WorstCase(problem, [])
+    case = worst_case(problem)
+    if problem.kind == "nothing" or case.problem is None:
+        return case
+    return dataclasses.replace(case, problem=hard_instance(problem), bounds=[])
 
 
 def _learnable(problem: Problem, volume: Volume | None, learner: Choice) -> bool | None:
@@ -100,7 +114,7 @@ def _learnable(problem: Problem, volume: Volume | None, learner: Choice) -> bool
 
 
 def _worth_trying(problem: Problem, volume: Volume | None) -> list[dict[str, Any]]:
-    if volume is None or not volume.arms:
+    if volume is None or not volume.arms or problem.kind not in ("table", "history"):
         return []
     counts = np.count_nonzero(problem.good, axis=0) / len(problem.good)
     shares = dict(zip(problem.arms, counts.tolist(), strict=True))

@@ -93,13 +93,15 @@ class Plan(Result):
         if pulls.at_least:
             floor = figure(pulls.at_least)
             sentences.append(f"No method with this guarantee can average fewer than {floor}.")
-        sentences.append(f"(From {counted(run.runs, 'run')} on {self.truths}, with {run.law}.)")
+        sentences.append(
+            f"(From {counted(run.runs, 'run')} on {self.truths}, simulating {run.law}.)"
+        )
         return " ".join(sentences)
 
     def _about_class(self) -> str:
         counts = [(self.scenarios, "scenario"), (self.arms, "arm")]
         size = ", ".join(counted(count, noun) for count, noun in counts if count)
-        if self._volume is None:
+        if self._volume is None or self._problem.kind not in ("table", "history", "implicit"):
             return f"{size}."
         meaning = self._volume.reason or (
             "With no pulls at all, that is the best chance of a good arm that can be promised "

@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from argbest.classes.arms import Ints
 from argbest.classes.implicit import ImplicitClass
 from argbest.classes.table import Table
 from argbest.errors import InputError
 from argbest.exact import to_count
 from argbest.learners.protocol import Prepared
 from argbest.planning.choose import Choice, prepare, require_stopping
-from argbest.problem import Problem
+from argbest.planning.shapes import shape_warnings
+from argbest.problem import SHAPES, Problem
 from argbest.results import Result, counted, paragraph
 from argbest.simulation.jobs import MAX_RUNS, make_job
 from argbest.simulation.laws import law_warnings
+from argbest.simulation.paired import replays
 from argbest.simulation.progress import progress_bar
 from argbest.simulation.seeds import to_seed
 from argbest.simulation.summary import Summary, summarise, tabulate
@@ -72,7 +75,7 @@ def simulate(
             "The truths are the rows that the learner was fitted to, so these figures flatter it. "
             "backtest holds them out."
         )
-    warnings += law_warnings(problem, law)
+    warnings += truth_warnings(problem, law)
     return Simulation(results, seed, list(dict.fromkeys(warnings)), problem)
 
 
@@ -89,6 +92,12 @@ def run_learner(
     with progress_bar(prepared.name, runs, progress) as report:
         outcomes, arm_pulls = run_job(job, runs, threads=threads, report=report)
     return summarise(prepared, problem, job, outcomes, arm_pulls)
+
+
+def truth_warnings(problem: Problem, law: str | None, rows: Ints | None = None) -> list[str]:
+    """Say where the simulated rewards or rows break what the problem assumes."""
+    warnings = [] if replays(problem, law) else law_warnings(problem, law)
+    return warnings + (shape_warnings(problem, rows) if problem.kind in SHAPES else [])
 
 
 def warnings_about(result: Summary) -> list[str]:

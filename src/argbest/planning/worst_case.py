@@ -4,8 +4,8 @@ import dataclasses
 import math
 
 from argbest.classes.table import Table
-from argbest.measures.characteristic_time import unstructured_floor
 from argbest.measures.floors import Bound
+from argbest.measures.unstructured import unstructured_floor
 from argbest.problem import Problem
 from argbest.simulation.jobs import MAX_PULLS
 

@@ -10,6 +10,7 @@ from argbest.jit import jitable
 from argbest.learners.history.holes import without_holes
 from argbest.problem import Problem, Scale
 from argbest.simulation.laws import Law, choose_law
+from argbest.simulation.paired import replay_world, replays
 from argbest.simulation.replicates import WORDING, ReplicateWorld
 
 
@@ -98,6 +99,9 @@ def make_world(
     problem: Problem, learner: Any, scale: Scale, law: str | None
 ) -> tuple[World, Judge, str]:
     """Return the world that simulates a problem, its judge, and what was simulated, in words."""
+    if replays(problem, law):
+        replay, truth, wording = replay_world(problem, scale)
+        return replay, TableJudge.start(truth), wording
     if problem.kind == "history":
         problem = without_holes(problem)
     if problem.noise.kind == "estimated" and law is None and problem.table.replicates is not None:

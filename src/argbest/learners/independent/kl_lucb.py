@@ -121,5 +121,10 @@ def prepare(problem: Problem, *, threshold: str = "proven") -> Prepared:
 
 
 RECIPE = Recipe(
-    "Kaufmann & Kalyanakrishnan's KL-LUCB", prepare, ANY_ASSUMPTION, NOISES, any_sampling=True
+    "Kaufmann & Kalyanakrishnan's KL-LUCB",
+    prepare,
+    ANY_ASSUMPTION,
+    NOISES,
+    any_sampling=True,
+    paired=True,
 )

@@ -50,5 +50,10 @@ def _paired(problem: Problem, blocks: int, eps: float) -> Prepared:
 
 
 RECIPE = Recipe(
-    "A betting race that needs no structure", prepare, ANY_ASSUMPTION, ANY_NOISE, any_sampling=True
+    "A betting race that needs no structure",
+    prepare,
+    ANY_ASSUMPTION,
+    ANY_NOISE,
+    any_sampling=True,
+    paired=True,
 )

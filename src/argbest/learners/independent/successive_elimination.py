@@ -113,4 +113,5 @@ RECIPE = Recipe(
     ANY_ASSUMPTION,
     NOISES,
     any_sampling=True,
+    paired=True,
 )

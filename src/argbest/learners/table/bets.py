@@ -48,7 +48,7 @@ class Bets(NamedTuple):
         forecast = self.forecast(survivors, readings, arm)
         pulls, was = readings.pulls[arm], readings.average[arm]
         now = was + (total - count * was) / (pulls + count)
-        for place in range(survivors.count[0]):
+        for place in range(survivors.size[0]):
             row = survivors.rows[place]
             if self.exact:
                 slack = _ROUNDING * (abs(reward) + readings.tolerance)
@@ -66,14 +66,14 @@ class Bets(NamedTuple):
             if not survivors.refuted[row]:
                 top = max(top, self.log_fit[row])
         if top > -math.inf:
-            for place in range(survivors.count[0]):
+            for place in range(survivors.size[0]):
                 row = survivors.rows[place]
                 self.weight[row] = math.exp(min(max(self.log_fit[row] - top, LOG_ZERO), 0.0))
 
     def forecast(self, survivors: Survivors, readings: Readings, arm: int) -> float:
         """Return the rows' weighted mean, moved to the arm's average as that proves it wrong."""
         mass = total = 0.0
-        for place in range(survivors.count[0]):
+        for place in range(survivors.size[0]):
             row = survivors.rows[place]
             mass += self.weight[row]
             total += self.weight[row] * readings.mean(row, arm)

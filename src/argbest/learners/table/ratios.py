@@ -62,7 +62,7 @@ class Ratios(NamedTuple):
             self.weight[row] = math.exp(max(self.log_likelihood[row], LOG_ZERO))
             even += self.weight[row] / rows
         mixed = False
-        for place in range(survivors.count[0]):
+        for place in range(survivors.size[0]):
             row = survivors.rows[place]
             if self.weight[row] <= self.level:  # Otherwise no mixture could be enough.
                 if len(self.stakes) and not mixed:

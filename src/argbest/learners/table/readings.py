@@ -75,7 +75,7 @@ class Readings(NamedTuple):
         self.penalty[0] += math.log(new / old) / 2
         gain = self.precision * _PRIOR_VARIANCE / 2
         old_gain, new_gain = gain * before * before / old, gain * after * after / new
-        for place in range(survivors.count[0]):
+        for place in range(survivors.size[0]):
             row = survivors.rows[place]
             earlier, later = self.excess(was, row, arm), self.excess(now, row, arm)
             self.misfit[row] += new_gain * later * later - old_gain * earlier * earlier

@@ -125,7 +125,7 @@ class Sampler(NamedTuple):
         crowd, lead = self.crowd, len(self.pool_weight) - 1
         rivals = 0.0
         self.pool_weight[:] = 0.0
-        for place in range(survivors.count[0]):
+        for place in range(survivors.size[0]):
             row = survivors.rows[place]
             if survivors.good[row, leader]:
                 self.pool_weight[lead] += weight[row]
@@ -134,12 +134,12 @@ class Sampler(NamedTuple):
         crowd.pooled[lead][:] = 0.0
         crowd.line[0], crowd.weight[0] = -1 - lead, self.pool_weight[lead]
         size, pooled = 1, False
-        for place in range(survivors.count[0]):
+        for place in range(survivors.size[0]):
             row = survivors.rows[place]
             if survivors.good[row, leader]:
                 share = weight[row] / self.pool_weight[lead]
                 _add_scaled(crowd.pooled[lead], crowd.rows[row], share)
-            elif weight[row] * survivors.count[0] > _NEGLIGIBLE * rivals:
+            elif weight[row] * survivors.size[0] > _NEGLIGIBLE * rivals:
                 crowd.line[size], crowd.weight[size] = row, weight[row]
                 size += 1
                 pooled = pooled or self.pool_weight[self.answer[row]] > 0
@@ -167,7 +167,7 @@ class Sampler(NamedTuple):
     def block(self, survivors: Survivors, arm: int, pulls: float) -> int:
         """Pull several times at once when each pull says so little that nothing is lost."""
         low = high = self.crowd.rows[survivors.rows[0], arm]
-        for place in range(survivors.count[0]):
+        for place in range(survivors.size[0]):
             position = self.crowd.rows[survivors.rows[place], arm]
             low, high = min(low, position), max(high, position)
         width = max(high - low, 1e-9)

@@ -49,7 +49,7 @@ class Sieve(NamedTuple):
         return self.survivors.verdict()
 
     def leader(self) -> int:
-        if self.survivors.count[0]:
+        if self.survivors.size[0]:
             return self.survivors.leader(self.evidence.weight)
         best = NO_ARM  # No row is left to go by, so go by the rewards.
         for arm in range(len(self.readings.pulls)):

@@ -12,14 +12,14 @@ from argbest.learners.protocol import MISFIT, NO_ARM, RUNNING
 
 @jitable
 class Survivors(NamedTuple):
-    """`rows[:count[0]]` are left, in their first order. Good arms are held as a sparse matrix."""
+    """`rows[:size[0]]` are left, in their first order. Good arms are held as a sparse matrix."""
 
     good: Bools
     good_start: Ints
     good_arms: NDArray[np.int32]
     all_support: Ints
     rows: Ints
-    count: Ints
+    size: Ints
     support: Ints  # Per arm: how many of the rows left it is good for.
     refuted: Bools
     mass: Floats  # Scratch, per arm.
@@ -42,7 +42,7 @@ class Survivors(NamedTuple):
         )
 
     def restore(self) -> None:
-        self.count[0] = len(self.rows)
+        self.size[0] = len(self.rows)
         for row in range(len(self.rows)):
             self.rows[row], self.refuted[row] = row, False
         for arm in lanes(len(self.support)):
@@ -50,7 +50,7 @@ class Survivors(NamedTuple):
 
     def drop_refuted(self) -> None:
         kept = 0
-        for place in range(self.count[0]):
+        for place in range(self.size[0]):
             row = self.rows[place]
             if self.refuted[row]:
                 for entry in range(self.good_start[row], self.good_start[row + 1]):
@@ -58,21 +58,21 @@ class Survivors(NamedTuple):
             else:
                 self.rows[kept] = row
                 kept += 1
-        self.count[0] = kept
+        self.size[0] = kept
 
     def verdict(self) -> int:
-        if self.count[0] == 0:
+        if self.size[0] == 0:
             return MISFIT
         first = self.rows[0]
         for entry in range(self.good_start[first], self.good_start[first + 1]):
-            if self.support[self.good_arms[entry]] == self.count[0]:
+            if self.support[self.good_arms[entry]] == self.size[0]:
                 return int(self.good_arms[entry])
         return RUNNING
 
     def leader(self, weight: Floats) -> int:
         """Return the arm that is good for the most weight of the rows left."""
         self.mass[:] = 0.0
-        for place in range(self.count[0]):
+        for place in range(self.size[0]):
             row = self.rows[place]
             for entry in range(self.good_start[row], self.good_start[row + 1]):
                 self.mass[self.good_arms[entry]] += weight[row]

@@ -19,6 +19,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+from argbest.jit import extensions
+
 _T = TypeVar("_T")
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -140,7 +142,7 @@ def _origin(item: Any) -> str:
 @functools.cache
 def source_digest() -> str:
     """Return a digest of all the source that compiled code can reach."""
-    root = Path(__file__).parent
+    root = Path(__file__).parents[1]
     digest = hashlib.sha256()
     for path in sorted(root.rglob("*.py")):
         if path.relative_to(root).parts[0] not in _NEVER_COMPILED:
@@ -151,68 +153,17 @@ def source_digest() -> str:
 def _register_waiting() -> None:
     from numba.extending import register_jitable
 
-    _enable_methods()
-    _enable_lanes()
+    extensions.enable_methods(_is_marked)
+    extensions.enable_lanes(lanes)
     while _waiting:
         item = _waiting.pop()
-        for function in _public_methods(item).values() if isinstance(item, type) else [item]:
-            register_jitable(error_model="numpy", _nrt=function in _allocating)(function)
+        for function in (
+            extensions.public_methods(item).values() if isinstance(item, type) else [item]
+        ):
+            register_jitable(
+                error_model="numpy", _nrt=function in _allocating, **extensions.inner_options()
+            )(function)
 
 
-@functools.cache
-def _enable_lanes() -> None:
-    from numba.extending import overload
-
-    overload(lanes, strict=False, inline="always")(lambda count: lambda count: range(count))
-
-
-def _public_methods(cls: type) -> dict[str, Any]:
-    members = vars(cls).items()
-    return {name: item for name, item in members if inspect.isfunction(item) and name[0] != "_"}
-
-
-@functools.cache
-def _enable_methods() -> None:
-    """Teach numba that `value.method(x)` on a jitable NamedTuple is `Class.method(value, x)`.
-
-    numba's own `overload_method` would force one parameter list on all methods of one name.
-    """
-    from numba import types as kinds
-    from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
-    from numba.extending import infer_getattr, lower_builtin
-
-    def resolve(context: Any, name: str, arguments: Any) -> tuple[Any, Any]:
-        function = context.resolve_value_type(getattr(arguments[0].instance_class, name))
-        return function, function.get_call_type(context, tuple(arguments), {})
-
-    @functools.cache
-    def lower(name: str) -> None:
-        @lower_builtin((jitable, name), kinds.BaseNamedTuple, kinds.VarArg(kinds.Any))  # type: ignore[untyped-decorator]
-        def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            code = context.get_function(*resolve(context.typing_context, name, signature.args))
-            context.add_linking_libs(getattr(code, "libs", ()))
-            return code(builder, values)
-
-    class Methods(AttributeTemplate):  # type: ignore[misc]
-        key = kinds.BaseNamedTuple
-
-        def generic_resolve(self, owner: Any, name: str) -> Any:
-            cls = owner.instance_class
-            if cls not in _classes or name not in _public_methods(cls):
-                return None
-
-            class Call(AbstractTemplate):  # type: ignore[misc]
-                key = (jitable, name)
-
-                def generic(self, arguments: Any, keywords: Any) -> Any:
-                    if keywords:
-                        return None
-                    return resolve(self.context, name, (owner, *arguments))[1].as_method()
-
-            lower(name)
-            return kinds.BoundFunction(Call, owner)
-
-    infer_getattr(Methods)
-
-
-_source_digest = source_digest
+def _is_marked(cls: type) -> bool:
+    return cls in _classes

@@ -1,0 +1,115 @@
+"""What numba is taught here. Everything that leans on its internals is in this file."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+_SHORTCUT_VERSIONS = ((0, 68),)
+
+
+@functools.cache
+def enable_lanes(lanes: Any) -> None:
+    """Make `lanes` a plain range in compiled code."""
+    from numba.extending import overload
+
+    overload(lanes, strict=False, inline="always")(lambda count: lambda count: range(count))
+
+
+def public_methods(cls: type) -> dict[str, Any]:
+    """Return the methods that compiled code may call."""
+    members = vars(cls).items()
+    return {name: item for name, item in members if inspect.isfunction(item) and name[0] != "_"}
+
+
+@functools.cache
+def enable_methods(is_marked: Callable[[type], bool]) -> None:
+    """Teach numba that `value.method(x)` on a jitable NamedTuple is `Class.method(value, x)`.
+
+    numba's own `overload_method` would force one parameter list on all methods of one name.
+    """
+    from numba import types as kinds
+    from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
+    from numba.extending import infer_getattr, lower_builtin
+
+    def resolve(context: Any, name: str, arguments: Any) -> tuple[Any, Any]:
+        function = context.resolve_value_type(getattr(arguments[0].instance_class, name))
+        return function, function.get_call_type(context, tuple(arguments), {})
+
+    @functools.cache
+    def lower(name: str) -> None:
+        @lower_builtin((enable_methods, name), kinds.BaseNamedTuple, kinds.VarArg(kinds.Any))  # type: ignore[untyped-decorator]
+        def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            code = context.get_function(*resolve(context.typing_context, name, signature.args))
+            context.add_linking_libs(getattr(code, "libs", ()))
+            return code(builder, values)
+
+    class Methods(AttributeTemplate):  # type: ignore[misc]
+        key = kinds.BaseNamedTuple
+
+        def generic_resolve(self, owner: Any, name: str) -> Any:
+            cls = owner.instance_class
+            if not is_marked(cls) or name not in public_methods(cls):
+                return None
+
+            class Call(AbstractTemplate):  # type: ignore[misc]
+                key = (enable_methods, name)
+
+                def generic(self, arguments: Any, keywords: Any) -> Any:
+                    if keywords:
+                        return None
+                    return resolve(self.context, name, (owner, *arguments))[1].as_method()
+
+            lower(name)
+            return kinds.BoundFunction(Call, owner)
+
+    infer_getattr(Methods)
+
+
+@functools.cache
+def inner_options() -> dict[str, Any]:
+    """Leave inner functions as LLVM IR, to be optimised and emitted once, within their caller.
+
+    numba otherwise does both for every function with all its callees, at every level of nesting,
+    which doubles the time to compile. Only versions of numba known to allow it take the shortcut.
+    """
+    import numba
+    from numba.core import codegen, compiler
+
+    if numba.version_info.short not in _SHORTCUT_VERSIONS:
+        return {}
+
+    class Unloaded:
+        """A code generator whose engine never sees the function."""
+
+        def __init__(self, real: Any) -> None:
+            self._real = real
+
+        def __getattr__(self, name: str) -> Any:
+            return getattr(self._real, name)
+
+        def set_env(self, *_: Any) -> None:
+            pass
+
+    class Library(codegen.JITCodeLibrary):  # type: ignore[misc]
+        def _optimize_final_module(self) -> None:
+            pass
+
+        def _finalize_final_module(self) -> None:
+            self._finalize_dynamic_globals()
+            self._finalized = True
+
+        def get_pointer_to_function(self, name: str) -> int:
+            self._ensure_finalized()
+            return 0
+
+        @property
+        def codegen(self) -> Unloaded:
+            return Unloaded(self._codegen)
+
+    class Inner(compiler.Compiler):  # type: ignore[misc]
+        def compile_extra(self, function: Any) -> Any:
+            self.state.library = Library(self.state.targetctx.codegen(), function.__qualname__)
+            return super().compile_extra(function)
+
+    return {"pipeline_class": Inner}
