@@ -14,7 +14,7 @@ def status(
     where: Where,
     output: Output,
     forecast: Annotated[
-        bool, Option(help="Spend up to a second on estimating the trials left.")
+        bool, Option(help="Simulate how many trials are left, which can take some seconds.")
     ] = True,
 ) -> None:
     """Show a study's leader, each arm's estimate, and what is pending. It changes nothing."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from argbest import __version__
 from argbest.errors import InputError
-from argbest.jit import source_digest, is_jitable
+from argbest.jit import is_jitable, source_digest
 from argbest.learners import registry
 from argbest.learners.protocol import NO_ARM, RUNNING, Prepared
 from argbest.learners.stepping import Stepper

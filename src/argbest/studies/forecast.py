@@ -1,7 +1,6 @@
 """Roughly how many trials remain: copies of the learner run on, against plausible truths."""
 
 import statistics
-import time
 from collections import deque
 from typing import NamedTuple
 
@@ -16,15 +15,31 @@ from argbest.studies.intervals import Estimates
 from argbest.studies.journal import Journal
 from argbest.studies.ledger import DROPPED, FAILED, TOLD
 
-_RUNS = 15
-_SECONDS = 1.0
+_RUNS = 9
+_STEPS = 6000  # In all runs. Counting steps, not seconds, makes the forecast repeatable.
+_CHEAP_STEPS = 30_000  # With no structure to weigh, a step costs far less.
+_CELL_STEPS = 10**9
+_PATIENCE = 1.5
 
 
 class Forecast(NamedTuple):
-    """The median of the runs that time allowed. If that run was cut off, it is only a floor."""
+    """The median of the runs that were affordable. If that run was cut off, it is only a floor."""
 
     trials: int
     is_floor: bool
+
+
+class _World(NamedTuple):
+    problem: Problem
+    means: Floats
+    sd: Floats
+    rng: np.random.Generator
+
+    def draw(self, arm: int) -> float:
+        if self.problem.noise.kind == "bernoulli":
+            return float(self.rng.random() < self.means[arm])
+        low, high = self.problem.noise.bounds or (-np.inf, np.inf)
+        return min(max(float(self.rng.normal(self.means[arm], self.sd[arm])), low), high)
 
 
 def forecast(journal: Journal, found: Estimates) -> Forecast | None:
@@ -34,12 +49,16 @@ def forecast(journal: Journal, found: Estimates) -> Forecast | None:
     if sd is None or not (found.trials.any() or problem.kind in ("table", "history")):
         return None
     rng = np.random.default_rng([journal.definition.seed, 1, journal.ledger.prefix])
-    deadline = time.thread_time() + _SECONDS
+    cells = problem.table.means.size if problem.kind == "table" else len(problem.arms)
+    left = steps = min(_CHEAP_STEPS if problem.kind == "nothing" else _STEPS, _CELL_STEPS // cells)
+    original = journal.follower().prepared.learner
+    learner = Stepper(original, patience=_PATIENCE)
     runs: list[Forecast] = []
-    while len(runs) < _RUNS and (left := deadline - time.thread_time()) > 0:
-        truth = _plausible_means(problem, found, sd, rng)
-        # One near tie must not use up the time of all the other runs.
-        runs.append(_run_on(journal, truth, sd, rng, deadline - left / 2 * (left > _SECONDS / 4)))
+    while len(runs) < _RUNS and left > steps // 16:
+        learner.learner = clone(original)
+        world = _World(problem, _plausible_means(problem, found, sd, rng), sd, rng)
+        runs.append(_run_on(journal, learner, world, left // 2))  # A near tie must leave some.
+        left -= runs[-1].trials
     finished = [run for run in runs if not run.is_floor]
     if not finished:
         return max(runs)
@@ -47,11 +66,8 @@ def forecast(journal: Journal, found: Estimates) -> Forecast | None:
     return statistics.median_low(finished + [run for run in runs if run.trials > longest])
 
 
-def _run_on(
-    journal: Journal, truth: Floats, sd: Floats, rng: np.random.Generator, deadline: float
-) -> Forecast:
+def _run_on(journal: Journal, learner: Stepper, world: _World, most: int) -> Forecast:
     problem, ledger, follower = journal.problem, journal.ledger, journal.follower()
-    learner = Stepper(clone(follower.prepared.learner), patience=float("inf"))
     units = follower.prepared.units(problem)
     waiting = deque(
         (ledger.arm[trial], ledger.reward[trial] if outcome in (TOLD, FAILED) else None)
@@ -59,29 +75,22 @@ def _run_on(
         if (outcome := ledger.outcome[trial]) != DROPPED
     )
     needed = 0
-    while time.thread_time() < deadline:
-        for _ in range(0 if waiting else problem.batch):
-            arm, count = learner.select(rng)
-            if count == 0 or time.thread_time() > deadline:
+    while needed < most:
+        for _ in range(0 if waiting else min(problem.batch, most)):
+            arm, count = learner.select(world.rng)
+            if count == 0:
                 break
             learner.reserve(arm, 1)
             waiting.append((arm, None))
         if not waiting:
-            return Forecast(needed, time.thread_time() > deadline)
+            return Forecast(needed, False)
         arm, reward = waiting.popleft()
         if reward is None:
-            reward, needed = _draw(problem, truth[arm], sd[arm], rng), needed + 1
+            reward, needed = world.draw(arm), needed + 1
         learner.observe(arm, units.inward(reward), 1)
         if learner.verdict() != RUNNING:
             return Forecast(needed, False)
     return Forecast(needed, True)
-
-
-def _draw(problem: Problem, mean: float, sd: float, rng: np.random.Generator) -> float:
-    if problem.noise.kind == "bernoulli":
-        return float(rng.random() < mean)
-    low, high = problem.noise.bounds or (-np.inf, np.inf)
-    return min(max(float(mean + sd * rng.standard_normal()), low), high)
 
 
 def _noise_sd(problem: Problem, found: Estimates) -> Floats | None:

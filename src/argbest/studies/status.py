@@ -130,12 +130,14 @@ def describe(journal: Journal, *, forecast: bool = False) -> Status:
     found = intervals.estimate(problem, *ledger.evidence())
     standing = ledger.verdict or _standing(journal, found)
     state, best = ledger.state, standing["arm"]
+    if best is None and found.trials.any():  # The learner has no leader yet.
+        best = int(np.nanargmax(-found.mean if problem.minimize else found.mean))
     within = math.inf if best is None else intervals.shortfall(problem, found, best)
     guarantee, statement = standing["guarantee"], standing["statement"]
     if state == "exhausted":
         guarantee, statement = "none", _consolation(journal, within)
     outlook = run_forecast(journal, found) if forecast and state == "running" else None
-    arms_out, rows_out = _ruled_out(journal, found, standing)
+    arms_out, rows_out = _ruled_out(journal, found, standing | {"arm": best})
     outcomes = np.bincount(np.array(ledger.outcome, dtype=np.int64), minlength=5).tolist()
     told = outcomes[TOLD] + outcomes[FAILED]
     held_back = told - int(found.trials.sum())

@@ -150,7 +150,7 @@ class Study:
                 telling.set_worst(self._journal, worst)
 
     def status(self, *, forecast: bool = False) -> Status:
-        """Say where the study stands. `forecast` spends a second on estimating the trials left."""
+        """Say where the study stands. `forecast` also simulates how many trials are left."""
         with self._journal.reading():
             return describe(self._journal, forecast=forecast)
 
