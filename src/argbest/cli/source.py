@@ -14,11 +14,13 @@ if TYPE_CHECKING:
 
 MAX_BLOCKS = 1_000_000
 
+_DIMACS = re.compile(r"\.(cnf|dimacs)(\.(gz|bz2|xz))?$", re.IGNORECASE)
+
 Source = Annotated[
     str,
     Argument(
         metavar="SOURCE",
-        help="A file (CSV, xlsx, .npy, or - for standard input), or gallery:NAME,key=value,...",
+        help="A file (CSV, xlsx, .npy, .cnf; - is standard input), or gallery:NAME,key=value,...",
     ),
 ]
 _Sheet = Annotated[
@@ -90,6 +92,12 @@ def load_source(source: str, layout: dict[str, Any]) -> Any:
 
         _refuse_layout(layout, source)
         return gallery.load(source)
+    if _DIMACS.search(source):
+        from argbest.gallery._sat import sat
+
+        for name in layout:
+            raise InputError(f"--{name.replace('_', '-')} describes a table, not a DIMACS formula.")
+        return sat(file=source)
     from argbest.files import read_table
     from argbest.files.advice import NeedsOptions
 
