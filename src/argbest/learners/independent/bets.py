@@ -19,21 +19,23 @@ KINDS = {
     "variance": HEAVY,
 }
 TINY = 1e-200
-_USUAL_EFFECT = 0.018  # The squared lead expected beforehand, in units of a difference's variance.
+_USUAL_EFFECT = 0.022  # The squared lead expected beforehand, in units of a difference's variance.
 
 
 @jitable
 def likely_edge(lead: float, doubt: float, variance: float, eps: float) -> float:
     """Guess the true lead plus eps, given a measured lead whose own variance is `doubt`.
 
-    This follows the posterior mean under a half-normal prior, which widens for a lead that chance
-    cannot explain. A leader is taken to be at most eps/2 behind until the data say otherwise.
+    This follows the posterior mean under a half-normal prior, which narrows as pulls show no
+    lead and widens for one that chance cannot explain. A leader is taken to be at most eps/2
+    behind until the data say otherwise.
     """
     sure = 0.0
     if eps > 0.0:
         sure = min(eps / 2, max(lead + eps, 0.0) + math.sqrt(doubt))
     rest = lead + eps - sure
-    prior = _USUAL_EFFECT * variance + 0.3 * max(rest * abs(rest) - 2.5 * doubt, 0.0)
+    usual = 1 / (1 / (_USUAL_EFFECT * variance + TINY) + 1 / (6 * doubt))
+    prior = usual + 0.3 * max(rest * abs(rest) - 2.5 * doubt, 0.0)
     trust = prior / (prior + doubt)
     middle = trust * rest
     return sure + (middle + math.sqrt(middle * middle + 1.8 * trust * doubt)) / 2

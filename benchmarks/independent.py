@@ -1,0 +1,158 @@
+"""Pulls, error rates and speed of the learners that assume nothing.
+
+Usage: python benchmarks/independent.py [--data FOLDER] [--effort 1] [PART ...]
+
+The parts are classic, others, many, speed, captions and paired. The last two need FOLDER, with
+captions/559_summary_RandomSamping.csv and tsc/long.csv in it.
+"""
+
+import argparse
+import csv
+import time
+from pathlib import Path
+
+import numpy as np
+
+import argbest as ab
+from argbest.measures.characteristic_time import unstructured_floor
+from argbest.planning.choose import prepare
+from argbest.results import columns, figure, percent
+
+CLASSIC = [(0.5, 0.45, 0.43, 0.4), (0.3, 0.21, 0.2, 0.19, 0.18)]
+SHARE_OF_RUNS = {  # The slow ones get fewer.
+    "race": 1,
+    "track-and-stop": 0.025,
+    "top-two": 0.1,
+    "kl-lucb": 0.025,
+    "successive-elimination": 0.01,
+    "track-and-stop,threshold=heuristic": 0.25,
+    "top-two,threshold=heuristic": 0.5,
+    "kl-lucb,threshold=heuristic": 0.1,
+}
+
+
+def instance(means, *, noise="bernoulli", **options):
+    """Pose the means in several orders, so that no learner gains from an arm's place."""
+    rows = [np.random.default_rng(turn).permutation(means) for turn in range(20)]
+    return ab.Problem(ab.Table(rows), assume="nothing", noise=noise, **options)
+
+
+def run(problem, runs, learner="race", **options):
+    runs = max(4, round(runs))
+    options |= {"runs": runs, "learner": learner, "threads": 1, "progress": False}
+    return ab.simulate(problem, **options).results[0]
+
+
+def pulls(result):
+    return f"{figure(result.mean_pulls)} ± {figure(result.mean_pulls_se)}"
+
+
+def classic(effort, _):
+    problems = [instance(means, eps=0, delta=0.1) for means in CLASSIC]
+    rows = []
+    for learner, share in SHARE_OF_RUNS.items():
+        results = [run(problem, 4000 * share * effort, learner) for problem in problems]
+        cells = [cell for result in results for cell in (pulls(result), percent(result.error_rate))]
+        rows.append([learner, results[0].guarantee, *cells])
+    floors = [cell for problem in problems for cell in (figure(unstructured_floor(problem, 0)), "")]
+    header = ["learner", "guarantee", "4 arms", "wrong", "5 arms", "wrong"]
+    return header, [*rows, ["floor", "", *floors]]
+
+
+def others(effort, _):
+    ladder = np.linspace(0, 1, 10)
+    cases = {
+        "10 tied coins, eps 0.1": instance([0.45] * 10, eps=0.1),
+        "coins of 6%, 3% and 1%, eps 0.01": instance([0.06, 0.03, 0.01], eps=0.01),
+        "the 5 coins above, batches of 50": instance(CLASSIC[1], eps=0, delta=0.1, batch=50),
+        "10 means from 0 to 1, gaussian:1": instance(ladder, eps=0.1, noise="gaussian:1"),
+        "the same, gaussian": instance(ladder, eps=0.1, noise="gaussian"),
+        "the same, variance:1": instance(ladder, eps=0.1, noise="variance:1"),
+        "the same, gaussian:0.01": instance(ladder, eps=0.1, noise="gaussian:0.01"),
+    }
+    rows = []
+    for name, problem in cases.items():
+        result = run(problem, 500 * effort)
+        floor = figure(unstructured_floor(problem, 0))
+        rows.append([name, pulls(result), percent(result.error_rate), floor])
+    return ["race on", "pulls", "wrong", "floor"], rows
+
+
+def many(effort, _):
+    rows = []
+    for arms in (100, 1000, 10_000):
+        problem = instance(np.random.default_rng(0).beta(4, 6, arms), eps=0.05)
+        run(problem, 4, max_pulls=1)
+        started = time.process_time()
+        result = run(problem, 20 * effort)
+        rate = result.mean_pulls * result.runs / (time.process_time() - started)
+        size = state_bytes(prepare(problem).learner) / arms
+        rows.append([figure(arms), pulls(result), figure(rate), figure(size)])
+    return ["arms", "pulls", "pulls per CPU second", "bytes per arm"], rows
+
+
+def state_bytes(value):
+    return sum(map(state_bytes, value)) if isinstance(value, tuple) else getattr(value, "nbytes", 0)
+
+
+def speed(effort, _):
+    problem, rows = instance(CLASSIC[0], eps=0, delta=0.1), []
+    for learner, runs in (("race", 2000), ("track-and-stop,threshold=heuristic", 150)):
+        run(problem, 4, learner)
+        started = time.process_time()
+        result = run(problem, runs * effort, learner)
+        rate = result.mean_pulls * result.runs / (time.process_time() - started)
+        rows.append([f"{learner}, compiled, 4 arms", figure(rate)])
+    started = time.process_time()
+    coins, tied = np.random.default_rng(0), ab.Problem(range(10), noise="bernoulli", eps=0.01)
+    verdict = ab.find(tied, lambda arm: float(coins.random() < 0.5), max_pulls=5000, seed=0)
+    rate = verdict.pulls / (time.process_time() - started)
+    return ["", "pulls per CPU second"], [*rows, ["race, interpreted, 10 arms", figure(rate)]]
+
+
+def captions(effort, data):
+    """Draw each vote from its caption's real counts."""
+    path = data / "captions" / "559_summary_RandomSamping.csv"
+    with open(path, encoding="utf-8", newline="") as file:
+        names = ("unfunny", "somewhat_funny", "funny")
+        counts = [[int(line[name]) for name in names] for line in csv.DictReader(file)]
+    np.random.default_rng(0).shuffle(counts)
+    votes = [(arm, vote) for arm, line in enumerate(counts) for vote in np.repeat([1, 2, 3], line)]
+    lines = dict(zip(("caption", "vote"), zip(*votes, strict=True), strict=True))
+    table = ab.read_table(lines, arm="caption", value="vote")
+    problem = ab.Problem(table, assume="nothing", noise="bounded:1:3", eps=0.05)
+    result = run(problem, 200 * effort, law="replay")
+    row = [pulls(result), figure(result.pull_quantiles["max"]), percent(result.error_rate)]
+    return ["votes on 138 captions", "most", "wrong"], [row]
+
+
+def paired(effort, data):
+    """Replay real accuracies of 8 classifiers, with data sets as blocks and without."""
+    read = {"arm": "classifier", "value": "accuracy"}
+    path, rows = data / "tsc" / "long.csv", []
+    tables = ab.read_table(path, block="dataset", **read), ab.read_table(path, **read)
+    for noise, eps in (("bounded:0:1", 0.02), ("bounded:0:1", 0.01), ("gaussian", 0.01)):
+        for table in tables:
+            problem = ab.Problem(table, assume="nothing", noise=noise, eps=eps)
+            result = run(problem, 500 * effort, law="replay")
+            ends = percent(result.error_rate), percent(result.unfinished / result.runs)
+            rows.append([noise, eps, "yes" if table.blocks else "no", pulls(result), *ends])
+    return ["noise", "eps", "paired", "pulls", "wrong", "ran out"], rows
+
+
+def main():
+    parts = {part.__name__: part for part in (classic, others, many, speed, captions, paired)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART")
+    parser.add_argument("--data", type=Path, metavar="FOLDER")
+    parser.add_argument("--effort", type=float, default=1.0, help="multiplies the runs")
+    options = parser.parse_args()
+    known = list(parts) if options.data else list(parts)[:-2]
+    for name in options.parts or known:
+        if name not in known:
+            parser.error(f"choose parts from {', '.join(known)}; captions and paired need --data")
+        print(columns(*parts[name](options.effort, options.data)), end="\n\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()
