@@ -4,7 +4,8 @@ Each `Rule` bounds the worst-case chance of a wrong answer as a function of the 
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
@@ -40,29 +41,21 @@ class Rule(NamedTuple):
         return high
 
 
-def floors(problem: Problem, gamma: float) -> Iterator[Rule]:
-    """Yield errors that no learner beats. `gamma` is the maximin volume, or more."""
-    bounded = problem.noise.bounds is not None
+def floors(problem: Problem, gamma: Fraction | float, prior: Sequence[int] = ()) -> Iterator[Rule]:
+    """Yield errors that no learner beats.
+
+    `gamma` is the maximin volume or more, and `prior` may weigh rows that are hard to tell apart.
+    """
     if gamma >= 1:
         return
-    if bounded:
+    if problem.noise.bounds is not None:
         yield Rule("Hanneke & Wang, Theorem 3", lambda n: 1 - gamma * 2.0 ** min(n, 100) - 1e-12)
     else:
         step = float(np.ptp(problem.table.means, axis=0).max()) / 2 * abs(problem.scale.factor)
-        start = NormalDist().inv_cdf(gamma)
+        start = NormalDist().inv_cdf(float(gamma))
         yield Rule("Gaussian floor", lambda n: _normal_tail(start + step * math.sqrt(n)))
-    rows = np.arange(len(problem.good))[: math.isqrt(_PAIR_CELLS // len(problem.arms))]
-    good = problem.good[rows].astype(np.float32)
-    if len(apart := _separations(problem, *np.nonzero(np.triu(good @ good.T == 0)))):
-        each = float(apart.max(axis=1).min())
-
-        def confusion(pulls: int) -> float:
-            if not bounded:
-                return _normal_tail(math.sqrt(pulls * each))
-            overlap = math.exp(-pulls * each)
-            return overlap / (2 + 2 * math.sqrt(1 - overlap)) * (1 - 1e-9)
-
-        yield Rule("two scenarios with no common good arm", confusion)
+    yield _closest_pair(problem)
+    yield _crowds(problem, prior)
 
 
 def ceilings(problem: Problem) -> Iterator[Rule]:
@@ -72,12 +65,65 @@ def ceilings(problem: Problem) -> Iterator[Rule]:
     yield _every_arm(problem)
     if problem.eps > 0:
         yield _shortlist(problem)
+    if len(problem.good) > 1 and problem.good.size <= _PAIR_CELLS:
+        yield _two_stages(problem)
     if problem.good.size * len(problem.good) <= 2 * _PAIR_CELLS:
         yield _likeliest_row(problem)
 
 
 def _normal_tail(errors: float) -> float:
     return math.erfc(errors / math.sqrt(2)) / 2 * (1 - 1e-9)
+
+
+def _closest_pair(problem: Problem) -> Rule:
+    """Two rows with no common good arm must be told apart, at best on the arm that differs most."""
+    good = problem.good[: math.isqrt(_PAIR_CELLS // len(problem.arms))].astype(np.float32)
+    apart = _separations(problem, *np.nonzero(np.triu(good @ good.T == 0)))
+    each = float(apart.max(axis=1).min(initial=math.inf))
+
+    def error(pulls: int) -> float:
+        if each == math.inf:
+            return 0.0
+        if problem.noise.bounds is None:
+            return _normal_tail(math.sqrt(pulls * each))
+        overlap = math.exp(-pulls * each)
+        return overlap / (2 + 2 * math.sqrt(1 - overlap)) * (1 - 1e-9)
+
+    return Rule("two scenarios with no common good arm", error)
+
+
+def _crowds(problem: Problem, prior: Sequence[int]) -> Rule:
+    """Pulls must tell each row of a crowd from the crowd's average (Brukhim et al., Lemma 20)."""
+    from scipy.special import rel_entr
+
+    means = problem.scale.inward(problem.table.means[: _PAIR_CELLS // 10 // len(problem.arms) + 2])
+    weights = np.array(prior[: len(means)], dtype=np.float64)
+    crowds = [(np.flatnonzero(weights), weights[weights > 0])] if weights.any() else []
+    for centre in np.linspace(0, len(means) - 1, 5).astype(np.int64):
+        nearest = np.argsort(np.abs(means - means[centre]).sum(axis=1), kind="stable")
+        for size in np.unique(np.geomspace(2, len(means), 20).round().astype(np.int64)):
+            crowds.append((nearest[:size], np.ones(size)))
+    guesses, gains = np.zeros((2, len(crowds)))
+    for index, (rows, weight) in enumerate(crowds):
+        chances, crowd = weight / weight.sum(), means[rows]
+        middle = np.clip(chances @ crowd, crowd.min(axis=0), crowd.max(axis=0))
+        if problem.noise.bounds is None:
+            divergence = np.minimum(np.abs(crowd - middle), 1e100) ** 2 / 2
+        else:
+            divergence = rel_entr(middle, crowd) + rel_entr(1 - middle, 1 - crowd)
+        guesses[index] = min(1.0, (chances @ problem.good[rows]).max())
+        gains[index] = np.minimum((chances @ divergence).max() * (1 + 1e-6) + 1e-15, 1e200)
+
+    def error(pulls: int) -> float:
+        low, high = np.full(len(crowds), -700.0), np.log(np.maximum(1 - guesses, 1e-300))
+        for _ in range(45):  # Bisect on the logarithm of the error.
+            wrong = np.exp(middle := (low + high) / 2)
+            need = rel_entr(guesses, 1 - wrong) + rel_entr(1 - guesses, wrong)
+            barred = need > float(pulls) * gains + 1e-12
+            low, high = np.where(barred, middle, low), np.where(barred, high, middle)
+        return math.exp(low.max()) if low.max() > -700 else 0.0
+
+    return Rule("a crowd of similar scenarios (Lemma 20)", error)
 
 
 def _outranked(problem: Problem, margin: float, pulls_each: int) -> float:
@@ -97,6 +143,26 @@ def _every_arm(problem: Problem) -> Rule:
         "equal pulls of the arms that are ever best",
         lambda n: rivals * _outranked(problem, margin, n // len(arms)) if n >= len(arms) else 1.0,
     )
+
+
+def _two_stages(problem: Problem) -> Rule:
+    """Estimate one arm, keep the rows nearest the estimate, and pull their best arms equally."""
+    means = problem.table.means * (-1 if problem.minimize else 1)
+    margin = float(np.min(means.max(axis=1)[:, None] - means, where=~problem.good, initial=np.inf))
+    ranked = np.sort(means, axis=0) / (problem.noise.spread or 1.0)
+    sizes = np.unique(np.geomspace(1, len(means) - 1, 30).round().astype(np.int64)).tolist()
+    # The truth is lost only if that many other rows are nearer, so the estimate is this far off.
+    reaches = [float((ranked[size:] - ranked[:-size]).min(axis=0).max()) / 2 for size in sizes]
+
+    def error(pulls: int) -> float:
+        return min(
+            2 * tail(problem.noise, min(reach, 1e100) * math.sqrt(pulls - size * each))
+            + (size - 1) * (_outranked(problem, margin, each) if each else 1.0)
+            for size, reach in zip(sizes, reaches, strict=True)
+            for each in {pulls * tenths // (10 * size) for tenths in range(10)}
+        )
+
+    return Rule("one informative arm, then a shortlist (Lemma 19)", error)
 
 
 def _shortlist(problem: Problem) -> Rule:

@@ -34,7 +34,8 @@ def confirms_pulls(
     if lower == 0:
         return True
     if "adversary" in certificate:
-        return target == 1 and world.proves(certificate["adversary"], lower)
+        must_be_sure = problem.exact_delta * len(world.cells) < 1
+        return must_be_sure and world.proves(certificate["adversary"], lower)
     prior = world.prior(certificate.get("scenarios"))
     return prior is not None and world.bars(prior, lower - 1, lambda c: c < target, adaptive)
 

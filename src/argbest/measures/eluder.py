@@ -8,18 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from argbest.classes.arms import Ints
-from argbest.classes.table import Table
 from argbest.measures import checks
 from argbest.measures.result import Measure
 from argbest.measures.search.limit import TIME_LIMIT, Limit, OutOfReach
 from argbest.measures.search.space import require_table
-from argbest.measures.search.surprises import Surprise, Surprises
+from argbest.measures.search.surprises import Distances, Surprise, Surprises
 from argbest.problem import Problem
 from argbest.results import columns, figure, paragraph
 
-_MAX_DISTANCES = 20_000_000
-_MAX_LONG_DISTANCES = 1_000_000  # Those too long for machine integers.
+_MAX_SCALES = 50_000
 _SHOWN = 30
 
 
@@ -63,50 +60,41 @@ def eluder_dimension(problem: Problem, *, time_limit: float = TIME_LIMIT) -> Elu
     scale from eps up. After `time_limit` seconds the result is an interval.
     """
     table, limit = require_table(problem, "The eluder dimension"), Limit.of(time_limit)
-    cells, unit = _whole_cells(table)
-    least = math.floor(problem.exact_eps * unit) + 1
-    first, second = np.triu_indices(len(cells), 1)
-    pairs, distances = np.column_stack([first, second]), np.abs(cells[first] - cells[second])
-    scales = np.unique(distances[distances >= least]).tolist()
-    if len(cells) == len(table.scenarios):
-        most = min(len(pairs), int((distances >= least).any(axis=0).sum()))
+    apart, rows = Distances.of(table), len(table.scenarios)
+    least = math.floor(problem.exact_eps * apart.unit) + 1 + apart.slack
+    wide = apart.whole >= least
+    scales = np.unique(apart.whole[wide]) - apart.slack
+    complete = len(apart.pairs) == math.comb(rows, 2) and not apart.slack
+    if complete:
+        most = int(min(wide.any(axis=0).sum(), wide.any(axis=1).sum()))
     else:
-        most = int((np.ptp(table.means, axis=0) > problem.eps * (1 - 1e-6)).sum())
-    scale, steps, upper = _longest(distances, pairs, scales, most, limit)
-    upper = upper if len(cells) == len(table.scenarios) else most
-    witness = [(table.arms[arm], *(table.scenarios[r] for r in pairs[pair])) for arm, pair in steps]
-    return Eluder("eluder", len(steps), upper, Fraction(scale, unit) if steps else None, witness)
-
-
-def _whole_cells(table: Table) -> tuple[np.ndarray, int]:
-    """Return the first rows, as many as memory allows, in whole multiples of one unit."""
-    for most in (_MAX_DISTANCES, _MAX_LONG_DISTANCES):
-        means = table.means[: max(2, math.isqrt(2 * most // len(table.arms)))]
-        values, which = np.unique(means, return_inverse=True)
-        exact = [table.fraction(value) for value in values.tolist()]
-        unit = math.lcm(*{value.denominator for value in exact})
-        whole = [int((value - exact[0]) * unit) for value in exact]
-        if whole[-1] < 2**31:
-            kind = np.int32 if whole[-1] < 2**15 else np.int64
-            return np.array(whole, dtype=kind)[which].reshape(means.shape), unit
-    return np.array(whole, dtype=object)[which].reshape(means.shape), unit
+        highs, lows = table.means.max(axis=0), table.means.min(axis=0)
+        rounding = 1e-14 * (np.abs(highs) + np.abs(lows))
+        most = int(np.count_nonzero((highs > lows) & (highs - lows + rounding > problem.eps)))
+    tried = scales[:: 1 + len(scales) // _MAX_SCALES].tolist()
+    scale, steps, upper = _longest(apart, tried, most, limit)
+    upper = upper if complete and len(tried) == len(scales) else most
+    names = table.scenarios
+    witness = [(table.arms[arm], *(names[row] for row in apart.pairs[pair])) for arm, pair in steps]
+    return Eluder("eluder", len(steps), upper, scale / apart.unit if steps else None, witness)
 
 
 def _longest(
-    distances: np.ndarray, pairs: Ints, scales: list[int], most: int, limit: Limit
+    apart: Distances, scales: list[int], most: int, limit: Limit
 ) -> tuple[int, list[Surprise], int]:
     """Return the best scale, its sequence, and a ceiling. Dive at every scale, then search."""
     ceilings = dict.fromkeys(scales, most)
     best_scale, best = 0, list[Surprise]()
-    coarse_first = sorted(range(len(scales)), key=lambda i: -(i & -i or len(scales)))
+    places = sorted(range(1, len(scales) + 1), key=lambda place: -(place & -place))
+    coarse_first = [scales[place - 1] for place in places]
     for thorough in (False, True):
         stage = limit if thorough else limit.share(0.5)
-        for scale in scales[::-1] if thorough else [scales[i] for i in coarse_first]:
+        for scale in scales[::-1] if thorough else coarse_first:
             if ceilings[scale] <= len(best):
                 continue
             found = None
             with contextlib.suppress(OutOfReach):
-                found = Surprises(distances, pairs, scale, stage)
+                found = Surprises(apart, scale, stage)
                 ceilings[scale] = found.ceiling
                 if thorough:
                     found.search(len(best))

@@ -10,7 +10,7 @@ from argbest.exact import Number, to_fraction
 from argbest.measures import checks
 from argbest.measures.result import Measure
 from argbest.measures.search.limit import TIME_LIMIT, Limit
-from argbest.measures.search.randomised import fewest_pulls
+from argbest.measures.search.randomised import fewest_pulls, is_sure_anyway
 from argbest.measures.search.space import Space, require_table
 from argbest.measures.search.sure import shallowest_tree
 from argbest.measures.search.widest import wider_trees, widest
@@ -86,7 +86,8 @@ def reward_gap(problem: Problem, *, time_limit: float = TIME_LIMIT) -> Gap:
     """
     table, limit = require_table(problem, "Gap"), Limit.of(time_limit)
     space, target = Space(problem), 1 - problem.exact_delta
-    sure = shallowest_tree(space, limit.share(0.7 if target == 1 else 0.2))
+    target = Fraction(1) if is_sure_anyway(space, target) else target
+    sure = shallowest_tree(space, limit.share(0.7 if target == 1 else 0.3))
     least, pulls, mixture = sure.lower, sure.upper, surely(sure.tree)
     if target < 1:
         needed = fewest_pulls(space, sure, target, limit.share(0.6))

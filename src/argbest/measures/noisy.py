@@ -68,7 +68,7 @@ def noisy_pulls(problem: Problem, limit: Limit, *, adaptive: bool) -> NoisyPulls
     sure = shallowest_tree(space, limit.share(0.1, work=_SIDE_WORK))
     free = fewest_pulls(space, sure, target, limit.share(0.1, work=_SIDE_WORK))
     found.add(_NOISE_FREE, "lower", free.lower)
-    for rule in budgets.floors(problem, float(guess.upper)):
+    for rule in budgets.floors(problem, guess.upper, guess.prior):
         found.add(rule.name, "lower", rule.pulls(problem.delta))
     found.add("change of measure", "lower", _change_of_measure(problem, guess, limit.share(0.2)))
     for rule in budgets.ceilings(problem):
@@ -100,7 +100,9 @@ def noisy_success(problem: Problem, pulls: int, limit: Limit) -> tuple[Value, st
     for chance, trees in ((1.0, [widened]), (free.lower, [tree for _, tree in free.mixture])):
         plans = [Snapping(tree, problem.noise).within_pulls(pulls) for tree in trees]
         reached.append((chance * (1 - max(plan.error if plan else 1 for plan in plans)), _SNAP))
-    barred = [(1 - r.error(pulls), r.name) for r in budgets.floors(problem, float(guess.upper))]
+    barred = [
+        (1 - r.error(pulls), r.name) for r in budgets.floors(problem, guess.upper, guess.prior)
+    ]
     low, how = max([(float(guess.lower), "gamma"), *((c * (1 - 1e-12), n) for c, n in reached)])
     high, why = min([(float(free.upper), _NOISE_FREE), *barred])
     return Value(Fraction(low), Fraction(high), ()), how, why
@@ -162,3 +164,9 @@ def _bisect_game(problem: Problem, space: Space, found: NoisyPulls, limit: Limit
             found.prior, step = value.prior, 1 + pulls // 4
         else:
             return
+    if not found.mixture:  # The proofs' bounds were tight, so fetch evidence that can be checked.
+        value = play(CoinReplies(problem, low, limit), answers_alone(space), limit, target)
+        found.mixture = value.mixture if value.lower >= target else ()
+    if low and not found.prior:
+        value = play(CoinReplies(problem, low - 1, limit), answers_alone(space), limit, target)
+        found.prior = value.prior

@@ -1,6 +1,5 @@
 """Query complexity: the least hard cap on pulls that serves every scenario."""
 
-import math
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -13,7 +12,7 @@ from argbest.measures.noisy import noisy_pulls
 from argbest.measures.result import Measure
 from argbest.measures.search.fixed_sets import smallest_set
 from argbest.measures.search.limit import TIME_LIMIT, Limit
-from argbest.measures.search.randomised import fewest_pulls
+from argbest.measures.search.randomised import fewest_pulls, is_sure_anyway
 from argbest.measures.search.space import Space, require_table
 from argbest.measures.search.sure import adversary, shallowest_tree, shortened
 from argbest.measures.trees import Strategy, surely
@@ -28,9 +27,9 @@ class Queries(Measure):
     """Query complexity, with the evidence for both bounds.
 
     `strategy` serves every scenario within `upper` pulls. With fewer than `lower`, every learner
-    fails too often in a scenario drawn from `scenarios`. At delta 0 the floor is instead proved by
-    `adversary`: sets of scenarios with the pulls that they need, each following from earlier
-    ones. Under noise, `bounds` names each floor and ceiling.
+    fails too often in a scenario drawn from `scenarios`. Where no tree may ever fail, the floor is
+    instead proved by `adversary`: sets of scenarios with the pulls that they need, each following
+    from earlier ones. Under noise, `bounds` names each floor and ceiling.
     """
 
     strategy: Strategy | None = None
@@ -91,9 +90,9 @@ def query_complexity(
     require_table(problem, "Query complexity")
     if problem.noise.kind != "none":
         return _noisy(problem, limit, non_adaptive)
-    if problem.exact_delta or non_adaptive:
-        return _mixed_or_fixed(problem, limit, non_adaptive)
     space = Space(problem)
+    if non_adaptive or not is_sure_anyway(space, 1 - problem.exact_delta):
+        return _mixed_or_fixed(problem, space, limit, non_adaptive)
     sure = shallowest_tree(space, limit)
     strategy = Strategy(surely(shortened(space, sure, limit)), space.table)
     claims = adversary(sure, Limit(work=_PROOF_WORK) if sure.lower == sure.upper else limit)
@@ -111,8 +110,8 @@ def named_prior(problem: Problem, prior: list[int]) -> dict[Any, Fraction] | Non
     return {names[row]: Fraction(w, total) for row, w in enumerate(prior) if w} or None
 
 
-def _mixed_or_fixed(problem: Problem, limit: Limit, non_adaptive: bool) -> Queries:
-    space, delta = Space(problem), problem.exact_delta
+def _mixed_or_fixed(problem: Problem, space: Space, limit: Limit, non_adaptive: bool) -> Queries:
+    delta = 0 if is_sure_anyway(space, 1 - problem.exact_delta) else problem.exact_delta
     sure = shallowest_tree(space, limit.share(0.25))
     most = sure.upper
     if non_adaptive:
@@ -121,7 +120,7 @@ def _mixed_or_fixed(problem: Problem, limit: Limit, non_adaptive: bool) -> Queri
     lower, upper, mixture, prior = sure.lower, most, surely(sure.tree), list[int]()
     reason = ""
     if delta:
-        best = fewest_pulls(space, sure, 1 - delta, limit, adaptive=not non_adaptive)
+        best = fewest_pulls(space, sure, 1 - problem.exact_delta, limit, adaptive=not non_adaptive)
         lower, upper, mixture, prior = best.lower, best.upper, best.mixture, best.prior
         if upper == most and not non_adaptive:
             mixture = surely(shortened(space, sure, limit))
@@ -154,7 +153,7 @@ def _ask_class(problem: Problem, non_adaptive: bool) -> Queries:
             f"its {kind} under these options. Use a finite table of it, or see: argbest plan."
         )
     lower, upper, reason = known
-    return Queries("queries", lower, math.inf if upper is None else upper, reason=reason)
+    return Queries("queries", lower, upper, reason=reason)
 
 
 def _unfinished(lower: int, upper: int) -> str:

@@ -21,7 +21,8 @@ from argbest.measures.trees import Node, Strategy, Tree, surely
 from argbest.problem import Problem
 from argbest.results import counted
 
-MAX_CELLS = 1_000_000
+MAX_CELLS = 4_000_000
+MAX_REWARDS = 100_000
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,8 @@ def _whole_rewards(space: Space, sign: int) -> tuple[np.ndarray, int]:
     """Return the cells in whole multiples of one unit, with larger ones better."""
     cells = np.column_stack([space.column(arm) for arm in space.arms])
     values, which = np.unique(cells, return_inverse=True)
+    if len(values) > MAX_REWARDS:
+        raise InputError(f"Least regret allows {MAX_REWARDS:,} different cells. Round the table.")
     exact = [space.table.fraction(value) for value in values.tolist()]
     unit = math.lcm(*{value.denominator for value in exact})
     whole = np.array([sign * int(value * unit) for value in exact], dtype=object)
@@ -110,11 +113,11 @@ def _bisect(
     sure.search.limit, sets = limit, sure.search.sets
     search = RegretSearch(sets, rewards.tolist(), horizon, limit, sure.search if identify else None)
     with contextlib.suppress(OutOfReach):
-        for halve in itertools.cycle([True, False]):
+        for halve in itertools.cycle([True, True, False]):
             if lower >= upper:
                 break
             goal = (lower + upper) // 2 if halve else upper - 1
-            if (cost := search.cost(sets.everyone, horizon, goal)) <= goal:
+            if (cost := search.cost(sets.everyone, horizon, goal, space.arms)) <= goal:
                 upper, tree = cost, search.tree()
             else:
                 lower = cost

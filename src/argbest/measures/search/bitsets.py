@@ -39,10 +39,16 @@ class Bitsets:
         self._add_cells(limit)
         self.arms = list({frozenset(c): a for a, c in enumerate(self.cells) if c[1:]}.values())
         """One arm for each different way to split the table."""
-        self._good_arms = [np.flatnonzero(row).tolist() for row in space.good]
-        missed = [self.everyone ^ rows for rows in self.served]
-        self._missed = [[missed[arm] for arm in arms] for arms in self._good_arms]
-        self._strangers = [functools.reduce(operator.and_, sets) for sets in self._missed]
+        self._good_arms = [to_bits(row) for row in space.good]
+        self._missed = [self.everyone ^ rows for rows in self.served]
+        self._strangers = [
+            functools.reduce(
+                operator.and_, map(self._missed.__getitem__, row.nonzero()[0].tolist())
+            )
+            for row in space.good
+        ]
+        choices = np.log2(space.good.sum(axis=1)).astype(np.int64)
+        self._fussiest_first = [to_bits(choices == level) for level in np.unique(choices)]
 
     def split(self, rows: int, arm: int) -> list[int]:
         """Return the parts of a set that the arm's reward tells apart."""
@@ -56,23 +62,26 @@ class Bitsets:
 
     def solved(self, rows: int) -> bool:
         """Tell whether one arm is good in all these rows."""
-        for missed in self._missed[rows.bit_length() - 1]:  # noqa: SIM110 (twice as fast)
-            if not rows & missed:
+        arms = self._good_arms[rows.bit_length() - 1]
+        while arms:
+            if not (missed := rows & self._missed[arms.bit_length() - 1]):
                 return True
+            arms &= self._good_arms[missed.bit_length() - 1]
         return False
 
     def answer(self, rows: int) -> int:
-        """Return the arm that is good in the most of these rows, among those good in the last."""
-        arms = self._good_arms[rows.bit_length() - 1]
-        return max(arms, key=lambda arm: (self.served[arm] & rows).bit_count())
+        """Return the first arm that is good in all of these rows, or else any arm."""
+        arms = self.members(self._good_arms[rows.bit_length() - 1]).tolist()
+        return next((arm for arm in arms if not rows & self._missed[arm]), arms[0])
 
     def rivals(self, rows: int) -> int:
         """Return some of these rows of which no two share a good arm."""
         chosen, strangers = 0, self._strangers
-        while rows:
-            last = rows.bit_length() - 1
-            chosen |= 1 << last
-            rows &= strangers[last]
+        for tier in self._fussiest_first:
+            while open_rows := rows & tier:
+                last = open_rows.bit_length() - 1
+                chosen |= 1 << last
+                rows &= strangers[last]
         return chosen
 
     def reward(self, part: int, arm: int) -> float:
@@ -107,7 +116,7 @@ class Bitsets:
         return allowed
 
     def members(self, rows: int) -> Ints:
-        """Return the rows of a set."""
+        """Return the places of a set's bits."""
         data = np.frombuffer(rows.to_bytes((rows.bit_length() + 7) // 8, "little"), np.uint8)
         return np.flatnonzero(np.unpackbits(data, bitorder="little"))
 

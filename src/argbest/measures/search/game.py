@@ -16,6 +16,7 @@ from argbest.measures.trees import Mixture, Tree
 
 _CLOSE = 1e-9
 _SMOOTHING = 0.6
+_PATIENCE = 30
 _LARGEST_EXACT_BASIS = 100
 _MAX_NODES = 2_000_000
 
@@ -52,34 +53,60 @@ def play(replies: Replies, start: list[Column], limit: Limit, target: Fraction |
     Between them, the columns of `start` must sometimes succeed in every row. Floats steer the
     search, and both bounds are then confirmed in rationals.
     """
-    master = _Master(start)
-    rows = len(start[0][1])
-    hardest, ceiling = np.full(rows, 1 / rows), math.inf
-    goal = None if target is None else float(target)
-    with contextlib.suppress(OutOfReach):
-        while master.value < (1 - _CLOSE if goal is None else min(goal + _CLOSE, 1 - _CLOSE)):
-            # Nature's last move alone jumps about, so lean towards its best move so far.
-            for prior in (_SMOOTHING * hardest + (1 - _SMOOTHING) * master.prior, master.prior):
-                tree, exact = replies.reply(prior)
-                chances = exact.astype(np.float64)
-                if chances @ prior < ceiling:
-                    hardest, ceiling = prior, chances @ prior
-                if chances @ master.prior > master.value + _CLOSE:
+    game = _Game(replies, start)
+    if target is None:
+        game.improve(1 - _CLOSE, -math.inf, limit)
+        return game.value(precise=True)
+    goal = float(target)
+    for enough in (goal - _CLOSE, goal + _CLOSE):  # A value this near is nearly always a tie.
+        game.improve(min(enough, 1 - _CLOSE), goal - _CLOSE, limit)
+        value = game.value(precise=abs(game.master.value - goal) <= _CLOSE)
+        if not value.lower < target <= value.upper or game.master.value < enough:
+            break
+    return value
+
+
+class _Game:
+    def __init__(self, replies: Replies, start: list[Column]) -> None:
+        self.master, self._replies = _Master(start), replies
+        self._rows = len(start[0][1])
+        self._hardest, self._ceiling = np.full(self._rows, 1 / self._rows), math.inf
+
+    def improve(self, enough: float, hopeless: float, limit: Limit) -> None:
+        """Add trees until the value is `enough`, is shown to be below `hopeless`, or is final."""
+        master, stalled = self.master, 0
+        with contextlib.suppress(OutOfReach):
+            while master.value < enough and (column := self._better_column()):
+                if self._replies.exhaustive and self._ceiling < hopeless:
                     break
-            else:
-                break
-            if replies.exhaustive and goal is not None and ceiling < goal - _CLOSE:
-                break
-            limit.spend(300 + rows * len(master.columns) / 10)
-            master.add([(tree, exact)])
-    settled = goal is not None and not ceiling >= goal - _CLOSE <= master.value <= goal + _CLOSE
-    weights, prior_weights = master.exactly(rounded=settled)
-    priors = [prior_weights, _whole(hardest), [1] * rows]
-    upper, weights_of_rows = min(((replies.ceiling(p), p) for p in priors), key=lambda x: x[0])
-    total = sum(weights.values())
-    mixed: Any = sum(master.columns[i][1].astype(object) * weight for i, weight in weights.items())
-    mixture = tuple((Fraction(w, total), master.columns[i][0]) for i, w in weights.items())
-    return Value(Fraction(min(mixed)) / total, upper, mixture, weights_of_rows)
+                # Greedy trees prove nothing, but a long run of poor ones bodes ill.
+                stalled = stalled + 1 if column[1].astype(float) @ master.prior < hopeless else 0
+                if stalled > _PATIENCE and not self._replies.exhaustive:
+                    break
+                limit.spend(300 + self._rows * len(master.columns) / 10)
+                master.add([column])
+
+    def value(self, *, precise: bool) -> Value:
+        """Confirm both bounds in rationals."""
+        weights, prior = self.master.exactly(precise=precise)
+        priors = [prior, [1] * self._rows, _whole(self._hardest)]
+        upper, prior = min(((self._replies.ceiling(p), p) for p in priors), key=lambda x: x[0])
+        total, columns = sum(weights.values()), self.master.columns
+        mixed: Any = sum(columns[i][1].astype(object) * weight for i, weight in weights.items())
+        mixture = tuple((Fraction(weight, total), columns[i][0]) for i, weight in weights.items())
+        return Value(Fraction(min(mixed)) / total, upper, mixture, prior)
+
+    def _better_column(self) -> Column | None:
+        """Nature's last move alone jumps about, so first lean towards its best move so far."""
+        last = self.master.prior
+        for prior in (_SMOOTHING * self._hardest + (1 - _SMOOTHING) * last, last):
+            column = self._replies.reply(prior)
+            chances = column[1].astype(np.float64)
+            if chances @ prior < self._ceiling:
+                self._hardest, self._ceiling = prior, chances @ prior
+            if chances @ last > self.master.value + _CLOSE:
+                return column
+        return None
 
 
 class _Master:
@@ -104,13 +131,13 @@ class _Master:
         duals = np.maximum(self._program.duals, 0.0)
         self.value, self.prior = 1 / self._program.x.sum(), duals / duals.sum()
 
-    def exactly(self, *, rounded: bool) -> tuple[dict[int, int], list[int]]:
-        """Return whole weights on the trees and the rows: the optimal basis's, unless `rounded`."""
+    def exactly(self, *, precise: bool) -> tuple[dict[int, int], list[int]]:
+        """Return whole weights on the trees and the rows: optimal, if the basis is small."""
         basis = self._program.highs.getBasis()
         trees = [i for i, status in enumerate(basis.col_status) if status.name == "kBasic"]
         rows = [i for i, status in enumerate(basis.row_status) if status.name != "kBasic"]
         weights, prior = _whole(self._program.x), _whole(self.prior)
-        if len(trees) <= (_LARGEST_EXACT_BASIS // 3 if rounded else _LARGEST_EXACT_BASIS):
+        if len(trees) <= (_LARGEST_EXACT_BASIS if precise else _LARGEST_EXACT_BASIS // 3):
             matrix = np.array([self.columns[tree][1][rows] for tree in trees]).astype(object)
             x, y = _balance(matrix.T), _balance(matrix)
             if x and y:

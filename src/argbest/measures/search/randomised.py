@@ -53,12 +53,20 @@ def without_pulls(space: Space) -> Value:
     return Value(cover.lower, cover.upper, mixture, prior)
 
 
+def is_sure_anyway(space: Space, target: Fraction) -> bool:
+    """Tell whether chance cannot help: if every tree fails in a row, some row fails too often."""
+    return (1 - target) * len(space.rows) < 1
+
+
 def fewest_pulls(
     space: Space, sure: Sure, target: Fraction, limit: Limit, *, adaptive: bool = True
 ) -> Needed:
     """Return the least pulls with which a mixture succeeds with chance `target` in every row."""
     most = sure.upper if adaptive else len({node.arm for node in sure.tree if node.branches})
     best = Needed(0, most, surely(sure.tree), Fraction(1), [])
+    if is_sure_anyway(space, target):
+        best.lower, best.prior = sure.lower, [1] * len(space.rows)
+        return best
     guess = without_pulls(space)
     best.learn(0, guess, target)
     for prior in _priors(space, guess):

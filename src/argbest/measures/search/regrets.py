@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from argbest.measures.search.bitsets import Bitsets
 from argbest.measures.search.depth import MAX_DEPTH, DepthSearch
@@ -12,6 +13,13 @@ _MAX_REMEMBERED = 1_000_000
 
 State = tuple[int, int]
 """The rows still possible, and the pulls left."""
+
+
+class _Option(NamedTuple):
+    largest: int  # The size of the largest part.
+    hope: int  # The cost if every later pull were a best arm.
+    arm: int
+    outcomes: list[tuple[int, int, int]]  # For each part: its hope, its rows and its reward.
 
 
 class RegretSearch:
@@ -39,8 +47,11 @@ class RegretSearch:
         self._floors: dict[State, float] = {}
         self._plans: dict[State, tuple[float, int, bool]] = {}  # Cost, arm, and whether it splits.
 
-    def cost(self, rows: int, left: int, goal: float) -> float:
-        """Return the cost of some policy if one is within `goal`, and else a floor above it."""
+    def cost(self, rows: int, left: int, goal: float, arms: Sequence[int]) -> float:
+        """Return the cost of some policy if one is within `goal`, and else a floor above it.
+
+        `arms` holds all that split the rows, and the best of those that do not.
+        """
         state = rows, left
         if state in self._plans and self._plans[state][0] <= goal:
             return self._plans[state][0]
@@ -48,7 +59,7 @@ class RegretSearch:
             return self._floors[state]
         if self._horizon - left > MAX_DEPTH or len(self._plans) > _MAX_REMEMBERED:
             raise OutOfReach
-        cost, arm, splits = self._decide(rows, left, goal)
+        cost, arm, splits = self._decide(rows, left, goal, arms)
         if cost <= goal:
             self._plans[state] = cost, arm, splits
         else:
@@ -68,56 +79,69 @@ class RegretSearch:
 
         return grow((sets.everyone, self._horizon), step)
 
+    def _can_finish(self, rows: int, left: int) -> bool:
+        return self._depths is None or self._sets.solved(rows) or self._depths.fits(rows, left)
+
     def _top(self, rows: int) -> int:
         return next(top for top, having in self._tops if having & rows)
 
-    def _decide(self, rows: int, left: int, goal: float) -> tuple[float, int, bool]:
-        sets, done = self._sets, self._horizon - left
-        may_stop = self._depths is None or sets.solved(rows)
-        if not may_stop and self._depths and not self._depths.fits(rows, left):
+    def _decide(
+        self, rows: int, left: int, goal: float, arms: Sequence[int]
+    ) -> tuple[float, int, bool]:
+        if not self._can_finish(rows, left):
             return math.inf, -1, False
         best = self._horizon * self._top(rows)
         if left == 0:
-            return best, sets.answer(rows), False
-        least: float = math.inf
-        options, stop = [], (math.inf, -1)
-        for arm in sets.space.arms:
-            parts = sets.split(rows, arm)
-            self._limit.spend(2 * len(parts))
-            paid = [self._rewards[part.bit_length() - 1][arm] for part in parts]
-            if may_stop and len(parts) == 1:
-                stop = min(stop, (best - left * paid[0], arm))
-            elif len(parts) > 1:
-                # At best, every later pull is a best arm.
-                hopes = [(done + 1) * self._top(p) - r for p, r in zip(parts, paid, strict=True)]
-                outcomes = sorted(zip(hopes, parts, paid, strict=True), key=_hardest_first)
-                if max(hopes) > goal:
-                    least = min(least, max(hopes))
-                else:
-                    options.append((max(map(int.bit_count, parts)), max(hopes), arm, outcomes))
-        if stop[0] <= goal:
-            return *stop, False
+            return best, self._sets.answer(rows), False
+        options, steady = self._options(rows, left, arms)
+        may_stop = self._can_finish(rows, 0)
+        least = best - left * steady[0][0] if steady and may_stop else math.inf
+        if least <= goal:
+            return least, steady[0][1], False
+        arms = [option.arm for option in options] + [arm for _, arm in steady]
         failed: list[tuple[int, float]] = []
-        for *_, arm, outcomes in sorted(options):
-            worst = max(
-                (
-                    floor - r
-                    for _, p, r in outcomes
-                    for known, floor in failed
-                    if known & p == known
-                ),
-                default=-math.inf,
-            )
-            for _, part, reward in outcomes:
+        for option in options:
+            worst = option.hope if option.hope > goal else _known_floor(option, failed)
+            if worst <= goal and not all(self._can_finish(o[1], left - 1) for o in option.outcomes):
+                continue
+            for _, part, reward in option.outcomes:
                 if worst > goal:
                     break
-                worst = max(worst, (cost := self.cost(part, left - 1, goal + reward)) - reward)
-                if worst > goal:
+                cost = self.cost(part, left - 1, goal + reward, arms)
+                if (worst := max(worst, cost - reward)) > goal:
                     failed.append((part, cost))
             if worst <= goal:
-                return worst, arm, True
+                return worst, option.arm, True
             least = min(least, worst)
-        return min(least, stop[0]), -1, False
+        return least, -1, False
+
+    def _options(
+        self, rows: int, left: int, arms: Sequence[int]
+    ) -> tuple[list[_Option], list[tuple[int, int]]]:
+        """Return the pulls that split, most even first, and any best other one with its reward."""
+        options, steady, pulls = [], [], self._horizon - left + 1
+        for arm in arms:
+            parts = self._sets.split(rows, arm)
+            self._limit.spend(2 * len(parts))
+            paid = [self._rewards[part.bit_length() - 1][arm] for part in parts]
+            if len(parts) == 1:
+                steady.append((paid[0], arm))
+                continue
+            hopes = [pulls * self._top(p) - reward for p, reward in zip(parts, paid, strict=True)]
+            outcomes = sorted(zip(hopes, parts, paid, strict=True), key=_hardest_first)
+            options.append(_Option(max(map(int.bit_count, parts)), max(hopes), arm, outcomes))
+        return sorted(options), sorted(steady)[-1:]
+
+
+def _known_floor(option: _Option, failed: list[tuple[int, float]]) -> float:
+    """A set costs at least as much as any subset of it."""
+    floors = (
+        floor - reward
+        for _, part, reward in option.outcomes
+        for known, floor in failed
+        if known & part == known
+    )
+    return max(floors, default=-math.inf)
 
 
 def _hardest_first(outcome: tuple[int, int, int]) -> tuple[int, int]:

@@ -1,30 +1,73 @@
 """The longest sequence of arms each of which can still surprise, at one scale."""
 
+import math
+from fractions import Fraction
+from typing import NamedTuple
+
 import numpy as np
 
 from argbest.classes.arms import Ints
+from argbest.classes.table import Table
 from argbest.measures.search.limit import Limit
 
+_MAX_DISTANCES = 6_000_000
+_MAX_LONG_DISTANCES = 50_000  # Those too long for machine integers.
+_MACHINE = 2**31  # Two squares of smaller numbers still sum within 64 bits.
 _MAX_REMEMBERED = 1_000_000
 
 Surprise = tuple[int, int]
 """An arm, and the pair of rows that differ there though they agree nearly on earlier arms."""
 
 
+class Distances(NamedTuple):
+    """How far apart pairs of rows are on each arm: `whole` / `unit`, give or take `slack` units."""
+
+    pairs: Ints
+    whole: np.ndarray
+    unit: Fraction
+    slack: int
+
+    @classmethod
+    def of(cls, table: Table) -> "Distances":
+        """Compare the first rows, as many as memory allows. Only a large table is rounded."""
+        means = table.means[: max(2, math.isqrt(2 * _MAX_DISTANCES // len(table.arms)) + 1)]
+        first, second = np.triu_indices(len(means), 1)
+        small = len(first) * len(table.arms) <= _MAX_LONG_DISTANCES
+        values, which = np.unique(means, return_inverse=True)
+        span, unit, slack = float(values[-1] - values[0]), Fraction(1), 0
+        for value in values.tolist():
+            unit = Fraction(math.lcm(unit.numerator, table.fraction(value).denominator))
+            if not small and unit * Fraction(span) >= _MACHINE:
+                unit = Fraction(_MACHINE // 4) / Fraction(span)
+                slack = 2 + math.ceil(Fraction(np.abs(values).max()) * unit / 2**49)
+                whole = np.rint((values - values[0]) / span * (_MACHINE // 4)).astype(np.int64)
+                break
+        else:
+            exact = [table.fraction(value) for value in values.tolist()]
+            whole = np.array([int((value - exact[0]) * unit) for value in exact], dtype=object)
+            if whole[-1] < _MACHINE:
+                whole = whole.astype(np.int32 if whole[-1] < 2**15 else np.int64)
+        cells = whole[which].reshape(means.shape)
+        return cls(
+            np.column_stack([first, second]), np.abs(cells[first] - cells[second]), unit, slack
+        )
+
+
 class Surprises:
-    """`distances` has one line per pair of rows: how far apart they are on each arm, in integers.
+    """Sequences of arms at one scale, in the units of some `Distances`.
 
     A pair is close while its squared distances on the arms so far sum to less than `scale` squared,
     and an arm may come next if a close pair differs there by `scale` or more.
     """
 
-    def __init__(self, distances: np.ndarray, pairs: Ints, scale: int, limit: Limit) -> None:
+    def __init__(self, apart: Distances, scale: int, limit: Limit) -> None:
+        distances, pairs, slack = apart.whole, apart.pairs, apart.slack
         limit.spend(50 + distances.size / (10 if distances.dtype == object else 200))
-        wide = distances >= scale
+        wide = distances >= scale + slack
         self._kept, self._arms = np.flatnonzero(wide.any(axis=1)), np.flatnonzero(wide.any(axis=0))
         chosen = np.ix_(self._kept, self._arms)
         self._wide = wide[chosen]
-        self._squares = np.ascontiguousarray((np.minimum(distances[chosen], scale) ** 2).T)
+        self._squares = np.ascontiguousarray((np.minimum(distances[chosen] + slack, scale) ** 2).T)
         self._room, self._limit = scale * scale, limit
         self._seen: set[int] = set()
         self.best: list[Surprise] = []
