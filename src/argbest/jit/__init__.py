@@ -9,7 +9,6 @@ That spares numba's reference counting, which costs more than most learners' own
 
 import functools
 import hashlib
-import inspect
 import logging
 import os
 import sys

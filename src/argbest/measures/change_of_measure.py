@@ -8,6 +8,7 @@ from argbest.classes.arms import Floats
 from argbest.measures.lp import Program
 from argbest.problem import Problem
 
+NOISES = ("none", "bernoulli", "bounded", "gaussian", "variance")
 _ROWS_PER_ROUND = 40
 _ROUNDS = 30
 

@@ -6,7 +6,7 @@ from argbest.classes.arms import Ints
 from argbest.errors import InputError
 from argbest.learners import registry
 from argbest.learners.protocol import Prepared
-from argbest.measures.change_of_measure import scenario_floor
+from argbest.measures.change_of_measure import NOISES, scenario_floor
 from argbest.measures.floors import Bound
 from argbest.measures.unstructured import unstructured_floor
 from argbest.planning.shapes import mean_floor
@@ -29,7 +29,7 @@ def expected_floor(problem: Problem, rows: Ints) -> Bound | None:
         pulls = mean_floor(problem, rows)
     elif problem.kind == "nothing":
         pulls = float(np.mean([unstructured_floor(problem, row) for row in rows]))
-    elif problem.kind == "table" and noise.spread is not None:
+    elif problem.kind == "table" and noise.kind in NOISES:
         pulls = float(np.mean([scenario_floor(problem, row) for row in rows]))
     else:
         return None
