@@ -30,7 +30,7 @@ from argbest.measures.dec.search import Plan, Solution, search
 from argbest.measures.dec.separation import Separation, separate
 from argbest.measures.dec.solve import solve
 
-_QUICK_CASES = 25
+_BOX_CASES, _CENTER_CASES = 8, 25
 _CLOSEST_PAIRS = 6
 _NARROWEST = 1e-12  # As a share of the arm's range.
 
@@ -74,8 +74,7 @@ class Bisection:
         self.center = uniform(len(hull.means))
         self.found = solve(hull.around(self.center, radius), misses, self._share(2))
         self.separation: Separation | None = None
-        low, high = hull.box()
-        self.root = Box(low, high, self._bound(hull.distances(low, high, radius), None))
+        self.root = self._bound(*hull.box(), [self.found.plan.q])
         self._open = [(-self.root.plan.value, next(self._order), self.root)]
         self._stuck = Fraction(0)
 
@@ -124,17 +123,16 @@ class Bisection:
         for _, row, rival in sorted(pairs)[:_CLOSEST_PAIRS]:
             yield {row: Fraction(1, 2), rival: Fraction(1, 2)}
 
-    def _bound(self, distances: Distances, start: Mixture | None) -> Plan:
-        return self._quick(distances, start).plan
+    def _bound(self, low: Point, high: Point, starts: list[Mixture]) -> Box:
+        """Make a box, with the best plan that a very short search from these q's finds."""
+        distances = self._hull.distances(low, high, self._radius)
+        start = min(starts, key=lambda q: self._misses.solve(distances.inside(q)).upper)
+        return Box(low, high, self._quick(distances, start, _BOX_CASES).plan)
 
-    def _quick(self, distances: Distances, start: Mixture | None) -> Solution:
+    def _quick(self, distances: Distances, start: Mixture | None, cases: int) -> Solution:
+        deadline, enough = self._deadline, self.found.lower
         return search(
-            distances,
-            self._misses,
-            cases=_QUICK_CASES,
-            deadline=self._deadline,
-            enough=self.found.lower,
-            start=start,
+            distances, self._misses, cases=cases, deadline=deadline, enough=enough, start=start
         )
 
     def _try(self, center: Mixture, start: Mixture | None = None) -> Plan:
@@ -142,7 +140,7 @@ class Bisection:
         check_time(self._deadline)
         if (key := tuple(center.items())) not in self._tried:
             distances = self._hull.around(center, self._radius)
-            solution = self._quick(distances, start)
+            solution = self._quick(distances, start, _CENTER_CASES)
             if solution.proof is None and solution.plan.value > self.found.lower:
                 solution = solve(distances, self._misses, self._share(4))
             if solution.lower > self.found.lower:
@@ -168,11 +166,10 @@ class Bisection:
                 box.empty = direction
                 return
         center = self._simplest(weights, box)
-        box.arm = self._worst_arm(box, center, self._try(center, box.plan.q), high - low)
-        box.halves = tuple(
-            Box(*sides, self._bound(self._hull.distances(*sides, self._radius), box.plan.q))
-            for sides in halves(box.low, box.high, box.arm)
-        )
+        q, threats = self._widest_margin(center, self._try(center, box.plan.q))
+        box.arm = self._worst_arm(box, center, q, threats, high - low)
+        sides = halves(box.low, box.high, box.arm)
+        box.halves = tuple(self._bound(*half, [box.plan.q, q]) for half in sides)
 
     def _simplest(self, weights: Floats, box: Box) -> Mixture:
         """Prefer small fractions that stay in the box: a supremum may be at one such point only."""
@@ -182,16 +179,23 @@ class Bisection:
             return center
         return roundings(weights)[1]
 
-    def _worst_arm(self, box: Box, center: Mixture, plan: Plan, widths: Floats) -> int:
-        """Return the arm whose range does most to spoil, in the box, the centre's plan."""
-        near = self._hull.around(center, self._radius)
-        far = self._hull.distances(box.low, box.high, self._radius)
+    def _widest_margin(self, center: Mixture, plan: Plan) -> tuple[Mixture, list[int]]:
+        """Return the q that best excludes the rows that a plan's p fails, and those rows."""
         hits = self._misses.good[:, list(plan.p)] @ list(map(float, plan.p.values()))
         threats = np.flatnonzero(1 - hits > float(plan.value) + 1e-9).tolist()
-        spoiled = np.zeros(len(widths))
-        if threats:
-            q = near.exclude(threats, self._deadline)[1]
-            back = [row for row in np.flatnonzero(far.inside(q)) if row in threats]
-            lost = (near.rough[back] - far.rough[back]).sum(axis=0)
-            spoiled[list(q)] = lost[list(q)] * list(map(float, q.values()))
+        if not threats:
+            return plan.q, []
+        distances = self._hull.around(center, self._radius)
+        possible, q = distances.exclude(threats, self._deadline)
+        return q if possible else plan.q, threats
+
+    def _worst_arm(
+        self, box: Box, center: Mixture, q: Mixture, threats: list[int], widths: Floats
+    ) -> int:
+        """Return the arm whose range does most to let these rows back inside."""
+        near = self._hull.around(center, self._radius)
+        far = self._hull.distances(box.low, box.high, self._radius)
+        back = [row for row in np.flatnonzero(far.inside(q)) if row in threats]
+        lost, spoiled = (near.rough[back] - far.rough[back]).sum(axis=0), np.zeros(len(widths))
+        spoiled[list(q)] = lost[list(q)] * list(map(float, q.values()))
         return int(spoiled.argmax() if spoiled.max() > 0 else widths.argmax())

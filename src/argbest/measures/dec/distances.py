@@ -72,10 +72,7 @@ class Hull:
 
     def point(self, weights: Mixture) -> Point:
         """Return a mixture of the rows."""
-        return [
-            sum((weight * self.cell(row, arm) for row, weight in weights.items()), Fraction(0))
-            for arm in range(self.means.shape[1])
-        ]
+        return [self._mixed(weights, arm) for arm in range(self.means.shape[1])]
 
     def box(self) -> tuple[Point, Point]:
         """Return the least and the largest mean of each arm."""
@@ -87,18 +84,30 @@ class Hull:
 
     def around(self, weights: Mixture, radius: Fraction) -> Distances:
         """Return the distances from a mixture of the rows."""
-        center = self.point(weights)
-        return self.distances(center, center, radius)
+        center = functools.cache(functools.partial(self._mixed, weights))
+        rough = list(map(float, weights.values())) @ self.means[list(weights)]
+        return self._squared(
+            np.abs(self.means - rough), lambda row, arm: self.cell(row, arm) - center(arm), radius
+        )
 
     def distances(self, low: Point, high: Point, radius: Fraction) -> Distances:
         """Return the distances from a box. What they exclude is excluded at every centre in it."""
 
         def exact(row: int, arm: int) -> Fraction:
             mean = self.cell(row, arm)
-            return max(low[arm] - mean, mean - high[arm], Fraction(0)) ** 2
+            return max(low[arm] - mean, mean - high[arm], Fraction(0))
 
         below, above = np.array(low, float) - self.means, self.means - np.array(high, float)
-        gaps = np.maximum(np.maximum(below, above), 0.0)
-        rounding, widest = 2.0**-48 * float(np.abs(self.means).max()), float(gaps.max())
+        return self._squared(np.maximum(np.maximum(below, above), 0.0), exact, radius)
+
+    def _mixed(self, weights: Mixture, arm: int) -> Fraction:
+        return sum((weight * self.cell(row, arm) for row, weight in weights.items()), Fraction(0))
+
+    def _squared(
+        self, gaps: Floats, exact: Callable[[int, int], Fraction], radius: Fraction
+    ) -> Distances:
+        """Square the gaps, allowing for a rounding in each row of a centre and in later sums."""
+        rounding = (len(gaps) + 32) * 2.0**-52 * float(np.abs(self.means).max())
+        widest = float(gaps.max())
         slack = 3 * rounding * (widest + rounding) + 1e-10 * widest**2 + 1e-300
-        return Distances(gaps**2, slack, exact, radius**2)
+        return Distances(gaps**2, slack, lambda row, arm: exact(row, arm) ** 2, radius**2)
