@@ -15,7 +15,7 @@ from argbest.measures.dec.losses import Losses, Misses
 from argbest.measures.dec.search import Solution, Step, attained, proved
 from argbest.measures.result import Measure
 from argbest.problem import Problem
-from argbest.results import columns, counted, figure, paragraph
+from argbest.results import counted, figure, heaviest, paragraph
 
 Weights = dict[Any, Fraction]
 """A distribution over arms or scenarios, by name."""
@@ -120,11 +120,3 @@ def indexed(weights: Mapping[Any, Fraction], names: Sequence[Any]) -> Mixture:
     """Replace names by indices, and any unknown name by -1, which no mixture may hold."""
     places = {name: place for place, name in enumerate(names)}
     return {places.get(name, -1): weight for name, weight in weights.items()}
-
-
-def heaviest(kind: str, weights: Weights, most: int = 12) -> str:
-    """Tabulate the largest weights."""
-    ranked = sorted(weights.items(), key=lambda item: -item[1])
-    lines = [(name, w if w.denominator < 1000 else figure(w)) for name, w in ranked[:most]]
-    more = f"\n  and {len(ranked) - most:,} more (see --json)" if len(ranked) > most else ""
-    return columns([kind, "weight"], lines) + more

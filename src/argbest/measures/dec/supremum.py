@@ -7,14 +7,14 @@ from typing import Any
 
 from argbest.classes.table import Table
 from argbest.measures.dec.bisection import Bisection, Box, halves, parts_from_hull
-from argbest.measures.dec.center import Dec, heaviest, indexed, named
+from argbest.measures.dec.center import Dec, indexed, named
 from argbest.measures.dec.distances import Hull
 from argbest.measures.dec.losses import Misses
 from argbest.measures.dec.search import attained
 from argbest.measures.dec.separation import separation_bound
 from argbest.measures.result import Measure
 from argbest.problem import Problem
-from argbest.results import counted, paragraph
+from argbest.results import counted, heaviest, paragraph
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class DecSupremum(Measure):
         reason = (
             "one q keeps the scenarios apart"
             if self.separation
-            else f"{counted(boxes, 'region')} of centers each have a p and q, or are empty"
+            else f"every center is served by a p and q, in {counted(boxes, 'region')}"
         )
         advice = " A longer --time-limit may narrow this." if self.value is None else ""
         summary = (
