@@ -63,7 +63,8 @@ def eluder_dimension(problem: Problem, *, time_limit: float = TIME_LIMIT) -> Elu
     apart, rows = Distances.of(table), len(table.scenarios)
     least = math.floor(problem.exact_eps * apart.unit) + 1 + apart.slack
     wide = apart.whole >= least
-    scales = np.unique(apart.whole[wide]) - apart.slack
+    scales = np.sort(apart.whole[wide]) - apart.slack
+    scales = scales[np.diff(scales, prepend=0) > 0]  # np.unique hashes, which is far slower.
     complete = len(apart.pairs) == math.comb(rows, 2) and not apart.slack
     if complete:
         most = int(min(wide.any(axis=0).sum(), wide.any(axis=1).sum()))

@@ -34,7 +34,9 @@ class GreedyReplies:
         self._space, self._pulls, self._limit = space, pulls, limit
 
     def reply(self, prior: Floats) -> Column:
-        return self._column(prior + 1e-3 / len(prior))
+        # Greed chases the heaviest rows too far, so it also tries flatter priors.
+        columns = (self._column(prior + extra / len(prior)) for extra in (1e-3, 1.0, 30.0))
+        return max(columns, key=lambda column: float(prior @ column[1]))
 
     def sacrifices(self, chance: Fraction) -> Iterator[Column]:
         """Yield trees that take turns to give up on this share of the rows."""
