@@ -73,11 +73,10 @@ class Walk(NamedTuple):
         )
 
     def begin(self, rng: np.random.Generator) -> None:
-        self.place[:] = 0
         self.place[_NODE] = self.roots[draw_cumulative(rng, self.cumulative)]
-        self.total[0] = 0.0
-        self.pending[:] = 0
-        self.known[:] = math.nan
+        self.place[_TOLD], self.place[_LOST], self.total[0] = 0, 0, 0.0
+        for arm in range(len(self.known)):
+            self.pending[arm], self.known[arm] = 0, math.nan
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
         node = self.place[_NODE]
