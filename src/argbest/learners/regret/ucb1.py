@@ -11,18 +11,25 @@ from argbest.learners.protocol import ANY_ASSUMPTION, KNOWN_SIZE, RUNNING, Prepa
 from argbest.learners.regret.tally import Tally
 from argbest.problem import Problem
 
-_PULLS, _SEEN = range(2)
+_PULLS, _SEEN, _TOP, _UNTIL = range(4)
+_ROOT, _RIVAL = range(2)
+_STREAK = 64
 
 
 @jitable
 class Ucb1(NamedTuple):
-    """Pulls the arm with the largest mean + sd sqrt(8 ln t / n). Pending pulls count in n and t."""
+    """Pulls the arm with the largest mean + sd sqrt(8 ln t / n). Pending pulls count in n and t.
+
+    One arm mostly wins many times running. So a scan also bounds its rivals' indices for the next
+    few pulls, and while it stays above that bound the scan is skipped. No choice changes.
+    """
 
     sd: float
     tally: Tally
     means: Floats
-    widths: Floats  # sd sqrt(8 / n), kept so that a step takes one logarithm and two roots.
+    widths: Floats  # sd sqrt(8 / n).
     counts: Ints
+    streak: Floats  # From the last scan: sqrt(ln t), and the bound on the rivals.
 
     def begin(self, rng: np.random.Generator) -> None:
         self.tally.clear()
@@ -31,20 +38,37 @@ class Ucb1(NamedTuple):
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
         if self.counts[_SEEN] < len(self.means):
             return self.tally.least_asked(), 1
-        root = math.sqrt(math.log(self.counts[_PULLS]))
+        best, pulls = self.counts[_TOP], self.counts[_PULLS]
+        index = self.means[best] + self.streak[_ROOT] * self.widths[best]
+        if pulls < self.counts[_UNTIL] and index > self.streak[_RIVAL]:
+            return best, 1
+        return self.scan(pulls), 1
+
+    def scan(self, pulls: int) -> int:
+        root = math.sqrt(math.log(pulls))
         best, top = 0, -math.inf
         for arm in range(len(self.means)):
             index = self.means[arm] + root * self.widths[arm]
             if index > top:
                 best, top = arm, index
-        return best, 1
+        later, rival = root + _STREAK / (2 * pulls * max(root, 1e-9)), -math.inf  # By concavity.
+        for arm in range(len(self.means)):
+            if arm != best:
+                rival = max(rival, self.means[arm] + later * self.widths[arm])
+        self.counts[_TOP], self.counts[_UNTIL] = best, pulls + _STREAK
+        self.streak[_ROOT], self.streak[_RIVAL] = root, rival
+        return best
 
     def reserve(self, arm: int, count: int) -> None:
+        if arm != self.counts[_TOP]:
+            self.counts[_UNTIL] = 0
         self.tally.asked[arm] += count
         self.counts[_PULLS] += count
         self.widths[arm] = self.sd * math.sqrt(8 / self.tally.asked[arm])
 
     def observe(self, arm: int, total: float, count: int) -> None:
+        if arm != self.counts[_TOP]:
+            self.counts[_UNTIL] = 0
         if self.tally.told[arm] == 0:
             self.counts[_SEEN] += 1
         self.tally.add(arm, total, count)
@@ -60,8 +84,8 @@ class Ucb1(NamedTuple):
 def prepare(problem: Problem) -> Prepared:
     """Set up UCB1. For rewards in [0, 1] its bonus is the usual sqrt(2 ln t / n)."""
     arms, sd = len(problem.arms), problem.scale.length(problem.noise.spread or 0.0)
-    counts = np.zeros(2, dtype=np.int64)
-    return Prepared(Ucb1(sd, Tally.start(arms), np.zeros(arms), np.zeros(arms), counts), "none")
+    state = np.zeros(arms), np.zeros(arms), np.zeros(4, dtype=np.int64), np.zeros(2)
+    return Prepared(Ucb1(sd, Tally.start(arms), *state), "none")
 
 
 def regret_bound(arms: int, sd: float, span: float, horizon: int) -> float:
