@@ -7,6 +7,7 @@ from argbest import gallery
 from argbest.claims.hw._experiments import budget, gamma, trial
 from argbest.claims.record import Record
 from argbest.measures.floors import binary_floor
+from argbest.measures.queries import query_complexity
 from argbest.problem import Problem
 
 STATEMENT = """gamma does not fix the query complexity. For eps below 1/3, trees with one gamma need
@@ -50,4 +51,19 @@ def run(record: Record) -> None:
     series = {"floor": floors, "exact rewards": exacts, "Bernoulli": noisies}
     record.lines(
         "Pulls at gamma = 1/256", ("bucket", "worst-case pulls"), buckets, series, log="xy"
+    )
+    _exact_complexities(record)
+
+
+def _exact_complexities(record: Record) -> None:
+    rows = []
+    for depth, bucket in ((4, 1), (3, 2), (2, 4), (1, 8), (0, 16)):
+        table = gallery.tree(depth=depth, bucket=bucket)
+        solved = query_complexity(Problem(table, eps=_EPS, delta=0, noise="none"))
+        rows.append((depth, bucket, solved.exact))
+    caption = "The least pulls that never err, with exact rewards, at gamma = 1/16"
+    record.figures(caption, ["depth", "bucket", "pulls"], rows)
+    record.check(
+        "There no learner beats the descent.",
+        all(pulls == depth + bucket - 1 for depth, bucket, pulls in rows),
     )

@@ -8,6 +8,7 @@ from argbest import gallery
 from argbest.claims.hw._experiments import budget, gamma, trial
 from argbest.claims.record import Record
 from argbest.classes.table import Table
+from argbest.measures.queries import query_complexity
 from argbest.problem import Problem
 
 STATEMENT = """Adapting can save exponentially many pulls. On the tree with gamma = 2^-depth, the
@@ -31,6 +32,8 @@ def run(record: Record) -> None:
         "the time.",
         all(most <= 2 * t + 1 for t, most in enumerate(patterns)),
     )
+
+    _exact_complexities(record)
 
     depths, rows, runs = [2, 4, 6, 8, 10], [], []
     for depth in depths:
@@ -60,6 +63,20 @@ def run(record: Record) -> None:
         corrected="That tree has gamma = 2^-depth only for eps below 1/3, as in Theorem 7.",
         counterexample=f"At depth 3, gamma is {below} at eps = {_EPS}, but {at} at eps = 1/3.",
         confirmed=below == Fraction(1, 8) != at,
+    )
+
+
+def _exact_complexities(record: Record) -> None:
+    rows = []
+    for depth in (1, 2, 3, 4):
+        problem = Problem(gallery.tree(depth=depth), eps=_EPS, delta=0, noise="none")
+        solved = [query_complexity(problem, non_adaptive=fixed).exact for fixed in (False, True)]
+        rows.append((depth, *solved))
+    caption = "The least pulls that never err, with exact rewards"
+    record.figures(caption, ["depth", "adaptive", "fixed"], rows)
+    record.check(
+        "They are log2(1/gamma) and 1/(2 gamma).",
+        all((adaptive, fixed) == (depth, 2 ** (depth - 1)) for depth, adaptive, fixed in rows),
     )
 
 

@@ -92,7 +92,7 @@ def plan_phases(problem: Problem, arms: int, slack: Fraction) -> Phases:
     if arms == 1 or sd == 0:
         return Phases([1], 1, 0.0, allowed)
     ratio = min(sd / allowed, 1e50)
-    count = min(_MOST_PHASES, max(1, math.ceil(2 * math.log2(4 * ratio))))
+    count = min(_MOST_PHASES, max(1, math.ceil(2 * math.log2(8 * ratio))))  # Down to 1 pull.
     if problem.noise.kind == "variance":
         groups, spread = group_count(problem.delta / (2 * count * arms)), 32.0
     else:

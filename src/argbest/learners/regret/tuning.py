@@ -44,8 +44,10 @@ class Tuner:
         best, least = 2, math.inf
         for k in (round(2 ** (step / 2)) for step in itertools.count(2)):
             try:
-                budget = self._at(k).budget or 0
+                budget = self._at(k).budget
             except InputError:  # The learner does not reach so small an eps.
+                budget = None
+            if budget is None:
                 break
             if budget + 2 * horizon / k < least:
                 best, least = k, budget + 2 * horizon / k
