@@ -1,0 +1,65 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from commands import refusal, run, run_json
+
+DOSES = Path(__file__).parents[2] / "examples" / "doses.csv"
+TREE = ["gallery:tree,depth=3", "--eps", "1/10", "--noise", "gaussian:0.5"]
+
+
+def test_plan_answers_in_words_and_in_json():
+    arguments = ["plan", DOSES, "--eps", "5", "--noise", "gaussian:15"]
+    text, plan = " ".join(run(*arguments).out.split()), run_json(*arguments)
+    assert "provided that the true means are one of the table's rows" in text
+    assert plan["learnable"] is True
+    assert plan["pulls"]["at_least"] < plan["pulls"]["expected"]
+    assert all(
+        bound.keys() >= {"name", "side", "of", "learner", "pulls"} for bound in plan["bounds"]
+    )
+
+
+def test_measure_gives_the_exact_value_and_its_certificate():
+    gamma = run_json("measure", "gamma", "gallery:tree,depth=3", "--eps", "1/3")
+    assert (gamma["exact"], gamma["value"], gamma["lower"], gamma["upper"]) == ("1/4", *[0.25] * 3)
+    assert gamma["certificate"].keys() == {"arms", "scenarios"}
+
+
+def test_simulate_compares_learners_in_the_order_given():
+    learners = ["--learner", "algorithm-1", "--learner", "sieve"]
+    paper, sieve = run_json("simulate", *TREE, "--runs", 80, *learners)["results"]
+    assert (paper["learner"], sieve["learner"], sieve["runs"]) == ("algorithm-1", "sieve", 80)
+    assert paper["mean_pulls"] > 1000 * sieve["mean_pulls"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["plan", "gallery:tree", "--noise", "none"], "Give --eps"),
+        (["plan", "gallery:tree", "--eps", "0.1"], "Say how noisy"),
+        (["plan", *TREE, "--eps", "-1"], "eps must be 0 or more"),
+        (["plan", *TREE, "--delta", "95"], "For 95% confidence"),
+        (["plan", *TREE, "--learner", "sive"], "Did you mean 'sieve'"),
+        (["plan", "gallery:tre", "--eps", "1"], "Did you mean 'tree'"),
+        (["plan", "gallery:tree,dept=3", "--eps", "1"], "Did you mean 'depth'"),
+        (["plan", "gallery:tree,depth=60", "--eps", "1"], "limit"),
+        (["measure", "gama", *TREE], "Did you mean 'gamma'"),
+        (["measure", "gamma", *TREE, "--pulls", "3"], "--pulls does not apply"),
+        (["measure", "success", *TREE], "needs --pulls"),
+        (["simulate", *TREE, "--runs", "many"], "--runs"),
+    ],
+)
+def test_bad_input_exits_2_with_its_cause(arguments, cause):
+    assert cause in refusal(*arguments)
+
+
+def test_help_loads_no_heavy_library():
+    script = (
+        "import sys, atexit; from argbest.cli import main\n"
+        "heavy = {'numpy', 'numba', 'scipy', 'sqlalchemy', 'matplotlib', 'rich'}\n"
+        "atexit.register(lambda: print('loaded:', heavy & sys.modules.keys())); main(['--help'])"
+    )
+    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert "simulate" in ran.stdout
+    assert ran.stdout.endswith("loaded: set()\n")
