@@ -19,6 +19,7 @@ LAPSED = "The guarantee no longer holds."
 
 _LEDGER_TAIL = 1000  # Events between snapshots of the ledger, or 2% of the log if that is more.
 _LEARNER_TAIL = 0.03  # Seconds of replay that a snapshot of the learner must save.
+_QUICK_SAVE = 0.015  # A snapshot that takes longer to write must save as much more.
 _STRAYED = (
     "After a correction or a change of learner, the log holds trials that the learner would not "
     "have asked for."
@@ -190,7 +191,7 @@ class Journal:
         follower = self._follower
         if follower is None or self.ledger.verdict is not None:
             return
-        if follower.replay_seconds > max(_LEARNER_TAIL, 2 * self._saving_seconds):
+        if follower.replay_seconds > _LEARNER_TAIL * max(1, self._saving_seconds / _QUICK_SAVE):
             started = time.perf_counter()
             if (content := follower.snapshot()) is not None:
                 rows.save_snapshot("learner", content)

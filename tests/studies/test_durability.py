@@ -1,0 +1,176 @@
+"""Kills, full disks, read-only files and many workers lose nothing."""
+
+import os
+import pickle
+import shutil
+import signal
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+import sqlalchemy as sa
+from commands import refusal, run_json
+from study_cases import endless, forked, log_of, succeeds
+
+from argbest import ArgbestError, InputError
+from argbest.studies import journal
+from argbest.studies.storage import database
+from argbest.studies.storage.location import locate
+from argbest.studies.study import Study, journal_of
+
+resource = pytest.importorskip("resource", reason="These tests fork and send signals.")
+
+
+def reward_of(trial_id):
+    return trial_id % 7 * 1e-9
+
+
+def test_sigkill_during_writes_loses_no_acknowledged_result(path, sql, monkeypatch):
+    monkeypatch.setattr(journal, "_LEDGER_TAIL", 20)  # So that kills hit snapshots too.
+    study, rng, acknowledged = Study.create(path, endless()), np.random.default_rng(0), []
+
+    def work(pipe):
+        for trial in study.status().pending_trials:
+            study.tell(trial, reward_of(trial.id))
+        while trial := study.ask():
+            study.tell(trial, reward_of(trial.id))
+            os.write(pipe, f"{trial.id} ".encode())
+
+    for _ in range(200):
+        reader, writer = os.pipe()
+        worker = forked(work, writer)
+        os.close(writer)
+        with open(reader, "rb", buffering=0) as pipe:
+            first = pipe.read(1)
+            time.sleep(rng.uniform(0, 0.003))
+            worker.kill()
+            worker.join()
+            acknowledged += map(int, (first + pipe.read()).split())
+        assert worker.exitcode == -signal.SIGKILL
+        assert acknowledged[-1] not in {trial.id for trial in study.status().pending_trials}
+    assert sql("PRAGMA integrity_check") == [("ok",)]
+    trials = Study.open(path).trials()
+    assert len(set(acknowledged)) == len(acknowledged) >= 200
+    assert all(trials[id - 1]["reward"] == reward_of(id) for id in acknowledged)
+    sql("DELETE FROM argbest_snapshots")
+    assert Study.open(path).status() == study.status()
+
+
+def test_eight_processes_lose_and_double_no_trial(where, tmp_path):
+    def work(number):
+        try:
+            study = Study.create(where, endless())
+            (tmp_path / f"started-{number}").touch()
+        except InputError as error:
+            assert "already a study" in str(error)  # noqa: PT017 - Only seven of the eight raise.
+            study = Study.open(where)
+        ids = []
+        for _ in range(25):
+            ids.append((trial := study.ask()).id)
+            study.tell(trial, reward_of(trial.id))
+        (tmp_path / f"ids-{number}").write_text(" ".join(map(str, ids)))
+
+    Study.create(tmp_path / "warm.db", endless())
+    assert all([succeeds(worker) for worker in [forked(work, number) for number in range(8)]])  # noqa: C419
+    assert len(list(tmp_path.glob("started-*"))) == 1
+    ids = [int(id) for file in tmp_path.glob("ids-*") for id in file.read_text().split()]
+    assert sorted(ids) == list(range(1, 201))
+    rewards = [trial["reward"] for trial in Study.open(where).trials()]
+    assert rewards == [reward_of(id) for id in range(1, 201)]
+
+
+def test_threads_and_pickles_share_a_study(path):
+    study = Study.create(path, endless())
+    copy = pickle.loads(pickle.dumps(study))
+
+    def work(shared):
+        shared.tell(trial := shared.ask(), 0)
+        return trial.id
+
+    with ThreadPoolExecutor(4) as pool:
+        assert sorted(pool.map(work, [study, copy] * 20)) == list(range(1, 41))
+
+
+def test_readers_and_a_writer_do_not_wait_for_each_other(where):
+    reader, writer = Study.create(where, endless()), Study.open(where)
+    with journal_of(reader).store.transaction() as rows:
+        rows.events()
+        writer.tell(writer.ask(), 0)
+    with journal_of(writer).writing():
+        writer.ask()
+        assert (reader.status().told, reader.status().pending) == (1, 0)
+    assert reader.status().pending == 1
+
+
+def test_a_connection_that_the_server_dropped_is_renewed(postgres, monkeypatch):
+    monkeypatch.setattr(database, "_IDLE_SECONDS", 0)
+    study = Study.create(postgres, endless())
+    trial = study.ask()
+    with journal_of(study).store.database.transaction() as connection:
+        backend = connection.scalar(sa.text("SELECT pg_backend_pid()"))
+    with locate(postgres).engine().connect() as other:
+        assert other.scalar(sa.text("SELECT pg_terminate_backend(:ours, 60000)"), {"ours": backend})
+    study.tell(trial, 0)
+    assert study.status().told == 1
+
+
+def test_a_full_disk_is_named_and_the_study_goes_on_afterwards(path):
+    study = Study.create(path, endless())
+    trials = study.ask_batch(500)
+
+    def work():
+        limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, limits[1]))
+        with pytest.raises(ArgbestError, match="disk is full"):  # noqa: PT012
+            for told, trial in enumerate(trials):  # noqa: B007
+                study.tell(trial, 0)
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        assert 0 < told == study.status().told
+        study.tell_batch([(trial, 0) for trial in trials])
+
+    assert succeeds(forked(work))
+    assert study.status().told == 500
+
+
+@pytest.mark.parametrize("folder_mode", [0o555, 0o777])
+def test_a_read_only_study_can_be_read_and_refuses_writes(request, folder_mode):
+    folder = Path(tempfile.mkdtemp())
+    request.addfinalizer(lambda: (folder.chmod(0o700), shutil.rmtree(folder)))
+    with Study.create(path := folder / "study.db", endless()) as study:
+        study.ask()
+        before = log_of(study)
+    assert "no trial" in refusal("tell", path, 2, 0)  # This also loads all that the child needs.
+    path.chmod(0o444)
+    folder.chmod(folder_mode)
+
+    def work():
+        if os.getuid() == 0:  # Root may write anything.
+            os.setuid(65534)
+        assert run_json("status", path, "--no-forecast")["pending"] == 1
+        assert "read-only" in refusal("tell", path, 1, 0)
+
+    assert succeeds(forked(work))
+    assert list(folder.iterdir()) == [path]
+    path.chmod(0o644)
+    assert log_of(study) == before
+
+
+def test_an_interrupted_call_leaves_no_trace(path, monkeypatch):
+    study = Study.create(path, endless())
+    trials = study.ask_batch(2)
+
+    def interrupt(self, rows):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(journal.Journal, "_save_snapshots", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            study.tell(trials[0], 1)
+    with pytest.raises(InputError):
+        study.tell_batch([(trials[0], 1), (trials[1], float("nan"))])
+    assert study.status().told == 0
+    study.tell(trials[0], 2)
+    assert Study.open(path).trials()[0]["reward"] == 2
