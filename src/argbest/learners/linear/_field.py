@@ -10,8 +10,11 @@ from argbest.learners.independent.ledger import Ledger
 from argbest.learners.linear._fit import Fit
 from argbest.learners.protocol import NO_ARM
 
+MARGIN = 0.5
+"""Rounds and stakes aim at this much more evidence than is needed."""
+
+_MOST_BIAS = 0.6  # Of a rival's lag plus eps; past it, the model is no use for that rival.
 _LEADER, _RIVALS = range(2)
-_T = [0.25, 0.5, 0.3, 0.8, 0.5, 0.5, 2.0, 0.5, 0.5, 0.0, 0.0, 0.25]
 
 
 @jitable
@@ -25,7 +28,6 @@ class Field(NamedTuple):
     urgency: Floats  # The precision that each rival asks of the model.
     direct: Bools  # Rivals too close to the leader for the model to tell them apart.
     marks: Ints
-    tune: Floats
 
     @classmethod
     def start(cls, points: Floats, eps: float, delta: float) -> "Field":
@@ -34,18 +36,7 @@ class Field(NamedTuple):
         needs, edges, biases, urgency = np.zeros((4, arms))
         direct, marks = np.zeros(arms, dtype=np.bool_), np.zeros(2, dtype=np.int64)
         ledger = Ledger.start(arms, delta)
-        return cls(
-            eps,
-            frozen(twins),
-            ledger,
-            needs,
-            edges,
-            biases,
-            urgency,
-            direct,
-            marks,
-            frozen(np.array(_T)),
-        )
+        return cls(eps, frozen(twins), ledger, needs, edges, biases, urgency, direct, marks)
 
     def clear(self, tolerance: float) -> None:
         self.ledger.clear()
@@ -58,48 +49,61 @@ class Field(NamedTuple):
     def rivals(self) -> int:
         return self.marks[_RIVALS]
 
-    def update(self, fit: Fit) -> bool:
-        """Choose the leader and rank its rivals. Tell whether the model can serve any of them.
-
-        A new leader forfeits the credit for eps, so it must be ahead by a good part of eps.
-        """
+    def elect(self, fit: Fit) -> None:
+        """A new leader forfeits the credit for eps, so it must be well ahead or easier to prove."""
         leader, best = self.marks[_LEADER], 0
         for arm in range(len(self.needs)):
             if fit.means[arm] > fit.means[best]:
                 best = arm
-        if leader == NO_ARM or (
-            self.recount(leader, fit.tolerance) > 0
-            and fit.means[best] - fit.means[leader]
-            > self.tune[2] * self.eps + (self.tune[10] * fit.doubt(best, leader))
-        ):
-            leader = self.marks[_LEADER] = best
-        self.marks[_RIVALS], served = self.recount(leader, fit.tolerance), False
+        if leader == NO_ARM:
+            leader = best
+        elif best != leader and self.recount(leader, fit.tolerance) > 0:
+            ahead = fit.means[best] - fit.means[leader] > self.eps / 2
+            if ahead or self.work(fit, best) < 0.8 * self.work(fit, leader):
+                leader = best
+        self.marks[_LEADER], self.marks[_RIVALS] = leader, self.recount(leader, fit.tolerance)
+
+    def rank(self, fit: Fit) -> bool:
+        """Size up the rivals, and tell whether the model can serve any of them.
+
+        A lag that chance could explain is shrunk for staking, since losses must be won back.
+        """
+        leader, served = self.marks[_LEADER], False
         for arm in range(len(self.needs)):
             self.urgency[arm], self.direct[arm] = 0.0, False
             if self.needs[arm] > 0:
                 lag, doubt = fit.means[leader] - fit.means[arm], fit.doubt(arm, leader)
-                hope = max(lag, 0.0) + self.eps + self.tune[5] * doubt
+                hope = max(lag, 0.0) + self.eps + doubt
                 if lag > 0:
-                    lag *= lag / (lag + self.tune[1] * doubt)
-                self.edges[arm] = lag + self.tune[3] * self.eps + self.tune[9] * doubt
-                if self.biases[arm] >= 0.6 * hope or self.twins[arm] == self.twins[leader]:
+                    lag /= 1 + doubt / lag * (0.5 + 4 * doubt / lag)
+                self.edges[arm] = lag + self.eps
+                if self.biases[arm] >= _MOST_BIAS * hope or self.twins[arm] == self.twins[leader]:
                     self.direct[arm] = True
                 else:
                     hope -= self.biases[arm]
-                    self.urgency[arm] = (
-                        2 * (self.needs[arm] + self.tune[7]) / max(hope * hope, 1e-250)
-                    )
+                    self.urgency[arm] = 2 * (self.needs[arm] + MARGIN) / max(hope * hope, 1e-250)
                     served = True
         return served
+
+    def work(self, fit: Fit, leader: int) -> float:
+        """Guess how hard this leader would be to certify, in arbitrary units."""
+        total = 0.0
+        for arm in range(len(self.needs)):
+            need = self.ledger.threshold - self.ledger.evidence(arm, leader)
+            if need > 0 and self.twins[arm] != self.twins[leader]:
+                edge = max(fit.means[leader] - fit.means[arm] + self.eps, 0.0)
+                ratio = min(edge / (fit.doubt(arm, leader) + 1e-100), 1e100)
+                load = need / (ratio * ratio + 0.5)
+                total += load * load
+        return total
 
     def recount(self, leader: int, tolerance: float) -> int:
         """Set `needs` and count the rivals. A twin is within twice the tolerance of the leader."""
         rivals = 0
         for arm in range(len(self.needs)):
             self.needs[arm] = max(self.ledger.threshold - self.ledger.evidence(arm, leader), 0.0)
-            if arm == leader or (
-                self.twins[arm] == self.twins[leader] and 2 * tolerance <= self.eps
-            ):
+            twin = self.twins[arm] == self.twins[leader]
+            if arm == leader or (twin and 2 * tolerance <= self.eps):
                 self.needs[arm] = 0.0
             rivals += 1 if self.needs[arm] > 0 else 0
         return rivals

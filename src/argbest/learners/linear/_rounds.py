@@ -10,7 +10,7 @@ from argbest.jit import jitable
 from argbest.learners.draws import draw_index
 from argbest.learners.independent.bets import BOUNDED, HEAVY, KINDS, SYMMETRIC
 from argbest.learners.linear._contrast import Contrast
-from argbest.learners.linear._field import Field
+from argbest.learners.linear._field import MARGIN, Field
 from argbest.learners.linear._fit import Fit
 from argbest.learners.linear._round import Round
 from argbest.learners.protocol import MISFIT, NO_ARM, RUNNING
@@ -18,7 +18,9 @@ from argbest.problem import Problem
 
 _MISFIT_SHARE = 0.05  # Of delta.
 _MOST_DELAYS = 8  # Rounds for which doubt about the model can hold back a verdict.
-_GROWTH = {HEAVY: 0.4, SYMMETRIC: 0.2}  # These bets win little each, so they need more rounds.
+_USUAL_GROWTH = 0.18  # A round's size, as a share of the pulls so far.
+_GROWTH = {HEAVY: 0.1, SYMMETRIC: 0.05}  # These bets win little each, so they need more rounds.
+_AMPLE = 0.25  # A round stops growing once this share of it should settle every rival.
 _VERDICT, _TOLD, _SUSPICIOUS, _DELAYS = range(4)
 _MISFIT_WEALTH, _ORIGIN, _WORK_LEFT = range(3)
 
@@ -47,7 +49,7 @@ class Rounds(NamedTuple):
         return cls(
             -math.log(_MISFIT_SHARE * problem.delta),
             checks,
-            _GROWTH.get(kind, 1.0),
+            _GROWTH.get(kind, _USUAL_GROWTH),
             problem.noise.kind in ("bounded", "gaussian-unknown"),
             problem.intercept and kind != BOUNDED,
             Fit.start(points, kind, shift, scale.length(problem.tolerance)),
@@ -87,7 +89,7 @@ class Rounds(NamedTuple):
             values[_MISFIT_WEALTH] += _settle(fit, round, self.contrast, field, need)
         suspicious = fit.update()
         marks[_SUSPICIOUS] = 1 if suspicious else 0
-        served = field.update(fit)
+        field.elect(fit)
         if values[_MISFIT_WEALTH] >= self.alarm:
             marks[_VERDICT] = MISFIT
         elif field.rivals() == 0:
@@ -95,9 +97,9 @@ class Rounds(NamedTuple):
             if not (self.checks and suspicious) or marks[_DELAYS] > _MOST_DELAYS:
                 marks[_VERDICT] = field.leader()
         # Rounds grow with the pulls so far, and shrink again as the end comes into sight.
-        pulls = min(field.tune[0] * self.growth * marks[_TOLD], field.tune[4] * values[_WORK_LEFT])
-        pulls = max(pulls, field.tune[6] * len(fit.theta), 0.02 * marks[_TOLD])
-        values[_WORK_LEFT] = _plan(fit, round, field, pulls, served, suspicious, self.checks > 0)
+        pulls = min(self.growth * marks[_TOLD], 0.4 * values[_WORK_LEFT])
+        pulls = max(pulls, 1.5 * len(fit.theta), 0.02 * marks[_TOLD])
+        values[_WORK_LEFT] = _plan(fit, round, field, pulls, suspicious, self.checks > 0)
 
     def verdict(self) -> int:
         return self.marks[_VERDICT]
@@ -123,7 +125,7 @@ def _settle(fit: Fit, round: Round, contrast: Contrast, field: Field, misfit_nee
             contrast.directly(leader, arm)
         else:
             bias = field.biases[arm] = contrast.by_model(fit, round, leader, arm)
-        edge, need = field.edges[arm] - bias, field.needs[arm] + field.tune[8]
+        edge, need = field.edges[arm] - bias, field.needs[arm] + MARGIN
         gain, credit = contrast.bet(fit, round, edge, need, bias, field.eps)
         field.ledger.record(arm, leader, gain, credit)
     if misfit_need <= 0:
@@ -134,14 +136,14 @@ def _settle(fit: Fit, round: Round, contrast: Contrast, field: Field, misfit_nee
 
 @jitable
 def _plan(
-    fit: Fit, round: Round, field: Field, pulls: float, served: bool, suspicious: bool, audit: bool
+    fit: Fit, round: Round, field: Field, pulls: float, suspicious: bool, audit: bool
 ) -> float:
     """Set the next round's quotas, and return about how many pulls are still needed."""
     each = int(pulls / min(int(pulls), 2 * len(fit.theta) + 8))
     round.open()
     if suspicious:
         round.revisit(fit.surprise, each)
-    if field.rivals() and not served:
+    if not field.rank(fit) and field.rivals():
         quota = 1 + int(0.25 * pulls / field.rivals())
         for arm in range(len(field.direct)):
             if field.direct[arm]:
@@ -152,7 +154,7 @@ def _plan(
     round.weigh(fit.points, fit.variances)
     while True:
         load = round.aim(fit.points, field.leader(), field.urgency)
-        if load <= field.tune[11] or round.left() + each > pulls:
+        if load <= _AMPLE or round.left() + each > pulls:
             break
         round.extend(fit.points, fit.variances, each)
     round.weigh(fit.points, fit.variances)
