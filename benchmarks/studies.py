@@ -25,7 +25,8 @@ ARMS = list("abcdefgh")
 OPTUNA = """
 import sys, time, optuna
 optuna.logging.set_verbosity(optuna.logging.WARNING)
-study = optuna.create_study(storage="sqlite:///" + sys.argv[1], sampler=optuna.samplers.RandomSampler(0))
+sampler = optuna.samplers.RandomSampler(0)
+study = optuna.create_study(storage="sqlite:///" + sys.argv[1], sampler=sampler)
 arms = {"arm": optuna.distributions.CategoricalDistribution(list("abcdefgh"))}
 wall, cpu = time.perf_counter(), time.process_time()
 for _ in range(int(sys.argv[2])):

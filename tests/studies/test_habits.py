@@ -126,6 +126,8 @@ def test_earlier_measurements_guide_sampling_but_prove_nothing(path):
     study.add_earlier([("a", 0), ("b", 0), ("c", -50)] * 4)
     assert "c" not in {trial.arm for trial in study.ask_batch(6)}
     study.add_earlier([("a", 0), ("b", 0), ("c", -50)] * 4)
+    with pytest.raises(InputError, match="first 12 of these"):
+        study.add_earlier([("a", 0), ("b", 0), ("c", -50)] * 5)
     status = study.status()
     assert (status.earlier, status.told, status.best) == (12, 0, None)
 

@@ -46,7 +46,7 @@ class Ledger:
     # Measurements that only guide sampling:
     earlier_arm: "array[int]" = field(default_factory=_integers)
     earlier_reward: "array[float]" = field(default_factory=_reals)
-    imports: list[str] = field(default_factory=list)
+    imports: dict[str, int] = field(default_factory=dict)  # The lists' lengths, by digest.
     imported: int = 0  # Slots filled by earlier measurements that count.
     revision: int = 0  # The last event that changed what the learner had already been given.
     revised_slots: int = 0  # The slots asked for before the evidence was last revised.
@@ -178,7 +178,7 @@ class Ledger:
         self.revision = self.events
 
     def _on_import(self, event: Any) -> None:
-        self.imports.append(event.detail["digest"])
+        self.imports[event.detail["digest"]] = event.detail["count"]
 
     def _on_depart(self, event: Any) -> None:
         self.departures.append(event.detail["reason"])

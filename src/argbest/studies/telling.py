@@ -1,6 +1,8 @@
 """The rules for taking in results."""
 
 import hashlib
+import json
+import logging
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -15,6 +17,7 @@ from argbest.studies.ledger import FAILED, OUTCOMES, PENDING, TOLD
 WORDS = ("failed", "abandoned")
 """What can be told in place of a reward."""
 
+_log = logging.getLogger("argbest")
 _SAME = 1e-14  # Spreadsheets keep 15 digits.
 
 
@@ -81,11 +84,8 @@ def add_earlier(
 ) -> None:
     """Record (arm, reward) pairs that were measured without being asked for."""
     ledger = journal.ledger
-    if len(measurements) > 1:
-        digest = hashlib.sha256(repr((list(measurements), evidence)).encode()).hexdigest()
-        if digest in ledger.imports:
-            return
-        journal.record("import", digest=digest)
+    if len(measurements) > 1 and not _note_import(journal, measurements, evidence):
+        return
     if not evidence:
         for arm, reward in measurements:
             journal.record("earlier", arm=arm, reward=reward)
@@ -99,6 +99,27 @@ def add_earlier(
         require_any_sampling(journal, "Earlier measurements were given as evidence", force)
     for arm, reward in measurements:
         journal.record("tell", issue_earlier(journal, arm), reward=reward)
+
+
+def _note_import(
+    journal: Journal, measurements: Sequence[tuple[int, float]], evidence: bool
+) -> bool:
+    """Return whether the list is new. One that has only grown would count its old lines twice."""
+
+    def digest(count: int) -> str:
+        lines = [[arm, reward] for arm, reward in measurements[:count]]
+        return hashlib.sha256(json.dumps([evidence, lines]).encode()).hexdigest()
+
+    for earlier, count in journal.ledger.imports.items():
+        if count == len(measurements) and digest(count) == earlier:
+            _log.warning("These %d measurements were added before, and count once.", count)
+            return False
+        if count < len(measurements) and digest(count) == earlier:
+            raise InputError(
+                f"The first {count:,} of these measurements were added before. Give only the rest."
+            )
+    journal.record("import", digest=digest(len(measurements)), count=len(measurements))
+    return True
 
 
 def _tell_again(journal: Journal, trial: int, reward: float, failed: bool, correct: bool) -> None:
