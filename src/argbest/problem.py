@@ -100,6 +100,8 @@ class Problem:
             "blocks",
         )
         given: dict[str, Any] = {name: getattr(self, name) for name in names}
+        if self.kind == "nothing":  # Still so if the copy gets a table.
+            given["assume"] = "nothing"
         given.update(eps=self.exact_eps, delta=self.exact_delta)
         return Problem(**given | changes)
 
