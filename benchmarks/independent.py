@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 import argbest as ab
-from argbest.measures.characteristic_time import unstructured_floor
+from argbest.measures.unstructured import unstructured_floor
 from argbest.planning.choose import prepare
 from argbest.results import columns, figure, percent
 

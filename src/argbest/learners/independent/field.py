@@ -108,7 +108,7 @@ class Field(NamedTuple):
 
         With eps = 0, two tied arms would race for ever had the best been beaten by bad luck.
         """
-        chosen, top, width = -1, self.means[self.marks[_LEADER]], 2 * math.log(rounds)
+        chosen, top, width = -1, self.means[self.marks[_LEADER]], 4 * math.log(rounds)
         for arm in range(len(self.members)):
             hope = self.means[arm] + math.sqrt(width * self.doubts[arm])
             if hope > top and not self.holds(arm):
