@@ -51,7 +51,7 @@ class Record:
         title: str,
         axes: tuple[str, str],
         x: Iterable[Any],
-        series: Mapping[str, Iterable[Any]],
+        series: Mapping[str, Any],
         *,
         log: str = "",
     ) -> None:

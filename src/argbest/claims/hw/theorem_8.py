@@ -70,8 +70,8 @@ def _exact_complexities(record: Record) -> None:
     rows = []
     for depth in (1, 2, 3, 4):
         problem = Problem(gallery.tree(depth=depth), eps=_EPS, delta=0, noise="none")
-        solved = [query_complexity(problem, non_adaptive=fixed).exact for fixed in (False, True)]
-        rows.append((depth, *solved))
+        adaptive, fixed = query_complexity(problem), query_complexity(problem, non_adaptive=True)
+        rows.append((depth, adaptive.exact, fixed.exact))
     caption = "The least pulls that never err, with exact rewards"
     record.figures(caption, ["depth", "adaptive", "fixed"], rows)
     record.check(
