@@ -65,12 +65,11 @@ class Round(NamedTuple):
         self.audit(checks)
 
     def open(self) -> None:
-        """Start a round from the pulls that are still pending."""
+        """Start a round. It must not look at `pending`, which may depend on its own rewards."""
         self.marks[_SIZE] = self.marks[_OWED] = 0
         for arm in range(len(self.arms)):
             self.quotas[arm] = self.owed[arm] = 0
             self.sums[arm] = self.squares[arm] = 0.0
-            self.require(arm, self.pending[arm])
 
     def require(self, arm: int, quota: int) -> None:
         """Raise an arm's quota to at least this."""

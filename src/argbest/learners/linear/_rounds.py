@@ -32,6 +32,7 @@ class Rounds(NamedTuple):
     alarm: float
     checks: int
     growth: float
+    smallest: float  # The fewest pulls to plan a round for.
     singly: bool  # Whether sums of rewards would hide their variance.
     centred: bool  # Whether rewards may be measured from the first, to keep their digits.
     fit: Fit
@@ -50,6 +51,7 @@ class Rounds(NamedTuple):
             -math.log(_MISFIT_SHARE * problem.delta),
             checks,
             _GROWTH.get(kind, _USUAL_GROWTH),
+            max(1.5 * rank, float(problem.batch)),
             problem.noise.kind in ("bounded", "gaussian-unknown"),
             problem.intercept and kind != BOUNDED,
             Fit.start(points, kind, shift, scale.length(problem.tolerance)),
@@ -82,6 +84,8 @@ class Rounds(NamedTuple):
         total -= count * values[_ORIGIN]
         marks[_TOLD] += count
         fit.tally.add(arm, total, count)
+        if fit.kind == BOUNDED and count > 1:  # The spread of the 0s and 1s within the sum.
+            fit.tally.squares[arm] += total * (1 - total / count)
         if round.take(arm, total, count) > 0:
             return
         if field.leader() != NO_ARM:
@@ -98,7 +102,7 @@ class Rounds(NamedTuple):
                 marks[_VERDICT] = field.leader()
         # Rounds grow with the pulls so far, and shrink again as the end comes into sight.
         pulls = min(self.growth * marks[_TOLD], 0.4 * values[_WORK_LEFT])
-        pulls = max(pulls, 1.5 * len(fit.theta), 0.02 * marks[_TOLD])
+        pulls = max(pulls, self.smallest, 0.02 * marks[_TOLD])
         values[_WORK_LEFT] = _plan(fit, round, field, pulls, suspicious, self.checks > 0)
 
     def verdict(self) -> int:
