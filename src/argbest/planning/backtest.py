@@ -173,7 +173,9 @@ class _Trial:
         return hold_out(problem, self.folds, self.runs, self.seed, from_rest)
 
     def run(self, ready: list[Fold], truths: Problem, law: str | None = None) -> Summary:
-        options = {"max_pulls": self.max_pulls, "law": law or self.law}
+        options: dict[str, Any] = {"max_pulls": self.max_pulls, "law": law or self.law}
+        # A learner that makes no pulls runs faster than it compiles.
+        options["compile"] = ready[0].prepared.name != _AVERAGE or self.runs > 50_000
         return run_folds(ready, truths, seed=self.seed, threads=self.threads, **options)
 
     def run_baseline(self, problem: Problem, name: str) -> Summary:

@@ -6,6 +6,8 @@ The rule is conformal risk control, cross-fitted. docs/proofs/history.md has the
 import dataclasses
 import math
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,21 +16,22 @@ from argbest.classes.arms import Floats, Ints
 from argbest.errors import InputError, listed
 from argbest.jit import compiled
 from argbest.learners import registry
-from argbest.learners.history.history import History
+from argbest.learners.history.history import CERTAIN, History
 from argbest.learners.history.holes import without_holes
 from argbest.learners.protocol import Prepared
 from argbest.options import split_options
 from argbest.planning.folds import fold_seed, in_own_units, split, usual_folds, without
 from argbest.problem import Problem
-from argbest.results import counted, percent
 from argbest.simulation.jobs import Job, fresh_copy, make_job
 from argbest.simulation.loop import Desk, run_each
 from argbest.simulation.seeds import Streams, run_seeds
 from argbest.simulation.threads import cores
 
 _RUNGS = 256
-_HEADROOM = 0.75  # Replays must climb this far past the threshold, to show that errors stay rare.
-_CEILINGS = (2.5, 4.5, 8.0, 14.0, 24.0)  # Tried in turn, above log(1 / delta).
+_HEADROOM = 0.5  # Replays must climb this far past the threshold, to show that errors stay rare.
+_PILOT_ERRORS = 10  # The pilot has scenarios enough to allow this many.
+_FEWEST_ROWS = 5  # However costly replays are, this many times the pilot's scenarios get one.
+_WORK = 4e7  # In parts times arms times pulls: about a second.
 _MOST_REPLAYS = 2500
 
 
@@ -89,51 +92,73 @@ def _informative(problem: Problem) -> Problem:
 
 
 def _threshold(name: str, problem: Problem, seed: int, threads: int | None) -> float:
-    truths = without_holes(problem)
+    """Let a small pilot find how high the replays must climb and what they cost, then replay."""
     folds = split(problem.table, usual_folds(problem.table), seed)
     rests = (without(problem, fold) for fold in folds)
     fitted = [in_own_units(registry.build(name, rest), rest) for rest in rests]
-    chosen, repeats = _effort(problem, fitted[0].learner, seed)
-    jobs = [
-        make_job(prepared, truths, seed=fold_seed(seed, number), rows=rows)
-        for number, (prepared, fold) in enumerate(zip(fitted, folds, strict=True))
-        if len(rows := np.intersect1d(fold, chosen))
-    ]
-    for height in _CEILINGS:
-        ladder = np.linspace(0, height - math.log(problem.delta), _RUNGS)
-
-        def replay(job: Job, ladder: Floats = ladder) -> Floats:
-            return _error_rates(job, truths, ladder, repeats)
-
-        with ThreadPoolExecutor(threads or cores()) as pool:
-            errors = np.concatenate(list(pool.map(replay, jobs)))
-        rung = lowest_safe_rung(errors, problem.delta)
-        if rung is not None and ladder[rung] + _HEADROOM <= ladder[-1]:
-            return round(float(ladder[rung]), 9)
-    raise InputError(
-        "These scenarios are too unlike one another to calibrate on. With each held out from the "
-        f"rest, even the most confident answers were wrong {percent(float(errors[:, -1].mean()))} "
-        f"of the time, which is too often for delta = {problem.delta:g} and "
-        f"{counted(len(errors), 'scenario')}. Use --assume nothing, which needs no past scenarios."
-    )
-
-
-def _effort(problem: Problem, learner: Any, seed: int) -> tuple[Ints, int]:
-    """Choose which scenarios to replay and how often, from the table's size alone."""
+    replays = _Replays(without_holes(problem), folds, fitted, threads or cores())
     rows, arms = problem.table.shape
-    replays = min(_MOST_REPLAYS, 200_000 // (arms + 30))
-    if learner.rules.in_turn:  # Its runs are longer by about the number of arms.
-        replays = replays * 10 // (arms + 10)
-    count = min(rows, max(replays, math.ceil(10 / problem.delta)))
+    shuffled = np.random.default_rng([seed, rows, 2]).permutation(rows)
+    few = shuffled[: math.ceil(_PILOT_ERRORS / problem.delta)]
+    rough, pulls = replays.climb(few, 1, 2 - math.log(problem.delta), fold_seed(seed, len(folds)))
+
+    learner: Any = fitted[0].learner
+    steps = min(pulls, 100 * arms) + 3  # Long runs pull in blocks.
+    cost = steps * len(learner.beliefs.noise) * (arms + 10)
+    affordable = int(min(_WORK / cost, _MOST_REPLAYS))
+    fewest = len(few) * (1 if learner.rules.in_turn else _FEWEST_ROWS)  # A baseline gets less.
+    chosen = shuffled[: max(affordable, fewest)]
     # With hardly an error to spare, more replays would only find rarer ones to guard against.
-    spare = problem.delta * (count + 1) - 1
-    repeats = int(np.clip(replays // count, 1, 4 + 20 * max(spare, 0)))
-    chosen = np.random.default_rng([seed, rows, 2]).permutation(rows)[:count]
-    return chosen, 1 if problem.noise.kind == "none" else repeats
+    spare = max(problem.delta * (len(chosen) + 1) - 1, 0)
+    repeats = int(np.clip(affordable // len(chosen), 1, 4 + 20 * spare))
+    repeats = 1 if problem.noise.kind == "none" else repeats
+    threshold, _ = replays.climb(chosen, repeats, min(rough + 2 * _HEADROOM, replays.ceiling), seed)
+    if threshold == math.inf:
+        raise InputError(
+            "These scenarios are too unlike one another to calibrate on. With each held out from "
+            "the rest, even the most confident answers were wrong too often for delta = "
+            f"{problem.delta:g}. Use --assume nothing, which needs no past scenarios."
+        )
+    return threshold
 
 
-def _error_rates(job: Job, truths: Problem, ladder: Floats, repeats: int) -> Floats:
-    """Return the share of each of the job's rows' replays that would err at each rung."""
+@dataclass(frozen=True)
+class _Replays:
+    """Each fold's rows as truths, for the learner that was fitted without them."""
+
+    truths: Problem
+    folds: list[Ints]
+    fitted: list[Prepared]
+    threads: int
+
+    @property
+    def ceiling(self) -> float:
+        """The highest rung worth trying. Exact trials can afford to measure every arm."""
+        return CERTAIN if self.truths.noise.kind == "none" else 20 - math.log(self.truths.delta)
+
+    def climb(self, rows: Ints, repeats: int, height: float, seed: int) -> tuple[float, float]:
+        """Raise the ladder until it has a safe rung. Return that or infinity, and the mean pulls."""
+        jobs = [
+            make_job(prepared, self.truths, seed=fold_seed(seed, number), rows=own)
+            for number, (prepared, fold) in enumerate(zip(self.fitted, self.folds, strict=True))
+            if len(own := np.intersect1d(fold, rows))
+        ]
+        while True:
+            ladder = np.linspace(0, height, _RUNGS)
+            replay = partial(_error_rates, truths=self.truths, ladder=ladder, repeats=repeats)
+            with ThreadPoolExecutor(self.threads) as pool:
+                errors, pulls = map(np.concatenate, zip(*pool.map(replay, jobs), strict=True))
+            rung = lowest_safe_rung(errors, self.truths.delta)
+            found = math.inf if rung is None else round(float(ladder[rung]), 9)
+            if found + _HEADROOM <= height:
+                return found, float(pulls.mean())
+            if height >= self.ceiling:
+                return math.inf, float(pulls.mean())
+            height = min(1.7 * height, found + 2 * _HEADROOM, self.ceiling)
+
+
+def _error_rates(job: Job, truths: Problem, ladder: Floats, repeats: int) -> tuple[Floats, Ints]:
+    """Return the share of each row's replays that would err at each rung, and all their pulls."""
     runs = repeats * len(job.rows)
     assert isinstance(job.learner, History)
     learner, out = job.learner.recording(ladder, runs), job.outcomes(0, runs)
@@ -143,4 +168,4 @@ def _error_rates(job: Job, truths: Problem, ladder: Floats, repeats: int) -> Flo
     (compiled(run_each, *arguments) if job.compile else run_each)(*arguments)
     # A replay that was cut off has no answer on the rungs above, and counts as wrong there.
     wrong = (learner.answers < 0) | ~truths.good[out.rows[:, None], learner.answers]
-    return wrong.reshape(repeats, len(job.rows), -1).mean(axis=0)
+    return wrong.reshape(repeats, len(job.rows), -1).mean(axis=0), out.pulls

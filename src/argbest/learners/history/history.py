@@ -21,6 +21,9 @@ from argbest.learners.protocol import KNOWN_SIZE, NO_ARM, RUNNING, Prepared, Rec
 from argbest.problem import Problem
 
 MAX_ARMS = 10_000
+CERTAIN = 1000.0
+"""A confidence that is passed only when no doubt is left, or no pull."""
+
 _IMPATIENCE = 0.4  # Confidence gained per e-fold of pulls: hard scenarios are not worth any price.
 _ASKED, _TOLD, _LEARNED, _PLANNED = range(4)
 _ALL_ASKED, _ALL_TOLD, _LOOKED, _LAST, _LEADER, _RUNG, _RUN, _STALE = range(8)
