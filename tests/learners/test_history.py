@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rates import assert_rate_at_most
 
 import argbest as ab
 from argbest.learners import registry
@@ -15,7 +16,6 @@ from argbest.learners.history.prior import fit_prior
 from argbest.learners.protocol import RUNNING
 from argbest.simulation.jobs import make_job
 from argbest.simulation.threads import run_job
-from rates import assert_rate_at_most
 
 
 def rows(count=30, arms=6, seed=0):

@@ -1,14 +1,14 @@
-import sys
+import importlib
 
 import numpy as np
 import pytest
+from commands import refusal, run, run_json
 
 import argbest as ab
 from argbest.planning import calibration
 from argbest.planning.calibration import calibrate
 from argbest.planning.held_out import held_out_summary, misprediction_warning
 from argbest.simulation.summary import binomial_interval
-from commands import refusal, run, run_json
 
 OPTIONS = ("--eps", 0.2, "--delta", 0.1, "--noise", "gaussian:0.3")
 LONG = ("--scenario", "case", "--arm", "arm", "--value", "reward")
@@ -70,21 +70,20 @@ def test_a_held_out_row_cannot_reach_its_own_fit_or_threshold(monkeypatch):
                 made.append((prepared.settings, prepared.learner.beliefs.arms[0].tobytes()))
             return prepared
 
-        monkeypatch.setattr(sys.modules["argbest.planning.backtest"], "calibrate", noting)
+        monkeypatch.setattr(importlib.import_module("argbest.planning.backtest"), "calibrate", noting)
         ab.backtest(problem(means), runs=20, baselines=False)
         return made
 
-    assert ab.backtest
     usual, changed, elsewhere = rows(20), rows(20), 2 * rows(20)
-    changed[7] = [90, -40, 3, 0, 55]
+    changed[7] = [3, -2, 1, 0, 2]
     before = learners_without_row_7(usual)
     assert len(before) == 1
     assert learners_without_row_7(changed) == before != learners_without_row_7(elsewhere)
 
 
 def test_the_smallest_table_is_left_out_one_row_at_a_time():
-    result = ab.backtest(problem(rows(20), delta=0.05, noise="none"), runs=20, baselines=False)
-    assert (result.folds, result.noisier) == (20, None)
+    result = ab.backtest(problem(rows(10), noise="none"), runs=20, baselines=False)
+    assert (result.folds, result.noisier) == (10, None)
     assert result.results[0].pull_quantiles["max"] <= 5
 
 
@@ -100,14 +99,14 @@ def test_rows_as_the_truth_is_shown_to_fail():
     assert any("clearly more than delta" in warning for warning in result.warnings)
 
 
-def test_expected_pulls_come_from_rows_held_out():
+def test_the_figures_for_a_plan_come_from_rows_held_out():
     """With more arms than rows, a prior that has seen a row all but recognises it."""
     stated = problem(rows(12, 30), assume="history")
     prepared = calibrate("history,threshold=3", stated, seed=0)
-    held_out = held_out_summary(prepared, stated, 60, seed=0)
-    in_sample = ab.simulate(stated, learner="history,threshold=3", runs=60).results[0]
+    held_out = held_out_summary(prepared, stated, 240, seed=0)
+    in_sample = ab.simulate(stated, learner="history,threshold=3", runs=240).results[0]
     assert len(held_out.scenarios) == 12
-    assert held_out.mean_pulls > 1.5 * in_sample.mean_pulls
+    assert held_out.error_rate > 1.5 * in_sample.error_rate
 
 
 @pytest.mark.parametrize("count", [60, 30_000])

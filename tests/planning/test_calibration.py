@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from rates import assert_rate_at_most
 
 import argbest as ab
 from argbest.classes.table import Replicates
@@ -11,7 +12,6 @@ from argbest.planning.calibration import calibrate, lowest_safe_rung
 from argbest.planning.folds import in_own_units, split
 from argbest.simulation.jobs import make_job
 from argbest.simulation.threads import run_job
-from rates import assert_rate_at_most
 
 DELTA = 0.1
 
@@ -102,7 +102,8 @@ def test_calibration_holds_with_uneven_noise():
 
 @pytest.mark.parametrize("noise", ["none", "gaussian:0.1"])
 def test_the_identity_table_is_refused_or_answered_rightly(noise):
-    past, future = (problem(part, noise=noise) for part in np.split(np.eye(40), [30]))
+    shuffled = np.random.default_rng(0).permutation(np.eye(40))
+    past, future = (problem(part, noise=noise) for part in np.split(shuffled, [30]))
     try:
         wrong = failures(past, future)
     except ab.InputError as error:

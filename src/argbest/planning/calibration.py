@@ -137,7 +137,7 @@ class _Replays:
         return CERTAIN if self.truths.noise.kind == "none" else 20 - math.log(self.truths.delta)
 
     def climb(self, rows: Ints, repeats: int, height: float, seed: int) -> tuple[float, float]:
-        """Raise the ladder until it has a safe rung. Return that or infinity, and the mean pulls."""
+        """Raise the ladder until a rung is safe. Return it or infinity, and the mean pulls."""
         jobs = [
             make_job(prepared, self.truths, seed=fold_seed(seed, number), rows=own)
             for number, (prepared, fold) in enumerate(zip(self.fitted, self.folds, strict=True))
