@@ -214,10 +214,11 @@ def _tails(problem: Problem, squared: Floats) -> Floats:
 def _separations(problem: Problem, first: Any, second: Any) -> Floats:
     """For pairs of rows and each arm: the squared standard errors that one pull puts between."""
     count = 1 + max(np.max(first, initial=0), np.max(second, initial=0))
-    means = problem.scale.inward(problem.table.means[:count])
+    means = problem.table.means[:count]
     if problem.noise.bounds is None:
-        return np.minimum(np.abs(means[first] - means[second]) / 2, 1e100) ** 2
-    angles = np.arcsin(np.sqrt(np.clip(means, 0, 1)))
+        distances = problem.scale.length(np.abs(means[first] - means[second]))
+        return np.minimum(distances / 2, 1e100) ** 2
+    angles = np.arcsin(np.sqrt(np.clip(problem.scale.inward(means), 0, 1)))
     # Bhattacharyya's coefficient for two coins is the cosine between these angles.
     with np.errstate(divide="ignore"):
         return np.minimum(-np.log1p(-(np.sin(angles[first] - angles[second]) ** 2)), _CERTAIN)

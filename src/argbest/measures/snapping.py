@@ -90,10 +90,10 @@ class Snapping:
 def _margins(branches: tuple[tuple[float, int], ...]) -> list[tuple[float, float, int]]:
     """For each branch: how far down and up a reading may be off and still reach its node."""
     runs = [list(run) for _, run in itertools.groupby(branches, key=lambda branch: branch[1])]
-    cuts = [(left[-1][0] + right[0][0]) / 2 for left, right in itertools.pairwise(runs)]
-    edges = [-math.inf, *cuts, math.inf]
+    halves = [(right[0][0] - left[-1][0]) / 2 for left, right in itertools.pairwise(runs)]
+    beyond = [math.inf, *(max(half, 1e-300) for half in halves), math.inf]
     return [
-        (max(reward - edges[place], 1e-300), max(edges[place + 1] - reward, 1e-300), child)
+        (reward - run[0][0] + beyond[place], run[-1][0] - reward + beyond[place + 1], child)
         for place, run in enumerate(runs)
         for reward, child in run
     ]

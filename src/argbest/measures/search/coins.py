@@ -28,14 +28,12 @@ class CoinReplies:
 
     def __init__(self, problem: Problem, pulls: int, limit: Limit) -> None:
         self._limit, self._good = limit, problem.good
-        self._arms = telling_arms(problem)
         if not is_within_reach(problem, pulls):
             raise OutOfReach
         assert problem.noise.bounds is not None
         self._rewards = problem.noise.bounds
-        low, high = map(rational, self._rewards)
-        cells = problem.table.fractions()
-        highs = [[(row[arm] - low) / (high - low) for row in cells] for arm in self._arms]
+        coins = _coins(problem)
+        self._arms, highs = list(coins), list(coins.values())
         unit = math.lcm(*(chance.denominator for line in highs for chance in line))
         whole = [[int(chance * unit) for chance in line] for line in highs]
         sides = np.array([side for h in whole for side in ([unit - c for c in h], h)], dtype=object)
@@ -93,18 +91,27 @@ class CoinReplies:
         return np.concatenate(likelihoods)
 
 
-def telling_arms(problem: Problem) -> list[int]:
-    """Return one arm for each different column that is not constant."""
-    means = problem.table.means
-    distinct = {column.tobytes(): arm for arm, column in enumerate(means.T) if np.ptp(column)}
-    return sorted(distinct.values())
+def _coins(problem: Problem) -> dict[int, list[Fraction]]:
+    """Return each row's chance of the high reward, on one arm for each different experiment.
+
+    A constant arm tells nothing, and an arm tells no more than its mirror image.
+    """
+    assert problem.noise.bounds is not None
+    low, high = map(rational, problem.noise.bounds)
+    coins, seen = {}, set()
+    for arm, cells in enumerate(zip(*problem.table.fractions(), strict=True)):
+        chances = tuple((cell - low) / (high - low) for cell in cells)
+        if len(set(chances)) > 1 and chances not in seen:
+            coins[arm] = list(chances)
+            seen |= {chances, tuple(1 - chance for chance in chances)}
+    return coins
 
 
 def is_within_reach(problem: Problem, pulls: int) -> bool:
     """Tell whether the tallies of this many pulls fit in memory."""
     if pulls > MAX_PULLS or problem.table.means.size > 10_000:
         return False
-    sides = 2 * len(telling_arms(problem))
+    sides = 2 * len(_coins(problem))
     states = math.comb(pulls + sides, pulls)
     width = sum(problem.table.shape) * (1 + pulls / 20)  # Exact likelihoods grow with the pulls.
     return states <= _MAX_STATES and states * width <= _MAX_CELLS

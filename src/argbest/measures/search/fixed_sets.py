@@ -94,6 +94,7 @@ class _HittingSet:
                 pass
         except KeyboardInterrupt:
             highs.cancelSolve()
+            highs.wait(2.0)
             raise
         bound = highs.getInfo().mip_dual_bound
         finished = highs.getModelStatus().name in ("kOptimal", "kTimeLimit")
