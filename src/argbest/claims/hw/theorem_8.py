@@ -76,7 +76,7 @@ def _exact_complexities(record: Record) -> None:
     record.figures(caption, ["depth", "adaptive", "fixed"], rows)
     record.check(
         "They are log2(1/gamma) and 1/(2 gamma).",
-        all((adaptive, fixed) == (depth, 2 ** (depth - 1)) for depth, adaptive, fixed in rows),
+        all(adaptive == depth and fixed == 2 ** (depth - 1) for depth, adaptive, fixed in rows),
     )
 
 
