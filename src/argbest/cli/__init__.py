@@ -1,5 +1,6 @@
 """The command line. Each command's file imports the library only when the command runs."""
 
+import atexit
 import gc
 import logging
 import os
@@ -44,6 +45,7 @@ def _version(version: bool = typer.Option(False, "--version", help="Print the ve
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. Bad input ends in one message and exit status 2."""
     gc.set_threshold(100_000)  # Imports make many objects and no garbage.
+    atexit.register(gc.freeze)  # Spares a last collection, which is most of the time to exit.
     log, handler = logging.getLogger("argbest"), logging.StreamHandler(sys.stderr)
     log.addHandler(handler)
     log.setLevel(logging.INFO)

@@ -27,7 +27,9 @@ class Learner(Protocol):
 
     A caller may reserve and observe a block in smaller pieces, may reserve more before earlier
     results arrive, and may reserve an arm that was not selected. Results are always observed in
-    the order reserved. The first verdict stands, and the caller stops there.
+    the order reserved. The first verdict stands, and the caller stops there. Only `select` may
+    depend on what is reserved: in a live study the delays can depend on the rewards, so evidence
+    and verdict must follow from the observed sequence alone.
 
     A learner on an implicit class lists the arms it has drawn in an attribute `arms`, and its
     indices point into that list.
