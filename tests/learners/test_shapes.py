@@ -146,16 +146,15 @@ def test_without_noise_a_shape_spares_most_arms(assume, most):
 
 
 @pytest.mark.parametrize(
-    ("features", "assume", "noise", "blocks"),
+    ("features", "assume", "noise"),
     [
-        (np.eye(4), "linear", "gaussian:1", None),
-        (STEPS, "linear", "bernoulli", range(9)),
-        (DEFICIENT, "unimodal", "gaussian:1", None),
-        (STEPS, "lipschitz:1", "variance:1", None),
+        (np.eye(4), "linear", "gaussian:1"),
+        (DEFICIENT, "unimodal", "gaussian:1"),
+        (STEPS, "lipschitz:1", "variance:1"),
     ],
 )
-def test_a_shape_that_cannot_be_used_says_so(features, assume, noise, blocks):
-    problem = make(features, SPIKE, assume, noise, 0.1, blocks=blocks)
+def test_a_shape_that_cannot_be_used_says_so(features, assume, noise):
+    problem = make(features, SPIKE, assume, noise, 0.1)
     assert "the shape is not used" in registry.build(problem.kind, problem).notes[-1]
 
 

@@ -11,8 +11,6 @@ MAX_ARMS = 100_000
 
 def obstacle(problem: Problem, noises: tuple[str, ...] = SUB_GAUSSIAN) -> str:
     """Say what keeps a learner for these noises from using the shape, or return ""."""
-    if problem.blocks is not None:
-        return "Paired trials are not independent"
     if problem.noise.kind not in noises:
         return f"No proof for this shape covers the noise {problem.noise}"
     if len(problem.arms) > MAX_ARMS:
@@ -31,8 +29,7 @@ def raced(problem: Problem, reason: str) -> Prepared:
 
 def require_plain(problem: Problem, learner: str) -> None:
     """Refuse what the published linear learners do not allow for."""
-    if problem.tolerance or problem.blocks is not None:
+    if problem.tolerance:
         raise InputError(
-            f"{learner} assumes exactly linear means and independent trials. Drop the tolerance "
-            "and the blocks, or use the learner linear."
+            f"{learner} assumes exactly linear means. Drop the tolerance, or use the learner linear."
         )

@@ -132,7 +132,9 @@ def refutes(
     """
     left = above.bound(high, threshold - below.idle, True)
     right = 1 - margin - below.bound(low, threshold - above.idle, True)
-    if left >= right:
+    if above.bounded:
+        left, right = max(left, 0.0), min(right, 1 - margin)
+    if left > right:
         return True
     if right - left == math.inf:
         return False
@@ -146,7 +148,7 @@ def refutes(
         first, first_slope = above.evidence(high, level)
         second, second_slope = below.evidence(low, 1 - margin - level)
         value, slope = first + second, first_slope - second_slope
-        if cut > 1 and value < threshold:
+        if value < threshold:
             return False
         if (cut == 0 and slope >= 0) or (cut == 1 and slope <= 0):
             return True
