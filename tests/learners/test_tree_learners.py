@@ -89,7 +89,10 @@ def test_only_a_delta_above_the_default_is_spent():
 )
 def test_typed_decimals_match_and_other_rewards_misfit(reward, verdict):
     cells = np.column_stack([[1 / 3, 2 / 3, 0.75, 0.1429, 0.512, 0.514], np.eye(6)])
-    assert tell(started("decision-tree", exact(ab.Table(cells))), 0, reward) == verdict
+    learner = started("decision-tree", exact(ab.Table(cells)))
+    assert tell(learner, 0, reward) == verdict
+    if verdict != MISFIT:
+        assert [row for row in range(6) if not learner.row_is_out(row)] == [verdict - 1]
 
 
 def test_a_reward_that_was_not_asked_for_saves_its_pull():

@@ -63,12 +63,12 @@ def ceilings(problem: Problem) -> Iterator[Rule]:
     if problem.good.all():
         return
     yield _every_arm(problem)
-    if problem.eps > 0:
-        yield _shortlist(problem)
     if len(problem.good) > 1 and problem.good.size <= _PAIR_CELLS:
         yield _two_stages(problem)
     if problem.good.size * len(problem.good) <= 2 * _PAIR_CELLS:
         yield _likeliest_row(problem)
+    if problem.eps > 0:
+        yield _shortlist(problem)
 
 
 def _normal_tail(errors: float) -> float:

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal
@@ -68,12 +69,12 @@ def noisy_pulls(problem: Problem, limit: Limit, *, adaptive: bool) -> NoisyPulls
     sure = shallowest_tree(space, limit.share(0.1, work=_SIDE_WORK))
     free = fewest_pulls(space, sure, target, limit.share(0.1, work=_SIDE_WORK))
     found.add(_NOISE_FREE, "lower", free.lower)
-    for rule in budgets.floors(problem, guess.upper, guess.prior):
+    for rule in _in_time(budgets.ceilings(problem), limit):
+        found.add(rule.name, "upper", rule.pulls(problem.delta))
+    for rule in _in_time(budgets.floors(problem, guess.upper, guess.prior), limit):
         found.add(rule.name, "lower", rule.pulls(problem.delta))
     found.add("change of measure", "lower", _change_of_measure(problem, guess, limit.share(0.2)))
-    for rule in budgets.ceilings(problem):
-        found.add(rule.name, "upper", rule.pulls(problem.delta))
-    if adaptive:
+    if adaptive and not limit.is_spent:
         found.add(_SNAP, "upper", _snapped_pulls(problem, space, sure, free, limit.share(0.1)))
         if problem.noise.bounds is not None:
             with contextlib.suppress(OutOfReach):
@@ -95,7 +96,7 @@ def noisy_success(problem: Problem, pulls: int, limit: Limit) -> tuple[Value, st
                 return exact, _GAME, _GAME
     sure = shallowest_tree(space, limit.share(0.1, work=_SIDE_WORK))
     free = best_chance(space, sure, pulls, limit.share(0.3, work=_SIDE_WORK))
-    reached = [(1 - rule.error(pulls), rule.name) for rule in budgets.ceilings(problem)]
+    reached = [(1 - r.error(pulls), r.name) for r in _in_time(budgets.ceilings(problem), limit)]
     widened = _widest_tree(space, sure, limit.share(0.1))
     for chance, trees in ((1.0, [widened]), (free.lower, [tree for _, tree in free.mixture])):
         plans = [Snapping(tree, problem.noise).within_pulls(pulls) for tree in trees]
@@ -106,6 +107,14 @@ def noisy_success(problem: Problem, pulls: int, limit: Limit) -> tuple[Value, st
     low, how = max([(float(guess.lower), "gamma"), *((c * (1 - 1e-12), n) for c, n in reached)])
     high, why = min([(float(free.upper), _NOISE_FREE), *barred])
     return Value(Fraction(low), Fraction(high), ()), how, why
+
+
+def _in_time(rules: Iterator[budgets.Rule], limit: Limit) -> Iterator[budgets.Rule]:
+    """Yield the first rule, which is cheap, and the others while time remains."""
+    for rule in rules:
+        yield rule
+        if limit.is_spent:
+            return
 
 
 def _space(problem: Problem) -> Space:
@@ -124,8 +133,8 @@ def _change_of_measure(problem: Problem, guess: Value, limit: Limit) -> int:
     floor = 0.0
     with contextlib.suppress(OutOfReach):
         for row in np.argsort(np.array(guess.prior, dtype=object))[::-1][:_FLOOR_ROWS]:
-            floor = max(floor, change_of_measure.scenario_floor(stated, int(row)))
             limit.spend(0)
+            floor = max(floor, change_of_measure.scenario_floor(stated, int(row)))
     return math.ceil(floor * (1 - 1e-6))
 
 

@@ -12,7 +12,7 @@ from argbest.jit import jitable
 from argbest.learners.draws import draw_cumulative
 from argbest.learners.protocol import MISFIT, NO_ARM, RUNNING
 from argbest.measures.trees import Mixture, Tree
-from argbest.problem import Problem
+from argbest.problem import Problem, Scale
 
 _NODE, _TOLD, _LOST = range(3)
 _SAME = 1e-9
@@ -35,10 +35,12 @@ class Walk(NamedTuple):
     rewards: Floats
     children: Ints
     window: float
+    means: Floats  # In the user's units.
+    scale: Scale
     place: Ints
     total: Floats
     pending: Ints  # Per arm.
-    known: Floats  # Per arm: its exact reward, or NaN.
+    known: Floats  # Per arm: its exact reward or its last average, or NaN.
 
     @classmethod
     def start(
@@ -66,6 +68,8 @@ class Walk(NamedTuple):
             frozen(problem.scale.inward(np.array([r for r, _ in branches], dtype=np.float64))),
             frozen(np.array([child for _, child in branches], dtype=np.int64)),
             float(window),
+            problem.table.means,
+            problem.scale,
             np.zeros(3, dtype=np.int64),
             np.zeros(1),
             np.zeros(len(problem.arms), dtype=np.int64),
@@ -111,6 +115,16 @@ class Walk(NamedTuple):
     def leader(self) -> int:
         return self.guesses[self.place[_NODE]]
 
+    def row_is_out(self, row: int) -> bool:
+        """Tell whether the rewards so far contradict a row. Only reports ask."""
+        for arm in np.flatnonzero(~np.isnan(self.known)):
+            cell, reward = self.scale.inward(self.means[row, arm]), self.known[arm]
+            if abs(cell - reward) > self.window + _SAME * abs(cell) and not _rounds_to(
+                cell, reward
+            ):
+                return True
+        return False
+
     def nearest(self, reward: float) -> int:
         """Return the current node's branch whose reward is nearest."""
         low, high = self.first[self.place[_NODE]], self.first[self.place[_NODE] + 1] - 1
@@ -124,6 +138,7 @@ class Walk(NamedTuple):
 
     def snap(self) -> None:
         average = self.total[0] / self.place[_TOLD]
+        self.known[self.arms[self.place[_NODE]]] = average
         branch = self.nearest(average)
         reach = self.window / math.sqrt(self.place[_TOLD]) + _SAME * abs(average)
         if abs(average - self.rewards[branch]) > reach:

@@ -6,7 +6,6 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 
-from argbest.measures.covering import solve_cover
 from argbest.measures.search.bitsets import MAX_CELLS, MAX_ROWS, Bitsets
 from argbest.measures.search.fixed_sets import FixedReplies
 from argbest.measures.search.game import Column, Value, play
@@ -46,7 +45,7 @@ class Needed:
 
 def without_pulls(space: Space) -> Value:
     """Return the value of the game with no pulls, which is gamma."""
-    cover = solve_cover(space.good)
+    cover = space.cover
     scale = math.lcm(*(weight.denominator for weight in cover.rows.values()))
     prior = [int(cover.rows.get(row, 0) * scale) for row in range(len(space.rows))]
     mixture = tuple((chance, (Node(arm),)) for arm, chance in cover.columns.items())

@@ -1,5 +1,6 @@
 """A table as a noise-free learner meets it: pulling an arm splits the scenarios still possible."""
 
+import functools
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from argbest.classes.arms import Bools, Floats, Ints
 from argbest.classes.table import TIE_SLACK, Table
 from argbest.errors import InputError
+from argbest.measures.covering import Cover, solve_cover
 from argbest.measures.trees import Tree
 from argbest.problem import Problem
 
@@ -31,6 +33,11 @@ class Space:
         self.rows = np.arange(len(self.good))
         self.arms = range(self.good.shape[1])
         self._columns: dict[int, Floats] = {}
+
+    @functools.cached_property
+    def cover(self) -> Cover:
+        """The game with no pulls, whose value is gamma."""
+        return solve_cover(self.good)
 
     def column(self, arm: int) -> Floats:
         """Return an arm's rewards. Floats that differ only by rounding become one value."""
