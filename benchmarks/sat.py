@@ -27,6 +27,7 @@ def measure(formula: Formula) -> tuple[int, int, float]:
 
 
 def main() -> None:
+    measure(Formula([[1]]))  # Import the solver before timing it.
     rng = np.random.default_rng(0)
     groups = {f"random, n = {n}": [Formula.random(n, rng) for _ in range(FORMULAS)] for n in SIZES}
     groups |= {path: [read_dimacs(path)] for path in sys.argv[1:]}
