@@ -66,6 +66,8 @@ def test_members_outside_the_class_are_refused():
         SatClass(2).member(Formula([[1], [-1]]), 1)
     with pytest.raises(InputError, match="limit"):
         gallery.sat(variables=10**9)
+    with pytest.raises(InputError, match="too long"):
+        gallery.sat(variables=1000).draw_scenario(np.random.default_rng(0))
 
 
 @pytest.mark.parametrize("eps", ["0", "1/10", "2/5", "3/5", "3/4"])

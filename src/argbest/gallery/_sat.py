@@ -18,6 +18,7 @@ from argbest.problem import Problem
 
 HALF = Fraction(1, 2)
 _USUAL_VARIABLES = 20
+_MOST_RANDOM_VARIABLES = 250
 
 
 class Arm(NamedTuple):
@@ -91,6 +92,11 @@ class FormulaClass(ImplicitClass):
         return STAR if member.prize is None else Arm("prize", member.prize)
 
     def draw_scenario(self, rng: np.random.Generator) -> Scenario:
+        if self.formula is None and self.variables > _MOST_RANDOM_VARIABLES:
+            raise InputError(
+                f"Random formulas on more than {_MOST_RANDOM_VARIABLES} variables take a solver "
+                "too long. Use fewer, or give a file."
+            )
         formula = self.formula or Formula.random(self.variables, rng)
         prize = None if formula.least_assignment() is None else 1 + _below(self.prizes, rng)
         member = Member(self, formula, prize)
@@ -132,6 +138,7 @@ class SatClass(FormulaClass):
 
     title = "the SAT class"
     learner = "two-query"
+    usual_noise = "none"
 
     def __init__(self, formula: Formula | int, *, small_hints: bool = False) -> None:
         super().__init__(formula)

@@ -12,10 +12,13 @@ Script = Generator[Sequence[Any], list[Any], Any]
 
 
 class Scripted:
-    """Pulls each arm that the script yields `repeats` times. Other pulls are ignored."""
+    """Pulls each arm that the script yields `repeats` times. Other pulls are ignored.
 
-    def __init__(self, script: Callable[[], Script], repeats: int = 1) -> None:
-        self._script, self._repeats = script, repeats
+    `draws` is about how many arms a run lists, by which `plan` judges what it can simulate.
+    """
+
+    def __init__(self, script: Callable[[], Script], repeats: int = 1, draws: int = 200) -> None:
+        self._script, self._repeats, self.draws = script, repeats, draws
         self.arms: list[Any] = []
 
     def begin(self, rng: np.random.Generator) -> None:

@@ -1,7 +1,7 @@
 """The learner for Brukhim et al.'s Remark 10: the two queries, read one noisy bit at a time."""
 
 from argbest.errors import InputError
-from argbest.gallery._formulas import Formula, literal_width
+from argbest.gallery._formulas import THRESHOLD, Formula, literal_width
 from argbest.gallery._noisy_sat import NoisySatClass
 from argbest.gallery._sat import STAR, Arm
 from argbest.learners.decoding._scripted import Script, Scripted
@@ -21,7 +21,10 @@ def prepare(problem: Problem) -> Prepared:
     trivial = source.star_suffices(problem.exact_eps)
     check_budget(budget := 0 if trivial else bits * repeats)
     cut = 1 / 4 if problem.noise.kind == "none" else float(problem.scale.inward(1 / 4))
-    return Prepared(Scripted(lambda: _script(source, cut, trivial), repeats), "proven", budget)
+    clauses = len(source.formula.clauses) if source.formula else THRESHOLD * source.variables
+    usual = round(3 * clauses * literal_width(source.variables)) + source.variables
+    learner = Scripted(lambda: _script(source, cut, trivial), repeats, usual)
+    return Prepared(learner, "proven", budget)
 
 
 def _script(source: NoisySatClass, cut: float, trivial: bool) -> Script:
