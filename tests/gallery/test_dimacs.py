@@ -5,13 +5,13 @@ import lzma
 import re
 
 import pytest
+from commands import refusal, run_json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from argbest.errors import InputError
 from argbest.gallery._dimacs import parse_dimacs
 from argbest.sat import Formula, read_dimacs
-from commands import refusal, run_json
 
 TEXT = "c an example\np cnf 3 2\n1 -2 3 0\n-1 2 3 0\n"
 FORMULA = Formula([[1, -2, 3], [-1, 2, 3]])

@@ -1,6 +1,7 @@
 from fractions import Fraction
 
 import pytest
+from rates import assert_within_delta
 
 from argbest import Gaussian, Problem, find, gallery
 from argbest.errors import InputError
@@ -9,7 +10,6 @@ from argbest.learners.decoding.two_stage import cheapest_schedule
 from argbest.planning.simulate import run_learner
 from argbest.sat import Arm, Formula, NoisySatClass
 from argbest.testing import check_learner
-from rates import assert_within_delta
 
 
 def simulated(learner, problem, runs):
