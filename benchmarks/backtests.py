@@ -12,7 +12,6 @@ from pathlib import Path
 import argbest as ab
 from argbest.results import columns, figure, percent
 
-RUNS = 2000
 EXAMPLE = Path(__file__).parents[1] / "examples" / "models.csv"
 ARYLATION = (
     "arylation/aryl-scope-ligand.csv",
@@ -36,7 +35,7 @@ def measure(folder: Path, name: str) -> list[str]:
     named = dict(zip(("scenario", "arm", "value"), layout, strict=False))
     problem = ab.Problem(ab.read_table(folder / path, **named), delta=0.1, **options)
     started = time.process_time()
-    result = ab.backtest(problem, runs=RUNS)
+    result = ab.backtest(problem)
     seconds = time.process_time() - started
     cells = [f"{figure(s.mean_pulls)}, {percent(s.good_rate)}" for s in result.results]
     noisier = percent(result.noisier.good_rate) if result.noisier else "-"

@@ -70,7 +70,9 @@ def test_a_held_out_row_cannot_reach_its_own_fit_or_threshold(monkeypatch):
                 made.append((prepared.settings, prepared.learner.beliefs.arms[0].tobytes()))
             return prepared
 
-        monkeypatch.setattr(importlib.import_module("argbest.planning.backtest"), "calibrate", noting)
+        monkeypatch.setattr(
+            importlib.import_module("argbest.planning.backtest"), "calibrate", noting
+        )
         ab.backtest(problem(means), runs=20, baselines=False)
         return made
 

@@ -112,6 +112,12 @@ def test_the_identity_table_is_refused_or_answered_rightly(noise):
     assert_rate_at_most(wrong, 10, DELTA)
 
 
+def test_one_scenario_far_wilder_than_the_rest_does_not_spoil_a_small_table():
+    means = np.random.default_rng(0).normal(size=(15, 5))
+    means[7] = [90, -40, 3, 0, 55]
+    assert calibrate("history", problem(means), seed=0).settings["threshold"] < 10
+
+
 def test_the_rule_is_the_conformal_quantile_when_each_scenario_has_one_score():
     scores = np.random.default_rng(0).permutation(39)
     errors = 1.0 * (np.arange(50) <= scores[:, None])

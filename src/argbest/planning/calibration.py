@@ -96,7 +96,8 @@ def _threshold(name: str, problem: Problem, seed: int, threads: int | None) -> f
     folds = split(problem.table, usual_folds(problem.table), seed)
     rests = (without(problem, fold) for fold in folds)
     fitted = [in_own_units(registry.build(name, rest), rest) for rest in rests]
-    replays = _Replays(without_holes(problem), folds, fitted, threads or cores())
+    caution = float(np.mean(~np.isnan(problem.table.means))) ** -0.5
+    replays = _Replays(without_holes(problem), folds, fitted, caution, threads or cores())
     rows, arms = problem.table.shape
     shuffled = np.random.default_rng([seed, rows, 2]).permutation(rows)
     few = shuffled[: math.ceil(_PILOT_ERRORS / problem.delta)]
@@ -129,6 +130,7 @@ class _Replays:
     truths: Problem
     folds: list[Ints]
     fitted: list[Prepared]
+    caution: float  # Errors count this many times, since holes can hide some.
     threads: int
 
     @property
@@ -148,7 +150,7 @@ class _Replays:
             replay = partial(_error_rates, truths=self.truths, ladder=ladder, repeats=repeats)
             with ThreadPoolExecutor(self.threads) as pool:
                 errors, pulls = map(np.concatenate, zip(*pool.map(replay, jobs), strict=True))
-            rung = lowest_safe_rung(errors, self.truths.delta)
+            rung = lowest_safe_rung(self.caution * errors, self.truths.delta)
             found = math.inf if rung is None else round(float(ladder[rung]), 9)
             if found + _HEADROOM <= height:
                 return found, float(pulls.mean())

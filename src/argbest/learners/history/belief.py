@@ -15,6 +15,9 @@ from argbest.jit import jitable, lanes
 MEAN, VARIANCE, TIE, OWN = range(4)
 """Per arm: TIE multiplies its loadings, and OWN is the variance of its own term. Pulls cut both."""
 
+LOG_WEIGHT, SQUARES, UPDATES = range(3)
+"""Per part: its log weight, the largest being 0, and its squared standardised errors so far."""
+
 PRIOR, CURRENT, PLAN = range(3)
 
 _FREEDOM = 4.0  # Parts are weighed by Student's t, so that one wild reward cannot settle them.
@@ -25,7 +28,7 @@ _DROPPED = 12.0  # A part this far behind in log weight is no longer updated.
 class Belief(NamedTuple):
     loadings: Floats  # Factors by arms.
     noise: Floats  # Parts by arms: the variance of one reward.
-    log_weight: Floats  # Per part; the largest is 0.
+    record: Floats  # (LOG_WEIGHT, SQUARES, UPDATES) by parts.
     arms: Floats  # Parts by (MEAN, VARIANCE, TIE, OWN) by arms.
     factors: Floats  # Per part, the factors' covariance.
     along: Floats  # Scratch, per factor.
@@ -49,24 +52,36 @@ class Belief(NamedTuple):
 
     def learn(self, arm: int, average: float, count: int) -> None:
         """Take in the average of `count` rewards."""
-        top = -math.inf
-        for part in range(len(self.log_weight)):
+        log_weight, top = self.record[LOG_WEIGHT], -math.inf
+        for part in range(len(log_weight)):
             spread = self.arms[part, VARIANCE, arm] + self.noise[part, arm] / count
-            if self.log_weight[part] > -math.inf and spread > 0:
+            if log_weight[part] > -math.inf and spread > 0:
                 error = average - self.arms[part, MEAN, arm]
-                surprise = (_FREEDOM + 1) * math.log(1 + error * error / spread / _FREEDOM)
-                self.log_weight[part] -= (math.log(spread) + surprise) / 2
+                square = error * error / spread
+                self.record[SQUARES, part] += square
+                self.record[UPDATES, part] += 1
+                surprise = (_FREEDOM + 1) * math.log(1 + square / _FREEDOM)
+                log_weight[part] -= (math.log(spread) + surprise) / 2
                 self.condition(part, arm, average, count)
-            top = max(top, self.log_weight[part])
-        for part in range(len(self.log_weight)):
-            behind = top - self.log_weight[part]
-            self.log_weight[part] = -behind if behind < _DROPPED else -math.inf
+            top = max(top, log_weight[part])
+        for part in range(len(log_weight)):
+            behind = top - log_weight[part]
+            log_weight[part] = -behind if behind < _DROPPED else -math.inf
 
     def expect(self, arm: int, count: int) -> None:
         """Narrow the belief as `count` rewards will, whatever they are."""
-        for part in range(len(self.log_weight)):
-            if self.log_weight[part] > -math.inf and self.arms[part, VARIANCE, arm] > 0:
+        log_weight = self.record[LOG_WEIGHT]
+        for part in range(len(log_weight)):
+            if log_weight[part] > -math.inf and self.arms[part, VARIANCE, arm] > 0:
                 self.condition(part, arm, self.arms[part, MEAN, arm], count)
+
+    def widening(self, part: int) -> float:
+        """Return how many times its variances a part should allow for, given its errors so far.
+
+        Without this, a scenario far wilder than any past one would be answered with certainty.
+        """
+        squares, updates = self.record[SQUARES, part], self.record[UPDATES, part]
+        return max((_FREEDOM + squares) / (_FREEDOM + updates), 1.0)
 
     def condition(self, part: int, arm: int, average: float, count: int) -> None:
         """Apply Bayes' rule within one part."""
@@ -99,7 +114,7 @@ class Beliefs(NamedTuple):
 
     loadings: Floats
     noise: Floats
-    log_weight: Floats
+    record: Floats
     arms: Floats
     factors: Floats
     scratch: Floats
@@ -107,18 +122,18 @@ class Beliefs(NamedTuple):
     @classmethod
     def start(cls, prior: Belief) -> "Beliefs":
         """Make room for all three."""
-        states = (np.stack([state] * 3) for state in (prior.log_weight, prior.arms, prior.factors))
+        states = (np.stack([state] * 3) for state in (prior.record, prior.arms, prior.factors))
         scratch = np.zeros(sum(prior.loadings.shape))
         return cls(frozen(prior.loadings), frozen(prior.noise), *states, scratch)
 
     def at(self, which: int) -> Belief:
-        log_weight, arms, factors = self.log_weight[which], self.arms[which], self.factors[which]
+        record, arms, factors = self.record[which], self.arms[which], self.factors[which]
         along, column = self.scratch[: len(self.loadings)], self.scratch[len(self.loadings) :]
-        return Belief(self.loadings, self.noise, log_weight, arms, factors, along, column)
+        return Belief(self.loadings, self.noise, record, arms, factors, along, column)
 
     def copy_to(self, which: int) -> None:
         """Overwrite one belief with the one before it."""
-        _copy(self.log_weight[which].flat, self.log_weight[which - 1].flat, self.log_weight[0].size)
+        _copy(self.record[which].flat, self.record[which - 1].flat, self.record[0].size)
         _copy(self.arms[which].flat, self.arms[which - 1].flat, self.arms[0].size)
         _copy(self.factors[which].flat, self.factors[which - 1].flat, self.factors[0].size)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from argbest.classes.arms import Floats, Ints
 from argbest.jit import jitable, lanes
-from argbest.learners.history.belief import MEAN, VARIANCE, Belief
+from argbest.learners.history.belief import LOG_WEIGHT, MEAN, VARIANCE, Belief
 
 _CHALLENGERS = 10
 _NEGLIGIBLE = 12.0  # A challenger whose squared margin trails the closest by this adds nothing.
@@ -37,7 +37,7 @@ class Doubt(NamedTuple):
         """Return the arm of the highest expected mean, and roughly the chance that it is bad."""
         mass, expected = 0.0, self.arms[_SCORE]
         for part in range(len(self.weight)):
-            self.weight[part] = math.exp(belief.log_weight[part])
+            self.weight[part] = math.exp(belief.record[LOG_WEIGHT, part])
             mass += self.weight[part]
         self.arms[:] = 0.0
         for part in range(len(self.weight)):
@@ -84,10 +84,10 @@ class Doubt(NamedTuple):
         belief.covariances(part, leader, leader, 0.0)
         mean, variance = belief.arms[part, MEAN], belief.arms[part, VARIANCE]
         margin, bar, closest = self.arms[_MARGIN], mean[leader] + self.eps, math.inf
-        column, own = belief.column, variance[leader]
+        column, own, widening = belief.column, variance[leader], belief.widening(part)
         for arm in lanes(len(margin)):
             spread = np.maximum(variance[arm] + own - 2 * column[arm], _TINY)
-            margin[arm] = (bar - mean[arm]) / np.sqrt(spread)
+            margin[arm] = (bar - mean[arm]) / np.sqrt(spread * widening)
         for arm in range(len(margin)):
             settled = arm == leader or variance[arm] + own == 0
             margin[arm] = math.inf if settled else min(max(margin[arm], -_FAR), _FAR)

@@ -10,6 +10,7 @@ from argbest.results import counted, percent
 
 _FACTORS = 6
 _ROUNDS = 6
+_FEWEST_TO_RANK = 8
 _ROWS_AT_ONCE = 4096
 
 
@@ -69,7 +70,20 @@ def fill(means: Floats) -> Floats:
         for start in range(0, len(means), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             residuals[rows] = _redraw(residuals[rows], known[rows], loadings, own, rng)
-    return np.where(known, means, base + size * residuals)
+    typical = size * np.sqrt(np.mean(residuals**2, axis=0)) * rng.standard_normal(means.shape)
+    return np.where(known, means, base + _reshaped(size * residuals, known, typical))
+
+
+def _reshaped(deviations: Floats, known: Bools, typical: Floats) -> Floats:
+    """Trade each draw for the known value of the same rank, so that rare spikes are drawn too.
+
+    `typical` is a sample of what the model draws for each arm.
+    """
+    for arm in np.flatnonzero(~known.all(axis=0) & (known.sum(axis=0) >= _FEWEST_TO_RANK)):
+        holes, seen = ~known[:, arm], np.sort(deviations[known[:, arm], arm])
+        ranks = np.searchsorted(np.sort(typical[:, arm]), deviations[holes, arm])
+        deviations[holes, arm] = seen[(2 * ranks + 1) * len(seen) // (2 * len(known) + 2)]
+    return deviations
 
 
 def _redraw(

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from argbest.classes.arms import Floats, Ints, frozen
-from argbest.learners.history.belief import Belief
+from argbest.classes.arms import Floats, Ints
+from argbest.learners.history.belief import LOG_WEIGHT, Belief
 from argbest.learners.history.factors import fit_factors
 from argbest.learners.history.holes import fill
 from argbest.problem import Problem
@@ -78,10 +78,10 @@ def _assemble(
     owns = size[:, None] * own
     arms = np.stack([mean, sizes @ loadings**2 + owns, np.ones_like(mean), owns], axis=1)
     factors = sizes[:, None] * np.eye(len(loadings))
+    record = np.zeros((3, len(weight)))
+    record[LOG_WEIGHT] = np.log(weight / weight.max())
     scratch = np.zeros(len(loadings)), np.zeros(len(own))
-    return Belief(
-        *map(frozen, (loadings, noise, np.log(weight / weight.max()), arms, factors, *scratch))
-    )
+    return Belief(loadings, noise, record, arms, factors, *scratch)
 
 
 def _finest_difference(problem: Problem, means: Floats) -> float:
