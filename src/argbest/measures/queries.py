@@ -56,8 +56,8 @@ class Queries(Measure):
 
         Unless `adversary` or counting proves the floor, this tries every tree, which is slow.
         """
-        if self.strategy is None:
-            raise InputError("These bounds rest on proofs, and have no trees to check.")
+        if self.strategy is None or (self.bounds and self.lower and not self.scenarios):
+            raise InputError("A bound here rests on a proof, and has no certificate to check.")
         adaptive = not self.non_adaptive
         return checks.confirms_pulls(
             problem, self.certificate, int(self.lower), int(self.upper), adaptive=adaptive
