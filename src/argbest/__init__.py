@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from argbest.classes.table import Table
     from argbest.errors import ArgbestError, FindInterrupted, InputError, PullError
     from argbest.files import read_table
+    from argbest.gallery._cheat_code import with_cheat_code
     from argbest.learners.regret.reductions import from_regret, no_regret
     from argbest.noise import Bernoulli, Bounded, BoundedVariance, Gaussian, NoNoise
     from argbest.planning.backtest import Backtest, backtest
@@ -62,6 +63,7 @@ __all__ = [
     "reproduce",
     "simulate",
     "testing",
+    "with_cheat_code",
     "witness",
 ]
 
@@ -73,6 +75,7 @@ _HOMES = {
     "classes.table": ("Table",),
     "errors": ("ArgbestError", "FindInterrupted", "InputError", "PullError"),
     "files": ("read_table",),
+    "gallery._cheat_code": ("with_cheat_code",),
     "learners.regret.reductions": ("from_regret", "no_regret"),
     "noise": ("Bernoulli", "Bounded", "BoundedVariance", "Gaussian", "NoNoise"),
     "planning.backtest": ("Backtest", "backtest"),

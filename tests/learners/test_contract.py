@@ -7,6 +7,11 @@ from argbest.testing import check_learner
 
 LINE = [[0.0, 0.3, 0.6, 0.9], [0.9, 0.6, 0.3, 0.0]]
 SOURCES = {
+    "two-query": lambda: ab.gallery.sat(variables=6),
+    "one-query": ab.gallery.harmonic,
+    "bit-reader": lambda: ab.gallery.noisy_sat(variables=3),
+    "two-stage": lambda: ab.gallery.informative(k=16),
+    "lock-decoder": lambda: ab.gallery.lock(k=5, eps2=0.3),
     "descent": lambda: ab.gallery.tree(depth=2),
     "algorithm-3": lambda: ab.gallery.tree(depth=2),
 }

@@ -40,6 +40,9 @@ def _defaults(source: Any) -> dict[str, Any]:
 
     if getattr(source, "bounds", None) is None:
         return {}
-    noise, eps = {"noise": Bounded(*source.bounds)}, Fraction(1, 10)
+    noise, eps = (
+        {"noise": getattr(source, "usual_noise", None) or Bounded(*source.bounds)},
+        Fraction(1, 10),
+    )
     unlearnable = source.hopeless_without_noise and source.coverage(eps) == 0
     return noise | {"eps": eps} if unlearnable else noise

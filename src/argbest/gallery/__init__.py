@@ -5,10 +5,13 @@ from argbest.classes.implicit import ImplicitClass
 from argbest.errors import unknown
 from argbest.gallery._all_functions import all_functions, f1
 from argbest.gallery._breadcrumbs import breadcrumbs
+from argbest.gallery._harmonic import harmonic
 from argbest.gallery._informative import informative
 from argbest.gallery._lipschitz_cube import lipschitz_cube
 from argbest.gallery._lock import lock
 from argbest.gallery._needle import needle
+from argbest.gallery._noisy_sat import noisy_sat
+from argbest.gallery._sat import sat
 from argbest.gallery._singletons import f2, singletons
 from argbest.gallery._sphere import sphere
 from argbest.gallery._tree import tree
@@ -19,11 +22,14 @@ __all__ = [
     "breadcrumbs",
     "f1",
     "f2",
+    "harmonic",
     "informative",
     "lipschitz_cube",
     "load",
     "lock",
     "needle",
+    "noisy_sat",
+    "sat",
     "singletons",
     "sphere",
     "tree",

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -56,6 +57,8 @@ class Measure(Result):
         """State the value or the interval in one line."""
         if self.value is None:
             return f"{self.name} lies between {float(self.lower):.6g} and {float(self.upper):.6g}"
+        if self.exact and self.value == 0:  # Too small for a float.
+            return f"{self.name} = {Decimal(self.exact.numerator) / self.exact.denominator:.8g}"
         if self.exact is None or self.exact.denominator > 10**12:
             return f"{self.name} = {self.value:.8g}"
         decimal = f" = {self.value:.6g}" if self.exact.denominator > 1 else ""
