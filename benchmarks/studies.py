@@ -44,7 +44,7 @@ def optuna_python(folder):
 
 def fill(study, trials):
     """Equal rewards never end a study with eps = 0, or one whose noise dwarfs its table."""
-    while trials > 0 and (batch := study.ask_batch(min(trials, max(study.problem.batch, 100)))):
+    while trials > 0 and (batch := study.ask_batch(min(trials, 100))):
         study.tell_batch([(trial, 0.0) for trial in batch])
         trials -= len(batch)
     assert study.status().state == "running"
@@ -88,25 +88,23 @@ def timed_command(*words):
 
 def ask(folder, options):
     rng, rows = np.random.default_rng(0), []
-    small, large = rng.normal(size=(40, 8)), rng.normal(size=(400, 200))
-    cases = [
-        ("nothing", "8", ARMS, {"eps": 0}, 10_000),
-        ("table", "400 x 200", large, {"noise": "gaussian:1000"}, 10_000),
-        ("history", "40 x 8", small, {"noise": "gaussian:60", "batch": 100}, 10_000),
-        ("history", "400 x 200", large, {}, 100),
+    table = rng.normal(size=(400, 200))
+    cases = [  # A given threshold spares calibrating on runs this long; the learner is the same.
+        ("nothing", "8", ARMS, {"eps": 0}, None),
+        ("table", "400 x 200", table, {}, None),
+        ("history", "400 x 200", table, {}, "history,threshold=9"),
     ]
-    for number, (assume, shape, source, changes, trials) in enumerate(cases):
-        given = {"assume": assume, "noise": "gaussian:1", "eps": 0.1, "delta": 0.1} | changes
-        problem, path = ab.Problem(source, **given), folder / f"{number}.db"
-        with ab.Study.create(path, problem, seed=0) as study:
-            for _ in range(trials if assume == "history" and problem.batch == 1 else 0):
-                study.tell(study.ask(), 0.0)
-            fill(study, trials - study.status().told)
+    for assume, shape, source, changes, learner in cases:
+        given = {"assume": assume, "noise": "gaussian:1000", "eps": 0.1} | changes
+        problem, path, trials = ab.Problem(source, **given), folder / f"{assume}.db", 10_000
+        with ab.Study.create(path, problem, learner=learner, seed=0) as study:
+            fill(study, trials - 20)
+            one_by_one(study, 20)
             times = []
             for _ in range(5):
                 times.append(timed_command("ask", path))
                 study.tell_batch([(trial, 0.0) for trial in study.status().pending_trials])
-            assert study.status().told == trials + 5 * problem.batch
+            assert study.status().told == trials + 5
         wall, cpu = (f"{statistics.median(column):.2f}" for column in zip(*times, strict=True))
         rows.append((assume, shape, f"{trials:,}", wall, cpu))
     print(columns(("argbest ask", "size", "trials", "wall s", "CPU s"), rows))

@@ -192,6 +192,11 @@ def test_under_history_a_correction_matters_only_if_it_changes_the_trials(path):
     assert study.status().guarantee == "calibrated"
 
 
+def test_a_threshold_that_was_given_is_not_taken_for_a_calibrated_one(path):
+    study = Study.create(path, of_class("history"), learner="history,threshold=1")
+    assert study.status().guarantee == finish(study, noisy).guarantee == "none"
+
+
 def test_a_budget_ends_in_a_best_guess_and_can_be_raised(path):
     study = Study.create(path, pair(eps=0), budget=60)
     rng = np.random.default_rng(0)

@@ -1,6 +1,7 @@
 """The learner of a study, fed from the ledger in the order asked."""
 
 import copy
+import dataclasses
 import time
 from typing import Any
 
@@ -182,7 +183,10 @@ def stored_learner(
     except InputError:
         return choose_learner(definition, None)
     if version == entry["version"]:
-        return registry.build(entry["name"], definition.problem, entry["settings"]), None
+        prepared = registry.build(entry["name"], definition.problem, entry["settings"])
+        if entry["guarantee"] == "none":  # Settings alone do not say whether they were calibrated.
+            prepared = dataclasses.replace(prepared, guarantee="none")
+        return prepared, None
     if version < entry["version"]:
         raise InputError(
             f"This study runs a newer version of the learner {entry['name']}, from argbest "
