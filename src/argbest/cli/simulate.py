@@ -9,6 +9,17 @@ from argbest.cli.output import Output, output_options
 from argbest.cli.problem import Law, Seed, load_problem, problem_options
 from argbest.cli.source import Source, layout_options
 
+Runs = Annotated[int, Option(help="Runs in all, shared among the scenarios.")]
+Learners = Annotated[
+    list[str] | None, Option(help="A learner to run. Repeat it to compare several.")
+]
+MaxPulls = Annotated[int | None, Option(help="Count a run as unfinished at this many.")]
+Horizon = Annotated[int | None, Option(help="Run exactly this many pulls; report regret.")]
+Threads = Annotated[int | None, Option(help="Threads to use [default: all cores].")]
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+]
+
 
 @using(options=problem_options, layout=layout_options, output=output_options)
 def simulate(
@@ -16,16 +27,13 @@ def simulate(
     options: dict[str, Any],
     layout: dict[str, Any],
     output: Output,
-    runs: Annotated[int, Option(help="Runs in all, shared among the scenarios.")] = 1000,
-    learner: Annotated[
-        list[str] | None, Option(help="A learner to run. Repeat it to compare several.")
-    ] = None,
-    max_pulls: Annotated[int | None, Option(help="Count a run as unfinished at this many.")] = None,
-    horizon: Annotated[
-        int | None, Option(help="Run exactly this many pulls; report regret.")
-    ] = None,
+    runs: Runs = 1000,
+    learner: Learners = None,
+    max_pulls: MaxPulls = None,
+    horizon: Horizon = None,
     law: Law = None,
-    threads: Annotated[int | None, Option(help="Threads to use [default: all cores].")] = None,
+    threads: Threads = None,
+    cluster: Cluster = None,
     seed: Seed = 0,
 ) -> None:
     """Run learners many times, with the rows as the truth in turn."""
@@ -41,5 +49,6 @@ def simulate(
         law=law,
         seed=seed,
         threads=threads,
+        cluster=cluster,
     )
     output.show(result)

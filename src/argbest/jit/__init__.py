@@ -7,24 +7,23 @@ Compiled code cannot allocate unless marked `@allocating`: it works in arrays th
 That spares numba's reference counting, which costs more than most learners' own arithmetic.
 """
 
-import functools
 import hashlib
 import logging
-import os
-import sys
 import threading
 import types
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar
 
 from argbest.jit import extensions
+from argbest.jit.sources import is_unchanged, origin, source_digest
+from argbest.jit.waiting import in_threads
+
+__all__ = ["allocating", "compiled", "is_jitable", "jitable", "lanes", "source_digest"]
 
 _T = TypeVar("_T")
 _F = TypeVar("_F", bound=Callable[..., Any])
 
-# Layers above simulation/ hold no compiled code, and compiled code cannot import them.
-_NEVER_COMPILED = ("claims", "cli", "files", "gallery", "planning", "reports", "studies")
+_NOT_KEPT = "cannot be kept for next time (is NUMBA_CACHE_DIR a folder that you can write to?)"
 
 _log = logging.getLogger("argbest")
 _lock = threading.RLock()
@@ -62,20 +61,29 @@ def is_jitable(value: object) -> bool:
     return type(value) in _classes
 
 
-def compiled(function: _F, *arguments: Any) -> _F:
+def compiled(function: _F, *arguments: Any, subject: str = "") -> _F:
     """Return a jitable function compiled for arguments like these. It releases the GIL.
 
     The function returns numbers or nothing; results of any size go into arrays passed in.
+    `subject` tells users what they are waiting for, if it is not in the cache.
     """
     import numba
 
     signature = numba.typeof(arguments)
     key = (function, signature)
-    with _lock:
-        if key not in _compiled:
-            _register_waiting()
-            dispatcher = _compile(function, signature, arguments)
-            _compiled[key] = lambda *values: dispatcher(values)
+    if not subject:
+        learns = ".learners." in type(arguments[0]).__module__
+        subject = "the learner" if learns else "the solver"
+
+    def build() -> None:
+        with _lock:
+            if key not in _compiled:
+                _register_waiting()
+                dispatcher = _compile(function, signature, subject)
+                _compiled[key] = lambda *values: dispatcher(values)
+
+    if key not in _compiled:
+        in_threads([build])
     return _compiled[key]
 
 
@@ -87,7 +95,7 @@ def _entry(arguments: Any) -> Any:
     return _target(*arguments)
 
 
-def _compile(function: Any, signature: Any, arguments: tuple[Any, ...]) -> Any:
+def _compile(function: Any, signature: Any, subject: str) -> Any:
     """Compile under a name of its own for each function, signature and state of the source.
 
     numba names a cache file after the function, watches only the file that defines it, and can
@@ -96,20 +104,19 @@ def _compile(function: Any, signature: Any, arguments: tuple[Any, ...]) -> Any:
     import numba
     from numba.core import event
 
-    spelling = f"{source_digest()}{_origin(function)}{signature}{_classes_in(signature)}"
+    spelling = f"{origin(function)}{signature}{_classes_in(signature)}"
     stamp = hashlib.sha256(spelling.encode()).hexdigest()[:20]
+    version = f"source_{source_digest()[:20]}"
     twin = types.FunctionType(_entry.__code__, {"__name__": __name__, "_target": function})
-    twin.__qualname__ = f"{function.__name__}_{stamp}"
-    try:
-        dispatcher = numba.njit(cache=True, nogil=True)(twin)
-    except RuntimeError:  # No folder can be written, so each process compiles for itself.
-        dispatcher = numba.njit(nogil=True)(twin)
+    twin.__qualname__ = f"{version}_{function.__name__}_{stamp}"
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True)(twin)
+    kept = is_unchanged() and extensions.enable_cache(dispatcher, version)
 
     class Announce(event.Listener):  # type: ignore[misc]
         def on_start(self, started: Any) -> None:
             if started.data["dispatcher"] is dispatcher:
-                subject = type(arguments[0]).__name__ if is_jitable(arguments[0]) else "a solver"
-                _log.info("Compiling %s. This takes some seconds, and happens once.", subject)
+                again = "happens once" if kept else _NOT_KEPT
+                _log.info("Compiling %s. This takes some seconds, and %s.", subject, again)
 
         def on_end(self, ended: Any) -> None:
             pass
@@ -126,27 +133,8 @@ def _classes_in(kind: Any) -> str:
 
     if not isinstance(kind, numba.types.BaseTuple):
         return ""
-    own = _origin(kind.instance_class) if hasattr(kind, "instance_class") else ""
+    own = origin(kind.instance_class) if hasattr(kind, "instance_class") else ""
     return own + "".join(map(_classes_in, kind))
-
-
-@functools.cache
-def _origin(item: Any) -> str:
-    """Name a class or function, with its file's digest in case that is outside the package."""
-    path = getattr(sys.modules.get(item.__module__), "__file__", None)
-    digest = hashlib.sha256(Path(path).read_bytes()).hexdigest() if path else os.urandom(8).hex()
-    return f"{item.__module__}.{item.__qualname__}{digest}"
-
-
-@functools.cache
-def source_digest() -> str:
-    """Return a digest of all the source that compiled code can reach."""
-    root = Path(__file__).parents[1]
-    digest = hashlib.sha256()
-    for path in sorted(root.rglob("*.py")):
-        if path.relative_to(root).parts[0] not in _NEVER_COMPILED:
-            digest.update(path.read_bytes())
-    return digest.hexdigest()
 
 
 def _register_waiting() -> None:
@@ -159,9 +147,8 @@ def _register_waiting() -> None:
         for function in (
             extensions.public_methods(item).values() if isinstance(item, type) else [item]
         ):
-            register_jitable(
-                error_model="numpy", _nrt=function in _allocating, **extensions.inner_options()
-            )(function)
+            options = {"_nrt": function in _allocating, **extensions.inner_options()}
+            register_jitable(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
 
 
 def _is_marked(cls: type) -> bool:

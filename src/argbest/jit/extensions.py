@@ -1,11 +1,44 @@
 """What numba is taught here. Everything that leans on its internals is in this file."""
 
+import contextlib
 import functools
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 _SHORTCUT_VERSIONS = ((0, 68),)
+
+
+def enable_cache(dispatcher: Any, version: str) -> bool:
+    """Keep a function's code on disk, and tell whether there is a folder to keep it in.
+
+    A damaged file or a full disk costs only a compilation. Saving deletes the files of other
+    versions of the source, which nothing will load again.
+    """
+    from numba.core.caching import FunctionCache
+
+    class Cache(FunctionCache):  # type: ignore[misc]
+        def load_overload(self, *arguments: Any) -> Any:
+            try:
+                return super().load_overload(*arguments)
+            except Exception:  # Unpickling damaged bytes can raise anything.
+                with contextlib.suppress(OSError):
+                    self.flush()
+                return None
+
+        def save_overload(self, *arguments: Any) -> None:
+            with contextlib.suppress(OSError):
+                super().save_overload(*arguments)
+                for path in Path(self.cache_path).glob("*.source_*.nb[ic]"):
+                    if version not in path.name:
+                        path.unlink()
+
+    try:
+        dispatcher._cache = Cache(dispatcher.py_func)
+    except RuntimeError:
+        return False
+    return True
 
 
 @functools.cache
@@ -92,6 +125,9 @@ def inner_options() -> dict[str, Any]:
             pass
 
     class Library(codegen.JITCodeLibrary):  # type: ignore[misc]
+        def _optimize_functions(self, module: Any) -> None:
+            module.data_layout = self._codegen._data_layout
+
         def _optimize_final_module(self) -> None:
             pass
 

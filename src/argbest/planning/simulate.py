@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from argbest.classes.arms import Ints
 from argbest.classes.implicit import ImplicitClass
@@ -14,13 +14,13 @@ from argbest.planning.choose import Choice, prepare, require_stopping
 from argbest.planning.shapes import shape_warnings
 from argbest.problem import SHAPES, Problem
 from argbest.results import Result, counted, paragraph
-from argbest.simulation.jobs import MAX_RUNS, make_job
+from argbest.simulation.executors import Executor, Threads, open_executor
+from argbest.simulation.jobs import MAX_PULLS, MAX_RUNS, make_job
 from argbest.simulation.laws import law_warnings
 from argbest.simulation.paired import replays
 from argbest.simulation.progress import progress_bar
 from argbest.simulation.seeds import to_seed
 from argbest.simulation.summary import Summary, summarise, tabulate
-from argbest.simulation.threads import run_job
 
 
 @dataclass(frozen=True)
@@ -49,26 +49,68 @@ def simulate(
     law: str | None = None,
     seed: int = 0,
     threads: int | None = None,
+    cluster: Any = None,
     progress: bool | None = None,
 ) -> Simulation:
     """Run one or several learners `runs` times in all, with the rows as the truth in turn.
 
     A run is cut off at `max_pulls`, and counted as unfinished. With `horizon`, it lasts exactly
     that many pulls and its regret is reported. `law` picks the rewards' distribution where the
-    noise allows several. The result depends on `seed`, and never on `threads`.
+    noise allows several. `cluster` is a Dask client, or a scheduler's address. The result depends
+    on `seed`, and never on `threads` or `cluster`.
     """
-    runs, seed = to_count(runs, "The number of runs", most=MAX_RUNS), to_seed(seed)
-    if horizon is not None and max_pulls is not None:
-        raise InputError("A horizon fixes the number of pulls. Drop it or the cap on pulls.")
-    if not isinstance(problem.source, Table | ImplicitClass):
-        raise InputError("Simulation needs true means. Give a table; one row is enough.")
+    choices = listed_learners(learner)
+    conditions = Conditions.checked(problem, choices, runs, seed, law, max_pulls, horizon)
+    with open_executor(threads, cluster) as executor:
+        return compare(problem, choices, conditions, executor, progress)
+
+
+class Conditions(NamedTuple):
+    """What all the learners of one simulation share, besides the problem."""
+
+    runs: int
+    seed: int
+    law: str | None
+    max_pulls: int | None
+    horizon: int | None
+
+    @classmethod
+    def checked(cls, problem: Problem, choices: list[Choice], *given: Any) -> "Conditions":
+        """Take the fields in order, and refuse them unless these learners can run so."""
+        runs, seed, law, max_pulls, horizon = given
+        runs, seed = to_count(runs, "The number of runs", most=MAX_RUNS), to_seed(seed)
+        if horizon is not None and max_pulls is not None:
+            raise InputError("A horizon fixes the number of pulls. Drop it or the cap on pulls.")
+        if not isinstance(problem.source, Table | ImplicitClass):
+            raise InputError("Simulation needs true means. Give a table; one row is enough.")
+        if horizon is not None:
+            horizon = to_count(horizon, "The horizon", most=MAX_PULLS)
+        elif max_pulls is not None:
+            max_pulls = to_count(max_pulls, "The cap on pulls", least=0, most=MAX_PULLS)
+        else:
+            for choice in choices:
+                require_stopping(choice)
+        return cls(runs, seed, law, max_pulls, horizon)
+
+
+def listed_learners(learner: Choice | Sequence[Choice]) -> list[Choice]:
+    """Read one learner or several as a list."""
     choices: Any = learner if isinstance(learner, list | tuple) else [learner]
-    if horizon is None and max_pulls is None:
-        for choice in choices:
-            require_stopping(choice)
-    ready = [prepare(problem, choice, seed=seed, horizon=horizon) for choice in choices or [None]]
-    options: dict[str, Any] = {"seed": seed, "law": law, "max_pulls": max_pulls, "horizon": horizon}
-    results = [run_learner(each, problem, runs, threads, progress, **options) for each in ready]
+    return list(choices) or [None]
+
+
+def compare(
+    problem: Problem,
+    choices: list[Choice],
+    conditions: Conditions,
+    executor: Executor,
+    progress: bool | None,
+) -> Simulation:
+    """Set up all the learners, so that a bad one is refused early, and then simulate each."""
+    seed, law = conditions.seed, conditions.law
+    ready = [prepare(problem, choice, seed=seed, horizon=conditions.horizon) for choice in choices]
+    options = {"executor": executor, "progress": progress, **conditions._asdict()}
+    results = [run_learner(each, problem, **options) for each in ready]
     warnings = [warning for result in results for warning in warnings_about(result)]
     if any(result.guarantee == "calibrated" for result in results):
         warnings.append(
@@ -83,14 +125,15 @@ def run_learner(
     prepared: Prepared,
     problem: Problem,
     runs: int,
-    threads: int | None = None,
+    *,
+    executor: Executor | None = None,
     progress: bool | None = None,
     **options: Any,
 ) -> Summary:
     """Simulate one prepared learner. The options are those of `make_job`."""
     job = make_job(prepared, problem, **options)
     with progress_bar(prepared.name, runs, progress) as report:
-        outcomes, arm_pulls = run_job(job, runs, threads=threads, report=report)
+        outcomes, arm_pulls = (executor or Threads()).run(job, runs, report)
     return summarise(prepared, problem, job, outcomes, arm_pulls)
 
 

@@ -11,11 +11,20 @@ from argbest.exact import to_count
 from argbest.jit import compiled, is_jitable
 from argbest.learners.protocol import Learner, Prepared
 from argbest.problem import Problem
-from argbest.simulation.loop import UNLIMITED, Desk, GrowingCounts, Limits, Outcomes, run_each
+from argbest.results import printable
+from argbest.simulation.loop import (
+    LOW_BITS,
+    UNLIMITED,
+    Desk,
+    GrowingCounts,
+    Limits,
+    Outcomes,
+    run_each,
+)
 from argbest.simulation.seeds import Streams, run_seeds
 from argbest.simulation.worlds import Judge, World, make_world
 
-MAX_RUNS = 100_000_000
+MAX_RUNS = 10_000_000
 MAX_PULLS = 2**53
 _CHECKPOINTS = 16
 
@@ -34,6 +43,7 @@ class Job:
     seed: int
     law: str
     compile: bool
+    name: str
 
     def outcomes(self, start: int, stop: int) -> Outcomes:
         """Make room for the outcomes of these runs."""
@@ -85,6 +95,7 @@ def make_job(
         seed,
         wording,
         compile and is_jitable(prepared.learner) and is_jitable(world),
+        prepared.name,
     )
 
 
@@ -97,16 +108,31 @@ class Worker:
         learner, world = job.learner, job.world
         if job.arms:
             learner, world = fresh_copy(learner), fresh_copy(world)
-        desk = Desk.start(job.batch, pulled, halt)
+        desk = fresh_copy(Desk.start(job.batch, pulled, halt))._replace(halt=halt)
         self._fixed = (learner, world, job.judge, job.limits, Streams.start(), desk)
-        self.arm_pulls: Floats = np.zeros(job.arms)
+        self.arm_pulls: Floats = fresh_copy(np.zeros(2 * job.arms))
         sample = (run_seeds(job.seed, 0, 1), job.outcomes(0, 1), self.arm_pulls)
-        self._run = compiled(run_each, *self._fixed, *sample) if job.compile else run_each
+        self._run = run_each
+        if job.compile:
+            subject = f"the learner {printable(job.name)} for this kind of problem"
+            self._run = compiled(run_each, *self._fixed, *sample, subject=subject)
 
     def run(self, start: int, out: Outcomes) -> None:
         """Fill in the outcomes of the runs from `start` on."""
         seeds = run_seeds(self._job.seed, start, start + len(out.rows))
         self._run(*self._fixed, seeds, out, self.arm_pulls)
+
+
+def joined(arm_pulls: Floats) -> Floats:
+    """Return each arm's pulls, given the two parts in which `run_each` sums them."""
+    return arm_pulls[::2] + arm_pulls[1::2] * 2.0**LOW_BITS
+
+
+def state_bytes(value: Any) -> int:
+    """Return how much memory `fresh_copy` would take."""
+    if isinstance(value, np.ndarray):
+        return value.nbytes if value.flags.writeable else 0
+    return sum(map(state_bytes, value)) if hasattr(value, "_fields") else 0
 
 
 def fresh_copy(value: Any) -> Any:

@@ -11,6 +11,7 @@ from argbest.simulation.seeds import Streams, Words
 from argbest.simulation.worlds import Judge, World
 
 UNLIMITED = 2**62
+LOW_BITS = 26
 
 
 class Limits(NamedTuple):
@@ -121,7 +122,10 @@ def run_each(
     out: Outcomes,
     arm_pulls: Floats,
 ) -> None:
-    """Fill in the outcomes of several runs, and add their pulls to `arm_pulls`."""
+    """Fill in the outcomes of several runs, and add their pulls to `arm_pulls`.
+
+    That holds each arm's low bits and then its high bits, so the sums are exact in any order.
+    """
     for run in range(len(seeds)):
         if desk.halt[0]:
             return
@@ -135,8 +139,9 @@ def run_each(
         answer = verdict if verdict >= 0 else learner.leader()
         out.verdicts[run] = verdict
         out.good[run] = answer >= 0 and judge.is_good(row, answer)
-        for arm in range(len(arm_pulls)):
-            arm_pulls[arm] += desk.pulled[arm]
+        for arm in range(len(arm_pulls) // 2):
+            arm_pulls[2 * arm] += desk.pulled[arm] & ((1 << LOW_BITS) - 1)
+            arm_pulls[2 * arm + 1] += desk.pulled[arm] >> LOW_BITS
 
 
 class GrowingCounts(list[int]):

@@ -58,6 +58,10 @@ class Sieve(NamedTuple):
                 best = arm
         return best
 
+    def row_is_out(self, row: int) -> bool:
+        """Tell whether the rewards have refuted this row."""
+        return self.survivors.refuted[row]
+
 
 def prepare(problem: Problem) -> Prepared:
     """Set up the sieve. With a tolerance, an answer must suit every truth that near a row."""
