@@ -96,11 +96,11 @@ def errors(options):
     steps, eps = np.arange(8.0), 0.1
     lead = 1.001 * eps
     deficient = np.column_stack([steps == 7, 1e9 * (steps == 7), 1e-9 * (steps % 2), steps % 2])
-    spike, off = lead * (steps == 7), 0.01 * (-1) ** steps
+    spike, bent = lead * (steps == 7), (lead - 0.02) * steps[:3] + [0.01, -0.01, 0.01]
     cases = {
         "linear, rank-deficient": (deficient, spike, "linear", "gaussian:0.5", {}),
         "linear, on a line": (steps[:3], lead * steps[:3], "linear", "gaussian:0.5", {}),
-        "linear, at the tolerance": (steps[:3], lead * steps[:3] - off[:3], "linear", "gaussian:0.5", {"tolerance": 0.025}),
+        "linear, off the line": (steps[:3], bent, "linear", "gaussian:0.5", {"tolerance": 0.01}),
         "linear, rare rewards": (deficient, 0.002 + spike, "linear", "bernoulli", {}),
         "linear, heavy tails": (deficient, spike, "linear", "variance:0.25", {}),
         "linear, unknown sd": (deficient, spike, "linear", "gaussian", {}),
@@ -108,10 +108,11 @@ def errors(options):
         "unimodal, rare rewards": (steps, 0.002 + spike, "unimodal", "bernoulli", {}),
         "lipschitz, at full slope": (steps, spike, f"lipschitz:{lead}", "gaussian:0.5", {}),
         "lipschitz, rare rewards": (steps, 0.002 + spike, f"lipschitz:{lead}", "bernoulli", {}),
-    }  # fmt: skip
+    }
     rows = []
     for name, (features, means, assume, noise, more) in cases.items():
-        result = run(problem(features, means, assume, noise, eps, **more), 10 * options.runs)
+        each = problem(features, means, assume, noise, eps, **more)
+        result = run(each, 10 * options.runs, None if assume == "linear" else f"{each.kind},few=0")
         shares = result.error_rate, result.misfit / result.runs, result.unfinished / result.runs
         rows.append([name, *map(percent, shares)])
     print(columns(["delta = 5%", "wrong", "misfit", "unfinished"], rows))
@@ -136,7 +137,7 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (linear, papers, curves, errors, misfit)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
-    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--data", type=Path, help="a folder that holds crossed-barrel/")
     options = parser.parse_args()
     for name in options.parts or parts:

@@ -12,6 +12,7 @@ import argbest as ab
 from argbest.learners import registry
 from argbest.learners.protocol import MISFIT, RUNNING
 from argbest.learners.shaped._ledger import Ledger, refutes
+from argbest.learners.shaped._tandem import Tandem
 from argbest.simulation.jobs import make_job
 from argbest.simulation.threads import run_job
 
@@ -57,7 +58,14 @@ def assert_correct(problem, runs, learner=None):
 def test_errors_stay_within_delta_when_the_gap_is_just_over_eps(
     features, means, assume, noise, options
 ):
-    assert_correct(make(features, means, assume, noise, 0.3, delta=0.1, **options), 40)
+    problem = make(features, means, assume, noise, 0.3, delta=0.1, **options)
+    assert_correct(problem, 40, "linear" if assume == "linear" else f"{problem.kind},few=0")
+
+
+def test_with_few_arms_the_race_runs_alongside():
+    problem = make(STEPS, SPIKE, "unimodal", "gaussian:0.61", 0.3, delta=0.1)
+    assert isinstance(registry.build("unimodal", problem).learner, Tandem)
+    assert_correct(problem, 20)
 
 
 @pytest.mark.parametrize("learner", ["lingape,norm=1", "rage"])

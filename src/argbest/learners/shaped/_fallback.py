@@ -31,5 +31,5 @@ def require_plain(problem: Problem, learner: str) -> None:
     """Refuse what the published linear learners do not allow for."""
     if problem.tolerance:
         raise InputError(
-            f"{learner} assumes exactly linear means. Drop the tolerance, or use the learner linear."
+            f"{learner} assumes exactly linear means. Drop the tolerance, or use linear."
         )

@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from argbest.classes.arms import Floats, frozen
+from argbest.exact import Number
 from argbest.jit import jitable
 from argbest.learners.protocol import ANY_NOISE, Prepared, Recipe
 from argbest.learners.shaped._duel import INTERVAL_SHARE, Duel, coarse_to_fine
 from argbest.learners.shaped._fallback import obstacle, raced
+from argbest.learners.shaped._tandem import FEW_ARMS, with_race_if_few
 from argbest.problem import Problem
 
 _WIDER = 1 + 1e-9  # Means that change at exactly the stated slope must not fail by rounding.
@@ -70,16 +72,20 @@ class Cones(NamedTuple):
         self.duel.review(pulled)
 
 
-def prepare(problem: Problem) -> Prepared:
+def prepare(problem: Problem, *, few: Number = FEW_ARMS) -> Prepared:
     """Set up the learner for the problem's slope and Euclidean distance."""
     if reason := obstacle(problem):
         return raced(problem, reason)
+    return with_race_if_few(problem, _start, few)
+
+
+def _start(problem: Problem) -> Cones:
     points = problem.features - problem.features.min(axis=0)
     width = float(points.max()) or 1.0
     slope = min(problem.scale.length((problem.lipschitz or 0.0) * width), 1e300) * _WIDER
     duel = Duel.start(problem, coarse_to_fine(points), 1 - INTERVAL_SHARE)
     tolerance = problem.scale.length(problem.tolerance)
-    return Prepared(Cones(frozen(points / width), slope, tolerance, duel), "proven")
+    return Cones(frozen(points / width), slope, tolerance, duel)
 
 
 RECIPE = Recipe(

@@ -7,11 +7,13 @@ import numpy as np
 
 from argbest.classes.arms import Floats, Ints, frozen
 from argbest.classes.span import varying
+from argbest.exact import Number
 from argbest.jit import jitable
 from argbest.learners.protocol import ANY_NOISE, Prepared, Recipe
 from argbest.learners.shaped._duel import INTERVAL_SHARE, Duel, coarse_to_fine
 from argbest.learners.shaped._fallback import obstacle, raced
 from argbest.learners.shaped._tally import clearly_above
+from argbest.learners.shaped._tandem import FEW_ARMS, with_race_if_few
 from argbest.problem import Problem
 
 _STRETCH_SHARE = 0.15
@@ -95,18 +97,22 @@ class Slopes(NamedTuple):
             duel.score[arm] = max(duel.score[arm], darkest) + 0.01 * duel.score[arm]
 
 
-def prepare(problem: Problem) -> Prepared:
+def prepare(problem: Problem, *, few: Number = FEW_ARMS) -> Prepared:
     """Set up the learner along the one feature that varies."""
     if reason := obstacle(problem):
         return raced(problem, reason)
     features = varying(problem.features)
     if features.shape[1] > 1:
         return raced(problem, f"A single peak needs one feature, not {features.shape[1]}")
-    line = np.argsort(features.sum(axis=1), kind="stable")
+    return with_race_if_few(problem, _start, few)
+
+
+def _start(problem: Problem) -> Slopes:
+    line = np.argsort(varying(problem.features).sum(axis=1), kind="stable")
     place = np.argsort(line)
     ends, weights = _stretches(len(line))
     own = 1 - INTERVAL_SHARE - _STRETCH_SHARE * bool(len(ends))
-    learner = Slopes(
+    return Slopes(
         frozen(line),
         frozen(place),
         frozen(ends),
@@ -117,7 +123,6 @@ def prepare(problem: Problem) -> Prepared:
         ),
         np.zeros(len(line)),
     )
-    return Prepared(learner, "proven")
 
 
 def _stretches(places: int) -> tuple[Ints, Floats]:
