@@ -42,7 +42,9 @@ class Plain:
         if self.solved(rows):
             return 0
         splits = (self.split(rows, arm).values() for arm in self.arms if pulls)
-        totals = (sum(self.least_total_pulls(p, pulls - 1) for p in ps) for ps in splits if len(ps) > 1)
+        totals = (
+            sum(self.least_total_pulls(p, pulls - 1) for p in ps) for ps in splits if len(ps) > 1
+        )
         return len(rows) + min(totals, default=math.inf)
 
     def outcomes(self, rows, pulls, gap=0):
