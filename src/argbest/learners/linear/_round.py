@@ -47,13 +47,13 @@ class Round(NamedTuple):
     def start(cls, points: Floats) -> "Round":
         """Make room for any round."""
         arms, rank = points.shape
-        orders = frozen(spanning_arms(points)), frozen(scattered(arms))
+        basis, audits = frozen(spanning_arms(points)), frozen(scattered(arms))
         arms_first, quotas, owed, pending = np.zeros((4, arms), dtype=np.int64)
         sums, squares, loads = np.zeros((3, arms))
         inverse, wanted = np.zeros((2, rank, rank))
         useful, marks = np.zeros(arms, dtype=np.bool_), np.zeros(3, dtype=np.int64)
         state = arms_first, quotas, owed, pending, sums, squares, useful, marks, inverse
-        return cls(*orders, *state, wanted, np.zeros((arms, rank)), loads, np.zeros(rank))
+        return cls(basis, audits, *state, wanted, np.zeros((arms, rank)), loads, np.zeros(rank))
 
     def begin(self, first_audit: int, checks: int) -> None:
         self.pending[:] = 0
