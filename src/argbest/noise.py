@@ -67,7 +67,7 @@ class Bernoulli(Noise):
         return 0.0, 1.0
 
     def describe(self) -> str:
-        return "trials are independent, and each gives 0 or 1"
+        return "independent trials each give 0 or 1"
 
     def check(self, reward: object) -> float:
         value = super().check(reward)

@@ -78,10 +78,10 @@ class Plan(Result):
         if run is None:
             for bound in self.bounds:
                 if bound.learner == self.learner:
-                    return f"The learner {self.learner} needs at most {figure(bound.pulls)} pulls."
+                    return f"The learner {self.learner} needs at most {_pulls(bound.pulls)}."
             return f"The learner {self.learner} serves this class."
         sentences = [
-            f"Expect {'over' if run.unfinished else 'about'} {figure(pulls.expected)} pulls with "
+            f"Expect {'over' if run.unfinished else 'about'} {_pulls(pulls.expected)} with "
             f"the learner {self.learner}; nine times in ten, {figure(pulls.q90)} or fewer."
         ]
         if self.batches:
@@ -131,6 +131,11 @@ class Plan(Result):
                 bound.noise,
             )
             for bound in self.bounds
+            if bound.pulls or bound.side == "upper"
         ]
         header = ["", "pulls", "of", "learner", "source", "noise"]
         return "Bounds:\n" + columns(header, rows, align="<><<<<") if rows else ""
+
+
+def _pulls(count: float | None) -> str:
+    return "1 pull" if figure(count) == "1" else f"{figure(count)} pulls"
