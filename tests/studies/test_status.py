@@ -44,7 +44,9 @@ def test_status_shows_what_is_ruled_out(path):
 
 
 def test_status_shows_the_scenarios_that_are_ruled_out(path):
-    status = finish(Study.create(path, of_class("table"), seed=0), noisy)
+    study = Study.create(path, of_class("table"), seed=0)
+    study.tell_batch([(trial, 0.8) for trial in study.ask_batch(30, arm=3)])
+    status = study.status()
     assert status.scenarios_ruled_out == [1, 2, 3]
     assert "3 of 4 scenarios" in str(status)
 
