@@ -8,7 +8,7 @@ import numpy as np
 from argbest.classes.implicit import ImplicitClass
 from argbest.classes.table import Table
 from argbest.exact import to_count
-from argbest.measures.floors import worst_case_floors
+from argbest.measures.floors import Bound, worst_case_floors
 from argbest.measures.gamma import Volume, maximin_volume
 from argbest.planning.bounds import ceilings, expected_floor
 from argbest.planning.choose import Choice, prepare, require_stopping
@@ -19,8 +19,10 @@ from argbest.planning.shapes import hard_instance
 from argbest.planning.simulate import truth_warnings
 from argbest.planning.worst_case import WorstCase, worst_case
 from argbest.problem import Problem
-from argbest.simulation.jobs import MAX_RUNS
+from argbest.simulation.jobs import MAX_PULLS, MAX_RUNS
 from argbest.simulation.seeds import to_seed
+
+_FAINT_FLOOR = 10_000
 
 
 def plan(
@@ -54,6 +56,8 @@ def plan(
     found, pulls, batches = Expected(None, np.zeros(0, dtype=np.int64), "", []), Pulls(), []
     options: dict[str, Any] = {"runs": runs, "seed": seed, "law": law, "progress": progress}
     options |= {"built_in": not callable(learner), "max_pulls": case.max_pulls}
+    if prepared and prepared.name == "sieve" and (faint := _faint_cap(bounds)):
+        options["max_pulls"] = faint
     truths = case.problem
     if prepared is not None and truths is not None:
         found = expect(prepared, truths, **options)
@@ -101,6 +105,12 @@ def _case(problem: Problem) -> WorstCase:
     if problem.kind == "nothing" or case.problem is None:
         return case
     return dataclasses.replace(case, problem=hard_instance(problem), bounds=[])
+
+
+def _faint_cap(floors: list[Bound]) -> int | None:
+    """Where every pull says little, the sieve pulls in long blocks, so a high cap is cheap."""
+    floor = max((bound.pulls for bound in floors), default=0)
+    return int(min(1000 * floor, MAX_PULLS)) if floor > _FAINT_FLOOR else None
 
 
 def _learnable(problem: Problem, volume: Volume | None, learner: Choice) -> bool | None:

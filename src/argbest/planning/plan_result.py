@@ -80,9 +80,11 @@ class Plan(Result):
                 if bound.learner == self.learner:
                     return f"The learner {self.learner} needs at most {_pulls(bound.pulls)}."
             return f"The learner {self.learner} serves this class."
+        expected = f"{_pulls(pulls.expected)} with the learner {self.learner}"
         sentences = [
-            f"Expect {'over' if run.unfinished else 'about'} {_pulls(pulls.expected)} with "
-            f"the learner {self.learner}; nine times in ten, {figure(pulls.q90)} or fewer."
+            f"Expect over {expected}: {percent(run.unfinished / run.runs)} of runs did not finish."
+            if run.unfinished
+            else f"Expect about {expected}; nine times in ten, {figure(pulls.q90)} or fewer."
         ]
         if self.batches:
             single, batched = self.batches
