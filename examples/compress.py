@@ -15,7 +15,7 @@ import zlib
 from pathlib import Path
 
 BYTES_PER_SECOND = 1_000_000
-GIVE_UP_MS = 500
+GIVE_UP_MS = 200
 CODECS = {
     "zlib": (zlib.compress, zlib.decompress),
     "bz2": (bz2.compress, bz2.decompress),

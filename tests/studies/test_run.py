@@ -149,4 +149,4 @@ def test_under_history_run_keeps_to_whole_batches(path):
 
 def test_the_compression_example_prints_a_time():
     script = Path(__file__).parents[2] / "examples" / "compress.py"
-    assert 0 < float(subprocess.check_output([sys.executable, script, "zlib-1"])) <= 500
+    assert 0 < float(subprocess.check_output([sys.executable, script, "zlib-1"])) <= 200
