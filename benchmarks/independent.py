@@ -128,15 +128,22 @@ def captions(effort, data):
 
 def paired(effort, data):
     """Replay real accuracies of 8 classifiers, with data sets as blocks and without."""
-    read = {"arm": "classifier", "value": "accuracy"}
     path, rows = data / "tsc" / "long.csv", []
-    tables = ab.read_table(path, block="dataset", **read), ab.read_table(path, **read)
-    for noise, eps in (("bounded:0:1", 0.02), ("bounded:0:1", 0.01), ("gaussian", 0.01)):
-        for table in tables:
+    paired, unpaired = (
+        ab.read_table(path, arm="classifier", value="accuracy", block=block)
+        for block in ("dataset", None)
+    )
+    ways = {
+        "no": (unpaired, "race"),
+        "yes": (paired, "race"),
+        "yes, over=blocks": (paired, "race,over=blocks"),
+    }
+    for noise, eps in (("bounded:0:1", 0.05), ("bounded:0:1", 0.02), ("gaussian", 0.02)):
+        for way, (table, learner) in list(ways.items())[: 2 if noise == "gaussian" else 3]:
             problem = ab.Problem(table, assume="nothing", noise=noise, eps=eps)
-            result = run(problem, 500 * effort, law="replay")
+            result = run(problem, 500 * effort, learner, law="replay")
             ends = percent(result.error_rate), percent(result.unfinished / result.runs)
-            rows.append([noise, eps, "yes" if table.blocks else "no", pulls(result), *ends])
+            rows.append([noise, eps, way, pulls(result), *ends])
     return ["noise", "eps", "paired", "pulls", "wrong", "ran out"], rows
 
 

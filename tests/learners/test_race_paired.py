@@ -36,6 +36,20 @@ def test_bounded_guarantee_holds_for_a_few_blocks_that_are_not_put_back():
     assert_rate_at_most(round(result.error_rate * 4000), 4000, 0.2)
 
 
+@pytest.mark.parametrize("blocks", [30, 200])
+def test_over_these_blocks_alone_it_always_certifies_and_errs_within_delta(blocks):
+    laws = [np.arange(blocks) < 0.45 * blocks, np.arange(blocks) >= 0.45 * blocks]
+    options = {"paired": True, "runs": 3000, "noise": "bernoulli", "eps": 0.05, "delta": 0.2}
+    closed = replay(laws, learner="race,over=blocks", **options)
+    assert_within_delta(closed, 0.2)
+    assert closed.mean_pulls < replay(laws, **options).mean_pulls
+
+
+def test_over_blocks_needs_blocks_and_bounds():
+    with pytest.raises(ab.InputError, match="give --block"):
+        registry.build("race,over=blocks", ab.Problem(range(2), noise="bernoulli", eps=0))
+
+
 @pytest.mark.parametrize("batch", [1, 10])
 def test_pairing_removes_the_blocks_own_variation(batch):
     rng = np.random.default_rng(1)

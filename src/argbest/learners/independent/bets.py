@@ -19,7 +19,7 @@ KINDS = {
     "variance": HEAVY,
 }
 TINY = 1e-200
-_USUAL_EFFECT = 0.022  # The squared lead expected beforehand, in units of a difference's variance.
+_USUAL_EFFECT = 0.02  # The squared lead expected beforehand, in units of a difference's variance.
 
 
 @jitable
@@ -34,7 +34,7 @@ def likely_edge(lead: float, doubt: float, variance: float, eps: float) -> float
     if eps > 0.0:
         sure = min(eps / 2, max(lead + eps, 0.0) + math.sqrt(doubt))
     rest = lead + eps - sure
-    usual = 1 / (1 / (_USUAL_EFFECT * variance + TINY) + 1 / (6 * doubt))
+    usual = 1 / (1 / (_USUAL_EFFECT * variance + TINY) + 1 / (20 * doubt))
     prior = usual + 0.3 * max(rest * abs(rest) - 2.5 * doubt, 0.0)
     trust = prior / (prior + doubt)
     middle = trust * rest

@@ -11,7 +11,6 @@ from argbest.learners.independent.ledger import Ledger
 
 _LEADER, _SECOND, _SIZE, _IDLE = range(4)
 _NEVER_SWITCH, _ALWAYS_SWITCH = 0.1, 0.8  # A challenger's lead, in units of eps.
-_WORTH_SWITCHING = 0.35  # Its work left, as a share of the leader's.
 
 
 @jitable
@@ -22,6 +21,7 @@ class Field(NamedTuple):
     """
 
     eps: float
+    worth: float  # A challenger takes over if its work left is below this share of the leader's.
     ledger: Ledger
     members: Ints  # The first `size()` entries count.
     means: Floats
@@ -30,10 +30,11 @@ class Field(NamedTuple):
     luck: Floats  # One entry: how many standard errors of the leader's mean may be luck.
 
     @classmethod
-    def start(cls, arms: int, eps: float, delta: float) -> "Field":
+    def start(cls, arms: int, eps: float, delta: float, *, worth: float) -> "Field":
         """Make room for this many arms, with eps in the learners' units."""
         ledger, marks = Ledger.start(arms, delta), np.zeros(4, dtype=np.int64)
-        return cls(eps, ledger, np.arange(arms), np.zeros(arms), np.ones(arms), marks, np.zeros(1))
+        means, doubts = np.zeros(arms), np.ones(arms)
+        return cls(eps, worth, ledger, np.arange(arms), means, doubts, marks, np.zeros(1))
 
     def clear(self) -> None:
         self.ledger.clear()
@@ -60,7 +61,7 @@ class Field(NamedTuple):
 
     def resize(self, size: int) -> None:
         self.marks[_SIZE] = size
-        self.luck[0] = 0.6 * math.sqrt(math.log(max(size, 2) / 2))
+        self.luck[0] = 0.5 * math.sqrt(math.log(max(size, 2) / 2))
 
     def update(self, first: bool) -> None:
         """Choose the leader for the next round, and keep the arms that it has not beaten."""
@@ -90,7 +91,7 @@ class Field(NamedTuple):
             self.marks[_LEADER] = best
         elif lead > _NEVER_SWITCH * self.eps and 2 * self.marks[_IDLE] >= len(self.members):
             self.marks[_IDLE] = 0  # Looking at every arm is paid for by the pulls since.
-            if self.work_left(best) < _WORTH_SWITCHING * self.work_left(leader):
+            if self.work_left(best) < self.worth * self.work_left(leader):
                 self.marks[_LEADER] = best
 
     def work_left(self, answer: int) -> float:

@@ -32,6 +32,7 @@ class PairedRace(NamedTuple):
     """
 
     kind: int
+    closed: bool  # Whether only the average over these very blocks matters.
     field: Field
     behind: Tally  # Of each arm's reward less the leader's.
     rewards: Floats  # Arms by blocks, in the order met.
@@ -40,11 +41,13 @@ class PairedRace(NamedTuple):
     marks: Ints
 
     @classmethod
-    def start(cls, arms: int, blocks: int, kind: int, eps: float, delta: float) -> "PairedRace":
+    def start(
+        cls, arms: int, blocks: int, kind: int, eps: float, delta: float, *, closed: bool
+    ) -> "PairedRace":
         """Set up for two arms or more, with eps in the learners' units."""
         asked, told, marks = (np.zeros(size, dtype=np.int64) for size in (arms, arms, 5))
-        field, rewards = Field.start(arms, eps, delta), np.zeros((arms, blocks))
-        return cls(kind, field, Tally.start(arms), rewards, asked, told, marks)
+        field, rewards = Field.start(arms, eps, delta, worth=1.0), np.zeros((arms, blocks))
+        return cls(kind, closed, field, Tally.start(arms), rewards, asked, told, marks)
 
     def begin(self, rng: np.random.Generator) -> None:
         self.field.clear()
@@ -110,7 +113,7 @@ class PairedRace(NamedTuple):
         if field.size() == 1:
             self.marks[_VERDICT] = field.leader()
         elif block + 1 == self.rewards.shape[1]:
-            self.marks[_VERDICT] = EXHAUSTED
+            self.marks[_VERDICT] = field.leader() if self.closed else EXHAUSTED
         self.marks[_TURN], self.marks[_LEVEL] = 0, self.rewards.shape[1]
         for place in range(field.size()):
             arm = field.members[place]
@@ -150,11 +153,30 @@ class PairedRace(NamedTuple):
         edge = likely_edge(past - field.luck[0] * math.sqrt(doubt / 2), doubt, variance, eps)
         lead = self.rewards[leader, block] - self.rewards[arm, block]
         if self.kind == BOUNDED:
-            # Blocks are not put back, so a leader that is behind so far is owed that much.
-            owed = max(-past * block, 0.0) / (self.rewards.shape[1] - block)
-            stake = bearable(edge / (variance + edge * edge), 1.0 + owed)
-            gain, credit = math.log1p(stake * (lead - owed)), -math.log1p(-stake * eps)
+            gain, credit = self.bounded_bet(arm, block, edge, lead)
         else:
             variance = _OPPOSED_VARIANCE if self.kind == HEAVY else variance
+            edge = max(edge, self.pace(arm, block, variance) * variance)
             gain, credit = unbounded_bet(self.kind, edge, variance, lead, eps)
         field.ledger.record(arm, leader, gain, credit)
+
+    def bounded_bet(self, arm: int, block: int, edge: float, lead: float) -> tuple[float, float]:
+        """Blocks are not put back, so the lead so far shifts the lead to expect of those left.
+
+        Over a population it does not, so then the shift counts only against the leader.
+        """
+        field, blocks = self.field, self.rewards.shape[1]
+        owed, stretch = field.means[arm] * block / (blocks - block), blocks / (blocks - block)
+        if not self.closed:
+            owed, stretch = max(owed, 0.0), 1.0
+        edge, reach = edge * stretch, max(1.0 + owed, 0.01)
+        variance = field.doubts[arm] * block + edge * edge
+        risk = reach * max(edge / variance, self.pace(arm, block, variance))
+        stake = min(risk, 1 - 1 / (2 + risk * risk), 0.99) / reach
+        return math.log1p(stake * (lead - owed)), stake * field.eps * stretch
+
+    def pace(self, arm: int, block: int, variance: float) -> float:
+        """Return a stake bold enough to have a chance of beating this arm in the blocks left."""
+        ledger, left = self.field.ledger, self.rewards.shape[1] - block
+        need = ledger.threshold - ledger.evidence(arm, self.field.leader())
+        return math.sqrt(1.5 * min(need, ledger.threshold) / (left * variance))

@@ -1,7 +1,7 @@
 """The default when nothing is assumed: a race that bets against every arm being the best."""
 
 from argbest.classes.table import MAX_CELLS
-from argbest.errors import InputError
+from argbest.errors import InputError, unknown
 from argbest.learners.independent.bets import BOUNDED, HEAVY, KINDS, NORMAL, SYMMETRIC
 from argbest.learners.independent.paired import PairedRace
 from argbest.learners.independent.preparing import all_good, each_arm
@@ -9,29 +9,45 @@ from argbest.learners.independent.rounds import Race
 from argbest.learners.protocol import ANY_ASSUMPTION, ANY_NOISE, Prepared, Recipe
 from argbest.problem import Problem
 
-_POPULATION = "Trials on one block may depend on each other. The guarantee is about the mean over "
+_ABOUT = "Trials on one block may depend on each other. The guarantee is about"
+_POPULATION = f"{_ABOUT} the mean over the population that the blocks were drawn from"
+_CLOSED_NOTE = f"{_ABOUT} the average of a full run on these blocks, and about no others."
 _PAIRED_NOTES = {
-    BOUNDED: f"{_POPULATION}these blocks, and also over any population they were drawn from.",
-    SYMMETRIC: f"{_POPULATION}the population that the blocks were drawn from, and takes the "
-    "difference between two arms on a block to be bell-shaped.",
-    HEAVY: f"{_POPULATION}the population that the blocks were drawn from. Under a bound on "
-    "variance alone, pairing saves no trials; state bounds on the rewards if there are any.",
+    BOUNDED: f"{_POPULATION}, and also about the average of a full run on these blocks.",
+    SYMMETRIC: f"{_POPULATION}, and takes the difference between two arms to be bell-shaped.",
+    HEAVY: f"{_POPULATION}. Under a bound on variance alone, pairing saves no trials; state bounds "
+    "on the rewards if there are any.",
 }
 
 
-def prepare(problem: Problem) -> Prepared:
-    """Race the arms, using nothing of the problem's class but their number."""
+def prepare(problem: Problem, *, over: str = "population") -> Prepared:
+    """Race the arms, using nothing of the problem's class but their number.
+
+    With `over=blocks`, paired trials seek the best average over the given blocks alone.
+    """
+    closed = _is_closed(problem, over)
     arms, eps = len(problem.arms), problem.scale.length(problem.eps)
     if all_good(problem):
         return each_arm(arms, pulls=0)
     if problem.blocks is not None:
-        return _paired(problem, len(problem.blocks), eps)
+        return _paired(problem, len(problem.blocks), eps, closed=closed)
     if problem.noise.kind == "none":
         return each_arm(arms, pulls=1)
     return Prepared(Race.start(arms, KINDS[problem.noise.kind], eps, problem.delta), "proven")
 
 
-def _paired(problem: Problem, blocks: int, eps: float) -> Prepared:
+def _is_closed(problem: Problem, over: str) -> bool:
+    if (name := str(over).strip().lower()) not in ("population", "blocks"):
+        raise unknown("value of over", name, ("population", "blocks"))
+    if name == "blocks" and (problem.blocks is None or problem.noise.bounds is None):
+        raise InputError(
+            "over=blocks needs paired trials with bounded rewards: give --block, and --noise "
+            "bernoulli or bounded:LO:HI."
+        )
+    return name == "blocks"
+
+
+def _paired(problem: Problem, blocks: int, eps: float, *, closed: bool) -> Prepared:
     arms = len(problem.arms)
     if problem.noise.kind == "none":
         raise InputError(
@@ -45,8 +61,8 @@ def _paired(problem: Problem, blocks: int, eps: float) -> Prepared:
         )
     kind = KINDS[problem.noise.kind]
     kind = SYMMETRIC if kind == NORMAL else kind  # A stated sd says little of a difference's.
-    learner = PairedRace.start(arms, blocks, kind, eps, problem.delta)
-    return Prepared(learner, "proven", notes=(_PAIRED_NOTES[kind],))
+    learner = PairedRace.start(arms, blocks, kind, eps, problem.delta, closed=closed)
+    return Prepared(learner, "proven", notes=(_CLOSED_NOTE if closed else _PAIRED_NOTES[kind],))
 
 
 RECIPE = Recipe(

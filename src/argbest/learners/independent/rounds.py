@@ -56,7 +56,7 @@ class Race(NamedTuple):
             decisive, delta = math.sqrt(2) * tail, delta * (1 - _OPENING_SHARE)
         variances, sums, squares = (np.zeros(arms) for _ in range(3))
         quotas, owed, marks = (np.zeros(size, dtype=np.int64) for size in (arms, arms, 5))
-        tally, field = Tally.start(arms), Field.start(arms, eps, delta)
+        tally, field = Tally.start(arms), Field.start(arms, eps, delta, worth=0.35)
         return cls(kind, decisive, tally, field, variances, quotas, owed, sums, squares, marks)
 
     def begin(self, rng: np.random.Generator) -> None:
@@ -110,7 +110,7 @@ class Race(NamedTuple):
         field.update(first)
         if field.size() == 1:
             self.marks[_VERDICT] = field.leader()
-        elif field.eps == 0 and self.marks[_ROUND] % (32 + len(self.quotas) // 8) == 0:
+        elif field.eps == 0 and self.marks[_ROUND] % (64 + len(self.quotas) // 8) == 0:
             field.look_again(self.marks[_ROUND])
         if self.marks[_TURN] >= field.size():
             self.marks[_TURN] = self.marks[_ASKED] = 0
@@ -173,7 +173,7 @@ class Race(NamedTuple):
             arm = field.members[place]
             count, variance = float(tally.counts[arm]), 1.0
             if self.kind == BOUNDED or self.kind == SYMMETRIC:
-                lean = 8.0 if self.kind == BOUNDED else 16.0 / (count * count)
+                lean = 12.0 if self.kind == BOUNDED else 16.0 / (count * count)
                 variance = (tally.squares[arm] + lean * usual) / (count - 1 + lean)
             field.means[arm], field.doubts[arm] = tally.means[arm], variance / count + TINY
             self.variances[arm] = variance
@@ -186,7 +186,7 @@ class Race(NamedTuple):
         longer, which saves arithmetic and delays a verdict by under one percent.
         """
         field, leader = self.field, self.field.leader()
-        least = min(1 + self.marks[_ROUND] // 150, 8)
+        least = min(1 + self.marks[_ROUND] // 250, 8)
         base, weight = self.variances[leader] + TINY, 0.0
         self.marks[_OWED] = 0
         for place in range(field.size()):
@@ -200,7 +200,7 @@ class Race(NamedTuple):
         pulls = max(1, int(_LEADER_SHARE * math.sqrt(weight) + 0.4))
         self.demand(leader, pulls)
         if field.size() > 2:
-            even = int(_LEADER_SHARE * least * math.sqrt(field.size() - 1) + 0.4)
+            even = int(1.3 * least * math.sqrt(field.size() - 1) + 0.4)
             self.demand(field.second(), max(min(pulls, even), self.quotas[field.second()]))
 
     def demand(self, arm: int, pulls: int) -> None:
