@@ -11,7 +11,6 @@ from argbest.learners.independent.bets import (
     BOUNDED,
     HEAVY,
     TINY,
-    bearable,
     likely_edge,
     unbounded_bet,
 )
