@@ -30,7 +30,8 @@ _T = TypeVar("_T")
 _CONNECT_SECONDS = 10
 _STRETCH_SECONDS = 0.5
 _NAP = 0.1
-_MOST_LOSSES = 3
+_MOST_WORKERS_LOST = 5
+_MOST_ATTEMPTS = 100
 
 _log = logging.getLogger("argbest")
 
@@ -68,7 +69,7 @@ class _Task(NamedTuple):
     function: Callable[..., Any]
     arguments: tuple[Any, ...]
     deliver: Callable[[Any], None]
-    losses: int = 0
+    lost_on: tuple[str, ...] = ()
 
 
 class Cluster:
@@ -138,7 +139,7 @@ class Cluster:
                     if not (task := again.pop() if again else next_task(sum(workers.values()))):
                         break
                     if (future := self._submit(task, worker)) is None:
-                        again.append(_lost(task))
+                        again.append(_lost(task, worker))
                         break
                     flying[future] = worker, task
                 if not flying and not again:
@@ -170,7 +171,7 @@ class Cluster:
             pieces = [self._held[worker, name] for name in names]
             order = _Order(source_digest(), task.parcel.name, names, task.function, task.arguments)
             return self._client.submit(order.perform, *pieces, workers=[worker], pure=False)
-        except (OSError, CancelledError):
+        except (OSError, KeyError, CancelledError):  # Dask says KeyError for an unknown worker.
             return None
 
     def _collect(
@@ -184,26 +185,27 @@ class Cluster:
                 continue
             del flying[future]
             if worker not in workers:
-                again.append(_lost(task))
+                again.append(_lost(task, worker))
             elif future.status == "error" and not isinstance(future.exception(), KilledWorker):
                 raise future.exception()
             else:
                 try:
                     result = future.result()
                 except (CancelledError, KilledWorker):
-                    again.append(_lost(task))
+                    again.append(_lost(task, worker))
                 else:
                     task.deliver(result)
             future.release()
 
 
-def _lost(task: _Task) -> _Task:
-    if task.losses >= _MOST_LOSSES:
+def _lost(task: _Task, worker: str) -> _Task:
+    lost_on = (*task.lost_on, worker)
+    if len(set(lost_on)) > _MOST_WORKERS_LOST or len(lost_on) > _MOST_ATTEMPTS:
         raise ArgbestError(
-            f"{_MOST_LOSSES + 1} workers in turn were lost on the same work. Their logs say why; "
+            f"The cluster lost the same work {len(lost_on)} times. Its workers' logs say why; "
             "they may lack memory, or argbest may not be installed on them."
         )
-    return task._replace(losses=task.losses + 1)
+    return task._replace(lost_on=lost_on)
 
 
 def _nap(futures: list[Any]) -> None:

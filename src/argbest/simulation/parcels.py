@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from argbest.classes.arms import frozen
 from argbest.errors import InputError
 
 _LARGE_BYTES = 2**14
@@ -22,7 +23,7 @@ class Parcel(NamedTuple):
 
 def pack(value: Any) -> Parcel:
     """Pickle a value. Arrays stay read-only or writable, since compiled code depends on that."""
-    import cloudpickle
+    import cloudpickle  # type: ignore[import-untyped]
 
     pieces: dict[str, Any] = {}
 
@@ -54,9 +55,8 @@ def unpack(name: str, pieces: Mapping[str, Any]) -> Any:
 
     class Unpacker(pickle.Unpickler):
         def persistent_load(self, held: Any) -> Any:
-            array = np.require(pieces[held] if isinstance(held, str) else held, None, "CA").view()
-            array.flags.writeable = False
-            return array
+            array = pieces[held] if isinstance(held, str) else held
+            return frozen(np.require(array, requirements=["ALIGNED"]))
 
     return Unpacker(io.BytesIO(pieces[name])).load()
 
