@@ -37,6 +37,8 @@ def ask(
 
     if file == "-" and output.as_json:
         raise InputError("--file - and --json both write to standard output. Drop one.")
+    if file == "-":
+        output.refuse_page("--file -")
     sheet = contextlib.nullcontext() if file is None else sheets.new_file(file)
     with Study.open(where) as study, sheet as target:
         with (journal := journal_of(study)).writing():

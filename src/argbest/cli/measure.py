@@ -87,8 +87,9 @@ def measure(
     for parameter in parameters:
         if parameter.default is parameter.empty and parameter.name not in own:
             raise InputError(f"The measure {name} needs {_flag(parameter.name)}.")
-    result = function(load_problem(source, layout, options, noise="none"), **own)
-    output.show(result)
+    problem = load_problem(source, layout, options, noise="none")
+    result = function(problem, **own)
+    output.show(result, problem)
     if dot is not None:
         if getattr(result, "strategy", None) is None:
             raise InputError("This result has no decision trees to write. Drop --dot.")

@@ -1,4 +1,4 @@
-"""How results are printed: JSON alone on standard output, and warnings on standard error."""
+"""Where results go: JSON alone on standard output, warnings on standard error, a page to a file."""
 
 import json
 import sys
@@ -11,7 +11,10 @@ from typer import Option
 from argbest.errors import InputError
 
 if TYPE_CHECKING:
+    from argbest.problem import Problem
     from argbest.results import Result
+
+_PAGE_START = b"<!doctype html>"
 
 
 @dataclass(frozen=True)
@@ -19,14 +22,27 @@ class Output:
     """Where a command's result goes."""
 
     as_json: bool
+    html: Path | None = None
 
-    def show(self, result: "Result") -> None:
-        """Print the result, then its warnings."""
-        from argbest.results import paragraph
+    def show(self, result: "Result", problem: "Problem | None" = None) -> None:
+        """Print the result and its warnings, then write its page, which may show the problem."""
+        from argbest.results import paragraph, printable
 
         print(json.dumps(result.to_dict(), indent=2) if self.as_json else result, flush=True)
         for warning in getattr(result, "warnings", ()):
             print("\n" + paragraph(f"Warning: {warning}"), file=sys.stderr)
+        if self.html is not None:
+            from argbest.reports.html import to_html
+
+            page = to_html(result, problem=problem)
+            _require_room(self.html)  # Again, since the command may have made a study there.
+            write_file(self.html, page)
+            print(printable(f"Wrote {self.html}."), file=sys.stderr)
+
+    def refuse_page(self, option: str) -> None:
+        """Refuse --html beside an option that leaves no result to show."""
+        if self.html is not None:
+            raise InputError(f"There is no page to write with {option}. Drop it or --html.")
 
 
 def write_file(path: Path, text: str) -> None:
@@ -39,6 +55,36 @@ def write_file(path: Path, text: str) -> None:
 
 def output_options(
     as_json: Annotated[bool, Option("--json", help="Print JSON, and nothing else.")] = False,
+    html: Annotated[
+        str | None, Option(metavar="FILE", help="Also write a report, as one page with pictures.")
+    ] = None,
 ) -> Output:
-    """Return where the result goes."""
-    return Output(as_json)
+    """Return where the result goes. A page that cannot be written is refused before any work."""
+    if html is None:
+        return Output(as_json)
+    if not html or html.startswith("-"):
+        raise InputError(f"--html needs a file's name, such as report.html, not {html!r}.")
+    _require_room(Path(html))
+    return Output(as_json, Path(html))
+
+
+def _require_room(path: Path) -> None:
+    """Try the path without changing it. A slip must not put a page in place of a table or study."""
+    try:
+        if not path.exists():
+            path.open("xb").close()
+            path.unlink()
+            return
+        if not path.is_file():
+            raise InputError(f"{path} is not a file. Give --html a name such as report.html.")
+        with path.open("r+b") as file:
+            start = file.read(len(_PAGE_START)).lower()
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {error.strerror}. Give --html a file in a folder that exists "
+            "and that you can write to."
+        ) from None
+    if start not in (b"", _PAGE_START):
+        raise InputError(
+            f"{path} exists and is not a page, so it is left as it is. Give --html another name."
+        )

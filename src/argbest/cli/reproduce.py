@@ -25,6 +25,7 @@ def reproduce(
     from argbest.results import paragraph
 
     if only_list:
+        output.refuse_page("--list")
         found = statements(*claims or ())
         entries = [{"name": name, "statement": text} for name, text in found.items()]
         words = "\n\n".join(f"{name}\n{paragraph(text)}" for name, text in found.items())

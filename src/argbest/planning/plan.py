@@ -94,6 +94,7 @@ def plan(
         warnings=warnings,
         _problem=problem,
         _volume=volume,
+        _options={"learner": learner, "law": law, "seed": seed},
     )
 
 

@@ -62,6 +62,7 @@ class Plan(Result):
     warnings: list[str]
     _problem: Problem
     _volume: Volume | None
+    _options: dict[str, Any]
 
     def __str__(self) -> str:
         sentences = [self.conclusion(), self.statement, self._about_class()]

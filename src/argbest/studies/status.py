@@ -9,6 +9,7 @@ import numpy as np
 
 from argbest.errors import listed
 from argbest.learners.protocol import Guarantee
+from argbest.problem import Problem
 from argbest.results import Result, columns, counted, paragraph, percent
 from argbest.studies import intervals
 from argbest.studies.asking import Trial, trial_of
@@ -63,6 +64,7 @@ class Status(Result):
     _scenarios: int
     _confidence: float
     _minimize: bool
+    _problem: Problem
     _brief: bool = False
 
     def headline(self) -> str:
@@ -170,6 +172,7 @@ def describe(journal: Journal, *, forecast: bool = False) -> Status:
         _scenarios=len(scenarios),
         _confidence=1 - problem.delta,
         _minimize=problem.minimize,
+        _problem=problem,
     )
 
 
