@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from argbest.planning.simulate import Simulation, simulate
     from argbest.planning.witness import Witness, witness
     from argbest.problem import Problem
+    from argbest.reports import plots
+    from argbest.reports.html import to_html
     from argbest.studies.asking import Trial
     from argbest.studies.status import Status
     from argbest.studies.study import Study
@@ -59,10 +61,12 @@ __all__ = [
     "measures",
     "no_regret",
     "plan",
+    "plots",
     "read_table",
     "reproduce",
     "simulate",
     "testing",
+    "to_html",
     "with_cheat_code",
     "witness",
 ]
@@ -85,6 +89,8 @@ _HOMES = {
     "planning.simulate": ("Simulation", "simulate"),
     "planning.witness": ("Witness", "witness"),
     "problem": ("Problem",),
+    "reports": ("plots",),
+    "reports.html": ("to_html",),
     "studies.asking": ("Trial",),
     "studies.status": ("Status",),
     "studies.study": ("Study",),

@@ -19,7 +19,7 @@ class Figures(Result):
     rows: list[list[Any]]
 
     def __str__(self) -> str:
-        rows = [[_cell(value) for value in row] for row in self.rows]
+        rows = [[cell(value) for value in row] for row in self.rows]
         return f"{paragraph(self.caption + ':')}\n{columns(self.header, rows)}"
 
 
@@ -96,7 +96,8 @@ class Claim(Result):
         return "\n\n".join(part for part in parts if part)
 
 
-def _cell(value: Any) -> str:
+def cell(value: Any) -> str:
+    """Write one entry of a table of figures."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int):

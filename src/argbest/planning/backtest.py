@@ -273,6 +273,13 @@ def _warnings(problem: Problem, results: list[Summary], chosen: int) -> list[str
 
 
 def _tabulate(results: list[Summary]) -> str:
+    table = beside_baselines(results)
+    rows = list(zip(*table.values(), strict=True))
+    return columns(list(table), rows, align="<<".ljust(len(table), ">"))
+
+
+def beside_baselines(results: list[Summary]) -> dict[str, list[object]]:
+    """Return the columns that compare a backtest's learners."""
     table: dict[str, list[object]] = {
         "learner": [s.learner for s in results],
         "meaning": [_BASELINES.get(s.learner, ("", ""))[1] for s in results],
@@ -284,5 +291,4 @@ def _tabulate(results: list[Summary]) -> str:
     for state in ("unfinished", "misfit"):
         if any(getattr(s, state) for s in results):
             table[state] = [percent(getattr(s, state) / s.runs) for s in results]
-    rows = list(zip(*table.values(), strict=True))
-    return columns(list(table), rows, align="<<".ljust(len(table), ">"))
+    return table

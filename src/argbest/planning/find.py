@@ -40,14 +40,16 @@ class Verdict(Result):
     history: History
 
     def __str__(self) -> str:
+        return f"{paragraph(self._headline())}\n{paragraph(self.statement)}"
+
+    def _headline(self) -> str:
         guess = "" if self.arm is None else f" The best guess is {self.arm}."
         after = f"after {counted(self.pulls, 'pull')}"
-        headline = {
+        return {
             "certified": f"Choose {self.arm}, {after}.",
             "misfit": f"Stopped {after}: the rewards contradict what was assumed.{guess}",
             "exhausted": f"Stopped {after}, before any arm was certified.{guess}",
         }[self.state]
-        return f"{paragraph(headline)}\n{paragraph(self.statement)}"
 
 
 def find(

@@ -124,7 +124,10 @@ class Plan(Result):
         )
 
     def _bounds_table(self) -> str:
-        rows = [
+        return "Bounds:\n" + columns(*self._bound_rows(), align="<><<<<") if self.bounds else ""
+
+    def _bound_rows(self) -> tuple[list[str], list[tuple[str, ...]]]:
+        rows: list[tuple[str, ...]] = [
             (
                 "at least" if bound.side == "lower" else "at most",
                 figure(bound.pulls),
@@ -136,8 +139,7 @@ class Plan(Result):
             for bound in self.bounds
             if bound.pulls or bound.side == "upper"
         ]
-        header = ["", "pulls", "of", "learner", "source", "noise"]
-        return "Bounds:\n" + columns(header, rows, align="<><<<<") if rows else ""
+        return ["", "pulls", "of", "learner", "source", "noise"], rows
 
 
 def _pulls(count: float | None) -> str:

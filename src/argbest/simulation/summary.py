@@ -118,7 +118,14 @@ def summarise(
 
 
 def tabulate(summaries: list[Summary]) -> str:
-    """Lay learners out side by side, leaving out the columns that say nothing."""
+    """Lay learners out side by side."""
+    table = side_by_side(summaries)
+    rows = list(zip(*table.values(), strict=True))
+    return columns(list(table), rows, align="<<".ljust(len(table), ">"))
+
+
+def side_by_side(summaries: list[Summary]) -> dict[str, list[object]]:
+    """Return the columns that compare learners, leaving out those that say nothing."""
     table: dict[str, list[object]] = {
         "learner": [s.learner for s in summaries],
         "guarantee": [s.guarantee for s in summaries],
@@ -135,8 +142,7 @@ def tabulate(summaries: list[Summary]) -> str:
     for state in ("unfinished", "misfit"):
         if any(getattr(s, state) for s in summaries):
             table[state] = [f"{getattr(s, state):,}" for s in summaries]
-    rows = list(zip(*table.values(), strict=True))
-    return columns(list(table), rows, align="<<".ljust(len(table), ">"))
+    return table
 
 
 def _standard_error(values: Any) -> float:

@@ -106,16 +106,19 @@ class Status(Result):
         size = "Over" if self.remaining_is_floor else "Roughly"
         return f" {size} {counted(int(float(f'{self.remaining:.2g}')), 'trial')} to go.{budget}"
 
-    def _table(self) -> str:
+    def _ranked(self) -> list[ArmStatus]:
         sign = 1 if self._minimize else -1
-        ranked = sorted(
+        return sorted(
             self.arms, key=lambda a: (a.arm != self.best, not a.trials, sign * (a.estimate or 0))
         )
+
+    def _table(self) -> str:
+        ranked = self._ranked()
         lines = [
             (
                 arm.arm,
                 f"{arm.trials:,}",
-                *_rounded(arm),
+                *rounded(arm),
                 "best" if arm.arm == self.best else "ruled out" * arm.ruled_out,
             )
             for arm in ranked[:_ARMS_SHOWN]
@@ -244,7 +247,7 @@ def _warnings(journal: Journal, held_back: int, failed: int) -> list[str]:
     return found
 
 
-def _rounded(arm: ArmStatus) -> tuple[str, str]:
+def rounded(arm: ArmStatus) -> tuple[str, str]:
     """Write the average and the interval with as many digits as the interval's width deserves."""
     if arm.estimate is None:
         return "-", "-"

@@ -1,0 +1,81 @@
+"""A result as one page that needs no network and no script."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+import matplotlib
+import matplotlib.style
+from matplotlib.figure import Figure
+
+import argbest
+from argbest.claims.reproduce import Reproduction
+from argbest.errors import InputError
+from argbest.measures.dec import DecCurve
+from argbest.measures.result import Measure
+from argbest.planning.backtest import Backtest
+from argbest.planning.find import Verdict
+from argbest.planning.plan_result import Plan
+from argbest.planning.simulate import Simulation
+from argbest.problem import Problem
+from argbest.reports.page import MOST_ROWS, Page
+from argbest.reports.pages import claims, measures, plans, runs, studies
+from argbest.results import Result, printable
+from argbest.studies.asking import Asked
+from argbest.studies.status import Status
+
+_PAGES: dict[type[Result], Callable[[Any, Any], Page]] = {
+    Plan: plans.plan_page,
+    Simulation: runs.simulation_page,
+    Backtest: runs.backtest_page,
+    Status: studies.status_page,
+    Asked: studies.asked_page,
+    Verdict: studies.verdict_page,
+    Reproduction: claims.reproduction_page,
+    Measure: measures.measure_page,
+    DecCurve: measures.curve_page,
+}
+# The browser draws the text, so it has every script's letters. The salt makes pages repeatable.
+_STYLE: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "argbest"}
+
+
+def to_html(result: Result, *, problem: Problem | None = None) -> str:
+    """Return a self-contained page: the conclusion, the guarantee, warnings, pictures and tables.
+
+    A measure or a verdict does not keep its problem; give `problem` to have that shown too.
+    A plan's page plans again at up to three other values of eps.
+    """
+    build = next((page for kind, page in _PAGES.items() if isinstance(result, kind)), None)
+    if build is None:
+        raise InputError(
+            f"There is no page for a {type(result).__name__}. Give the result of plan, simulate, "
+            "backtest, find, reproduce, a measure, or a study's status."
+        )
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        page = build(result, getattr(result, "_problem", problem))
+        return _template().render(page=page, most_rows=MOST_ROWS, version=argbest.__version__)
+
+
+def _template() -> jinja2.Template:
+    """Every value is escaped, and its control characters are spelled out."""
+    environment = jinja2.Environment(
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: value if hasattr(value, "__html__") else printable(value),
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"image": _image, "kind": lambda block: type(block).__name__}
+    return environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
+
+
+def _image(figure: Figure) -> str:
+    """Return the figure as the address of an image, in which a browser runs nothing."""
+    figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()

@@ -1,0 +1,155 @@
+"""The pages of the papers' quantities."""
+
+import math
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+from argbest.measures.dec import Dec, DecCurve, DecSupremum
+from argbest.measures.dec.original import OriginalDec
+from argbest.measures.designs import Design
+from argbest.measures.eluder import Eluder
+from argbest.measures.gamma import Volume
+from argbest.measures.gap import Gap
+from argbest.measures.queries import Queries
+from argbest.measures.regret import Regret
+from argbest.measures.result import Measure
+from argbest.measures.success import Success
+from argbest.measures.unstructured import CharacteristicTime
+from argbest.problem import Problem
+from argbest.reports import plots
+from argbest.reports.page import Block, Grid, Listing, Page, Picture, Section
+from argbest.reports.pages.shared import facts, table_section
+from argbest.results import counted, figure
+
+_TREE = (
+    "Start on the left, and follow the reward seen. A box with a dotted edge, if there is one, "
+    "stands for more than fits here; --dot and --json give the whole."
+)
+
+
+def measure_page(measure: Measure, problem: Problem | None) -> Page:
+    """Give the number and its meaning, then the certificate in pictures."""
+    blocks = [*_tree(measure), *_distributions(measure), *_tables(measure)]
+    sections = [
+        Section("The evidence", [*blocks, Listing("The same in words", str(measure))]),
+        table_section(problem),
+    ]
+    details = [f"{measure.headline()}.", getattr(measure, "reason", "")]
+    guarantee = [("", _certainty(measure))]
+    return Page("Measure", _conclusion(measure), details, guarantee, sections, (), facts(problem))
+
+
+def curve_page(curve: DecCurve, problem: Problem | None) -> Page:
+    """Show the coefficient against the radius."""
+    ends = [f"{figure(curve.upper[at])} at radius {figure(curve.radii[at])}" for at in (0, -1)]
+    columns = {"radius": curve.radii, "dec at least": curve.lower, "at most": curve.upper}
+    blocks: list[Block] = [
+        Picture("dec against the radius", plots.dec_against_radius(curve)),
+        Grid.of("The same in figures", {k: list(map(figure, v)) for k, v in columns.items()}, ">"),
+    ]
+    conclusion = f"dec is at most {', and at most '.join(dict.fromkeys(ends))}."
+    sections = [Section("The evidence", blocks), table_section(problem)]
+    return Page("Measure", conclusion, [], [], sections, (), facts(problem))
+
+
+def _conclusion(measure: Measure) -> str:
+    """Say what the number means, without its name."""
+    size = _amount(measure)
+    match measure:
+        case Volume():
+            return f"With no pulls, the best chance of a good arm that can be promised is {size}."
+        case Queries():
+            fixed = ", all chosen beforehand," * measure.non_adaptive
+            return f"The least number of pulls{fixed} that serves every scenario is {size}."
+        case Success():
+            pulls = counted(measure.pulls, "pull")
+            return f"With {pulls}, the best chance of a good arm that can be promised is {size}."
+        case Gap():
+            return f"The least difference that a shortest decision tree must detect is {size}."
+        case Regret():
+            pulls = counted(measure.horizon, "pull")
+            sure = " and a good arm known at the end" * measure.identify
+            return f"With {pulls}{sure}, the least regret that can be promised is {size}."
+        case Eluder():
+            return f"The most arms in a row that can each come as a surprise is {size}."
+        case Dec() | DecSupremum():
+            return _dec_conclusion(measure, size)
+        case CharacteristicTime() | Design(kind="instance"):
+            return f"As delta shrinks, the least pulls per unit of ln(1/delta) is {size}."
+        case Design():
+            return f"With one pull shared out in the best way, the largest variance is {size}."
+    return f"The measure {measure.name} is {size}."
+
+
+def _dec_conclusion(measure: Dec | DecSupremum, size: str) -> str:
+    dec = measure.worst if isinstance(measure, DecSupremum) else measure
+    loss = "shortfall from the best arm" if isinstance(dec, OriginalDec) else "chance of a bad arm"
+    center = "this" if dec is measure else "the hardest"
+    return (
+        f"After the best exploration, the {loss} is {size} in the worst scenario within "
+        f"{float(dec.radius):g} of {center} center."
+    )
+
+
+def _amount(measure: Measure) -> str:
+    if measure.value is None:
+        if math.isinf(measure.upper):
+            return f"at least {float(measure.lower):,.6g}"
+        return f"between {float(measure.lower):,.6g} and {float(measure.upper):,.6g}"
+    if math.isinf(measure.value):
+        return "infinite"
+    simple = measure.exact is not None and 1 < measure.exact.denominator < 100
+    return str(measure.exact) if simple else f"{measure.value:,.6g}"
+
+
+def _certainty(measure: Measure) -> str:
+    if measure.value is None:
+        return "The value lies between these bounds, and is not known more closely."
+    return "The bounds from above and below meet" + (
+        ", so this is exact." if measure.exact is not None else ", up to rounding."
+    )
+
+
+def _tree(measure: Measure) -> list[Block]:
+    if getattr(measure, "strategy", None) is None:
+        return []
+    return [Picture("The decision tree", plots.decision_tree(measure), _TREE)]
+
+
+def _distributions(measure: Measure) -> list[Block]:
+    if isinstance(measure, Dec | DecSupremum):
+        dec = measure.worst if isinstance(measure, DecSupremum) else measure
+        return [
+            *_bars("Explore with these arms (q)", "arm", dec.q),
+            *_bars("Answer with these arms (p)", "arm", dec.p if dec.inside else {}),
+            *_bars("The center, as a mixture of scenarios", "scenario", dec.center),
+            Grid("Scenarios left within the radius", ["scenario"], [[row] for row in dec.inside]),
+        ]
+    hardest = "No method does better against scenarios drawn like this"
+    return [
+        *_bars("An arm drawn like this attains it", "arm", getattr(measure, "arms", None)),
+        *_bars("Share the pulls like this", "arm", getattr(measure, "weights", None)),
+        *_bars(hardest, "scenario", getattr(measure, "scenarios", None)),
+    ]
+
+
+def _bars(title: str, kind: str, shares: Mapping[Any, Fraction | float] | None) -> list[Block]:
+    """Draw a distribution, and list it too where the picture may cut names or rows."""
+    if not shares:
+        return []
+    rows = [(name, figure(w)) for name, w in sorted(shares.items(), key=lambda item: -item[1])]
+    cut = len(rows) > 24 or any(len(str(name)) > 40 for name in shares)
+    table = Grid(f"Every {kind}'s weight", [kind, "weight"], rows if cut else [])
+    return [Picture(title, plots.weights(shares)), table]
+
+
+def _tables(measure: Measure) -> list[Block]:
+    if isinstance(measure, Eluder):
+        title = f"On each arm in turn, two scenarios differ by {figure(measure.scale)} or more"
+        return [Grid(title, ["arm", "scenario", "and"], measure.witness, "<<<")]
+    rows = [
+        ("at least" if bound.side == "lower" else "at most", figure(bound.pulls), bound.name)
+        for bound in sorted(getattr(measure, "bounds", ()), key=lambda bound: bound.pulls)
+    ]
+    return [Grid("Bounds on pulls", ["", "pulls", "source"], rows, "<><")]

@@ -1,0 +1,75 @@
+"""The parts that several pages have."""
+
+from argbest.classes.table import Table
+from argbest.problem import Problem
+from argbest.reports import plots
+from argbest.reports.page import Block, Grid, Picture, Section
+from argbest.reports.plots._learners import Simulated, summaries
+from argbest.results import counted, figure, percent
+from argbest.simulation.summary import Summary
+
+
+def facts(problem: Problem | None, **more: object) -> dict[str, str]:
+    """Return what a reader needs to state the problem again."""
+    found: dict[str, object] = {}
+    if problem is not None:
+        source, slope = problem.source, f":{problem.lipschitz}" * (problem.kind == "lipschitz")
+        counts = {name: getattr(source, name, None) for name in ("scenarios", "arms")}
+        counts = {} if problem.kind == "implicit" else counts | {"blocks": problem.blocks}
+        found = {name: f"{len(names):,}" for name, names in counts.items() if names}
+        found |= {
+            "assumed": getattr(source, "name", None) or problem.kind + slope,
+            "tolerance": f"{problem.tolerance:g}" if problem.tolerance else None,
+            "noise": problem.noise,
+            "eps": f"{problem.eps:g}",
+            "delta": f"{problem.delta:g}",
+            "better is": "smaller" if problem.minimize else "larger",
+            "batch": f"{problem.batch:,}" if problem.batch > 1 else None,
+        }
+    return {name: str(value) for name, value in (found | more).items() if value is not None}
+
+
+def goal(problem: Problem) -> str:
+    """Name what is sought."""
+    return f"an arm within {problem.eps:g} of the best" if problem.eps else "the best arm"
+
+
+def trials(run: Summary) -> str:
+    """Give a learner's mean pulls as one would say them."""
+    mean = round(run.mean_pulls) if run.mean_pulls >= 3 else round(run.mean_pulls, 1)
+    return f"{'over' if run.unfinished else 'about'} {figure(mean)} trial{'s' * (mean != 1)}"
+
+
+def table_section(problem: Problem | None, *more: Block) -> Section:
+    """Show the table, if the problem has one."""
+    if problem is None or not isinstance(problem.source, Table):
+        return Section("The class", [block for block in more if isinstance(block, str) and block])
+    caption = "Each row is a scenario, and each cell is shaded by its distance from its row's best."
+    return Section(
+        "The table", [Picture("Which arms are good", plots.heat_map(problem), caption), *more]
+    )
+
+
+def pulls_section(result: Simulated) -> Section:
+    """Show how the first learner's pulls fall over the arms and the scenarios."""
+    first = summaries(result)[0]
+    blocks: list[Block] = []
+    if any(first.arm_pulls.values()):
+        blocks.append(Picture("By arm", plots.where_pulls_go(result)))
+        ranked = sorted(first.arm_pulls.items(), key=lambda item: -item[1])
+        if len(ranked) > 16:  # The picture may cut names or arms.
+            rows = [(arm, figure(pulls)) for arm, pulls in ranked]
+            blocks.append(Grid("Pulls of every arm", ["arm", "mean pulls"], rows))
+    if len(first.scenarios) > 1:
+        if len({scenario.mean_pulls for scenario in first.scenarios}) > 1:
+            caption = (
+                f"Each rests on about {counted(round(first.runs / len(first.scenarios)), 'run')}."
+            )
+            blocks.append(Picture("By scenario", plots.pulls_by_scenario(result), caption))
+        lines = [
+            (each.scenario, f"{each.runs:,}", figure(each.mean_pulls), percent(each.error_rate))
+            for each in sorted(first.scenarios, key=lambda each: -each.mean_pulls)
+        ]
+        header = ["scenario", "runs", "mean pulls", "wrong"]
+        blocks.append(Grid("Every scenario, from the hardest", header, lines))
+    return Section(f"Where the pulls of {first.learner} go", blocks)

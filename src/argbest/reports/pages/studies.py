@@ -1,0 +1,80 @@
+"""The pages of a live experiment: its status, the trials asked for, and the verdict of `find`."""
+
+from collections import Counter
+
+from argbest.planning.find import Verdict
+from argbest.problem import Problem
+from argbest.reports import plots
+from argbest.reports.page import Block, Grid, Page, Picture, Section
+from argbest.reports.pages.shared import facts, table_section
+from argbest.reports.plots._arms import standing
+from argbest.results import counted, percent
+from argbest.studies.asking import Asked, Trial
+from argbest.studies.status import Status, rounded
+
+_WHY_STOPPED = (
+    "The intervals hold for all arms at once, however often one looks. They are cruder than the "
+    "learner's own evidence, so a study may stop while they still overlap."
+)
+
+
+def status_page(status: Status, problem: Problem) -> Page:
+    """Say where a study stands, with each arm's evidence."""
+    conclusion, whom = status.headline(), ""
+    if status.state == "running":
+        conclusion = f"No verdict yet, after {counted(status.told, 'trial')}."
+        conclusion += f" The leader so far is {status.best}." * (status.best is not None)
+        whom = "Nothing is certified yet" if status.guarantee != "none" else ""
+    counts = {"pending": status.pending, "failed": status.failed, "abandoned": status.abandoned}
+    tally = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+    details = f"Trials: {tally}." * bool(tally) + status._outlook()
+    ruled_out = Grid("Scenarios ruled out", ["scenario"], [[s] for s in status.scenarios_ruled_out])
+    sections = [
+        Section("The arms", _arms(status)),
+        Section("Still to be measured", _trials(status.pending_trials)),
+        table_section(problem, ruled_out),
+    ]
+    guarantee = [(whom, "A verdict will come with this promise. " * bool(whom) + status.statement)]
+    known = facts(problem, learner=status.learner)
+    return Page("Study", conclusion, [details], guarantee, sections, status.warnings, known)
+
+
+def asked_page(asked: Asked, problem: Problem | None) -> Page:
+    """List the trials to run, as a sheet to print."""
+    conclusion = f"Run {counted(len(asked.trials), 'trial')}." if asked.trials else "No new trials."
+    sections = [Section("To be measured", _trials(asked.trials))]
+    return Page("Trials", conclusion, [asked.note], [], sections, asked.warnings, facts(problem))
+
+
+def verdict_page(verdict: Verdict, problem: Problem | None) -> Page:
+    """Give the answer of `find`, and the pulls behind it."""
+    rows = [(at, arm, reward) for at, (arm, reward) in enumerate(verdict.history, 1)]
+    blocks: list[Block] = [Grid("Every pull", ["pull", "arm", "reward"], rows, "><>")]
+    if rows:
+        counts = Counter(str(arm) for arm, _ in verdict.history)
+        blocks.insert(0, Picture("By arm", plots.weights(counts, label="pulls")))
+    sections = [Section("Where the pulls went", blocks if rows else []), table_section(problem)]
+    known = facts(problem, learner=verdict.learner, seed=verdict.seed)
+    return Page("Verdict", verdict._headline(), [], [("", verdict.statement)], sections, (), known)
+
+
+def _arms(status: Status) -> list[Block]:
+    rows = [
+        (arm.arm, f"{arm.trials:,}", *rounded(arm), standing(status, arm))
+        for arm in status._ranked()
+    ]
+    header = ["arm", "trials", "average", f"{percent(status._confidence)} interval", "standing"]
+    table = Grid("Every arm", header, rows, "<>>><")
+    if not any(arm.trials for arm in status.arms):
+        return ["No result has counted yet.", table]
+    return [
+        Picture("Averages and intervals", plots.arm_intervals(status), _WHY_STOPPED),
+        table,
+        Picture("Where the trials went", plots.where_pulls_go(status)),
+    ]
+
+
+def _trials(trials: list[Trial]) -> list[Block]:
+    width = 2 + any(trial.block is not None for trial in trials)
+    rows = [(trial.id, trial.arm, trial.block)[:width] for trial in trials]
+    return [Grid("Trials", ["id", "arm", "block"][:width], rows, "><<")] if rows else []
