@@ -9,8 +9,8 @@ import pytest
 from commands import refusal, run, run_json
 
 from argbest import Problem, gallery
+from argbest.claims.experiments import trial
 from argbest.claims.hw import example_3
-from argbest.claims.hw._experiments import trial
 from argbest.claims.record import Record, exceeds
 from argbest.claims.reproduce import reproduce, statements
 

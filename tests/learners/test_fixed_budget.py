@@ -8,7 +8,7 @@ from rates import assert_rate_at_most, assert_within_delta
 from scipy.stats import binom
 
 import argbest as ab
-from argbest.claims.hw._experiments import budget, near_ties, trial
+from argbest.claims.experiments import budget, near_ties, trial
 from argbest.classes.implicit import SampledClass
 from argbest.learners import registry
 from argbest.learners.fixed.algorithm_2 import group_count
@@ -24,8 +24,6 @@ def test_budgets_follow_the_formulas():
     draws = math.ceil(8 * math.log(40))
     assert budget(problem, "algorithm-1") == draws * math.ceil(800 * math.log(80 * draws))
     assert budget(problem, "algorithm-1-lean") == 8 * math.ceil(400 * math.log(280))
-    paired = problem.replace(assume="table", blocks=range(9))
-    assert budget(paired, "algorithm-1-lean") == 8 * math.ceil(800 * math.log(280))
     assert budget(problem.replace(noise="variance:1"), "algorithm-2") == draws * 19 * 12_800
     assert budget(problem, "descent") == 3 * math.ceil(18 * math.log(60))
     whole = problem.replace(source=ab.gallery.all_functions(k=8))

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from rates import assert_within_delta
 
 import argbest as ab
-from argbest.claims.hw._experiments import near_ties, trial
+from argbest.claims.experiments import near_ties, trial
 from argbest.learners import registry
 from argbest.learners.regret.converse import horizon_for
 from argbest.learners.regret.reductions import from_regret, no_regret

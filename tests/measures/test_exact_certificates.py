@@ -27,7 +27,8 @@ def through_json(result):
 def test_the_checkers_import_no_solver():
     nodes = ast.walk(ast.parse(Path(checks.__file__).read_text()))
     modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
-    assert {m for m in modules if m.startswith("argbest")} == {"argbest.exact", "argbest.problem"}
+    ours = {module for module in modules if module.startswith("argbest")}
+    assert ours == {"argbest.errors", "argbest.exact", "argbest.problem"}
 
 
 def test_forged_trees_and_adversaries_fail():

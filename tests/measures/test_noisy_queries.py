@@ -9,7 +9,14 @@ from scipy.stats import binom
 
 import argbest as ab
 from argbest import gallery
-from argbest.measures import best_success, budgets, maximin_volume, query_complexity, reward_gap
+from argbest.measures import (
+    Measure,
+    best_success,
+    budgets,
+    maximin_volume,
+    query_complexity,
+    reward_gap,
+)
 
 
 def test_two_coins_need_the_shortest_majority_vote():
@@ -63,3 +70,39 @@ def test_noise_below_the_threshold_costs_nothing():
     free = ab.Problem(gallery.breadcrumbs(depth=3), eps=0, delta=0, noise="none")
     sd = reward_gap(free).noise_threshold(0.05)
     assert query_complexity(free.replace(delta=0.05, noise=ab.Gaussian(sd))).exact == 3
+
+
+def test_non_adaptive_bounds_use_no_learner_that_adapts():
+    """Two stages need few pulls here, while fixed pulls must reach most of the 256 arms."""
+    problem = ab.Problem(gallery.informative(k=256), eps=0.1, noise="gaussian:0.05")
+    adaptive, fixed = (
+        min(rule.pulls(0.05) for rule in budgets.ceilings(problem, adaptive=adapts))
+        for adapts in (True, False)
+    )
+    assert adaptive < 100 < 200 < fixed
+    smaller = problem.replace(source=gallery.informative(k=32), noise="gaussian:0.03")
+    assert query_complexity(smaller).upper < query_complexity(smaller, non_adaptive=True).upper
+
+
+def test_non_adaptive_floors_include_the_noise_free_and_the_adaptive():
+    tree = ab.Problem(gallery.tree(depth=4), eps=0.1, noise="gaussian:0.01")
+    assert query_complexity(tree, non_adaptive=True).lower == 8
+    coins = ab.Problem([[0.75, 0.25], [0.25, 0.75]], eps=0, noise="bernoulli")
+    assert query_complexity(coins, non_adaptive=True).lower == query_complexity(coins).exact
+
+
+def test_a_noise_free_certificate_confirms_nothing_under_noise():
+    problem = ab.Problem(gallery.tree(depth=2), eps=0.1, noise="none")
+    queries = query_complexity(problem)
+    assert not queries.check(problem.replace(noise="bernoulli"))
+    for change in ({"noise": "gaussian:1"}, {"tolerance": 0.01}):
+        with pytest.raises(ab.InputError):
+            queries.check(problem.replace(**change))
+
+
+def test_bounds_that_nearly_meet_are_not_printed_as_equal():
+    problem = ab.Problem([[0.75, 0.25], [0.25, 0.75]], eps=0, noise="gaussian:0.1")
+    assert best_success(problem, pulls=100).headline() == "success is 1, to eight digits"
+    counts = Measure("queries", 10**9, 10**9 + 1)
+    assert counts.value is None
+    assert counts.headline().endswith("1,000,000,000 and 1,000,000,001")

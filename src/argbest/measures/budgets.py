@@ -58,12 +58,12 @@ def floors(problem: Problem, gamma: Fraction | float, prior: Sequence[int] = ())
     yield _crowds(problem, prior)
 
 
-def ceilings(problem: Problem) -> Iterator[Rule]:
-    """Yield errors that some learner achieves."""
+def ceilings(problem: Problem, *, adaptive: bool = True) -> Iterator[Rule]:
+    """Yield errors that some learner achieves; unless `adaptive`, one that fixes all its pulls."""
     if problem.good.all():
         return
     yield _every_arm(problem)
-    if len(problem.good) > 1 and problem.good.size <= _PAIR_CELLS:
+    if adaptive and len(problem.good) > 1 and problem.good.size <= _PAIR_CELLS:
         yield _two_stages(problem)
     if problem.good.size * len(problem.good) <= 2 * _PAIR_CELLS:
         yield _likeliest_row(problem)

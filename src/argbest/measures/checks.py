@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
+from argbest.errors import InputError
 from argbest.exact import rational
 from argbest.problem import Problem
 
@@ -27,14 +28,15 @@ def confirms_pulls(
     """Tell whether the trees serve every row within `upper` pulls, and `lower` are needed."""
     world, target = _World(problem), 1 - problem.exact_delta
     trees = certificate["trees"]
-    if not adaptive and any(len(_pulled(tree["nodes"])) > upper for tree in trees):
+    most = upper if world.is_exact else 0  # Under noise, distinct arms do not count the pulls.
+    if not adaptive and any(len(_pulled(tree["nodes"])) > most for tree in trees):
         return False
     if world.least_success(trees, upper) < target:
         return False
     if lower == 0:
         return True
     if "adversary" in certificate:
-        must_be_sure = problem.exact_delta * len(world.cells) < 1
+        must_be_sure = world.is_exact and problem.exact_delta * len(world.cells) < 1
         return must_be_sure and world.proves(certificate["adversary"], lower)
     prior = world.prior(certificate.get("scenarios"))
     return prior is not None and world.bars(prior, lower - 1, lambda c: c < target, adaptive)
@@ -106,6 +108,10 @@ class _World:
     """The table in fractions. Rewards are its cells, or else the two bounds of the noise."""
 
     def __init__(self, problem: Problem) -> None:
+        if problem.tolerance:
+            raise InputError(
+                "A certificate takes the truth to be exactly a row. Drop the tolerance."
+            )
         table = problem.table
         self.cells = table.fractions()
         if not table.is_exact:
@@ -115,12 +121,15 @@ class _World:
         self.good = [set(line.nonzero()[0].tolist()) for line in problem.good]
         self.arms = {str(name): arm for arm, name in enumerate(table.arms)}
         self.rows = {str(name): row for row, name in enumerate(table.scenarios)}
+        self.is_exact = problem.noise.kind == "none"
         self.bounds = problem.noise.bounds and tuple(map(rational, problem.noise.bounds))
 
     def rewards(self, row: int, arm: int) -> dict[Fraction, Any]:
         """Return the chance of each reward."""
-        if not self.bounds:
+        if self.is_exact:
             return {self.cells[row][arm]: 1}
+        if not self.bounds:
+            raise InputError("Trees can be checked only under no noise, bernoulli or bounded.")
         low, high = self.bounds
         chance = (self.cells[row][arm] - low) / (high - low)
         return {low: 1 - chance, high: chance}

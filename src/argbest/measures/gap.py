@@ -10,7 +10,7 @@ from argbest.exact import Number, to_fraction
 from argbest.measures import checks
 from argbest.measures.result import Measure
 from argbest.measures.search.limit import TIME_LIMIT, Limit
-from argbest.measures.search.randomised import fewest_pulls, is_sure_anyway
+from argbest.measures.search.randomised import fewest_pulls, is_sure_anyway, waiting_for_mixtures
 from argbest.measures.search.space import Space, require_table
 from argbest.measures.search.sure import shallowest_tree
 from argbest.measures.search.widest import wider_trees, widest
@@ -90,7 +90,8 @@ def reward_gap(problem: Problem, *, time_limit: float = TIME_LIMIT) -> Gap:
     sure = shallowest_tree(space, limit.share(0.7 if target == 1 else 0.3))
     least, pulls, mixture = sure.lower, sure.upper, surely(sure.tree)
     if target < 1:
-        needed = fewest_pulls(space, sure, target, limit.share(0.6))
+        with waiting_for_mixtures(f"at most {pulls}", target, limit):
+            needed = fewest_pulls(space, sure, target, limit.share(0.6))
         least, pulls, mixture = needed.lower, needed.upper, needed.mixture
     wider = wider_trees(sure, pulls, target, limit)
     best = widest(table, mixture, wider)

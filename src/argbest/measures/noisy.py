@@ -13,6 +13,7 @@ from argbest.errors import InputError
 from argbest.measures import budgets, change_of_measure
 from argbest.measures.floors import Bound
 from argbest.measures.search.coins import CoinReplies, is_within_reach
+from argbest.measures.search.fixed_sets import smallest_set
 from argbest.measures.search.game import Value, play
 from argbest.measures.search.limit import Limit, OutOfReach
 from argbest.measures.search.randomised import Needed, best_chance, fewest_pulls, without_pulls
@@ -27,6 +28,7 @@ from argbest.problem import Problem
 _NOISE_FREE = "the same table without noise"
 _SNAP = "snapping onto a noise-free tree (Theorem 16)"
 _GAME = "the exact game"
+_ADAPTIVE = "the floor for adaptive learners"
 _SIDE_WORK = 2e6
 _FLOOR_ROWS = 64
 
@@ -68,8 +70,9 @@ def noisy_pulls(problem: Problem, limit: Limit, *, adaptive: bool) -> NoisyPulls
         return found
     sure = shallowest_tree(space, limit.share(0.1, work=_SIDE_WORK))
     free = fewest_pulls(space, sure, target, limit.share(0.1, work=_SIDE_WORK))
-    found.add(_NOISE_FREE, "lower", free.lower)
-    for rule in _in_time(budgets.ceilings(problem), limit):
+    fixed = 0 if adaptive else _fixed_without_noise(space, sure, target, limit)
+    found.add(_NOISE_FREE, "lower", max(free.lower, fixed))
+    for rule in _in_time(budgets.ceilings(problem, adaptive=adaptive), limit):
         found.add(rule.name, "upper", rule.pulls(problem.delta))
     for rule in _in_time(budgets.floors(problem, guess.upper, guess.prior), limit):
         found.add(rule.name, "lower", rule.pulls(problem.delta))
@@ -79,6 +82,8 @@ def noisy_pulls(problem: Problem, limit: Limit, *, adaptive: bool) -> NoisyPulls
         if problem.noise.bounds is not None:
             with contextlib.suppress(OutOfReach):
                 _bisect_game(problem, space, found, limit)
+    elif problem.noise.bounds is not None and not limit.is_spent:
+        found.add(_ADAPTIVE, "lower", noisy_pulls(problem, limit, adaptive=True).lower)
     return found
 
 
@@ -123,7 +128,18 @@ def _space(problem: Problem) -> Space:
             "With noise of unknown size, no fixed number of pulls is enough. "
             "State it, as in --noise gaussian:0.5."
         )
+    if problem.blocks is not None:
+        raise InputError(
+            "These bounds need independent trials, and paired ones are not. Drop --block."
+        )
     return Space(problem)
+
+
+def _fixed_without_noise(space: Space, sure: Sure, target: Fraction, limit: Limit) -> int:
+    """Return a floor on the exact pulls of a learner that fixes them beforehand."""
+    fixed = smallest_set(sure, limit.share(0.1, work=_SIDE_WORK))
+    stage = limit.share(0.1, work=_SIDE_WORK)
+    return fewest_pulls(space, fixed, target, stage, adaptive=False).lower
 
 
 def _change_of_measure(problem: Problem, guess: Value, limit: Limit) -> int:

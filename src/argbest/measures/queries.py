@@ -12,7 +12,7 @@ from argbest.measures.noisy import noisy_pulls
 from argbest.measures.result import Measure
 from argbest.measures.search.fixed_sets import smallest_set
 from argbest.measures.search.limit import TIME_LIMIT, Limit
-from argbest.measures.search.randomised import fewest_pulls, is_sure_anyway
+from argbest.measures.search.randomised import fewest_pulls, is_sure_anyway, waiting_for_mixtures
 from argbest.measures.search.space import Space, require_table
 from argbest.measures.search.sure import adversary, shallowest_tree, shortened
 from argbest.measures.trees import Strategy, surely
@@ -111,7 +111,7 @@ def named_prior(problem: Problem, prior: list[int]) -> dict[Any, Fraction] | Non
 
 
 def _mixed_or_fixed(problem: Problem, space: Space, limit: Limit, non_adaptive: bool) -> Queries:
-    delta = 0 if is_sure_anyway(space, 1 - problem.exact_delta) else problem.exact_delta
+    delta = Fraction(0) if is_sure_anyway(space, 1 - problem.exact_delta) else problem.exact_delta
     sure = shallowest_tree(space, limit.share(0.25))
     most = sure.upper
     if non_adaptive:
@@ -120,11 +120,12 @@ def _mixed_or_fixed(problem: Problem, space: Space, limit: Limit, non_adaptive: 
     lower, upper, mixture, prior = sure.lower, most, surely(sure.tree), list[int]()
     reason = ""
     if delta:
-        best = fewest_pulls(space, sure, 1 - problem.exact_delta, limit, adaptive=not non_adaptive)
+        span = str(most) if sure.lower == most else f"between {sure.lower} and {most}"
+        with waiting_for_mixtures(span, 1 - delta, limit):
+            best = fewest_pulls(space, sure, 1 - delta, limit, adaptive=not non_adaptive)
         lower, upper, mixture, prior = best.lower, best.upper, best.mixture, best.prior
         if upper == most and not non_adaptive:
             mixture = surely(shortened(space, sure, limit))
-        span = str(most) if sure.lower == most else f"between {sure.lower} and {most}"
         reason = (
             f"That allows a chance of {problem.delta:g} to be wrong. With delta 0, it is {span}. "
         )

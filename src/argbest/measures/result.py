@@ -29,9 +29,8 @@ class Measure(Result):
     @property
     def value(self) -> float | None:
         """The value, which may be infinite, or None if it is only bounded."""
-        if math.isclose(self.lower, self.upper, rel_tol=1e-8):
-            return float(self.lower)
-        return None
+        close = math.isclose(self.lower, self.upper, rel_tol=0 if self._is_count() else 1e-8)
+        return float(self.lower) if close else None
 
     @property
     def certificate(self) -> dict[str, Any]:
@@ -56,13 +55,25 @@ class Measure(Result):
     def headline(self) -> str:
         """State the value or the interval in one line."""
         if self.value is None:
-            return f"{self.name} lies between {float(self.lower):.6g} and {float(self.upper):.6g}"
+            return f"{self.name} lies between {self._interval()}"
+        if self.lower != self.upper:
+            return f"{self.name} is {self.value:.8g}, to eight digits"
         if self.exact and self.value == 0:  # Too small for a float.
             return f"{self.name} = {Decimal(self.exact.numerator) / self.exact.denominator:.8g}"
         if self.exact is None or self.exact.denominator > 10**12:
             return f"{self.name} = {self.value:.8g}"
         decimal = f" = {self.value:.6g}" if self.exact.denominator > 1 else ""
         return f"{self.name} = {self.exact}{decimal}"
+
+    def _is_count(self) -> bool:
+        return isinstance(self.lower, int) and isinstance(self.upper, int)
+
+    def _interval(self) -> str:
+        if self._is_count() and self.upper < 10**15:
+            return f"{self.lower:,} and {self.upper:,}"
+        low, high = float(self.lower), float(self.upper)
+        digits = 9 if math.isclose(low, high, rel_tol=1e-5) else 6
+        return f"{low:.{digits}g} and {high:.{digits}g}"
 
 
 def _number(value: Fraction | float | None) -> float | None:

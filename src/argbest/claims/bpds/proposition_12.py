@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from argbest.claims.hw._experiments import gamma, rising, trial
+from argbest.claims.experiments import gamma, rising, trial
 from argbest.claims.record import Record
 from argbest.gallery._harmonic import harmonic
 from argbest.measures.gap import reward_gap

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from argbest.claims.bpds._normal import above, upper_quantile
-from argbest.claims.hw._experiments import budget, trial
+from argbest.claims.experiments import budget, trial
 from argbest.claims.record import Record, exceeds
 from argbest.gallery._formulas import literal_width
 from argbest.planning.find import find

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from argbest import gallery
 from argbest.claims.bpds._normal import above, divergence, upper_quantile
-from argbest.claims.hw._experiments import gamma, rising, trial
+from argbest.claims.experiments import gamma, rising, trial
 from argbest.claims.record import Record
 from argbest.learners.decoding.two_stage import Schedule, cheapest_schedule
 from argbest.noise import Gaussian

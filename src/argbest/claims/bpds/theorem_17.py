@@ -4,7 +4,7 @@ import math
 
 from argbest import gallery
 from argbest.claims.bpds._normal import above, divergence, upper_quantile
-from argbest.claims.hw._experiments import trial
+from argbest.claims.experiments import trial
 from argbest.claims.record import Record
 from argbest.classes.table import Table
 from argbest.measures.queries import query_complexity

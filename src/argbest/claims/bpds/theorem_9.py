@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from argbest.claims.hw._experiments import trial
+from argbest.claims.experiments import trial
 from argbest.claims.record import Record
 from argbest.gallery._formulas import search
 from argbest.oracles import estimation_loss

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from argbest.claims.hw._experiments import near_ties, rising, trial
+from argbest.claims.experiments import near_ties, rising, trial
 from argbest.claims.record import Record
 from argbest.measures.floors import binary_floor, gaussian_floor
 from argbest.problem import Problem

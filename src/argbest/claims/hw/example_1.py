@@ -4,7 +4,7 @@ import itertools
 from fractions import Fraction
 
 from argbest import gallery
-from argbest.claims.hw._experiments import gamma, trial
+from argbest.claims.experiments import gamma, trial
 from argbest.claims.record import Record
 from argbest.classes.table import Table
 from argbest.problem import Problem

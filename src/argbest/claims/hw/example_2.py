@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from argbest import gallery
-from argbest.claims.hw._experiments import gamma, trial
+from argbest.claims.experiments import gamma, trial
 from argbest.claims.record import Record, exceeds
 from argbest.classes.table import Table
 from argbest.problem import Problem

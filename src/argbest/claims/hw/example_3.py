@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from argbest import gallery
-from argbest.claims.hw._experiments import gamma, trial
+from argbest.claims.experiments import gamma, trial
 from argbest.claims.record import Record
 from argbest.problem import Problem
 

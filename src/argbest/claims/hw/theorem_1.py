@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from argbest import gallery
-from argbest.claims.hw._experiments import gamma, rising, trial
+from argbest.claims.experiments import gamma, rising, trial
 from argbest.claims.record import Record
 from argbest.measures.floors import binary_floor
 from argbest.problem import Problem

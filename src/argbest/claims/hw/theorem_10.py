@@ -5,7 +5,7 @@ import math
 from statistics import NormalDist
 
 from argbest import gallery
-from argbest.claims.hw._experiments import budget, gamma, rising, trial
+from argbest.claims.experiments import budget, gamma, rising, trial
 from argbest.claims.record import Record
 from argbest.measures.floors import gaussian_floor
 from argbest.problem import Problem

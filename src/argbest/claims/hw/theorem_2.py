@@ -2,7 +2,7 @@
 
 import math
 
-from argbest.claims.hw._experiments import gamma, near_ties, trial
+from argbest.claims.experiments import gamma, near_ties, trial
 from argbest.claims.record import Record
 from argbest.problem import Problem
 

@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from argbest import gallery
-from argbest.claims.hw._experiments import gamma
+from argbest.claims.experiments import gamma
 from argbest.claims.record import Record
 from argbest.planning.witness import witness
 from argbest.problem import Problem

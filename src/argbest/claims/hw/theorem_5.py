@@ -2,7 +2,7 @@
 
 import functools
 
-from argbest.claims.hw._experiments import near_ties, rising, trial
+from argbest.claims.experiments import near_ties, rising, trial
 from argbest.claims.record import Record
 from argbest.classes.table import Table
 from argbest.learners.regret.reductions import from_regret

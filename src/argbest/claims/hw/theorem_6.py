@@ -1,7 +1,7 @@
 """Hanneke & Wang, Theorem 6."""
 
 from argbest import gallery
-from argbest.claims.hw._experiments import rising, trial
+from argbest.claims.experiments import rising, trial
 from argbest.claims.record import Record
 from argbest.problem import Problem
 

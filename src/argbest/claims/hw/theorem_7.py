@@ -4,7 +4,7 @@ import math
 from fractions import Fraction
 
 from argbest import gallery
-from argbest.claims.hw._experiments import budget, gamma, trial
+from argbest.claims.experiments import budget, gamma, trial
 from argbest.claims.record import Record
 from argbest.measures.floors import binary_floor
 from argbest.measures.queries import query_complexity

@@ -5,7 +5,7 @@ import math
 from fractions import Fraction
 
 from argbest import gallery
-from argbest.claims.hw._experiments import budget, gamma, trial
+from argbest.claims.experiments import budget, gamma, trial
 from argbest.claims.record import Record
 from argbest.classes.table import Table
 from argbest.measures.queries import query_complexity

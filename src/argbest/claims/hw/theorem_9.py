@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from argbest.claims.hw._experiments import near_ties, trial
+from argbest.claims.experiments import near_ties, trial
 from argbest.claims.record import Record, exceeds
 from argbest.classes.table import Table
 from argbest.learners.derived import Derived

@@ -8,16 +8,12 @@ from argbest.problem import Problem
 
 
 def prepare(problem: Problem) -> Prepared:
-    """Pull each of the k distinct arms drawn 16 (sd/eps)² ln(2(k-1)/delta) times.
-
-    Paired trials double that, since two arms' errors on one block may have opposite signs.
-    """
-    constant = 32 if problem.blocks else 16
+    """Pull each of the k distinct arms drawn 16 (sd/eps)² ln(2(k-1)/delta) times."""
 
     def pulls_each(arms: int) -> float:
         if arms == 1:
             return 0.0
-        return max(1.0, constant * noise_to_eps(problem) * math.log(2 * (arms - 1) / problem.delta))
+        return max(1.0, 16 * noise_to_eps(problem) * math.log(2 * (arms - 1) / problem.delta))
 
     return prepare_shortlist(problem, pulls_each, distinct=True)
 

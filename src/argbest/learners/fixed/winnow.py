@@ -97,7 +97,7 @@ def plan_phases(problem: Problem, arms: int, slack: Fraction) -> Phases:
         groups, spread = group_count(problem.delta / (2 * count * arms)), 32.0
     else:
         rarity = math.log(2 * count * (arms - 1) / problem.delta)
-        groups, spread = 1, (8 if problem.blocks else 4) * rarity
+        groups, spread = 1, 4 * rarity
     sizes = {max(1, math.ceil(spread * ratio**2 / 2**halvings)) for halvings in range(count)}
     return Phases(sorted(sizes), groups, sd * math.sqrt(spread), allowed)
 

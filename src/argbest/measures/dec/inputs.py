@@ -7,12 +7,12 @@ from typing import Any
 
 from argbest.classes.table import Table
 from argbest.errors import InputError, unknown
-from argbest.exact import Number, to_float, to_fraction
+from argbest.exact import Number, to_fraction
 from argbest.measures.covering import Mixture
 from argbest.measures.dec.games import normalised, uniform
+from argbest.measures.search.limit import Limit
 from argbest.problem import Problem
 
-TIME_LIMIT = 30.0
 MAX_CELLS = 250_000
 
 Center = Iterable[Number] | Mapping[Any, Number] | str
@@ -21,7 +21,11 @@ Center = Iterable[Number] | Mapping[Any, Number] | str
 
 def read_table(problem: Problem, most: int = MAX_CELLS) -> Table:
     """Return the problem's table, if it is complete and has at most so many cells."""
-    table = problem.table
+    if not isinstance(table := problem.source, Table):
+        raise InputError(
+            "This coefficient needs a table of means. For an infinite class, use a finite part "
+            "of it, such as gallery:singletons,k=8."
+        )
     if table.means.size > most:
         raise InputError(
             f"This coefficient takes tables of up to {most:,} cells, and this one has "
@@ -40,9 +44,7 @@ def read_radius(radius: Number) -> Fraction:
 
 def read_deadline(time_limit: Number) -> float:
     """Return the moment at which to stop."""
-    if (seconds := to_float(time_limit, "The time limit")) <= 0:
-        raise InputError(f"The time limit is in seconds, and must be above 0, not {time_limit}.")
-    return time.monotonic() + seconds
+    return time.monotonic() + Limit.of(time_limit).seconds
 
 
 def read_center(center: Center, table: Table) -> Mixture:

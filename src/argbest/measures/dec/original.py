@@ -17,6 +17,7 @@ from argbest.measures.dec.distances import Distances, Hull
 from argbest.measures.dec.games import exact_game
 from argbest.measures.dec.losses import FREE_ANSWER, Answer, Losses
 from argbest.measures.dec.search import Solution, search
+from argbest.measures.search.limit import TIME_LIMIT
 from argbest.problem import Problem
 
 MAX_CELLS = 1024
@@ -39,7 +40,7 @@ def original_dec(
     *,
     radius: Number,
     center: inputs.Center,
-    time_limit: Number = inputs.TIME_LIMIT,
+    time_limit: Number = TIME_LIMIT,
 ) -> OriginalDec:
     """Return the least worst-case expected gap, among the rows near a centre.
 

@@ -16,6 +16,7 @@ from argbest.measures.dec.distances import Hull
 from argbest.measures.dec.losses import Misses
 from argbest.measures.dec.solve import solve
 from argbest.measures.dec.supremum import DecSupremum, supremum
+from argbest.measures.search.limit import TIME_LIMIT
 from argbest.problem import Problem
 from argbest.results import Result, columns, plain
 
@@ -28,7 +29,7 @@ def decision_estimation_coefficient(
     *,
     radius: Number,
     center: inputs.Center | None = None,
-    time_limit: Number = inputs.TIME_LIMIT,
+    time_limit: Number = TIME_LIMIT,
 ) -> Dec | DecSupremum:
     """Return the least worst-case chance of a bad answer, among the rows near a centre.
 
@@ -69,7 +70,7 @@ def dec_curve(
     *,
     radii: Iterable[Number] | None = None,
     center: inputs.Center | None = None,
-    time_limit: Number = inputs.TIME_LIMIT,
+    time_limit: Number = TIME_LIMIT,
 ) -> DecCurve:
     """Return the coefficient at several radii, which share the time limit.
 

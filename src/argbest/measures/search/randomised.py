@@ -3,13 +3,14 @@
 import contextlib
 import itertools
 import math
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from fractions import Fraction
 
 from argbest.measures.search.bitsets import MAX_CELLS, MAX_ROWS, Bitsets
 from argbest.measures.search.fixed_sets import FixedReplies
 from argbest.measures.search.game import Column, Value, play
-from argbest.measures.search.limit import Limit, OutOfReach
+from argbest.measures.search.limit import Limit, OutOfReach, saying_if_slow
 from argbest.measures.search.replies import (
     ExactReplies,
     GreedyReplies,
@@ -55,6 +56,15 @@ def without_pulls(space: Space) -> Value:
 def is_sure_anyway(space: Space, target: Fraction) -> bool:
     """Tell whether chance cannot help: if every tree fails in a row, some row fails too often."""
     return (1 - target) * len(space.rows) < 1
+
+
+def waiting_for_mixtures(most: str, target: Fraction, limit: Limit) -> AbstractContextManager[None]:
+    """Tell a user who is kept waiting that the deterministic complexity, `most`, comes sooner."""
+    wait = f", for up to {limit.seconds:.0f} s" if limit.seconds < math.inf else ""
+    return saying_if_slow(
+        f"With --delta 0, which is the deterministic complexity, the queries are {most}.\n"
+        f"Searching for randomised learners that may err with chance {float(1 - target):g}{wait}."
+    )
 
 
 def fewest_pulls(
