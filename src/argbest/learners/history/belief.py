@@ -122,9 +122,10 @@ class Beliefs(NamedTuple):
     @classmethod
     def start(cls, prior: Belief) -> "Beliefs":
         """Make room for all three."""
-        states = (np.stack([state] * 3) for state in (prior.record, prior.arms, prior.factors))
+        states = prior.record, prior.arms, prior.factors
+        record, arms, factors = (np.stack([state] * 3) for state in states)
         scratch = np.zeros(sum(prior.loadings.shape))
-        return cls(frozen(prior.loadings), frozen(prior.noise), *states, scratch)
+        return cls(frozen(prior.loadings), frozen(prior.noise), record, arms, factors, scratch)
 
     def at(self, which: int) -> Belief:
         record, arms, factors = self.record[which], self.arms[which], self.factors[which]
