@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from argbest.planning.plan import plan
     from argbest.planning.plan_result import Plan
     from argbest.planning.simulate import Simulation, simulate
+    from argbest.planning.sweep import Sweep, sweep
     from argbest.planning.witness import Witness, witness
     from argbest.problem import Problem
     from argbest.reports import plots
@@ -50,6 +51,7 @@ __all__ = [
     "Simulation",
     "Status",
     "Study",
+    "Sweep",
     "Table",
     "Trial",
     "Verdict",
@@ -65,6 +67,7 @@ __all__ = [
     "read_table",
     "reproduce",
     "simulate",
+    "sweep",
     "testing",
     "to_html",
     "with_cheat_code",
@@ -72,6 +75,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "planning.sweep": ("Sweep", "sweep"),
     "": ("gallery", "measures", "testing"),
     "claims.reproduce": ("Reproduction", "reproduce"),
     "classes.arms": ("Arms",),

@@ -181,6 +181,8 @@ def to_noise(noise: Noise | str) -> Noise:
     if isinstance(noise, Noise):
         return noise
     name, *numbers = str(noise).strip().lower().split(":")
+    if name in ("poisson", "geometric", "student", "pareto"):
+        raise InputError(f"{name} is a law to simulate. State --noise variance:V and --law {name}.")
     if name not in _FORMS:
         raise unknown("noise", name, (form for _, _, form in _FORMS.values()))
     model, counts, form = _FORMS[name]

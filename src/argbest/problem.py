@@ -276,7 +276,9 @@ def _estimated_noise(source: Arms | ImplicitClass) -> Noise:
         squares = float(np.sum((lines.value - source.means.ravel()[cells]) ** 2))
         if freedom and squares > 1e-24 * float(np.sum(lines.value**2)):
             return EstimatedNoise((squares / freedom) ** 0.5)
+    long_file = getattr(source, "replicates", None) is not None
+    why = ", since no replicates differ that could show it" if long_file else ""
     raise InputError(
-        "Say how noisy a trial is, since there are no differing replicates to estimate it from: "
+        f"Say how noisy a trial is{why}: "
         "--noise none, bernoulli, bounded:LO:HI, gaussian:SD, gaussian or variance:V."
     )

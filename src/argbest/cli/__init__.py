@@ -19,6 +19,7 @@ from argbest.cli.reproduce import reproduce
 from argbest.cli.simulate import simulate
 from argbest.cli.start import start
 from argbest.cli.status import status
+from argbest.cli.sweep import sweep
 from argbest.errors import ArgbestError
 
 app = typer.Typer(
@@ -31,7 +32,7 @@ for command in (plan, backtest, start, ask):
     app.command()(command)
 app.command(**tell.SETTINGS)(tell.tell)
 app.command(**run.SETTINGS)(run.run)
-for other in (status, export, simulate, measure, reproduce):
+for other in (status, export, simulate, sweep, measure, reproduce):
     app.command()(other)
 
 

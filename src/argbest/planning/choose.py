@@ -69,7 +69,8 @@ def require_stopping(learner: Choice) -> None:
 def default_learner(problem: Problem) -> str:
     """Name the learner recommended for a class and noise."""
     if isinstance(problem.source, ImplicitClass):
-        return problem.source.learner or "winnow"
+        own = problem.source.learner
+        return own if own and problem.noise.kind in registry.recipe(own).noises else "winnow"
     if problem.blocks is not None:
         return "race"
     if problem.kind == "table" and problem.noise.kind == "none" and not problem.tolerance:
