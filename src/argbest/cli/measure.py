@@ -1,9 +1,10 @@
 """argbest measure"""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from argbest.cli.groups import using
 from argbest.cli.output import Output, output_options, write_file
@@ -43,7 +44,8 @@ def measure_options(
     ] = None,
     kind: Annotated[str | None, Option(help="design: g, xy or instance.")] = None,
     time_limit: Annotated[
-        float | None, Option(metavar="SECONDS", help="Return an interval after this long.")
+        float | None,
+        Option(metavar="SECONDS", help="Return an interval after this long [default: 30]."),
     ] = None,
 ) -> dict[str, Any]:
     """Return the measure's own options that were given."""
@@ -63,7 +65,7 @@ def measure_options(
 
 @using(own=measure_options, options=problem_options, layout=layout_options, output=output_options)
 def measure(
-    name: Annotated[str, Argument(metavar="NAME", help=", ".join(_MEASURES))],
+    name: Annotated[str, Argument(metavar="NAME", help="One of the measures above.")],
     source: Source,
     own: dict[str, Any],
     options: dict[str, Any],
@@ -72,8 +74,29 @@ def measure(
     dot: Annotated[
         Path | None, Option(metavar="FILE", help="Write the decision trees for Graphviz.")
     ] = None,
+    check: Annotated[
+        bool, Option("--check", help="Confirm the certificate without a solver. This can be slow.")
+    ] = False,
 ) -> None:
-    """Compute one of the papers' quantities, with its certificate."""
+    """Compute one of the papers' quantities, with its certificate.
+
+    \b
+    gamma                the best worst-case chance that one random arm is good
+    dec                  the decision-estimation coefficient at --radius
+    queries              the least cap on pulls that serves every scenario;
+                         --delta 0 gives the deterministic complexity
+    success              the best worst-case chance of a good arm after --pulls
+    gap                  how far apart an optimal learner keeps possible rewards
+    eluder               the eluder dimension at scale --eps
+    regret               the least worst-case regret over --horizon exact pulls
+    characteristic-time  the pulls per ln(1/delta) that unrelated arms need
+    design               the best shares of pulls for a linear model
+
+    Pulls are exact unless you give --noise. Try:
+
+    \b
+    argbest measure queries gallery:tree,depth=3 --eps 0.1 --delta 0 --check
+    """
     import inspect
 
     from argbest import measures
@@ -87,13 +110,33 @@ def measure(
     for parameter in parameters:
         if parameter.default is parameter.empty and parameter.name not in own:
             raise InputError(f"The measure {name} needs {_flag(parameter.name)}.")
-    problem = load_problem(source, layout, options, noise="none")
+    unused = {"eps": 0} if name == "regret" and "identify" not in own else {}
+    problem = load_problem(source, layout, options, noise="none", **unused)
     result = function(problem, **own)
     output.show(result, problem)
+    if name in ("gamma", "dec") and _is_wider_than_its_rows(problem):
+        print(f"Note: this is {name} of the table's rows, whatever is assumed.", file=sys.stderr)
     if dot is not None:
         if getattr(result, "strategy", None) is None:
             raise InputError("This result has no decision trees to write. Drop --dot.")
         write_file(dot, result.strategy.to_dot())
+    if check:
+        _check(result, problem)
+
+
+def _is_wider_than_its_rows(problem: Any) -> bool:
+    return hasattr(problem.source, "means") and (problem.kind != "table" or problem.tolerance > 0)
+
+
+def _check(result: Any, problem: Any) -> None:
+    """Say what the certificate confirms. Exit 1 if it does not hold."""
+    if not result.checkable:
+        print("\nNot checked: this result has no certificate, only its argument.", file=sys.stderr)
+    elif result.check(problem):
+        print(f"\nChecked: the certificate confirms {result.checkable}.", file=sys.stderr)
+    else:
+        print("\nThe certificate does NOT hold. Please report this as a bug.", file=sys.stderr)
+        raise Exit(1)
 
 
 def _flag(parameter: str) -> str:

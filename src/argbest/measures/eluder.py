@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from argbest.measures import checks
-from argbest.measures.result import Measure
+from argbest.measures.result import Measure, Side
 from argbest.measures.search.limit import TIME_LIMIT, Limit, OutOfReach
 from argbest.measures.search.space import require_table
 from argbest.measures.search.surprises import Distances, Surprise, Surprises
@@ -36,13 +36,17 @@ class Eluder(Measure):
         steps = [{"arm": arm, "scenarios": pair} for arm, *pair in self.witness]
         return {"scale": self.scale, "witness": steps}
 
+    @property
+    def checkable(self) -> Side:
+        return "the lower bound"
+
     def check(self, problem: Problem) -> bool:
         """Confirm in exact arithmetic that the witness proves the floor."""
         return checks.confirms_eluder(problem, self.certificate, int(self.lower))
 
     def __str__(self) -> str:
         if not self.witness:
-            return self.headline()
+            return self._search_headline()
         meaning = (
             f"On each arm in turn, two scenarios differ by {figure(self.scale)} or more, though "
             "all the earlier arms together leave them closer than that:"
@@ -50,7 +54,7 @@ class Eluder(Measure):
         steps = columns(["arm", "scenario", "and"], self.witness[:_SHOWN], align="<<<")
         more = len(self.witness) - _SHOWN
         rest = f"\n  and {more:,} more (see --json)" if more > 0 else ""
-        return f"{self.headline()}\n\n{paragraph(meaning)}\n{steps}{rest}"
+        return f"{self._search_headline()}\n\n{paragraph(meaning)}\n{steps}{rest}"
 
 
 def eluder_dimension(problem: Problem, *, time_limit: float = TIME_LIMIT) -> Eluder:

@@ -7,8 +7,9 @@ from typing import Any
 from argbest.classes.arms import Bools
 from argbest.classes.implicit import ImplicitClass
 from argbest.classes.table import Table
+from argbest.errors import InputError
 from argbest.measures.covering import coverage, solve_cover
-from argbest.measures.result import Measure
+from argbest.measures.result import Measure, Side
 from argbest.problem import Problem
 from argbest.results import heaviest, paragraph
 
@@ -32,8 +33,14 @@ class Volume(Measure):
             return {"reason": self.reason}
         return {"arms": self.arms, "scenarios": self.scenarios}
 
+    @property
+    def checkable(self) -> Side:
+        return None if self.reason else "both bounds"
+
     def check(self, problem: Problem) -> bool:
         """Confirm both bounds on the problem's table, in exact arithmetic and without a solver."""
+        if not self.checkable:
+            raise InputError("This gamma rests on its reason, and has no certificate to check.")
         table, good = problem.table, problem.good
         sides = []
         for names, weights in ((table.arms, self.arms), (table.scenarios, self.scenarios)):
@@ -64,7 +71,8 @@ def maximin_volume(problem: Problem) -> Volume:
     """Return the best worst-case chance that one random arm is good.
 
     This is gamma in Hanneke & Wang, equation 1. For a table the result holds both sides of the
-    linear program, so `Volume.check` can confirm it without a solver.
+    linear program, so `Volume.check` can confirm it without a solver. It is gamma of the rows
+    themselves, whatever else the problem assumes.
     """
     source = problem.source
     if isinstance(source, Table):

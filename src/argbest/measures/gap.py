@@ -8,7 +8,7 @@ from typing import Any
 from argbest.errors import InputError
 from argbest.exact import Number, to_fraction
 from argbest.measures import checks
-from argbest.measures.result import Measure
+from argbest.measures.result import Measure, Side
 from argbest.measures.search.limit import TIME_LIMIT, Limit
 from argbest.measures.search.randomised import fewest_pulls, is_sure_anyway, waiting_for_mixtures
 from argbest.measures.search.space import Space, require_table
@@ -57,6 +57,10 @@ class Gap(Measure):
         }
         return {"pulls": self.pulls, "noise_threshold": threshold, **self.strategy.to_dict()}
 
+    @property
+    def checkable(self) -> Side:
+        return "the lower bound"
+
     def check(self, problem: Problem) -> bool:
         """Confirm that the trees serve every scenario within `pulls`, with a gap of `lower`."""
         return checks.confirms_gap(problem.replace(noise="none"), self.certificate, self.lower)
@@ -72,7 +76,7 @@ class Gap(Measure):
                 f"wrong with chance at most {float(total):g}. (Theorem 16's closed form gives sd "
                 f"{self.noise_threshold(total, closed_form=True):.4g}.)"
             )
-        return f"{self.headline()}\n\n{paragraph(meaning)}\n\n{self.strategy}"
+        return f"{self._search_headline()}\n\n{paragraph(meaning)}\n\n{self.strategy}"
 
     def _usual_delta(self) -> Fraction:
         return min(self.delta + Fraction(1, 20), (1 + self.delta) / 2)

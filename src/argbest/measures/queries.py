@@ -9,7 +9,7 @@ from argbest.errors import InputError
 from argbest.measures import checks
 from argbest.measures.floors import Bound
 from argbest.measures.noisy import noisy_pulls
-from argbest.measures.result import Measure
+from argbest.measures.result import OUT_OF_TIME, Measure, Side
 from argbest.measures.search.fixed_sets import smallest_set
 from argbest.measures.search.limit import TIME_LIMIT, Limit
 from argbest.measures.search.randomised import fewest_pulls, is_sure_anyway, waiting_for_mixtures
@@ -51,12 +51,17 @@ class Queries(Measure):
         }
         return {key: part for key, part in parts.items() if part}
 
+    @property
+    def checkable(self) -> Side:
+        by_argument = self.bounds and self.lower and not self.scenarios
+        return None if self.strategy is None or by_argument else "both bounds"
+
     def check(self, problem: Problem) -> bool:
         """Confirm both bounds in exact arithmetic, with code that shares nothing with the solver.
 
         Unless `adversary` or counting proves the floor, this tries every tree, which is slow.
         """
-        if self.strategy is None or (self.bounds and self.lower and not self.scenarios):
+        if not self.checkable:
             raise InputError("A bound here rests on a proof, and has no certificate to check.")
         adaptive = not self.non_adaptive
         return checks.confirms_pulls(
@@ -158,4 +163,4 @@ def _ask_class(problem: Problem, non_adaptive: bool) -> Queries:
 
 
 def _unfinished(lower: int, upper: int) -> str:
-    return "" if lower == upper else "The search ran out of time or memory; see --time-limit."
+    return "" if lower == upper else OUT_OF_TIME

@@ -1,7 +1,5 @@
 """The least worst-case regret of a deterministic policy, when pulls are exact."""
 
-import contextlib
-import itertools
 import math
 from dataclasses import dataclass
 from fractions import Fraction
@@ -12,7 +10,7 @@ import numpy as np
 from argbest.errors import InputError
 from argbest.exact import to_count
 from argbest.measures import checks
-from argbest.measures.result import Measure
+from argbest.measures.result import Measure, Side
 from argbest.measures.search.limit import TIME_LIMIT, Limit, OutOfReach
 from argbest.measures.search.regrets import RegretSearch
 from argbest.measures.search.space import Space, require_table
@@ -23,6 +21,8 @@ from argbest.results import counted
 
 MAX_CELLS = 4_000_000
 MAX_REWARDS = 100_000
+_FIRST_WORK = 50_000.0
+_MOST_WORK = 1e12  # Only a search that is out of memory or depth fails so often.
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,10 @@ class Regret(Measure):
         trees = self.strategy.to_dict() if self.strategy else {}
         return {"horizon": self.horizon, "identify": self.identify, **trees}
 
+    @property
+    def checkable(self) -> Side:
+        return None if self.strategy is None else "the upper bound"
+
     def check(self, problem: Problem) -> bool:
         """Confirm in exact arithmetic that the policy's regret is at most `upper`."""
         return checks.confirms_regret(problem, self.certificate, self.upper)
@@ -49,9 +53,10 @@ class Regret(Measure):
         pulls = counted(self.horizon, "pull")
         if self.strategy is None:
             known = "No policy" if self.lower == math.inf else "No policy found in time"
-            return f"{self.headline()}\n\n{known} is sure of a good arm after {pulls}."
+            return f"{self._search_headline()}\n\n{known} is sure of a good arm after {pulls}."
         policy = self.strategy.outline("stay with")
-        return f"{self.headline()}\n\nOver {pulls}, this loses no more in any scenario:\n{policy}"
+        claim = f"Over {pulls}, this loses no more in any scenario:"
+        return f"{self._search_headline()}\n\n{claim}\n{policy}"
 
 
 def least_regret(
@@ -98,7 +103,7 @@ def _whole_rewards(space: Space, sign: int) -> tuple[np.ndarray, int]:
 def _bisect(
     space: Space, sure: Sure, rewards: np.ndarray, horizon: int, identify: bool, limit: Limit
 ) -> tuple[float, float, Tree | None]:
-    """Start from the better of one arm and the sure tree, and ask in turn for less and for half."""
+    """Start from the better of one arm and the sure tree, and narrow the interval in stages."""
     losses = rewards.max(axis=1)[:, None] - rewards
     safest = int(np.argmin(losses.max(axis=0)))
     starts: list[Tree] = [] if identify else [(Node(safest),)]
@@ -110,17 +115,24 @@ def _bisect(
     lower = losses[:, safest].max() if horizon else 0
     if sure.search is None or tree is None:
         return lower, upper, tree
-    sure.search.limit, sets = limit, sure.search.sets
+    sets = sure.search.sets
     search = RegretSearch(sets, rewards.tolist(), horizon, limit, sure.search if identify else None)
-    with contextlib.suppress(OutOfReach):
-        for halve in itertools.cycle([True, True, False]):
-            if lower >= upper:
-                break
-            goal = (lower + upper) // 2 if halve else upper - 1
-            if (cost := search.cost(sets.everyone, horizon, goal, space.arms)) <= goal:
+    work = _FIRST_WORK
+    while lower < upper and not limit.is_spent and work < _MOST_WORK:
+        for eighths in (4, 8, 1):  # The middle may be far harder than either end.
+            goal = lower + (upper - lower - 1) * eighths // 8
+            search.limit = sure.search.limit = limit.share(1, work=work)
+            try:
+                cost = search.cost(sets.everyone, horizon, goal, space.arms)
+            except OutOfReach:
+                work *= 1.5
+                continue
+            if cost <= goal:
                 upper, tree = cost, search.tree()
             else:
                 lower = cost
+            if lower >= upper:
+                break
     return lower, upper, tree
 
 

@@ -4,9 +4,12 @@ import math
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from typing import Any, Literal
 
 from argbest.results import Result, plain
+
+Side = Literal["both bounds", "the lower bound", "the upper bound"] | None
+OUT_OF_TIME = "The search ran out of time or memory; see --time-limit."
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,11 @@ class Measure(Result):
         """What independent code needs to confirm the bounds."""
         return {}
 
+    @property
+    def checkable(self) -> Side:
+        """What `check` confirms, or None if the bounds rest on an argument alone."""
+        return "both bounds" if hasattr(self, "check") else None
+
     def to_dict(self) -> dict[str, Any]:
         return plain(
             {
@@ -64,6 +72,10 @@ class Measure(Result):
             return f"{self.name} = {self.value:.8g}"
         decimal = f" = {self.value:.6g}" if self.exact.denominator > 1 else ""
         return f"{self.name} = {self.exact}{decimal}"
+
+    def _search_headline(self) -> str:
+        """State the value, or the interval and why the search left one."""
+        return self.headline() + ("" if self.lower == self.upper else f"\n{OUT_OF_TIME}")
 
     def _is_count(self) -> bool:
         return isinstance(self.lower, int) and isinstance(self.upper, int)

@@ -9,7 +9,7 @@ from argbest.exact import to_count
 from argbest.measures import checks
 from argbest.measures.noisy import noisy_success
 from argbest.measures.queries import named_prior
-from argbest.measures.result import Measure
+from argbest.measures.result import Measure, Side
 from argbest.measures.search.limit import TIME_LIMIT, Limit
 from argbest.measures.search.randomised import best_chance
 from argbest.measures.search.space import Space, require_table
@@ -39,6 +39,10 @@ class Success(Measure):
             return {"pulls": self.pulls, "reason": self.reason}
         return {"pulls": self.pulls, **self.strategy.to_dict(), "scenarios": self.scenarios}
 
+    @property
+    def checkable(self) -> Side:
+        return None if self.strategy is None else "both bounds"
+
     def check(self, problem: Problem) -> bool:
         """Confirm both bounds exactly. Unless counting gives the ceiling, this tries every tree."""
         if self.strategy is None:
@@ -49,8 +53,8 @@ class Success(Measure):
         if self.strategy is None:
             return f"{self.headline()}\n\n{paragraph(self.reason)}"
         return (
-            f"{self.headline()}\n\nWithin {counted(self.pulls, 'pull')}, this is right at least "
-            f"that often in every scenario:\n{self.strategy}"
+            f"{self._search_headline()}\n\nWithin {counted(self.pulls, 'pull')}, this is right "
+            f"at least that often in every scenario:\n{self.strategy}"
         )
 
 

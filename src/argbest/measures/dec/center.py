@@ -13,7 +13,7 @@ from argbest.measures.dec.distances import Distances, Hull
 from argbest.measures.dec.games import is_mixture
 from argbest.measures.dec.losses import Losses, Misses
 from argbest.measures.dec.search import Solution, Step, attained, proved
-from argbest.measures.result import Measure
+from argbest.measures.result import Measure, Side
 from argbest.problem import Problem
 from argbest.results import counted, figure, heaviest, paragraph
 
@@ -70,6 +70,10 @@ class Dec(Measure):
     def certificate(self) -> dict[str, Any]:
         keys = ("radius", "center", "p", "q", "inside", "proof")
         return {key: getattr(self, key) for key in keys}
+
+    @property
+    def checkable(self) -> Side:
+        return "the upper bound" if self.proof is None else "both bounds"
 
     def check(self, problem: Problem) -> bool:
         """Confirm `upper`, and `lower` if there is a proof, exactly and without a solver."""

@@ -12,7 +12,7 @@ from argbest.measures.dec.distances import Hull
 from argbest.measures.dec.losses import Misses
 from argbest.measures.dec.search import attained
 from argbest.measures.dec.separation import separation_bound
-from argbest.measures.result import Measure
+from argbest.measures.result import Measure, Side
 from argbest.problem import Problem
 from argbest.results import counted, heaviest, paragraph
 
@@ -33,6 +33,10 @@ class DecSupremum(Measure):
     @property
     def certificate(self) -> dict[str, Any]:
         return self.worst.certificate | {"boxes": self.boxes, "separation": self.separation}
+
+    @property
+    def checkable(self) -> Side:
+        return self.worst.checkable
 
     def check(self, problem: Problem) -> bool:
         """Confirm `upper` for every centre, and `worst` as `Dec.check` does, without a solver."""

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from argbest.classes.arms import Floats
+from argbest.measures.elimination import solve_whole
 from argbest.measures.lp import Program
 from argbest.measures.search.limit import Limit, OutOfReach
 from argbest.measures.trees import Mixture, Tree
@@ -166,17 +167,10 @@ def _spread(values: list[int], places: list[int], size: int) -> list[int]:
 
 
 def _balance(matrix: Any) -> list[int] | None:
-    """Return whole z >= 0 for which matrix @ z is constant, by fraction-free elimination."""
+    """Return whole z >= 0 for which matrix @ z is constant."""
     scale = math.lcm(*{Fraction(entry).denominator for entry in set(matrix.ravel())})
     system = np.array([[*(int(entry * scale) for entry in line), 1] for line in matrix], object)
-    previous = 1
-    for step in range(len(system)):
-        candidates = np.flatnonzero(system[step:, step])
-        if not len(candidates):
-            return None
-        system[[step, step + candidates[0]]] = system[[step + candidates[0], step]]
-        line, pivot = system[step, step:].copy(), system[step, step]
-        system[:, step:] = (system[:, step:] * pivot - np.outer(system[:, step], line)) // previous
-        system[step, step:], previous = line, pivot
-    solution = system[:, -1] * (1 if previous > 0 else -1)
+    if (solved := solve_whole(system)) is None:
+        return None
+    solution = solved[0]
     return (solution // math.gcd(*solution)).tolist() if min(solution) >= 0 else None

@@ -39,7 +39,7 @@ class RegretSearch:
         depths: DepthSearch | None,
     ) -> None:
         self._sets, self._rewards, self._horizon = sets, rewards, horizon
-        self._limit, self._depths = limit, depths
+        self.limit, self._depths = limit, depths
         tops: dict[int, int] = {}
         for row, line in enumerate(rewards):
             tops[max(line)] = tops.get(max(line), 0) | 1 << row
@@ -122,7 +122,7 @@ class RegretSearch:
         options, steady, pulls = [], [], self._horizon - left + 1
         for arm in arms:
             parts = self._sets.split(rows, arm)
-            self._limit.spend(2 * len(parts))
+            self.limit.spend(2 * len(parts))
             paid = [self._rewards[part.bit_length() - 1][arm] for part in parts]
             if len(parts) == 1:
                 steady.append((paid[0], arm))
