@@ -42,7 +42,7 @@ def run(record: Record) -> None:
             noisy = exact.replace(noise=Gaussian(sd), delta=_DELTA)
             prepared = registry.build("snap", noisy, gap.strategy.to_dict())
             summary = run_learner(
-                prepared, noisy, 2000, None, False, seed=record.seed, compile=False
+                prepared, noisy, 2000, progress=False, seed=record.seed, compile=False
             )
             free &= closed <= sharp and summary.pull_quantiles["max"] <= gap.pulls
             summaries.append(summary)
