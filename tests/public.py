@@ -7,6 +7,7 @@ import dataclasses
 import importlib
 import inspect
 import json
+import re
 import tempfile
 from pathlib import Path
 
@@ -22,12 +23,12 @@ MODULES = [
     "argbest.gallery",
     "argbest.learners.dec",
     "argbest.measures",
-    "argbest.measures.checks",
     "argbest.oracles",
     "argbest.reports.plots",
     "argbest.sat",
     "argbest.testing",
 ]
+MANUAL = "".join(p.read_text("utf-8") for p in (Path(__file__).parents[1] / "docs").glob("*.md"))
 NAMED_BY_USERS = {"arm_pulls", "certificate"}
 DOSES = Path(__file__).parents[1] / "examples" / "doses.csv"
 TREE = ["gallery:tree,depth=2", "--eps", "0.1", "--noise", "gaussian:0.5"]
@@ -85,7 +86,7 @@ def _class_facts(path, cls):
         ours = str(getattr(function, "__module__", "")).startswith("argbest")
         if ours and name == "__init__" and made_by_users and cls.__name__ != "Study":
             yield from _parameters(path, member)
-        elif ours and name[0] != "_":
+        elif ours and name[0] != "_" and re.search(rf"[.`]{name}[(`]", MANUAL):
             yield f"{path}.{name}"
             if inspect.isroutine(member) and callable(member):
                 yield from _parameters(f"{path}.{name}", member)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from argbest.lazy import loader
 
 if TYPE_CHECKING:
-    from argbest import gallery, measures, testing
+    from argbest import gallery, measures, oracles, sat, testing
     from argbest.claims.reproduce import Reproduction, reproduce
     from argbest.classes.arms import Arms
     from argbest.classes.implicit import ImplicitClass, SampledClass
@@ -62,10 +62,12 @@ __all__ = [
     "gallery",
     "measures",
     "no_regret",
+    "oracles",
     "plan",
     "plots",
     "read_table",
     "reproduce",
+    "sat",
     "simulate",
     "sweep",
     "testing",
@@ -75,8 +77,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "planning.sweep": ("Sweep", "sweep"),
-    "": ("gallery", "measures", "testing"),
+    "": ("gallery", "measures", "oracles", "sat", "testing"),
     "claims.reproduce": ("Reproduction", "reproduce"),
     "classes.arms": ("Arms",),
     "classes.implicit": ("ImplicitClass", "SampledClass"),
@@ -91,6 +92,7 @@ _HOMES = {
     "planning.plan": ("plan",),
     "planning.plan_result": ("Plan",),
     "planning.simulate": ("Simulation", "simulate"),
+    "planning.sweep": ("Sweep", "sweep"),
     "planning.witness": ("Witness", "witness"),
     "problem": ("Problem",),
     "reports": ("plots",),
