@@ -18,7 +18,7 @@ class NumpySieve:
         self.columns = np.ascontiguousarray(self.means.T)
         self.good = problem.good.astype(float)
         self.answer = built.sampler.answer
-        self.stakes = built.evidence.stakes
+        self.stakes = np.ascontiguousarray(built.evidence.stakes.T)
         self.level, self.threshold = built.evidence.level, built.readings.threshold
 
     def run(self, truth, rng):

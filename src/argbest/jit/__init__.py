@@ -14,11 +14,13 @@ import types
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import numpy as np
+
 from argbest.jit import extensions
 from argbest.jit.sources import is_unchanged, origin, source_digest
 from argbest.jit.waiting import in_threads
 
-__all__ = ["allocating", "compiled", "is_jitable", "jitable", "lanes", "source_digest"]
+__all__ = ["allocating", "compiled", "is_jitable", "jitable", "lanes", "smaller", "source_digest"]
 
 _T = TypeVar("_T")
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -54,6 +56,11 @@ def lanes(count: int) -> Any:
     whose results are the same either way. Interpreted, they then run at NumPy's speed.
     """
     return (slice(0, count),)
+
+
+def smaller(first: Any, second: Any) -> Any:
+    """Return `np.minimum` of numbers that are not NaN. Compiled, it is one instruction."""
+    return np.minimum(first, second)
 
 
 def is_jitable(value: object) -> bool:
@@ -141,7 +148,7 @@ def _register_waiting() -> None:
     from numba.extending import register_jitable
 
     extensions.enable_methods(_is_marked)
-    extensions.enable_lanes(lanes)
+    extensions.enable_lanes(lanes, smaller)
     while _waiting:
         item = _waiting.pop()
         for function in (

@@ -42,11 +42,12 @@ def enable_cache(dispatcher: Any, version: str) -> bool:
 
 
 @functools.cache
-def enable_lanes(lanes: Any) -> None:
-    """Make `lanes` a plain range in compiled code."""
+def enable_lanes(lanes: Any, smaller: Any) -> None:
+    """Make `lanes` a plain range in compiled code, and `smaller` a plain comparison."""
     from numba.extending import overload
 
     overload(lanes, strict=False, inline="always")(lambda count: lambda count: range(count))
+    overload(smaller, strict=False)(lambda a, b: lambda a, b: a if a < b else b)
 
 
 def public_methods(cls: type) -> dict[str, Any]:

@@ -1,16 +1,19 @@
 """The floor on expected pulls when one given row of a table is the truth."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from argbest.classes.arms import Floats
+from argbest.classes.arms import Bools, Floats, Ints
 from argbest.measures.lp import Program
 from argbest.problem import Problem
 
 NOISES = ("none", "bernoulli", "bounded", "gaussian", "variance")
 _ROWS_PER_ROUND = 40
 _ROUNDS = 30
+_CELLS_AT_ONCE = 2**16
 
 
 def scenario_floor(problem: Problem, row: int) -> float:
@@ -31,13 +34,10 @@ def scenario_floor(problem: Problem, row: int) -> float:
     some_pull = 1 - 2 * delta if refuses.all(axis=1).any() else 0.0
     if problem.noise.kind == "none":
         return some_pull
-    divergence = _divergences(problem, row, rivals)
-    finite = np.isfinite(divergence).all(axis=1)  # Leaving a rival out only lowers the floor.
-    if not finite.all():
-        divergence, rivals = divergence[finite], rivals[finite]
-    if not len(rivals):
+    kept = _Rivals.survey(problem, row, rivals)
+    if not len(kept.rows):
         return some_pull
-    return max(some_pull, _least_pulls(divergence, refuses[rivals], delta))
+    return max(some_pull, _least_pulls(problem, row, kept, refuses[kept.rows]))
 
 
 def bernoulli_kl(p: float, q: float) -> float:
@@ -45,7 +45,32 @@ def bernoulli_kl(p: float, q: float) -> float:
     return p * math.log(p / q) + (1 - p) * (math.log1p(-p) - math.log1p(-q))
 
 
-def _divergences(problem: Problem, row: int, rivals: np.ndarray) -> Floats:
+class _Rivals(NamedTuple):
+    """`rough` is each arm's divergence over the `loudest` arm's. It only chooses the cuts."""
+
+    rows: Ints
+    loudest: Floats
+    rough: NDArray[np.float32]
+
+    @classmethod
+    def survey(cls, problem: Problem, row: int, rivals: Ints) -> "_Rivals":
+        """Keep the rivals whose divergences are finite. Leaving one out only lowers the floor."""
+        arms, kept = len(problem.arms), 0
+        rough = np.empty((len(rivals), arms), dtype=np.float32)
+        loudest, step = np.empty(len(rivals)), max(1, _CELLS_AT_ONCE // arms)
+        for start in range(0, len(rivals), step):
+            divergence = _divergences(problem, row, rivals[start : start + step])
+            most = loudest[start : start + step] = divergence.max(axis=1)
+            if not (finite := np.isfinite(most)).all():
+                divergence, most = divergence[finite], most[finite]
+            divergence /= np.where(most > 0, most, 1.0)[:, None]
+            rough[kept : kept + len(most)] = divergence
+            kept += len(most)
+        finite = np.isfinite(loudest)
+        return cls(rivals[finite], loudest[finite], rough[:kept])
+
+
+def _divergences(problem: Problem, row: int, rivals: Ints) -> Floats:
     """Bounded rewards sit on their bounds, and those of bounded variance are Gaussian."""
     means = problem.table.means
     if problem.noise.bounds is None:
@@ -60,27 +85,30 @@ def _divergences(problem: Problem, row: int, rivals: np.ndarray) -> Floats:
     return np.maximum(rel_entr(here, there) + rel_entr(1 - here, 1 - there), 0.0)
 
 
-def _least_pulls(divergence: Floats, refuses: np.ndarray, delta: float) -> float:
+def _least_pulls(problem: Problem, row: int, rivals: _Rivals, refuses: Bools) -> float:
     """Solve by cutting planes. Every round's optimum is already a floor."""
-    arms, answers = divergence.shape[1], refuses.shape[1]
-    loudest = divergence.max(axis=1)
+    arms, answers = len(problem.arms), refuses.shape[1]
+    loudest, delta = rivals.loudest, problem.delta
     disjoint = np.asarray(refuses.all(axis=1))
     unit = float(loudest.min())
     if unit <= 0:
         return 0.0
     program = Program(np.r_[np.ones(arms), np.zeros(answers)])
     program.add_rows(np.r_[np.zeros(arms), np.ones(answers)][None], lower=1 - delta)
+    # Pulls are counted in units of 1 / unit.
     pulls, law = np.zeros(arms), np.full(answers, (1 - delta) / answers)
     for _ in range(_ROUNDS):
-        chance = np.clip(refuses @ law, delta, 1 - max(delta, 1e-12))
+        used = np.flatnonzero(law)
+        chance = np.clip(refuses[:, used] @ law[used], delta, 1 - max(delta, 1e-12))
         need = chance * np.log(chance / delta) + (1 - chance) * np.log((1 - chance) / (1 - delta))
-        short = (need * (1 - 1e-3) - divergence @ pulls) / loudest
-        cut = np.argsort(-short, kind="stable")[:_ROWS_PER_ROUND]
-        cut = cut[short[cut] > 1e-7 / unit]
+        short = need * (1 - 1e-3) * (unit / loudest) - rivals.rough @ pulls.astype(np.float32)
+        cut = np.flatnonzero(short > 1e-7)
+        cut = cut[np.argsort(-short[cut], kind="stable")[:_ROWS_PER_ROUND]]
         if not len(cut):
             break
         slope = np.log(chance[cut] * (1 - delta) / (delta * (1 - chance[cut]))) * ~disjoint[cut]
-        rows = np.column_stack([divergence[cut] / unit, -slope[:, None] * refuses[cut]])
+        divergence = _divergences(problem, row, rivals.rows[cut])
+        rows = np.column_stack([divergence / unit, -slope[:, None] * refuses[cut]])
         size = (loudest[cut] / unit)[:, None]
         # Rounding a tiny gain up, or a tiny charge down to 0, keeps the floor a floor.
         rows, lower = rows / size, (need[cut] - slope * chance[cut]) / size[:, 0]
@@ -88,5 +116,5 @@ def _least_pulls(divergence: Floats, refuses: np.ndarray, delta: float) -> float
         program.add_rows(rows, lower=lower)
         program.optimize()
         solution = program.x
-        pulls, law = solution[:arms] / unit, solution[arms:]
-    return float(pulls.sum())
+        pulls, law = solution[:arms], solution[arms:]
+    return float(pulls.sum()) / unit

@@ -13,6 +13,9 @@ from argbest.measures.lp import Program
 _ROWS_PER_ROUND = 256
 _LARGEST_EXACT_BASIS = 120
 _GRID = 2**52
+_WIDE_SUPPORT = 120
+_MOST_MARKS_GUESSED = 4_000_000
+_PENALTY = 5.0
 
 Mixture = dict[int, Fraction]
 """A distribution over rows or columns, by index, without its zeros."""
@@ -67,23 +70,58 @@ def coverage(marked: Bools, mixture: Mapping[int, Fraction]) -> tuple[Fraction, 
 
 def _generate_rows(game: Bools) -> tuple[Floats, Floats]:
     """Minimise sum(x) subject to game @ x >= 1, adding the worst-covered rows in rounds."""
-    program = Program(np.ones(game.shape[1]))
-    program.set(primal_feasibility_tolerance=1e-9, dual_feasibility_tolerance=1e-9)
-    active = np.zeros(0, dtype=np.int64)
-    fresh = np.argsort(np.count_nonzero(game, axis=1), kind="stable")[:_ROWS_PER_ROUND]
-    while len(fresh):
-        program.add_rows(game[fresh], lower=1.0)
-        active = np.concatenate([active, fresh])
-        program.optimize()
+    thinnest = np.argsort(counts := np.count_nonzero(game, axis=1), kind="stable")
+    active = thinnest[:_ROWS_PER_ROUND]
+    program = _solved(game[active])
+    # Where the optimum mixes very many columns, every round is dear, and a good guess pays.
+    if np.count_nonzero(program.x) > _WIDE_SUPPORT and len(game) > 3 * game.shape[1]:
+        likely = thinnest[: 1 + np.searchsorted(np.cumsum(counts[thinnest]), _MOST_MARKS_GUESSED)]
+        active = likely[_likely_tight(game[likely])]
+        program = _solved(game[active])
+    while True:
         x = program.x
         used = np.flatnonzero(x > 0)
         hits = np.einsum("ra,a->r", game[:, used], x[used])
         hits[active] = np.inf
         short = np.flatnonzero(hits < 1 - 1e-9)
+        if not len(short):
+            break
         fresh = short[np.argsort(hits[short], kind="stable")[:_ROWS_PER_ROUND]]
+        active = np.concatenate([active, fresh])
+        program.add_rows(game[fresh], lower=1.0)
+        program.optimize()
     y = np.zeros(len(game))
     y[active] = program.duals
     return np.where(x > 1e-11, x, 0.0), np.where(y > 1e-11, y, 0.0)
+
+
+def _solved(rows: Bools) -> Program:
+    program = Program(np.ones(rows.shape[1]))
+    program.set(primal_feasibility_tolerance=1e-9, dual_feasibility_tolerance=1e-9)
+    program.add_rows(rows, lower=1.0)
+    program.optimize()
+    return program
+
+
+def _likely_tight(game: Bools) -> Ints:
+    """Guess the rows that bind at the optimum, by a few steps of the method of multipliers."""
+    from scipy.optimize import Bounds, minimize
+    from scipy.sparse import csr_array
+
+    marks = csr_array(game).astype(np.float64)
+    x, prices = np.full(game.shape[1], len(game) / marks.nnz), np.zeros(len(game))
+
+    def penalised(x: Floats) -> tuple[float, Floats]:
+        force = np.maximum(prices + _PENALTY * (1 - marks @ x), 0.0)
+        return x.sum() + np.square(force).sum() / (2 * _PENALTY), 1 - marks.T @ force
+
+    for _ in range(4):
+        steps = {"method": "L-BFGS-B", "bounds": Bounds(0, np.inf), "options": {"maxiter": 40}}
+        x = minimize(penalised, x, jac=True, **steps).x
+        prices = np.maximum(prices + _PENALTY * (1 - marks @ x), 0.0)
+    return np.argsort(marks @ x - prices / _PENALTY, kind="stable")[
+        : np.count_nonzero(x) * 4 // 3 + 1
+    ]
 
 
 def _certified(game: Bools, columns: Mixture, rows: Mixture) -> Cover:

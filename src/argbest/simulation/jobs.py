@@ -27,6 +27,7 @@ from argbest.simulation.worlds import Judge, World, make_world
 MAX_RUNS = 10_000_000
 MAX_PULLS = 2**53
 _CHECKPOINTS = 16
+_LINE = 128  # Bytes that processors fetch together.
 
 
 @dataclass(frozen=True)
@@ -140,9 +141,12 @@ def fresh_copy(value: Any) -> Any:
 
     Each copy gets cache lines to itself, or threads would slow one another down.
     """
+    if isinstance(value, np.ndarray) and value.flags.writeable and value.dtype.hasobject:
+        return value.copy()
     if isinstance(value, np.ndarray) and value.flags.writeable:
-        margin = 128 // value.itemsize
-        copy = np.empty(value.size + 2 * margin, value.dtype)[margin:-margin].reshape(value.shape)
+        spare = np.empty(value.nbytes + 3 * _LINE, dtype=np.uint8)
+        start = _LINE + -spare.ctypes.data % _LINE
+        copy = spare[start : start + value.nbytes].view(value.dtype).reshape(value.shape)
         copy[...] = value
         return copy
     if isinstance(value, tuple) and hasattr(value, "_fields"):

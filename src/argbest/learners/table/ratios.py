@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from argbest.classes.arms import Bools, Floats, frozen
-from argbest.jit import jitable, lanes
+from argbest.classes.arms import Bools, Floats, Ints, frozen
+from argbest.jit import jitable
 from argbest.learners.table.readings import MISFIT_SHARE, Readings
 from argbest.learners.table.survivors import Survivors
 from argbest.problem import Problem
@@ -18,24 +18,26 @@ _MOST_WORK_WEIGHED = 1e9
 _NEARNESS_POWER = 4
 _EVEN_SHARE = 0.05
 _NEGLIGIBLE = 0.01
+_LOG_NEGLIGIBLE = math.log(_NEGLIGIBLE)
+_LOG_NOTHING = -25.0
 
 
 @jitable
 class Ratios(NamedTuple):
-    """`stakes[g, f]` weighs row g in the evidence against row f. If empty, all weigh the same."""
+    """`stakes[f, g]` weighs row g in the evidence against row f. If empty, all weigh the same."""
 
     binary: bool
     level: float
     stakes: Floats
     log_likelihood: Floats
     weight: Floats  # The likelihood, over that of the likeliest row.
-    mixture: Floats  # Scratch.
+    heavy: Ints  # Scratch.
 
     @classmethod
     def start(cls, problem: Problem, positions: Floats, good: Bools) -> "Ratios":
         """Set up Bernoulli ratios for bounded noise, and otherwise Gaussian ones."""
         level = (1 - MISFIT_SHARE) * problem.delta
-        state = np.zeros((3, len(good)))
+        state = np.zeros(len(good)), np.zeros(len(good)), np.zeros(len(good), dtype=np.int64)
         return cls(problem.noise.bounds is not None, level, _stakes(positions, good), *state)
 
     def clear(self) -> None:
@@ -56,30 +58,39 @@ class Ratios(NamedTuple):
                 fit = -error * error / 2
             self.log_likelihood[row] += count * fit
             top = max(top, self.log_likelihood[row])
-        even = 0.0
+        even, least = 0.0, _LOG_NEGLIGIBLE if len(self.stakes) else _LOG_NOTHING
         for row in range(rows):
-            self.log_likelihood[row] -= top
-            self.weight[row] = math.exp(max(self.log_likelihood[row], LOG_ZERO))
-            even += self.weight[row] / rows
-        mixed = False
+            fit = self.log_likelihood[row] = self.log_likelihood[row] - top
+            idle = fit < least and survivors.refuted[row]  # Leaving it out only lowers evidence.
+            self.weight[row] = 0.0 if idle else math.exp(max(fit, LOG_ZERO))
+            even += self.weight[row]
+        heavy = -1
         for place in range(survivors.size[0]):
             row = survivors.rows[place]
-            if self.weight[row] <= self.level:  # Otherwise no mixture could be enough.
-                if len(self.stakes) and not mixed:
-                    self.mix()
-                    mixed = True
-                mixture = self.mixture[row] if mixed else even
-                if self.weight[row] <= self.level * mixture:
-                    survivors.refuted[row] = True
+            if self.weight[row] > self.level:  # No mixture could be enough.
+                continue
+            if len(self.stakes):
+                heavy = self.list_heavy() if heavy < 0 else heavy
+                survivors.refuted[row] = self.is_outweighed(row, heavy)
+            else:
+                survivors.refuted[row] = self.weight[row] <= self.level * even / rows
 
-    def mix(self) -> None:
-        """Sum the rows that matter. Leaving out the rest only lowers the evidence."""
-        self.mixture[:] = 0.0
-        for other in range(len(self.weight)):
-            weight, stakes = self.weight[other], self.stakes[other]
-            if weight > _NEGLIGIBLE:
-                for row in lanes(len(stakes)):
-                    self.mixture[row] += weight * stakes[row]
+    def list_heavy(self) -> int:
+        """List the rows that matter, and count them. Leaving out the rest only lowers evidence."""
+        count = 0
+        for row in range(len(self.weight)):
+            self.heavy[count] = row
+            count += self.weight[row] > _NEGLIGIBLE
+        return count
+
+    def is_outweighed(self, row: int, heavy: int) -> bool:
+        mixture, stakes = 0.0, self.stakes[row]
+        for place in range(heavy):
+            other = self.heavy[place]
+            mixture += self.weight[other] * stakes[other]
+            if self.weight[row] <= self.level * mixture:
+                return True
+        return False
 
 
 @jitable
@@ -103,4 +114,4 @@ def _stakes(positions: Floats, good: Bools) -> Floats:
     nearest = np.where(misleads, distance, distance.max()).min(axis=0)
     nearness = misleads * (nearest / distance) ** _NEARNESS_POWER
     near, even = (part / np.maximum(part.sum(axis=0), 1.0) for part in (nearness, misleads))
-    return frozen((1 - _EVEN_SHARE) * near + _EVEN_SHARE * even)
+    return frozen(((1 - _EVEN_SHARE) * near + _EVEN_SHARE * even).T)

@@ -5,12 +5,12 @@ difference that one pull settles anyway. So rows are pooled by their answer firs
 differences are capped. Any rule keeps the guarantee.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from argbest.classes.arms import Bools, Floats, Ints, frozen
-from argbest.jit import jitable, lanes
+from argbest.jit import jitable, lanes, smaller
 from argbest.learners.protocol import NO_ARM
 from argbest.learners.table.readings import Readings
 from argbest.learners.table.survivors import Survivors
@@ -20,6 +20,8 @@ _ROW_SHARE = 0.1  # Telling rows apart counts too: it can be the key to a later,
 _NEGLIGIBLE = 1e-3
 _BLOCK_SIGNAL = 0.1
 _BLOCK_GROWTH = 16
+_VECTOR = 16
+_MOST_CELLS_PADDED = 2**22
 
 
 @jitable
@@ -30,7 +32,7 @@ class Crowd(NamedTuple):
     pooled: Floats
     line: Ints
     weight: Floats
-    sums: Floats  # Six lines of scratch.
+    sums: Floats  # Four lines of scratch.
 
     def add_spread(self, size: int, cap: Floats, share: float, score: Floats) -> None:
         """Add each arm's capped spread, the least about the mean or the two heaviest points."""
@@ -41,25 +43,30 @@ class Crowd(NamedTuple):
                 first, second = member, first
             elif second == first or self.weight[member] > self.weight[second]:
                 second = member
-        self.sums[:] = 0.0
-        mean, one, other = self.sums[0], self.sums[1], self.sums[2]
-        about_mean, about_one, about_other = self.sums[3], self.sums[4], self.sums[5]
-        for member in range(size):
-            line = self.line[member]
-            point = self.rows[line] if line >= 0 else self.pooled[-1 - line]
-            _add_scaled(mean, point, self.weight[member] / mass)
-            if member == first:
-                _add_scaled(one, point, 1.0)
-            if member == second:
-                _add_scaled(other, point, 1.0)
-        for member in range(size):
-            line, weight = self.line[member], self.weight[member]
-            point = self.rows[line] if line >= 0 else self.pooled[-1 - line]
-            _add_capped(about_mean, point, mean, cap, weight)
-            _add_capped(about_one, point, one, cap, weight)
-            _add_capped(about_other, point, other, cap, weight)
+        rows, pooled, line, mean = self.rows, self.pooled, self.line, self.sums[0]
+        one = rows[line[first]] if line[first] >= 0 else pooled[-1 - line[first]]
+        other = rows[line[second]] if line[second] >= 0 else pooled[-1 - line[second]]
+        about_mean, about_one, about_other = self.sums[1], self.sums[2], self.sums[3]
+        for arm in lanes(len(mean)):
+            mean[arm] = about_mean[arm] = about_one[arm] = about_other[arm] = 0.0
+        line[size], self.weight[size] = line[0], 0.0  # Two at a time saves stores.
+        for member in range(0, size, 2):
+            i, j = line[member], line[member + 1]
+            a, b = rows[i] if i >= 0 else pooled[-1 - i], rows[j] if j >= 0 else pooled[-1 - j]
+            of_a, of_b = self.weight[member] / mass, self.weight[member + 1] / mass
+            for arm in lanes(len(mean)):
+                mean[arm] = mean[arm] + of_a * a[arm] + of_b * b[arm]
+        for member in range(0, size, 2):
+            i, j = line[member], line[member + 1]
+            a, b = rows[i] if i >= 0 else pooled[-1 - i], rows[j] if j >= 0 else pooled[-1 - j]
+            of_a, of_b = self.weight[member], self.weight[member + 1]
+            for arm in lanes(len(mean)):
+                pair = (of_a, a[arm], of_b, b[arm], cap[arm])
+                about_mean[arm] = _plus_capped(about_mean[arm], mean[arm], pair)
+                about_one[arm] = _plus_capped(about_one[arm], one[arm], pair)
+                about_other[arm] = _plus_capped(about_other[arm], other[arm], pair)
         for arm in lanes(len(score)):
-            least = np.minimum(about_mean[arm], np.minimum(about_one[arm], about_other[arm]))
+            least = smaller(about_mean[arm], smaller(about_one[arm], about_other[arm]))
             score[arm] += share * least
 
 
@@ -78,16 +85,17 @@ class Sampler(NamedTuple):
     @classmethod
     def start(cls, positions: Floats, good: Bools, *, exact: bool) -> "Sampler":
         """Set up the rule for a table in those units."""
-        rows, arms = good.shape
+        positions = _padded(positions)
+        rows, arms = positions.shape
         popular = np.argsort(-np.count_nonzero(good, axis=0), kind="stable")
         answers, answer = np.unique(good[:, popular].argmax(axis=1), return_inverse=True)
         pools = len(answers) + 1
         crowd = Crowd(
             frozen(positions),
             np.zeros((pools, arms)),
-            np.zeros(rows + 1, dtype=np.int64),
-            np.zeros(rows + 1),
-            np.zeros((6, arms)),
+            np.zeros(rows + 2, dtype=np.int64),
+            np.zeros(rows + 2),
+            np.zeros((4, arms)),
         )
         return cls(exact, frozen(answer), crowd, np.zeros(pools), *np.zeros((3, arms)))
 
@@ -103,14 +111,13 @@ class Sampler(NamedTuple):
         if pooled:
             self.crowd.add_spread(self.pool(size), self.cap, 1.0, self.score)
         best, top, pulls = NO_ARM, -1.0, 0.0
-        for arm in range(len(self.score)):
-            pulls += readings.pulls[arm]
-            if self.exact and readings.pulls[arm] + self.pending[arm] > 0:
+        for arm in range(len(readings.pulls)):
+            told = readings.pulls[arm]
+            pulls += told
+            if self.score[arm] <= top or (self.exact and told + self.pending[arm] > 0):
                 continue
             # An arm already measured well within the tolerance has less and less to tell.
-            worn = (
-                readings.pulls[arm] * readings.precision * readings.tolerance * readings.tolerance
-            )
+            worn = told * readings.precision * readings.tolerance * readings.tolerance
             if self.score[arm] / (1 + worn) > top:
                 best, top = arm, self.score[arm] / (1 + worn)
         if best == NO_ARM:
@@ -181,7 +188,16 @@ def _add_scaled(total: Floats, point: Floats, weight: float) -> None:
 
 
 @jitable
-def _add_capped(total: Floats, point: Floats, centre: Floats, cap: Floats, weight: float) -> None:
-    for arm in lanes(len(total)):
-        difference = point[arm] - centre[arm]
-        total[arm] += weight * np.minimum(difference * difference, cap[arm])
+def _plus_capped(total: Any, centre: Any, pair: tuple[Any, ...]) -> Any:
+    """Add two points' weighted squared distances from a centre, each at most the cap."""
+    of_a, a, of_b, b, cap = pair
+    a, b = a - centre, b - centre
+    return total + of_a * smaller(a * a, cap) + of_b * smaller(b * b, cap)
+
+
+def _padded(positions: Floats) -> Floats:
+    """Add idle arms, so that the loops over arms run in whole vectors."""
+    rows, arms = positions.shape
+    if arms < _VECTOR or positions.size > _MOST_CELLS_PADDED:
+        return positions
+    return np.hstack([positions, np.zeros((rows, -arms % _VECTOR))])
