@@ -18,7 +18,7 @@ class NumpySieve:
         self.columns = np.ascontiguousarray(self.means.T)
         self.good = problem.good.astype(float)
         self.answer = built.sampler.answer
-        self.stakes = np.ascontiguousarray(built.evidence.stakes.T)
+        self.stakes = built.evidence.stakes
         self.level, self.threshold = built.evidence.level, built.readings.threshold
 
     def run(self, truth, rng):
@@ -63,7 +63,7 @@ class NumpySieve:
         if not len(self.stakes):
             return own <= self.level * weight.mean()
         heavy = np.flatnonzero(weight > 0.01)
-        return own <= self.level * (weight[heavy] @ self.stakes[heavy])[alive]
+        return own <= self.level * (weight[heavy].astype(np.float32) @ self.stakes[heavy])[alive]
 
     def choose(self, alive, weight, good):
         leads = good[:, (weight @ good).argmax()] > 0

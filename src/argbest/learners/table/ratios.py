@@ -4,17 +4,21 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from argbest.classes.arms import Bools, Floats, Ints, frozen
-from argbest.jit import jitable
+from argbest.classes.arms import Bools, Floats, frozen
+from argbest.jit import jitable, lanes
 from argbest.learners.table.readings import MISFIT_SHARE, Readings
 from argbest.learners.table.survivors import Survivors
 from argbest.problem import Problem
+
+Singles = NDArray[np.float32]
 
 LOG_ZERO = -600.0
 
 _MOST_ROWS_WEIGHED = 1024
 _MOST_WORK_WEIGHED = 1e9
+_SHRINK = 1 - (_MOST_ROWS_WEIGHED + 8) * 2.0**-24  # More than single precision can round up by.
 _NEARNESS_POWER = 4
 _EVEN_SHARE = 0.05
 _NEGLIGIBLE = 0.01
@@ -24,20 +28,20 @@ _LOG_NOTHING = -25.0
 
 @jitable
 class Ratios(NamedTuple):
-    """`stakes[f, g]` weighs row g in the evidence against row f. If empty, all weigh the same."""
+    """`stakes[g, f]` weighs row g in the evidence against row f. If empty, all weigh the same."""
 
     binary: bool
     level: float
-    stakes: Floats
+    stakes: Singles
     log_likelihood: Floats
     weight: Floats  # The likelihood, over that of the likeliest row.
-    heavy: Ints  # Scratch.
+    mixture: Singles  # Scratch.
 
     @classmethod
     def start(cls, problem: Problem, positions: Floats, good: Bools) -> "Ratios":
         """Set up Bernoulli ratios for bounded noise, and otherwise Gaussian ones."""
         level = (1 - MISFIT_SHARE) * problem.delta
-        state = np.zeros(len(good)), np.zeros(len(good)), np.zeros(len(good), dtype=np.int64)
+        state = np.zeros(len(good)), np.zeros(len(good)), np.zeros(len(good), dtype=np.float32)
         return cls(problem.noise.bounds is not None, level, _stakes(positions, good), *state)
 
     def clear(self) -> None:
@@ -64,33 +68,26 @@ class Ratios(NamedTuple):
             idle = fit < least and survivors.refuted[row]  # Leaving it out only lowers evidence.
             self.weight[row] = 0.0 if idle else math.exp(max(fit, LOG_ZERO))
             even += self.weight[row]
-        heavy = -1
+        mixed = False
         for place in range(survivors.size[0]):
             row = survivors.rows[place]
-            if self.weight[row] > self.level:  # No mixture could be enough.
-                continue
-            if len(self.stakes):
-                heavy = self.list_heavy() if heavy < 0 else heavy
-                survivors.refuted[row] = self.is_outweighed(row, heavy)
-            else:
-                survivors.refuted[row] = self.weight[row] <= self.level * even / rows
+            if self.weight[row] <= self.level:  # Otherwise no mixture could be enough.
+                if len(self.stakes) and not mixed:
+                    self.mix()
+                    mixed = True
+                mixture = np.float64(self.mixture[row]) if mixed else even / rows
+                if self.weight[row] <= self.level * mixture:
+                    survivors.refuted[row] = True
 
-    def list_heavy(self) -> int:
-        """List the rows that matter, and count them. Leaving out the rest only lowers evidence."""
-        count = 0
-        for row in range(len(self.weight)):
-            self.heavy[count] = row
-            count += self.weight[row] > _NEGLIGIBLE
-        return count
-
-    def is_outweighed(self, row: int, heavy: int) -> bool:
-        mixture, stakes = 0.0, self.stakes[row]
-        for place in range(heavy):
-            other = self.heavy[place]
-            mixture += self.weight[other] * stakes[other]
-            if self.weight[row] <= self.level * mixture:
-                return True
-        return False
+    def mix(self) -> None:
+        """Sum the rows that matter. Leaving out the rest only lowers the evidence."""
+        for row in lanes(len(self.mixture)):
+            self.mixture[row] = 0.0
+        for other in range(len(self.weight)):
+            if self.weight[other] > _NEGLIGIBLE:
+                weight, stakes = np.float32(self.weight[other]), self.stakes[other]
+                for row in lanes(len(stakes)):
+                    self.mixture[row] += weight * stakes[row]
 
 
 @jitable
@@ -100,11 +97,11 @@ def _weighted_log(share: float, chance: float) -> float:
     return share * (math.log(chance) if chance > 0 else LOG_ZERO)
 
 
-def _stakes(positions: Floats, good: Bools) -> Floats:
+def _stakes(positions: Floats, good: Bools) -> Singles:
     """Stake most on the nearest rows that could mislead, since those take longest to tell apart."""
     rows = len(good)
     if rows > _MOST_ROWS_WEIGHED or rows * positions.size > _MOST_WORK_WEIGHED:
-        return frozen(np.zeros((0, 0)))
+        return frozen(np.zeros((0, 0), dtype=np.float32))
     marks = good.astype(np.float32)
     misleads = marks @ (1 - marks).T > 0  # Row g has a good arm that is bad in row f.
     centred = positions - positions.mean(axis=0)
@@ -114,4 +111,4 @@ def _stakes(positions: Floats, good: Bools) -> Floats:
     nearest = np.where(misleads, distance, distance.max()).min(axis=0)
     nearness = misleads * (nearest / distance) ** _NEARNESS_POWER
     near, even = (part / np.maximum(part.sum(axis=0), 1.0) for part in (nearness, misleads))
-    return frozen(((1 - _EVEN_SHARE) * near + _EVEN_SHARE * even).T)
+    return frozen((_SHRINK * ((1 - _EVEN_SHARE) * near + _EVEN_SHARE * even)).astype(np.float32))
