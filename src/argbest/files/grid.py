@@ -44,10 +44,24 @@ class Dialect:
 
 
 class Batch(NamedTuple):
-    """Rows as wide as the header, and the line on which each starts."""
+    """The line on which each row starts, and the rows' cells in one list, `width` to a row."""
 
-    lines: list[int]
-    rows: list[list[str]]
+    lines: Sequence[int]
+    cells: list[str]
+    width: int
+
+    @classmethod
+    def of(cls, lines: Sequence[int], rows: list[list[str]]) -> "Batch":
+        """Join rows that are equally wide."""
+        return cls(lines, list(itertools.chain.from_iterable(rows)), len(rows[0]) if rows else 0)
+
+    def column(self, column: int) -> list[str]:
+        """Return one cell of each row."""
+        return self.cells[column :: self.width or 1]
+
+    def rows(self) -> list[list[str]]:
+        """Return the cells row by row."""
+        return [self.cells[i * self.width : (i + 1) * self.width] for i in range(len(self.lines))]
 
 
 class Grid:
@@ -77,12 +91,12 @@ class Grid:
         self.header = [clean(header[c]) if c < len(header) else "" for c in self._kept]
         if self.text:
             self.check_size(self.text.line_count - self.header_line)
-        self.lines, self.rows = self._batch(records)
+        self.lines, self.rows = self._fitted(records)
 
     def batches(self) -> Iterator[Batch]:
         """Yield all the rows, a batch at a time. It can be used once."""
-        yield Batch(self.lines, self.rows)
-        while (batch := self._plain_batch() or self._batch(self._take(self._records))).rows:
+        yield Batch.of(self.lines, self.rows)
+        while (batch := self._plain_batch() or self._any_batch()).lines:
             yield batch
 
     @property
@@ -163,8 +177,11 @@ class Grid:
         if self.text is None or self._dropped:
             return None
         first, width = self.text.line + 1, len(self.header)
-        rows = self.text.take_rows(1 + BATCH_CELLS // width, width)
-        return Batch(list(range(first, first + len(rows))), rows) if rows else None
+        cells = self.text.take_cells(1 + BATCH_CELLS // width, width)
+        return Batch(range(first, self.text.line + 1), cells, width) if cells else None
+
+    def _any_batch(self) -> Batch:
+        return Batch.of(*self._fitted(self._take(self._records)))
 
     def _take(self, records: Iterable[Record]) -> list[Record]:
         taken, cells = [], 0
@@ -200,13 +217,13 @@ class Grid:
             if name or any(column < len(cells) and cells[column] for _, cells in records)
         ]
 
-    def _batch(self, records: list[Record]) -> Batch:
+    def _fitted(self, records: list[Record]) -> tuple[list[int], list[list[str]]]:
         width = self._kept[-1] + 1
         rows = [
             cells if len(cells) == width and not self._dropped else self._fit(line, cells, width)
             for line, cells in records
         ]
-        return Batch([line for line, _ in records], rows)
+        return [line for line, _ in records], rows
 
     def _fit(self, line: int, cells: list[str], width: int) -> list[str]:
         count = max(extent(cells), min(len(cells), width))
@@ -260,5 +277,5 @@ def read_grid(source: Any, *, wanted: Sequence[str] = (), **dialect: Any) -> Gri
         grid = grid_of(stream, source_name(source), Dialect(**dialect), wanted=wanted, pad=True)
         for batch in itertools.islice(grid.batches(), 1, None):
             grid.lines += batch.lines
-            grid.rows += batch.rows
+            grid.rows += batch.rows()
     return grid

@@ -25,7 +25,7 @@ class _Column:
         self._values = array.array("d")
 
     def add(self, batch: Batch) -> None:
-        cells = [row[self.column] for row in batch.rows]
+        cells = batch.column(self.column)
         values = self.reader.read(cells, lambda i: self._grid.where(batch.lines[i], self.column))
         self._values.frombytes(values.tobytes())
 

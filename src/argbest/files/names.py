@@ -21,16 +21,21 @@ class Names:
         self._grid, self.columns, self.kind = grid, columns, kind
         self.first_lines: list[int] = []
         self._codes = array.array("q")
-        self._spellings: dict[tuple[str, ...], int] = {}
+        self._spellings: dict[str | tuple[str, ...], int] = {}
         self._parts: dict[tuple[str, ...], int] = {}
 
     def add(self, batch: Batch) -> None:
         """Read the names of more lines."""
-        keys = list(zip(*([row[c] for row in batch.rows] for c in self.columns), strict=True))
-        for key, line in zip(keys, batch.lines, strict=False):
+        columns = [batch.column(column) for column in self.columns]
+        keys: list[Any] = columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
+        row = 0
+        for key in dict.fromkeys(keys):
             if key not in self._spellings:
-                self._spellings[key] = self._code(tuple(map(clean, key)), line)
-        self._codes.extend(map(self._spellings.__getitem__, keys))
+                row = keys.index(key, row)
+                parts = tuple(clean(cells[row]) for cells in columns)
+                self._spellings[key] = self._code(parts, batch.lines[row])
+        codes = np.fromiter(map(self._spellings.__getitem__, keys), np.int64, len(keys))
+        self._codes.frombytes(codes.tobytes())
 
     @property
     def codes(self) -> Ints:

@@ -88,16 +88,15 @@ class Text:
         self.line += len(lines)
         return lines
 
-    def take_rows(self, count: int, width: int) -> list[list[str]]:
+    def take_cells(self, count: int, width: int) -> list[str]:
         """Split the next lines all at once, if each has `width` unquoted cells; else take none."""
         lines, cut = self.take(count), self.delimiter
         joined = "".join(lines).removesuffix("\n")
         counts = set(map(str.count, lines, itertools.repeat(cut)))
         if counts == {width - 1} and cut != " " and '"' not in joined and "\x1a" not in joined:
-            cells = map(str.strip, joined.replace("\n", cut).split(cut))
-            rows = list(map(list, zip(*[cells] * width, strict=True)))
-            if all(map(any, rows)):
-                return rows
+            cells = list(map(str.strip, joined.replace("\n", cut).split(cut)))
+            if all(cells[::width]) or all(map(any, zip(*[iter(cells)] * width, strict=True))):
+                return cells
         self.put_back(lines)
         return []
 

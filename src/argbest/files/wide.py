@@ -128,7 +128,7 @@ def _read_batch(grid: Grid, batch: Batch, columns: list[int], reader: Numbers) -
         return grid.where(batch.lines[index // len(columns)], columns[index % len(columns)])
 
     try:
-        return reader.read([row[column] for row in batch.rows for column in columns], where)
+        return reader.read([row[column] for row in batch.rows() for column in columns], where)
     except NotANumber as error:
         at_top = f"line {grid.lines[0]}," in str(error)
         raise InputError(f"{error}{grid.header_advice() if at_top else ''}") from None
@@ -149,7 +149,7 @@ def _read_plain(text: Text, start: int, width: int, reader: Numbers) -> tuple[Ba
         with contextlib.suppress(ValueError):
             values = np.loadtxt(rewards, delimiter=text.delimiter, comments=None, ndmin=2)
             if values.shape == (len(lines), width) and reader.accept(values):
-                return Batch(list(range(first, first + len(lines))), labels), values
+                return Batch.of(range(first, first + len(lines)), labels), values
     text.put_back(lines)
     return None
 
