@@ -82,6 +82,7 @@ def test_a_study_outlives_its_source_file(path, tmp_path):
         (["ask", "--count", 10**9], "the limit"),
         (["ask", "--file", __file__], "already exists"),
         (["ask", "--file", f"{__file__}/sheet.csv"], "Cannot write"),
+        (["ask", "--file", "sheet.xlsx"], "sheet.csv"),
         (["start", "--arms", "x,y", "--noise", "none", "--eps", 0], "already a study"),
     ],
 )
@@ -168,6 +169,18 @@ def test_earlier_measurements_come_from_a_file_once(path, sheet):
         run_json("tell", path, "--file", file, "--value", "yield", "--earlier")
     earlier = Study.open(path).trials()[len(NAMES) :]
     assert [(line["arm"], line["reward"]) for line in earlier] == [("007", 1), ("7", 2), ("'q", 3)]
+
+
+def test_a_file_of_one_earlier_measurement_counts_once(started):
+    file = saved(started, [["arm", "reward"], ["a", "1"]])
+    for _ in range(2):
+        assert run_json("tell", started, "--file", file, "--earlier", "--as-evidence")["told"] == 1
+
+
+def test_a_cell_that_may_mean_zero_is_not_skipped_silently(started):
+    file = saved(started, [["id", "reward"], [1, "0.5"], [2, "n.d."], [3, ""]])
+    assert "'n.d.' at line 3" in run("tell", started, "--file", file).err
+    assert rewards(started) == [0.5, None, None]
 
 
 def test_an_export_is_whole_and_telling_it_back_is_harmless(started):

@@ -185,10 +185,22 @@ def test_passwords_never_reach_the_output(tmp_path, caplog):
         f"postgresql://me:x@hunter2@{closed}",
         f"postgresql://me:hunter2@{closed}&nonsense=1",
         f"postgresql:/me:hunter2@{closed}",
+        f"postgresql:/me:hunter2:x@{closed}",
+        f"postgresql://:5432{closed}&password=x@/hunter2?host={tmp_path}",
         f"mysql://me:hunter2@{closed}",
         "dbname=db password=hunter2",
     ):
         assert "hunter2" not in refusal("status", url) + caplog.text + repr(caplog.records)
+
+
+def test_advice_on_a_source_does_not_repeat_a_password(path, tmp_path, monkeypatch):
+    (table := tmp_path / "long.csv").write_text("case,arm,y\np,a,1\np,b,2\nq,a,3\nq,b,4\n")
+    url = f"postgresql://me:hunter2@/db?host={tmp_path}"
+    words = ["run", url, str(table), "--eps", "1", "--", "echo", "{arm}"]
+    monkeypatch.setattr("sys.argv", ["argbest", *words])
+    advice = refusal(*words)
+    assert "You probably need" in advice
+    assert "hunter2" not in advice + refusal("start", path, url, "--eps", 1)
 
 
 def test_a_servers_password_is_not_shown(postgres):

@@ -146,6 +146,21 @@ def test_earlier_measurements_count_when_declared_fit(path):
     assert (status.state, status.best, status.guarantee) == ("certified", "b", "proven")
 
 
+def test_measurements_that_have_steered_trials_cannot_then_count(path):
+    study, measured = Study.create(path, pair()), [("a", 0), ("b", 1)] * 3
+    study.add_earlier(measured)
+    study.ask()
+    with pytest.raises(InputError, match="already guided"):
+        study.add_earlier(measured, as_evidence=True)
+
+
+def test_more_earlier_evidence_is_said_to_come_on_top(path, caplog):
+    study = Study.create(path, pair())
+    study.add_earlier([("a", 0), ("b", 1)], as_evidence=True)
+    study.add_earlier([("b", 1), ("a", 0)], as_evidence=True)
+    assert "on top of 2 earlier measurements" in caplog.text
+
+
 def test_an_arm_registered_before_it_is_measured_counts(path):
     study = Study.create(path, pair())
     for trial in study.ask_batch(3, arm="b"):
@@ -178,6 +193,7 @@ def test_under_history_a_departure_is_refused_or_ends_the_guarantee(path, depart
     study.tell_batch([(trial, noisy(trial)) for trial in status.pending_trials])
     status = finish(study, noisy)
     assert (status.state, status.guarantee) == ("certified", "none")
+    assert "Certified" not in str(status)
 
 
 def test_under_history_a_correction_matters_only_if_it_changes_the_trials(path):

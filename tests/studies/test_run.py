@@ -141,6 +141,19 @@ def test_the_trials_of_a_live_run_are_left_to_it_unless_taken_over(path):
     assert study.status().told == 4
 
 
+def test_a_trial_asked_for_during_a_run_is_not_run_twice(path, tmp_path):
+    study = Study.create(path, pair(), budget=4)
+    script = f"touch {tmp_path}/$2; until [ -e {tmp_path}/go ]; do sleep 0.02; done; {A_WINS}"
+    worker = forked(run_status, path, *shell(script))
+    wait_for((tmp_path / "1").exists)
+    mine = study.ask()
+    (tmp_path / "go").touch()
+    wait_for(lambda: study.status().told >= 3)
+    study.tell(mine, 0.5)
+    assert succeeds(worker)
+    assert not (tmp_path / str(mine.id)).exists()
+
+
 def test_under_history_run_keeps_to_whole_batches(path):
     Study.create(path, of_class("history", batch=3), seed=0)
     status = run_status(path, "--jobs", 2, *shell("echo 0.$((2 * $1 + 2))"))

@@ -8,7 +8,7 @@ from typer import Option
 
 from argbest.cli.groups import using
 from argbest.cli.output import Output, output_options
-from argbest.cli.study import Budget, Force, Where
+from argbest.cli.study import Budget, Force, Where, spelled
 from argbest.errors import InputError
 
 
@@ -50,7 +50,7 @@ def ask(
     if file != "-":
         output.show(asked)
         if file is not None and asked.trials:
-            advice = f"Fill in its rewards, then use: argbest tell STUDY --file {file}"
+            advice = f"Fill in its rewards, then use: {spelled('tell', where, '--file', file)}"
             print(printable(f"Wrote {file}. {advice}"), file=sys.stderr)
     elif not asked.trials:
         print(asked, file=sys.stderr)

@@ -53,7 +53,7 @@ def run(
         int, Option(metavar="N", help="Stop after this many failed trials in a row.")
     ] = 10,
     take_over: Annotated[
-        bool, Option("--take-over", help="Also run the pending trials of other runs.")
+        bool, Option("--take-over", help="Also run the trials that other runs hold.")
     ] = False,
     arms: shared.ArmList = None,
     blocks: shared.BlockList = None,

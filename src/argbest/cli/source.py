@@ -108,6 +108,7 @@ def load_source(source: str, layout: dict[str, Any]) -> Any:
             raise
         after = sys.argv.index(source, 1) + 1
         words = ["argbest", *sys.argv[1:after], *shlex.split(error.options), *sys.argv[after:]]
+        words = ["URL" if "://" in word else word for word in words]  # It may hold a password.
         raise InputError(f"{error.cause} You probably need:\n  {shlex.join(words)}") from None
 
 

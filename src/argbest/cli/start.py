@@ -1,5 +1,6 @@
 """argbest start"""
 
+import sys
 from typing import Any
 
 from argbest.cli import study as shared
@@ -32,4 +33,6 @@ def start(
     problem = shared.study_problem(source, arms, blocks, layout, options)
     settings: dict[str, Any] = {"learner": learner, "budget": budget, "worst": worst, "seed": seed}
     with Study.create(where, problem, **settings) as study:
-        output.show(study.status())
+        output.show(status := study.status())
+    if status.state == "running" and not output.as_json:
+        print(f"\nNext: {shared.spelled('ask', where, '--file', 'trials.csv')}", file=sys.stderr)

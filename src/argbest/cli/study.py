@@ -1,5 +1,6 @@
 """The arguments and options that the commands on studies share."""
 
+import shlex
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -33,6 +34,14 @@ Worst = Annotated[
 Force = Annotated[bool, Option("--force", help="Go ahead even if that gives up the guarantee.")]
 Learner = Annotated[str | None, Option(help="A learner other than the recommended one.")]
 FreshSeed = Annotated[int | None, Option(help="Seed of all random draws [default: a fresh one].")]
+
+
+def spelled(command: str, where: str, *words: str) -> str:
+    """Write a command to suggest. A URL may hold a password, so it is not repeated."""
+    from argbest.results import printable
+
+    study = "STUDY" if "://" in where else where
+    return printable(shlex.join(["argbest", command, study, *words]))
 
 
 def study_problem(

@@ -50,7 +50,7 @@ def tell(
     worst: Worst = None,
     force: Force = False,
 ) -> None:
-    """Record results, all or nothing. Telling the same result twice is harmless."""
+    """Record results, all or nothing. Telling a trial's result twice is harmless."""
     from argbest.studies.study import Study, journal_of
 
     words, unasked = words or [], earlier or arm is not None
@@ -58,17 +58,19 @@ def tell(
     if (correct and unasked) or (as_evidence and not unasked):
         raise InputError("--correct is for trials, and --as-evidence for --arm or --earlier.")
     with Study.open(where) as study:
+        sheet = None
         if file is not None:
             from argbest.studies.filled import Sheet
 
             sheet = Sheet(file, value, **dialect)
         with journal_of(study).writing():
             study.amend(worst=worst)
-            if unasked:
-                pairs = sheet.measurements(study) if file else [(arm, words[0])]
-                study.add_earlier(pairs, as_evidence=as_evidence, force=force)
-            elif file is not None:
+            if sheet is not None and earlier:
+                sheet.add_earlier(study, as_evidence=as_evidence, force=force)
+            elif sheet is not None:
                 sheet.tell(study, correct=correct)
+            elif arm is not None:
+                study.add_earlier([(arm, words[0])], as_evidence=as_evidence, force=force)
             else:
                 study.tell(words[0], words[1], correct=correct)  # type: ignore[arg-type]
         output.show(study.status().briefly())

@@ -63,7 +63,8 @@ def peek(stream: IO[bytes], count: int) -> bytes:
 
 def _open_path(name: str) -> IO[bytes]:
     if "://" in name and not os.path.exists(name):
-        raise InputError(f"{name} is an address. Download the file, and give its path.")
+        scheme = name.partition("://")[0]  # The rest may hold a password.
+        raise InputError(f"{scheme}://... is an address. Download the file, and give its path.")
     if "\n" in name or "\0" in name:
         raise InputError("Give a file's path, not its text. To read text, wrap it in io.StringIO.")
     try:

@@ -143,10 +143,12 @@ def _keep_rounds(journal: Journal, wanted: int, force: bool) -> None:
     calibrated = f"the stop was calibrated on batches of {batch:,}, each told before the next"
     if ledger.is_waiting:
         reason = f"More trials were asked for while results were pending, but {calibrated}."
-        _depart(journal, reason, f"Tell these trials first: {listed(ledger.workers)}", force)
+        mend = f"First tell {listed(ledger.workers)}, which `argbest export STUDY --pending` lists"
+        _depart(journal, reason, mend, force)
     elif wanted != batch:
         reason = f"A batch of {wanted:,} was asked for, but {calibrated}."
-        _depart(journal, reason, f"Ask for {batch:,} (in Python, call ask_batch())", force)
+        mend = f"Ask for {batch:,} (in Python, ask_batch()), or start anew with --batch {wanted}"
+        _depart(journal, reason, mend, force)
 
 
 def _depart(journal: Journal, reason: str, mend: str, force: bool) -> None:

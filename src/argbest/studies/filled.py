@@ -26,7 +26,12 @@ class Sheet:
     def __init__(self, source: Any, value: str = "reward", **dialect: Any) -> None:
         self._grid = grid = read_grid(source, wanted=(value,), **dialect)
         self._lines = list(zip(grid.lines, grid.rows, _results(grid, value), strict=True))
-        if all(result is None for _, _, result in self._lines):
+        column = grid.column(value)
+        holes = [(line, row[column]) for line, row, result in self._lines if result is None]
+        for line, cell in [hole for hole in holes if hole[1]][:3]:
+            place = printable(f"{cell!r} at {grid.where(line, column)}")
+            _log.warning("%s is taken as no result yet. If it means zero, write 0.", place)
+        if len(holes) == len(self._lines):
             _log.warning("%s has no result in the column %r.", printable(grid.name), value)
 
     def tell(self, study: Study, *, correct: bool = False) -> None:
@@ -49,10 +54,10 @@ class Sheet:
                     _check_names(journal, grid, row, trial)
                     telling.tell(journal, trial, "failed" if failed else result, correct=correct)
 
-    def measurements(self, study: Study) -> list[tuple[Any, Any]]:
-        """Return the (arm, reward) pairs of earlier measurements, in order."""
+    def add_earlier(self, study: Study, *, as_evidence: bool, force: bool) -> None:
+        """Add the lines as earlier measurements, in order. The same file twice is added once."""
         arms, pairs = self._grid.column("arm"), []
-        names = {clean(str(name)): name for name in study.problem.arms}
+        names = {clean(str(name)): arm for arm, name in enumerate(study.problem.arms)}
         for line, row, result in self._lines:
             with _at(self._grid, line):
                 if not isinstance(result, float):
@@ -61,7 +66,8 @@ class Sheet:
                 if (key := cell if cell in names else cell.removeprefix("'")) not in names:
                     raise unknown("arm", cell, names)
                 pairs.append((names[key], study.problem.noise.check(result)))
-        return pairs
+        with (journal := journal_of(study)).writing():
+            telling.add_earlier(journal, pairs, evidence=as_evidence, force=force, once=True)
 
 
 def _results(grid: Grid, value: str) -> list[float | str | None]:

@@ -11,7 +11,6 @@ import numpy as np
 from argbest.classes.arms import Bools, Floats, Ints
 from argbest.problem import Problem
 
-_PRIOR_TRIALS = 5.0  # The normal mixture is tightest after some tens of trials.
 _STAKES = np.array([0.9, 0.75, *(0.5 ** np.arange(1, 15))])
 _BISECTIONS = 40
 
@@ -84,9 +83,8 @@ def _interval(problem: Problem, rewards: Floats, chance: float) -> tuple[float, 
         epoch = (count - 1).bit_length()
         radius = noise.spread * math.sqrt(2**epoch * (epoch + 1) * (epoch + 2) / chance) / count
     else:
-        weight = count + _PRIOR_TRIALS
-        level = math.log(weight / _PRIOR_TRIALS) - 2 * math.log(chance)
-        radius = noise.spread * math.sqrt(weight * level) / count
+        level = math.log(count + 1) - 2 * math.log(chance)
+        radius = noise.spread * math.sqrt((count + 1) * level) / count
     return mean - radius, mean + radius
 
 

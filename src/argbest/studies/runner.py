@@ -40,13 +40,14 @@ class Runner:
     """Results are told as they come, and the study counts them in the order asked.
 
     Trials left pending by a person, or by a dead run on this machine, are run first. `take_over`
-    also takes those of other runs, which may be alive elsewhere.
+    also takes those of other runs, which may be alive elsewhere. A trial that someone asks for
+    during the run is theirs to tell.
     """
 
     def __init__(self, study: Study, command: Command, limits: Limits, *, take_over: bool) -> None:
         self._journal, self._command = journal_of(study), command
         self._jobs, self._max_failures = limits
-        self._take_over = take_over
+        self._take_over, self._is_starting = take_over, True
         self._name = f"{os.getpid()}@{socket.gethostname()}"
         self._mine: set[int] = set()
         self._ready: deque[Trial] = deque()
@@ -107,12 +108,12 @@ class Runner:
                 journal.record("claim", trial, worker=self._name)
                 self._mine.add(trial)
                 self._ready.append(asking.trial_of(journal, trial))
-        self._take_over = False
+        self._take_over = self._is_starting = False
 
     def _is_gone(self, worker: str) -> bool:
         process, _, host = worker.partition("@")
         if worker in ("", self._name):
-            return True
+            return self._is_starting
         if host != socket.gethostname() or os.name != "posix":
             return False
         try:
@@ -135,9 +136,9 @@ class Runner:
         if others and time.monotonic() - self._waiting_since > 10:
             self._waiting_since = float("inf")
             _log.info(
-                "Waiting for trials %s of other runs (%s). If those have died, use --take-over.",
+                "Waiting for trials %s, held by %s. To run them here, restart with --take-over.",
                 listed(others),
-                printable(listed(dict.fromkeys(others.values()))),
+                printable(listed(dict.fromkeys(name or "`ask`" for name in others.values()))),
             )
         time.sleep(_POLL_SECONDS)
 

@@ -37,6 +37,12 @@ def new_file(path: str) -> Iterator[IO[str]]:
     if path == "-":
         yield sys.stdout
         return
+    stem, ending = os.path.splitext(path)
+    if ending.lower() in (".xlsx", ".xls", ".xlsb", ".ods"):
+        raise InputError(
+            f"The file is written as CSV, which any spreadsheet opens, so name it {stem}.csv. "
+            "Once filled in, it may be saved as a workbook."
+        )
     try:
         file = open(path, "x", encoding="utf-8", errors="backslashreplace", newline="")  # noqa: SIM115
     except FileExistsError:

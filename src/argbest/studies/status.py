@@ -13,7 +13,7 @@ from argbest.problem import Problem
 from argbest.results import Result, columns, counted, paragraph, percent
 from argbest.studies import intervals
 from argbest.studies.asking import Trial, trial_of
-from argbest.studies.forecast import forecast as run_forecast
+from argbest.studies.doubts import doubts
 from argbest.studies.intervals import Estimates
 from argbest.studies.journal import LAPSED, Journal
 from argbest.studies.ledger import FAILED, TOLD
@@ -64,7 +64,7 @@ class Status(Result):
     _scenarios: int
     _confidence: float
     _minimize: bool
-    _problem: Problem
+    _problem: Problem = dataclasses.field(compare=False)
     _brief: bool = False
 
     def headline(self) -> str:
@@ -72,9 +72,10 @@ class Status(Result):
         after = f"after {counted(self.told, 'trial')}"
         guess = "" if self.best is None else f" The best guess is {self.best}."
         leader = "" if self.best is None else f" The leader so far is {self.best}."
+        ended = "Stopped with no guarantee" if self.guarantee == "none" else "Certified"
         return {
             "running": f"Running: {self.told:,} told, {self.pending:,} pending.{leader}",
-            "certified": f"Certified {after}: choose {self.best}.",
+            "certified": f"{ended} {after}: choose {self.best}.",
             "misfit": f"Misfit {after}: the rewards contradict what was assumed.{guess}",
             "exhausted": f"Exhausted {after}, before any arm was certified.{guess}",
         }[self.state]
@@ -86,7 +87,8 @@ class Status(Result):
     def __str__(self) -> str:
         if self._brief and self.state == "running":
             return paragraph(self.headline())
-        promise = "When it stops: " * (self.state == "running" and self.guarantee != "none")
+        ahead = self.state == "running" and self.guarantee != "none"
+        promise = "Its verdict will come with this guarantee. " * ahead
         top = [self.headline() + self._outlook(), promise + self.statement]
         parts = ["\n".join(map(paragraph, top))]
         if any(arm.trials for arm in self.arms):
@@ -113,19 +115,22 @@ class Status(Result):
         )
 
     def _table(self) -> str:
-        ranked = self._ranked()
+        mark = "best" if self.state == "certified" else "leader"
+        ranked = [arm for arm in self._ranked() if arm.trials or arm.arm == self.best]
         lines = [
             (
                 arm.arm,
                 f"{arm.trials:,}",
                 *rounded(arm),
-                "best" if arm.arm == self.best else "ruled out" * arm.ruled_out,
+                mark if arm.arm == self.best else "ruled out" * arm.ruled_out,
             )
             for arm in ranked[:_ARMS_SHOWN]
         ]
         header = ("arm", "trials", "average", f"{percent(self._confidence)} interval", "")
         more = len(ranked) - len(lines)
         rest = f"\n  and {more:,} more, which --json lists" if more else ""
+        if untried := len(self.arms) - len(ranked):
+            rest += f"\n  and {counted(untried, 'arm')} with no result that counts"
         return columns(header, lines, align="<>>><") + rest
 
 
@@ -141,7 +146,11 @@ def describe(journal: Journal, *, forecast: bool = False) -> Status:
     guarantee, statement = standing["guarantee"], standing["statement"]
     if state == "exhausted":
         guarantee, statement = "none", _consolation(journal, within)
-    outlook = run_forecast(journal, found) if forecast and state == "running" else None
+    outlook = None
+    if forecast and state == "running":
+        from argbest.studies.forecast import forecast as run_forecast
+
+        outlook = run_forecast(journal, found)
     arms_out, rows_out = _ruled_out(journal, found, standing | {"arm": best})
     outcomes = np.bincount(np.array(ledger.outcome, dtype=np.int64), minlength=5).tolist()
     told = outcomes[TOLD] + outcomes[FAILED]
@@ -220,7 +229,8 @@ def _consolation(journal: Journal, within: float) -> str:
 
 
 def _warnings(journal: Journal, held_back: int, failed: int) -> list[str]:
-    ledger, problem, found = journal.ledger, journal.problem, []
+    ledger, problem = journal.ledger, journal.problem
+    found = doubts(problem, ledger)
     if ledger.verdict is None:
         if held_back:
             first = ledger.queue[ledger.prefix] + 1

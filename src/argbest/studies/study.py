@@ -4,7 +4,7 @@ import functools
 import os
 import time
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from argbest.errors import InputError, unknown
 from argbest.exact import Number, to_count
@@ -16,9 +16,11 @@ from argbest.studies.events import Event
 from argbest.studies.follower import choose_learner
 from argbest.studies.journal import Journal
 from argbest.studies.records import event_records, trial_records
-from argbest.studies.status import Status, describe
 from argbest.studies.storage import store
 from argbest.studies.storage.location import Location, locate
+
+if TYPE_CHECKING:
+    from argbest.studies.status import Status
 
 Where = str | os.PathLike[str] | Location
 MAX_BUDGET = 10**9
@@ -139,7 +141,8 @@ class Study:
         check = self.problem.noise.check
         pairs = [(self._arm(arm), check(reward)) for arm, reward in _pairs(measurements, "arm")]
         with self._journal.writing():
-            telling.add_earlier(self._journal, pairs, evidence=as_evidence, force=force)
+            once = len(pairs) > 1
+            telling.add_earlier(self._journal, pairs, evidence=as_evidence, force=force, once=once)
 
     def amend(self, *, budget: int | None = None, worst: Number | None = None) -> None:
         """Change the budget, which lets an exhausted study go on, or declare the worst value."""
@@ -149,8 +152,10 @@ class Study:
             if worst is not None:
                 telling.set_worst(self._journal, worst)
 
-    def status(self, *, forecast: bool = False) -> Status:
+    def status(self, *, forecast: bool = False) -> "Status":
         """Say where the study stands. `forecast` also simulates how many trials are left."""
+        from argbest.studies.status import describe
+
         with self._journal.reading():
             return describe(self._journal, forecast=forecast)
 

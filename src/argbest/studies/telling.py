@@ -10,12 +10,16 @@ from typing import Any
 from argbest.errors import InputError
 from argbest.exact import to_fraction
 from argbest.problem import Problem
+from argbest.results import counted
 from argbest.studies.asking import Trial, issue_earlier, require_any_sampling, trial_of
 from argbest.studies.journal import Journal
 from argbest.studies.ledger import FAILED, OUTCOMES, PENDING, TOLD
 
 WORDS = ("failed", "abandoned")
 """What can be told in place of a reward."""
+
+Measurements = Sequence[tuple[int, float]]
+"""Pairs of an arm's index and a reward."""
 
 _log = logging.getLogger("argbest")
 _SAME = 1e-14  # Spreadsheets keep 15 digits.
@@ -80,11 +84,11 @@ def worst_value(journal: Journal) -> float | None:
 
 
 def add_earlier(
-    journal: Journal, measurements: Sequence[tuple[int, float]], *, evidence: bool, force: bool
+    journal: Journal, measurements: Measurements, *, evidence: bool, force: bool, once: bool
 ) -> None:
-    """Record (arm, reward) pairs that were measured without being asked for."""
+    """Record pairs that were measured without being asked for; if `once`, unless seen before."""
     ledger = journal.ledger
-    if len(measurements) > 1 and not _note_import(journal, measurements, evidence):
+    if once and measurements and not _note_import(journal, measurements, evidence):
         return
     if not evidence:
         for arm, reward in measurements:
@@ -97,26 +101,37 @@ def add_earlier(
         )
     if measurements and ledger.verdict is None:
         require_any_sampling(journal, "Earlier measurements were given as evidence", force)
+    if once and ledger.imported:
+        before = counted(ledger.imported, "earlier measurement")
+        _log.warning("These count on top of %s, and must not repeat any.", before)
     for arm, reward in measurements:
         journal.record("tell", issue_earlier(journal, arm), reward=reward)
 
 
-def _note_import(
-    journal: Journal, measurements: Sequence[tuple[int, float]], evidence: bool
-) -> bool:
+def _note_import(journal: Journal, measurements: Measurements, evidence: bool) -> bool:
     """Return whether the list is new. One that has only grown would count its old lines twice."""
 
-    def digest(count: int) -> str:
+    def digest(count: int, evidence: bool = evidence) -> str:
         lines = [[arm, reward] for arm, reward in measurements[:count]]
         return hashlib.sha256(json.dumps([evidence, lines]).encode()).hexdigest()
 
-    for earlier, count in journal.ledger.imports.items():
-        if count == len(measurements) and digest(count) == earlier:
-            _log.warning("These %d measurements were added before, and count once.", count)
+    ledger, if_new = journal.ledger, "If they are new ones that agree, add them one at a time."
+    has_asked = len(ledger.queue) > ledger.imported
+    for earlier, count in ledger.imports.items():
+        if count > len(measurements):
+            continue
+        if digest(count) == earlier:
+            if count < len(measurements):
+                raise InputError(
+                    f"The first {count:,} of these measurements were added before, so give only "
+                    f"the rest. {if_new}"
+                )
+            _log.warning("These measurements were added before, and count once. %s", if_new)
             return False
-        if count < len(measurements) and digest(count) == earlier:
+        if evidence and has_asked and digest(count, False) == earlier:
             raise InputError(
-                f"The first {count:,} of these measurements were added before. Give only the rest."
+                "These measurements have already guided which trials were asked for, so they "
+                "cannot count as evidence too. To count them, start a new study."
             )
     journal.record("import", digest=digest(len(measurements)), count=len(measurements))
     return True

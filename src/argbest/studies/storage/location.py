@@ -18,7 +18,7 @@ _URL_FORM = (
     "Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with any @ in the user or "
     "password written as %40."
 )
-_SECRET = re.compile(r"(?<=password=)\S+|(?<=:)[^:]+(?=@)", re.IGNORECASE)
+_SECRET = re.compile(r"(?<=password=)\S+|(?<=:).+(?=@)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ def _in_file(text: str) -> Location:
 
 
 def _on_server(url: sa.URL, text: str) -> Location:
-    if text.count("@") > 1 or "@" in (url.database or ""):
+    if text.count("@") > 1 or "@" in (url.database or "") or "password=" in (url.password or ""):
         raise InputError(f"The study's URL cannot be read. {_URL_FORM}")
     name = url.normalized_query.get("study", (DEFAULT_NAME,))[-1]
     public = url.set(query={} if name == DEFAULT_NAME else {"study": name})

@@ -1,0 +1,58 @@
+"""Rewards that look mistyped, or unlike what was assumed. They get a warning, and still count."""
+
+import math
+
+import numpy as np
+
+from argbest.classes.arms import Floats, Ints
+from argbest.problem import Problem
+from argbest.studies.ledger import TOLD, Ledger
+
+_LIGHT_TAILS = ("none", "gaussian", "estimated")  # Bounded rewards are checked as they are told.
+_SDS = 6.0
+_SURPRISE = math.log(10_000)  # Rightly stated noise is doubted at one look in 10,000, at most.
+_MEND = "If it is a typo, tell the right value with --correct."
+
+
+def doubts(problem: Problem, ledger: Ledger) -> list[str]:
+    """Return at most one warning on the rewards told, those held back included."""
+    told = np.flatnonzero(np.array(ledger.outcome) == TOLD)
+    if not len(told):
+        return []
+    results = told + 1, np.array(ledger.arm)[told], np.array(ledger.reward)[told]
+    return outside_table(problem, results[0], results[2]) or too_noisy(problem, *results)
+
+
+def outside_table(problem: Problem, ids: Ints, rewards: Floats) -> list[str]:
+    """Query a reward that no cell of the table comes near. A new scenario gets more room."""
+    if problem.kind not in ("table", "history") or problem.noise.kind not in _LIGHT_TAILS:
+        return []
+    low, high = float(np.nanmin(problem.table.means)), float(np.nanmax(problem.table.means))
+    room = _SDS * (problem.noise.spread or 0) + problem.tolerance + (high - low) / 2
+    excess = np.maximum(low - rewards, rewards - high)
+    if excess[worst := int(excess.argmax())] <= room:
+        return []
+    return [
+        f"Trial {ids[worst]} has the reward {rewards[worst]:g}, far outside the table's values, "
+        f"which run from {low:g} to {high:g}. {_MEND} Otherwise the table may not describe this "
+        "case, and the guarantee rests on that."
+    ]
+
+
+def too_noisy(problem: Problem, ids: Ints, arms: Ints, rewards: Floats) -> list[str]:
+    """Query a stated sd that repeats exceed, by a tail bound on their sum of squares."""
+    if problem.noise.kind != "gaussian" or problem.blocks:
+        return []
+    counts = np.bincount(arms)
+    errors = rewards - np.bincount(arms, rewards)[arms] / counts[arms]
+    freedom, size = len(rewards) - np.count_nonzero(counts), math.hypot(*errors.tolist())
+    most = freedom + 2 * math.sqrt(freedom * _SURPRISE) + 2 * _SURPRISE
+    if not freedom or size <= (problem.noise.spread or 0) * math.sqrt(most):
+        return []
+    worst = int(np.abs(errors).argmax())
+    return [
+        f"Repeats of an arm vary more than the stated noise, {problem.noise}, allows: their sd is "
+        f"about {size / math.sqrt(freedom):.2g}. Trial {ids[worst]}, with {rewards[worst]:g}, is "
+        f"farthest from its arm's average. {_MEND} Otherwise do not rely on the guarantee, and "
+        "start a study with a larger --noise."
+    ]

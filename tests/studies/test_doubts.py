@@ -1,0 +1,38 @@
+"""A typo or an understated noise can buy a verdict, so `status` says when rewards look wrong."""
+
+import numpy as np
+import pytest
+from rates import assert_rate_at_most
+from study_cases import endless, of_class
+
+from argbest.studies import doubts
+from argbest.studies.study import Study
+
+
+@pytest.mark.parametrize("typo", [42, -8])
+def test_a_reward_far_outside_the_table_is_queried_until_corrected(path, typo):
+    study = Study.create(path, of_class("table"))
+    _, second = study.ask_batch(2)
+    study.tell(second, typo)
+    assert f"Trial 2 has the reward {typo}, far outside" in study.status().warnings[0]
+    study.tell(second, 0.42, correct=True)
+    assert not any("far outside" in warning for warning in study.status().warnings)
+
+
+def test_a_verdict_on_rewards_noisier_than_stated_carries_a_warning(path):
+    study = Study.create(path, endless(["a", "b"]))
+    trials = study.ask_batch(20)
+    study.tell_batch([(trial, 99 if trial.id == 5 else 0) for trial in trials])
+    status = study.status()
+    assert "vary more than the stated noise" in status.warnings[0]
+    assert "Trial 5" in status.warnings[0]
+
+
+@pytest.mark.parametrize(("sd", "doubted"), [(1, False), (2, True)])
+def test_the_stated_noise_is_doubted_only_when_it_is_wrong(sd, doubted):
+    rng, problem, runs, mistakes = np.random.default_rng(0), endless(), 300, 0
+    for _ in range(runs):
+        arms = rng.integers(3, size=60)
+        rewards = rng.normal(10 * arms, sd)
+        mistakes += bool(doubts.too_noisy(problem, np.arange(60), arms, rewards)) != doubted
+    assert_rate_at_most(mistakes, runs, 0.01)
