@@ -20,6 +20,7 @@ from argbest.problem import Problem
 from argbest.reports import plots
 from argbest.reports.page import Block, Grid, Listing, Page, Picture, Section
 from argbest.reports.pages.shared import facts, table_section
+from argbest.reports.plots._weights import is_cut
 from argbest.results import counted, figure
 
 _TREE = (
@@ -139,8 +140,7 @@ def _bars(title: str, kind: str, shares: Mapping[Any, Fraction | float] | None) 
     if not shares:
         return []
     rows = [(name, figure(w)) for name, w in sorted(shares.items(), key=lambda item: -item[1])]
-    cut = len(rows) > 24 or any(len(str(name)) > 40 for name in shares)
-    table = Grid(f"Every {kind}'s weight", [kind, "weight"], rows if cut else [])
+    table = Grid(f"Every {kind}'s weight", [kind, "weight"], rows if is_cut(shares) else [])
     return [Picture(title, plots.weights(shares)), table]
 
 

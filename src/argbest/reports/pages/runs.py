@@ -56,8 +56,8 @@ def backtest_page(result: Backtest, problem: Problem) -> Page:
     ]
     promises, known = _promises([first], problem), facts(problem, seed=result.seed)
     conclusion = (
-        f"On scenarios that it had not seen, the search found {goal(problem)} {percent(first.good_rate)} of the "
-        f"time, in {trials(first)}."
+        f"On scenarios that it had not seen, the search found {goal(problem)} "
+        f"{percent(first.good_rate)} of the time, in {trials(first)}."
     )
     details = [result.expect, method]
     return Page("Backtest", conclusion, details, promises, sections, result.warnings, known)

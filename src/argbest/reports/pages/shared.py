@@ -5,6 +5,7 @@ from argbest.problem import Problem
 from argbest.reports import plots
 from argbest.reports.page import Block, Grid, Picture, Section
 from argbest.reports.plots._learners import Simulated, summaries
+from argbest.reports.plots._weights import is_cut
 from argbest.results import counted, figure, percent
 from argbest.simulation.summary import Summary
 
@@ -57,7 +58,7 @@ def pulls_section(result: Simulated) -> Section:
     if any(first.arm_pulls.values()):
         blocks.append(Picture("By arm", plots.where_pulls_go(result)))
         ranked = sorted(first.arm_pulls.items(), key=lambda item: -item[1])
-        if len(ranked) > 16:  # The picture may cut names or arms.
+        if is_cut(first.arm_pulls):
             rows = [(arm, figure(pulls)) for arm, pulls in ranked]
             blocks.append(Grid("Pulls of every arm", ["arm", "mean pulls"], rows))
     if len(first.scenarios) > 1:

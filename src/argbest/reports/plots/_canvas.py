@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from argbest.errors import InputError
-from argbest.reports.plots._names import short_names
+from argbest.reports.plots._names import NAME_LINE, short_names, two_lines
 
 # Okabe and Ito's colours. None carries a meaning alone: a marker, a dash or a word goes with it.
 BLUE, RED, GREEN, PINK = "#0072b2", "#d55e00", "#009e73", "#cc79a7"
@@ -58,9 +58,10 @@ def named_rows(
 
     `spare` inches are left for everything but the rows.
     """
-    labels = short_names(names) + [last] * bool(last)
-    ax = canvas(ax, spare + 0.25 * max(len(labels), 2))
-    ax.set_yticks(range(len(labels)), labels, **VERBATIM)
+    labels = [two_lines(name) for name in short_names(names, 2 * NAME_LINE)] + [last] * bool(last)
+    tall = any("\n" in label for label in labels)
+    ax = canvas(ax, spare + (0.34 if tall else 0.25) * max(len(labels), 2))
+    ax.set_yticks(range(len(labels)), labels, size=SMALL - tall, linespacing=1, **VERBATIM)
     ax.set_ylim(len(labels) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0, pad=7)
     ax.grid(axis="x", color=FAINT)

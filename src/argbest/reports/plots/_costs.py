@@ -11,6 +11,7 @@ from argbest.errors import InputError
 from argbest.exact import Number
 from argbest.planning.plan import plan as make_plan
 from argbest.planning.plan_result import Plan
+from argbest.problem import Problem
 from argbest.reports.plots._canvas import (
     BLUE,
     FAINT,
@@ -25,9 +26,11 @@ from argbest.reports.plots._canvas import (
     require,
 )
 from argbest.results import figure
+from argbest.simulation.summary import Summary
 
-_RUNS = 100
-_CHEAP_PULLS = 2e4  # Halving eps can take four times the pulls, so it is tried only below this.
+_FEWEST_RUNS, _MOST_RUNS = 12, 100
+_CHEAP_PULLS = 2e4
+_CHEAP_CALIBRATION = 3e3  # Pulls times arms.
 
 
 def pulls_against_eps(
@@ -35,8 +38,8 @@ def pulls_against_eps(
 ) -> Figure:
     """Plan again at other values of eps, and draw the expected pulls between floor and ceiling.
 
-    By default these are half, twice and four times the plan's own, with at most 100 runs each.
-    The ceiling is the least proven hard cap among the plan's bounds.
+    By default these are twice and four times the plan's own, and half of it if that is cheap, with
+    at most 100 runs each. The ceiling is the least proven hard cap among the plan's bounds.
     """
     return draw_plans(plans_around(require(plan, Plan), eps), plan, ax)
 
@@ -46,14 +49,14 @@ def plans_around(plan: Plan, eps: Sequence[Number] | None = None) -> list[Plan]:
     problem, run = plan._problem, plan.simulation
     if run is None or not (problem.eps or eps):
         raise InputError("This plot needs a plan that simulated runs, and values of eps above 0.")
-    cheap = run.mean_pulls < _CHEAP_PULLS and not run.unfinished
-    usual = [problem.exact_eps * times for times in ((Fraction(1, 2), 2, 4) if cheap else (2, 4))]
+    factors = (Fraction(1, 2), 2, 4) if _can_halve(problem, run) else (2, 4)
+    usual = [problem.exact_eps * factor for factor in factors]
+    runs = min(run.runs, max(run.runs // 4, _FEWEST_RUNS), _MOST_RUNS)
     plans = {problem.eps: plan}
     for value in usual if eps is None else eps:
         try:
             other = problem.replace(eps=value)
             if other.eps not in plans:
-                runs = min(run.runs, _RUNS)
                 plans[other.eps] = make_plan(
                     other, runs=runs, check_rows=False, progress=False, **plan._options
                 )
@@ -61,6 +64,12 @@ def plans_around(plan: Plan, eps: Sequence[Number] | None = None) -> list[Plan]:
             if eps is not None:
                 raise
     return [plans[value] for value in sorted(plans) if plans[value].simulation is not None]
+
+
+def _can_halve(problem: Problem, run: Summary) -> bool:
+    """Half the eps can take four times the pulls, so only a cheap plan tries it unasked."""
+    most = _CHEAP_CALIBRATION / len(problem.arms) if problem.kind == "history" else _CHEAP_PULLS
+    return run.mean_pulls < most and not run.unfinished
 
 
 def ceiling(plan: Plan) -> float | None:

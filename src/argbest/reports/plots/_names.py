@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from argbest.results import printable
 
+NAME_LINE = 40
 _BRACKETS = str.maketrans("", "", "{}[]'\"")
 
 
-def short_names(names: Sequence[object], width: int = 40) -> list[str]:
+def short_names(names: Sequence[object], width: int) -> list[str]:
     """Return the names, shortened only if one is too long. An ellipsis marks every cut.
 
     Words that all the names share go first, then the middle. Names that differ stay different.
@@ -26,6 +27,16 @@ def short_names(names: Sequence[object], width: int = 40) -> list[str]:
             labels[name] = _unused(_without(name, shared), width, taken)
             taken.add(labels[name])
     return [labels[name] for name in whole]
+
+
+def two_lines(name: str) -> str:
+    """Break a name that is over one line long near its middle, at a space if there is one."""
+    if len(name) <= NAME_LINE:
+        return name
+    middle = len(name) // 2
+    spaces = [at for at in range(middle - 8, middle + 9) if name[at] == " "]
+    cut = min(spaces, key=lambda at: abs(at - middle), default=middle)
+    return f"{name[:cut]}\n{name[cut:].removeprefix(' ')}"
 
 
 def _without(name: str, shared: set[str]) -> str:

@@ -91,7 +91,7 @@ def _paint(ax: Axes, shortfall: Floats, good: Bools, eps: float) -> None:
     key: list[tuple[Any, str]] = [(_GOOD, f"good: within {eps:g}" if eps else "the best")]
     for level in dict.fromkeys([float(rest.min()), far] if rest.size else []):
         more = " or more" if level == far < rest.max() else ""
-        key.append((_SHADES(scale(level)), f"{figure(level)}{more} from the best"))
+        key.append((_SHADES(scale(level)), f"{figure(level)}{more} behind"))
     key += [(ORANGE, "missing")] * bool(holes.any())
     legend(ax, [(Patch(facecolor=colour, edgecolor="#999999"), text) for colour, text in key])
 

@@ -63,7 +63,7 @@ def decision_tree(result: Strategy | Measure, *, ax: Axes | None = None) -> Figu
     ax = canvas(ax, 0.3 + _ROW * height, max(WIDTH / 2, _LETTER * letters + 0.2))
     for box in boxes:
         _draw(ax, box, columns)
-    ax.set(xlim=(0, letters), ylim=(height - 0.4, -0.8))
+    ax.set(xlim=(0, letters), ylim=(height - 0.4, -0.8), xticks=[], yticks=[])
     ax.set_axis_off()
     return figure_of(ax)
 
@@ -133,7 +133,7 @@ def _either(words: list[str], ranks: list[int]) -> str:
         return " or ".join(words[rank] for rank in ranks)
     if ranks[-1] - ranks[0] == len(ranks) - 1:
         return f"{words[ranks[0]]} to {words[ranks[-1]]}"
-    return f"{words[ranks[0]]} or {len(ranks) - 1:,} others"
+    return f"{len(ranks):,} values in {words[ranks[0]]} to {words[ranks[-1]]}"
 
 
 def _columns(boxes: list[_Box]) -> list[tuple[float, float, float]]:
