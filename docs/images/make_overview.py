@@ -2,7 +2,7 @@
 
     python docs/images/make_overview.py
 
-It shows what this command prints:
+It shows three of the lines that this command prints:
 
     argbest backtest examples/models.csv --scenario task --arm model --value accuracy \\
         --eps 1 --delta 0.1
@@ -20,8 +20,8 @@ import argbest as ab
 HERE = Path(__file__).parent
 WAYS = {
     "best-on-average": ("Just pick the model that was best on average", "#8d949b"),
-    "equal-allocation": ("Try all the models in turn, until sure", "#8d949b"),
-    "history": ("Let argbest choose each trial, until sure", "#0072b2"),
+    "equal-allocation": ("Try all the models in turn, until 90% sure", "#8d949b"),
+    "history": ("Let argbest choose each trial, until 90% sure", "#0072b2"),
 }
 
 
@@ -51,7 +51,8 @@ def draw_costs(ax: Axes, result: ab.Backtest) -> None:
 
 
 def save(problem: ab.Problem, result: ab.Backtest) -> None:
-    figure = Figure(figsize=(9.6, 3.4), layout="constrained")
+    figure = Figure(figsize=(10, 3.6), layout="constrained")
+    figure.get_layout_engine().set(w_pad=0.12, h_pad=0.12)
     left, right = figure.subplots(1, 2, width_ratios=(2, 3), gridspec_kw={"wspace": 0.06})
     draw_table(left, problem)
     draw_costs(right, result)
@@ -63,7 +64,7 @@ def main() -> None:
     path = HERE.parents[1] / "examples" / "models.csv"
     table = ab.read_table(path, scenario="task", arm="model", value="accuracy")
     problem = ab.Problem(table, assume="history", eps=1, delta=0.1)
-    result = ab.backtest(problem)
+    result = ab.backtest(problem, learner=list(reversed(WAYS)), baselines=False)
     print(result)
     save(problem, result)
 

@@ -35,7 +35,7 @@ def test_a_large_page_with_awkward_names_renders_on_a_desk_and_a_phone(tmp_path,
     rows = [f"{'unbroken' * 20}{row}" for row in range(400)]
     means = np.eye(4)[np.arange(400) % 4]
     problem = ab.Problem(ab.Table(means, arms=NAMES, scenarios=rows), eps=0.1, noise="none")
-    page = ab.to_html(ab.plan(problem, runs=400, check_rows=False))
+    page = ab.to_html(ab.simulate(problem, runs=400))
     (tmp_path / "page.html").write_text(page, encoding="utf-8")
     (frame := tmp_path / "frame.html").write_text(FRAME)
     shot = tmp_path / "shot.png"
