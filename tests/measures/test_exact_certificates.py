@@ -158,3 +158,10 @@ def test_the_noise_threshold_on_two_scenarios_is_the_normal_quantile():
     assert gap.noise_threshold(0.01, closed_form=True) == pytest.approx((8 * math.log(200)) ** -0.5)
     with pytest.raises(ab.InputError, match="above 0"):
         gap.noise_threshold(0)
+
+
+def test_a_certificate_for_another_table_or_with_a_part_missing_is_false():
+    problem = ab.Problem(ab.gallery.needle(k=4), eps=0, delta=0, noise="none")
+    queries = ab.measures.query_complexity(problem)
+    assert not queries.check(problem.replace(source=ab.gallery.tree(depth=2)))
+    assert not checks.confirms_pulls(problem, {}, 3, 3)

@@ -8,9 +8,9 @@ import functools
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
-from typing import Any
+from typing import Any, ParamSpec
 
 from argbest.errors import InputError
 from argbest.exact import rational
@@ -19,9 +19,26 @@ from argbest.problem import Problem
 Certificate = Mapping[str, Any]
 _Nodes = list[Mapping[str, Any]]
 _Weights = Mapping[int, Fraction]
+_Given = ParamSpec("_Given")
 _ROUNDING = Fraction(1, 2**50)
 
 
+def _false_if_malformed(confirm: Callable[_Given, bool]) -> Callable[_Given, bool]:
+    """A certificate with a missing part, or with names that the table lacks, confirms nothing."""
+
+    @functools.wraps(confirm)
+    def guarded(*given: _Given.args, **options: _Given.kwargs) -> bool:
+        try:
+            return confirm(*given, **options)
+        except InputError:
+            raise
+        except (LookupError, ValueError, ZeroDivisionError):
+            return False
+
+    return guarded
+
+
+@_false_if_malformed
 def confirms_pulls(
     problem: Problem, certificate: Certificate, lower: int, upper: int, *, adaptive: bool = True
 ) -> bool:
@@ -42,6 +59,7 @@ def confirms_pulls(
     return prior is not None and world.bars(prior, lower - 1, lambda c: c < target, adaptive)
 
 
+@_false_if_malformed
 def confirms_success(
     problem: Problem, certificate: Certificate, lower: Fraction | float, upper: Fraction | float
 ) -> bool:
@@ -53,6 +71,7 @@ def confirms_success(
     return upper >= 1 or world.bars(prior, pulls, lambda chance: chance <= upper, True)
 
 
+@_false_if_malformed
 def confirms_gap(problem: Problem, certificate: Certificate, gap: Fraction | float) -> bool:
     """Tell whether the trees serve every row, and no pull has two rewards closer than `gap`."""
     world, trees = _World(problem), certificate["trees"]
@@ -66,6 +85,7 @@ def confirms_gap(problem: Problem, certificate: Certificate, gap: Fraction | flo
     return serves and min(distances, default=math.inf) >= gap
 
 
+@_false_if_malformed
 def confirms_eluder(problem: Problem, certificate: Certificate, length: int) -> bool:
     """Tell whether the witness is a sequence of `length` independent arms."""
     world, cells, steps = _World(problem), problem.table.fractions(), certificate["witness"]
@@ -79,6 +99,7 @@ def confirms_eluder(problem: Problem, certificate: Certificate, length: int) -> 
     return len(steps) >= length
 
 
+@_false_if_malformed
 def confirms_regret(problem: Problem, certificate: Certificate, regret: Fraction | float) -> bool:
     """Tell whether the policy loses at most `regret` in every row, and identifies if it must."""
     if regret == math.inf:
