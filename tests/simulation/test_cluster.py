@@ -8,6 +8,8 @@ from commands import refusal, run_json
 
 import argbest as ab
 from argbest.classes.arms import frozen
+from argbest.planning import backtest as backtesting
+from argbest.planning import calibration
 from argbest.planning.choose import prepare
 from argbest.simulation.cluster import Cluster
 from argbest.simulation.jobs import make_job
@@ -55,6 +57,17 @@ def test_the_command_takes_an_address(client):
         *command, "--cluster", client.scheduler.address, "--threads", 2
     )
     assert "scheduler's address" in refusal(*command, "--cluster", "")
+
+
+def test_a_backtest_is_calibrated_and_run_there(client, monkeypatch):
+    monkeypatch.setattr(calibration, "_MOST_REPLAYS", 30)
+    monkeypatch.setattr(backtesting, "usual_folds", lambda table: 2)
+    means = np.random.default_rng(0).normal(size=(20, 4))
+    problem = ab.Problem(means, eps=0.2, delta=0.2, noise="gaussian:0.3")
+    alone = ab.backtest(problem, runs=20, baselines=False, threads=1)
+    monkeypatch.setattr("argbest.simulation.executors.Threads.map", None)
+    there = ab.backtest(problem, runs=20, baselines=False, cluster=client)
+    assert there.to_dict() == alone.to_dict()
 
 
 def test_a_table_travels_to_each_worker_once(client, monkeypatch):

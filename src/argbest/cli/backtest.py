@@ -7,6 +7,7 @@ from typer import Option
 from argbest.cli.groups import using
 from argbest.cli.output import Output, output_options
 from argbest.cli.problem import Law, Seed, load_problem, problem_options
+from argbest.cli.simulate import Cluster
 from argbest.cli.source import Source, layout_options
 
 
@@ -24,6 +25,7 @@ def backtest(
     max_pulls: Annotated[int | None, Option(help="Count a run as unfinished at this many.")] = None,
     law: Law = None,
     threads: Annotated[int | None, Option(help="Threads to use [default: all cores].")] = None,
+    cluster: Cluster = None,
     seed: Seed = 0,
 ) -> None:
     """Hold past scenarios out, and see how a learner does on them."""
@@ -38,5 +40,6 @@ def backtest(
         law=law,
         seed=seed,
         threads=threads,
+        cluster=cluster,
     )
     output.show(result)

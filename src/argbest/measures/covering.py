@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from argbest.classes.arms import Bools, Floats, Ints
+from argbest.measures.elimination import solve_whole
 from argbest.measures.lp import Program
 
 _ROWS_PER_ROUND = 256
@@ -166,7 +167,7 @@ def _solve_support(game: Bools, x: Floats, y: Floats) -> Cover | None:
 
 
 def _solve_ones(matrix: Bools) -> list[Fraction] | None:
-    """Solve matrix @ z = 1 on independent rows, by fraction-free elimination (Bareiss)."""
+    """Solve matrix @ z = 1 on independent rows, exactly."""
     from scipy.linalg import qr
 
     size = matrix.shape[1]
@@ -174,13 +175,6 @@ def _solve_ones(matrix: Bools) -> list[Fraction] | None:
         return None
     independent = qr(matrix.T.astype(np.float64), mode="r", pivoting=True)[1][:size]
     system = np.column_stack([matrix[independent], np.ones(size, np.int64)]).astype(object)
-    previous = 1
-    for step in range(size):
-        candidates = np.flatnonzero(system[step:, step])
-        if not len(candidates):
-            return None
-        system[[step, step + candidates[0]]] = system[[step + candidates[0], step]]
-        line, pivot = system[step, step:].copy(), system[step, step]
-        system[:, step:] = (system[:, step:] * pivot - np.outer(system[:, step], line)) // previous
-        system[step, step:], previous = line, pivot
-    return [Fraction(value, previous) for value in system[:, -1]]
+    if (solved := solve_whole(system)) is None:
+        return None
+    return [Fraction(value, solved[1]) for value in solved[0]]

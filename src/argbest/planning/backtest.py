@@ -24,6 +24,7 @@ from argbest.planning.held_out import Fold, hold_out, run_folds
 from argbest.planning.simulate import warnings_about
 from argbest.problem import Problem
 from argbest.results import Result, columns, counted, figure, paragraph, percent
+from argbest.simulation.executors import Executor, open_executor
 from argbest.simulation.jobs import MAX_RUNS
 from argbest.simulation.progress import progress_bar
 from argbest.simulation.seeds import to_seed
@@ -107,12 +108,14 @@ def backtest(
     law: str | None = None,
     seed: int = 0,
     threads: int | None = None,
+    cluster: Any = None,
     progress: bool | None = None,
 ) -> Backtest:
     """Hold scenarios out, fit and calibrate on the rest alone, and run on those held out.
 
     A problem that states no assumption is taken as `history`. Scenarios of one group are held out
-    together. `runs` is the total for each learner, and the result never depends on `threads`.
+    together. `runs` is the total for each learner, and the result never depends on `threads`
+    or on `cluster`, which is a Dask client or a scheduler's address.
     """
     runs, seed = to_count(runs, "The number of runs", most=MAX_RUNS), to_seed(seed)
     if not isinstance(problem.source, Table) or len(problem.table.scenarios) < 2:
@@ -123,9 +126,12 @@ def backtest(
     choices = [default_learner(problem) if each is None else each for each in choices or [None]]
     extras = [name for name in _BASELINES if baselines and name not in choices]
     folds = _folds(problem, any(_is_calibrated(each, problem) for each in choices), seed)
-    trial = _Trial(without_holes(problem), folds, runs, seed, threads, max_pulls, law)
     skipped = []
-    with progress_bar("backtest", len(choices) + len(extras), progress) as report:
+    with (
+        open_executor(threads, cluster) as executor,
+        progress_bar("backtest", len(choices) + len(extras), progress) as report,
+    ):
+        trial = _Trial(without_holes(problem), folds, runs, seed, executor, max_pulls, law)
         ready = trial.set_up(problem, choices[0])
         results, noisier = [trial.run(ready, trial.truths)], trial.run_noisier(ready)
         for choice in choices[1:]:
@@ -152,7 +158,7 @@ class _Trial:
     folds: list[Ints]
     runs: int
     seed: int
-    threads: int | None
+    executor: Executor
     max_pulls: int | None
     law: str | None
 
@@ -164,7 +170,7 @@ class _Trial:
                 rest = rest if assume == "history" else without_holes(rest)
                 rest = rest.replace(assume=assume, tolerance=0)
             if _is_calibrated(choice, rest):
-                return calibrate(choice, rest, seed=self.seed, threads=self.threads)
+                return calibrate(choice, rest, seed=self.seed, executor=self.executor)
             prepared = prepare(rest, choice, seed=self.seed)
             # The truth is none of the rows, so a proof that assumes so does not apply.
             unproven = rest.kind == "table"
@@ -176,7 +182,7 @@ class _Trial:
         options: dict[str, Any] = {"max_pulls": self.max_pulls, "law": law or self.law}
         # A learner that makes no pulls runs faster than it compiles.
         options["compile"] = ready[0].prepared.name != _AVERAGE or self.runs > 50_000
-        return run_folds(ready, truths, seed=self.seed, threads=self.threads, **options)
+        return run_folds(ready, truths, seed=self.seed, executor=self.executor, **options)
 
     def run_baseline(self, problem: Problem, name: str) -> Summary:
         return self.run(self.set_up(problem, name, _BASELINES[name][0]), self.truths)

@@ -5,14 +5,12 @@ The rule is conformal risk control, cross-fitted. docs/proofs/history.md has the
 
 import dataclasses
 import math
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from argbest.classes.arms import Floats, Ints
+from argbest.classes.arms import Bools, Floats, Ints
 from argbest.errors import InputError, listed
 from argbest.jit import compiled
 from argbest.learners import registry
@@ -22,10 +20,10 @@ from argbest.learners.protocol import Prepared
 from argbest.options import split_options
 from argbest.planning.folds import fold_seed, in_own_units, split, usual_folds, without
 from argbest.problem import Problem
+from argbest.simulation.executors import Executor, Threads
 from argbest.simulation.jobs import Job, fresh_copy, make_job
 from argbest.simulation.loop import Desk, run_each
 from argbest.simulation.seeds import Streams, run_seeds
-from argbest.simulation.threads import cores
 
 _RUNGS = 256
 _HEADROOM = 0.5  # Replays must climb this far past the threshold, to show that errors stay rare.
@@ -35,7 +33,9 @@ _WORK = 4e7  # In parts times arms times pulls: about a second.
 _MOST_REPLAYS = 2500
 
 
-def calibrate(name: str, problem: Problem, *, seed: int, threads: int | None = None) -> Prepared:
+def calibrate(
+    name: str, problem: Problem, *, seed: int, executor: Executor | None = None
+) -> Prepared:
     """Set up a learner whose recipe is `calibrated`, or refuse a table that cannot support it."""
     if "threshold" in split_options(name)[1]:
         note = "The threshold was given, not calibrated, so nothing is promised."
@@ -47,7 +47,7 @@ def calibrate(name: str, problem: Problem, *, seed: int, threads: int | None = N
             "--assume nothing."
         )
     registry.require_fit(name, problem)
-    threshold = _threshold(name, _informative(problem), seed, threads)
+    threshold = _threshold(name, _informative(problem), seed, executor or Threads())
     return registry.build(name, problem, {"threshold": threshold})
 
 
@@ -91,13 +91,13 @@ def _informative(problem: Problem) -> Problem:
     return without(problem, sparse) if len(sparse) else problem
 
 
-def _threshold(name: str, problem: Problem, seed: int, threads: int | None) -> float:
+def _threshold(name: str, problem: Problem, seed: int, executor: Executor) -> float:
     """Let a small pilot find how high the replays must climb and what they cost, then replay."""
     folds = split(problem.table, usual_folds(problem.table), seed)
     rests = (without(problem, fold) for fold in folds)
     fitted = [in_own_units(registry.build(name, rest), rest) for rest in rests]
     caution = float(np.mean(~np.isnan(problem.table.means))) ** -0.5
-    replays = _Replays(without_holes(problem), folds, fitted, caution, threads or cores())
+    replays = _Replays(without_holes(problem), folds, fitted, caution, executor)
     rows, arms = problem.table.shape
     shuffled = np.random.default_rng([seed, rows, 2]).permutation(rows)
     few = shuffled[: math.ceil(_PILOT_ERRORS / problem.delta)]
@@ -131,7 +131,7 @@ class _Replays:
     folds: list[Ints]
     fitted: list[Prepared]
     caution: float  # Errors count this many times, since holes can hide some.
-    threads: int
+    executor: Executor
 
     @property
     def ceiling(self) -> float:
@@ -147,9 +147,9 @@ class _Replays:
         ]
         while True:
             ladder = np.linspace(0, height, _RUNGS)
-            replay = partial(_error_rates, truths=self.truths, ladder=ladder, repeats=repeats)
-            with ThreadPoolExecutor(self.threads) as pool:
-                errors, pulls = map(np.concatenate, zip(*pool.map(replay, jobs), strict=True))
+            calls = [(job, self.truths.good, ladder, repeats) for job in jobs]
+            replayed = self.executor.map(_error_rates, calls)
+            errors, pulls = map(np.concatenate, zip(*replayed, strict=True))
             rung = lowest_safe_rung(self.caution * errors, self.truths.delta)
             found = math.inf if rung is None else round(float(ladder[rung]), 9)
             if found + _HEADROOM <= height:
@@ -159,15 +159,15 @@ class _Replays:
             height = min(1.7 * height, found + 2 * _HEADROOM, self.ceiling)
 
 
-def _error_rates(job: Job, truths: Problem, ladder: Floats, repeats: int) -> tuple[Floats, Ints]:
+def _error_rates(job: Job, good: Bools, ladder: Floats, repeats: int) -> tuple[Floats, Ints]:
     """Return the share of each row's replays that would err at each rung, and all their pulls."""
     runs = repeats * len(job.rows)
     assert isinstance(job.learner, History)
     learner, out = job.learner.recording(ladder, runs), job.outcomes(0, runs)
     desk = Desk.start(job.batch, np.zeros(job.arms, dtype=np.int64), np.zeros(1, dtype=np.bool_))
     fixed = (learner, fresh_copy(job.world), job.judge, job.limits, Streams.start(), desk)
-    arguments = (*fixed, run_seeds(job.seed, 0, runs), out, np.zeros(job.arms))
+    arguments = (*fixed, run_seeds(job.seed, 0, runs), out, np.zeros(0))
     (compiled(run_each, *arguments) if job.compile else run_each)(*arguments)
     # A replay that was cut off has no answer on the rungs above, and counts as wrong there.
-    wrong = (learner.answers < 0) | ~truths.good[out.rows[:, None], learner.answers]
+    wrong = (learner.answers < 0) | ~good[out.rows[:, None], learner.answers]
     return wrong.reshape(repeats, len(job.rows), -1).mean(axis=0), out.pulls

@@ -14,10 +14,10 @@ from argbest.learners.protocol import Prepared
 from argbest.planning.folds import fold_seed, in_own_units, split, usual_folds, without
 from argbest.problem import Problem
 from argbest.results import counted, percent
+from argbest.simulation.executors import Executor, Threads
 from argbest.simulation.jobs import make_job
 from argbest.simulation.loop import Outcomes
 from argbest.simulation.summary import Summary, binomial_interval, summarise
-from argbest.simulation.threads import run_job
 
 _FEWEST_CHECKED = 5
 _CHECK_RUNS = 200
@@ -52,13 +52,18 @@ def hold_out(
 
 
 def run_folds(
-    folds: list[Fold], truths: Problem, *, seed: int, threads: int | None = None, **options: Any
+    folds: list[Fold],
+    truths: Problem,
+    *,
+    seed: int,
+    executor: Executor | None = None,
+    **options: Any,
 ) -> Summary:
     """Simulate each fold, and sum them up as one. The options are those of `make_job`."""
     outcomes, arm_pulls = [], np.zeros(len(truths.arms))
     for number, (prepared, rows) in enumerate(folds):
         job = make_job(prepared, truths, seed=fold_seed(seed, number), rows=rows, **options)
-        out, pulled = run_job(job, len(rows), threads=threads)
+        out, pulled = (executor or Threads()).run(job, len(rows))
         outcomes.append(out)
         arm_pulls += pulled
     merged = Outcomes(*map(np.concatenate, zip(*outcomes, strict=True)))
@@ -109,7 +114,9 @@ def misprediction_warning(problem: Problem, expected_pulls: float, *, seed: int)
     affordable = _CHECK_WORK / (problem.table.means.size * (1 + expected_pulls))
     runs = int(np.clip(affordable, _SAMPLED_ROWS, _CHECK_RUNS))
     ready = hold_out(problem, folds, runs, seed, lambda rest: registry.build("sieve", rest))
-    result = run_folds(ready, problem, seed=seed, threads=1, max_pulls=int(50 + 5 * expected_pulls))
+    result = run_folds(
+        ready, problem, seed=seed, executor=Threads(1), max_pulls=int(50 + 5 * expected_pulls)
+    )
     count, misfit = len(result.scenarios), result.misfit / result.runs
     if binomial_interval((result.error_rate + misfit) * count, count)[0] <= problem.delta:
         return None
