@@ -174,10 +174,8 @@ def threads(options):
     rows = []
     for learner, problem, given in workloads(options):
         given |= {"learner": learner, "progress": False, "clock": time.perf_counter}
-        tries = [
-            [timed(ab.simulate, problem, threads=n, **given)[1] for n in (1, 2)] for _ in "123"
-        ]
-        one, two = np.min(tries, axis=0)
+        tries = [timed(ab.simulate, problem, threads=n, **given)[1] for n in (1, 2) * 3]
+        one, two = min(tries[::2]), min(tries[1::2])
         rows.append([learner, figure(one), figure(two), figure(one / two)])
     return ["", "seconds on 1 thread", "on 2", "ratio"], rows
 
@@ -206,7 +204,9 @@ def main():
     parts = {part.__name__.replace("_", "-"): part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART")
-    parser.add_argument("--peers", type=Path, default=HERE.parent / ".venv" / "peers", metavar="FOLDER")
+    parser.add_argument(
+        "--peers", type=Path, default=HERE.parent / ".venv" / "peers", metavar="FOLDER"
+    )
     parser.add_argument("--effort", type=float, default=1.0, help="multiplies the runs")
     parser.add_argument("--whole-lp", action="store_true", help="run linprog on 100,000 rows too")
     options = parser.parse_args()

@@ -19,7 +19,7 @@ _GRACE = 0.3
 def in_threads(
     calls: Sequence[Callable[[], _T]],
     *,
-    halt: Callable[[], None] = lambda: None,
+    halt: Callable[[], None] | None = None,
     watch: Callable[[], None] = lambda: None,
 ) -> list[_T]:
     """Run each call on a thread of its own, and return their results. Call `watch` meanwhile.
@@ -49,9 +49,10 @@ def in_threads(
             if error is not None:
                 raise error
     except BaseException:
-        halt()
-        deadline = time.monotonic() + _GRACE
-        for thread in filter(threading.Thread.is_alive, threads):
-            thread.join(max(0.0, deadline - time.monotonic()))
+        if halt is not None:
+            halt()
+            deadline = time.monotonic() + _GRACE
+            for thread in filter(threading.Thread.is_alive, threads):
+                thread.join(max(0.0, deadline - time.monotonic()))
         raise
     return [results[place] for place in range(len(calls))]

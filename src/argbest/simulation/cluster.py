@@ -103,7 +103,7 @@ class Cluster:
             arguments = (stretch.start, stretch.stop, wanted.name)
             return _Task(parcel, _run_stretch, arguments, deliver) if stretch else None
 
-        with _connection_errors():
+        with _connection_errors(self._client):
             wanted.set()
             try:
                 self._farm([parcel], next_task)
@@ -119,7 +119,7 @@ class Cluster:
             _Task(parcel, _apply, (), lambda result, place=place: results.update({place: result}))  # type: ignore[misc]
             for place, parcel in enumerate(parcels)
         )
-        with _connection_errors():
+        with _connection_errors(self._client):
             self._farm(parcels, lambda takers: next(tasks, None))
         return [results[place] for place in range(len(calls))]
 
@@ -216,13 +216,17 @@ def _nap(futures: list[Any]) -> None:
 
 
 @contextlib.contextmanager
-def _connection_errors() -> Iterator[None]:
+def _connection_errors(client: Any) -> Iterator[None]:
     from distributed.comm import CommClosedError
 
     try:
         yield
-    except CommClosedError as error:
-        raise ArgbestError(f"The connection to the cluster broke: {error}.") from None
+    except Exception as error:
+        if client.status == "running" and not isinstance(error, CommClosedError):
+            raise
+        raise ArgbestError(
+            "The connection to the Dask scheduler broke. Check that it is running, and try again."
+        ) from error
 
 
 class _Order(NamedTuple):
