@@ -54,6 +54,16 @@ def test_bad_input_exits_2_with_its_cause(arguments, cause):
     assert cause in refusal(*arguments)
 
 
+@pytest.mark.parametrize("before", [["status", "study.db"], [], ["measure", "--eps", "1", "gamma"]])
+@pytest.mark.parametrize(
+    "url", ["postgresql://me:hunter2@/db", "postgresql:///db?password=hunter2"]
+)
+def test_a_misplaced_url_keeps_its_password(before, url):
+    message = refusal(*before, url)
+    assert "***" in message
+    assert "hunter2" not in message
+
+
 def test_help_loads_no_heavy_library():
     script = (
         "import sys, atexit; from argbest.cli import main\n"

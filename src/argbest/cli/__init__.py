@@ -4,9 +4,12 @@ import atexit
 import gc
 import logging
 import os
+import re
 import sys
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from argbest import __version__
 from argbest.cli import run, tell
@@ -22,7 +25,27 @@ from argbest.cli.status import status
 from argbest.cli.sweep import sweep
 from argbest.errors import ArgbestError
 
+_PASSWORD = re.compile(r"(?<=://)([^:/@\s]*:)\S+(?=@)|(password=)[^&\s)]+", re.IGNORECASE)
+
+
+def _masked(message: str) -> str:
+    return _PASSWORD.sub(r"\1\2***", message)
+
+
+class _Commands(TyperGroup):
+    """Usage errors echo the words given, which may hold a database's password."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            if isinstance(message := getattr(error, "message", None), str):
+                error.message = _masked(message)  # type: ignore[attr-defined]
+            raise
+
+
 app = typer.Typer(
+    cls=_Commands,
     help="Find a near-best option in as few noisy trials as possible, and know how sure you are.",
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
@@ -58,7 +81,7 @@ def main(arguments: list[str] | None = None) -> None:
     except ArgbestError as error:
         from argbest.results import printable
 
-        print("Error:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
+        print("Error:", "\n".join(map(printable, _masked(str(error)).split("\n"))), file=sys.stderr)
         sys.exit(2)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

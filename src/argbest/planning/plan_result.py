@@ -124,7 +124,12 @@ class Plan(Result):
         )
 
     def _bounds_table(self) -> str:
-        return "Bounds:\n" + columns(*self._bound_rows(), align="<><<<<") if self.bounds else ""
+        return (
+            "For comparison, what theory says of any learner, and of those with a fixed budget:\n"
+            + columns(*self._bound_rows(), align="<><<<<")
+            if self.bounds
+            else ""
+        )
 
     def _bound_rows(self) -> tuple[list[str], list[tuple[str, ...]]]:
         rows: list[tuple[str, ...]] = [
