@@ -42,6 +42,13 @@ def plain(value: Any) -> Any:
     return value if isinstance(value, bool | int | float | str | None) else str(value)
 
 
+def learners_notes(result: Result) -> list[str]:
+    """Return those of a result's warnings that only say how a learner was set up."""
+    runs = getattr(result, "results", None) or [getattr(result, "simulation", None)]
+    notes = {note for run in runs for note in getattr(run, "notes", ())}
+    return [warning for warning in getattr(result, "warnings", ()) if warning in notes]
+
+
 def figure(value: float | Fraction | None) -> str:
     """Write a number to about three digits, with thousands separated."""
     if value is None:

@@ -32,14 +32,15 @@ onload = () => document.querySelector("pre").textContent = JSON.stringify(
 
 
 def test_a_large_page_with_awkward_names_renders_on_a_desk_and_a_phone(tmp_path, chromium):
-    rows = [f"{'unbroken' * 20}{row}" for row in range(400)]
+    rows = [*NAMES, *(f"{'unbroken' * 20}{row}" for row in range(396))]
     means = np.eye(4)[np.arange(400) % 4]
     problem = ab.Problem(ab.Table(means, arms=NAMES, scenarios=rows), eps=0.1, noise="none")
-    page = ab.to_html(ab.simulate(problem, runs=400))
+    dec = ab.measures.decision_estimation_coefficient(problem, radius=1, center="mean")
+    page = ab.to_html(dec, problem=problem)
     (tmp_path / "page.html").write_text(page, encoding="utf-8")
     (frame := tmp_path / "frame.html").write_text(FRAME)
     shot = tmp_path / "shot.png"
-    flags = ("--dump-dom", f"--screenshot={shot}", "--window-size=900,2400")
+    flags = ("--dump-dom", f"--screenshot={shot}", "--window-size=900,4000")
     dom = chromium(frame, "--allow-file-access-from-files", *flags)
 
     desk, phone = json.loads(html.unescape(re.search(r"<pre>(.+)</pre>", dom)[1]))
@@ -48,7 +49,7 @@ def test_a_large_page_with_awkward_names_renders_on_a_desk_and_a_phone(tmp_path,
         assert seen["top"] < 100
         assert len(seen["pictures"]) == page.count("<img ") >= 3
         assert min(seen["pictures"]) > 300
-        assert {*NAMES, *rows} <= set(seen["cells"])
+        assert set(rows) <= set(seen["cells"])
     pixels = np.asarray(Image.open(shot).convert("RGB")).astype(int)
     good_cells = np.abs(pixels - (0x08, 0x30, 0x6B)).max(axis=2) < 4
     assert good_cells.sum() > 50_000  # A quarter of the heat map.

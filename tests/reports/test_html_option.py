@@ -64,6 +64,15 @@ def test_a_backtest_warns_on_the_page_before_any_picture(table, report):
     assert shows_names(page, "Which arms are good")
 
 
+def test_a_learners_note_is_no_warning(table, tmp_path):
+    options = ("--learner", "sequential-halving", "--runs", 2, "--html", tmp_path / "page.html")
+    ran = run("simulate", table, "--eps", 0.5, "--noise", "gaussian:0.1", *options)
+    page = Read((tmp_path / "page.html").read_text(encoding="utf-8"))
+    for text in (ran.err, page.words):
+        assert "Note" in text
+        assert "Warning" not in text
+
+
 def test_every_step_of_a_study_has_a_page(tmp_path, report):
     study, rewards = tmp_path / "s.db", dict(zip(NAMES, (0.9, 0.1, 0.2, 0.3), strict=True))
     _, page = report("start", study, "--arms", ",".join(NAMES), *EXACT)

@@ -89,6 +89,13 @@ def test_other_measures_have_their_own_words(measure, options, words):
     assert words in read(measure(PROBLEM, **options)).conclusion
 
 
+def test_good_arms_too_many_for_the_heat_map_are_listed():
+    table = ab.Table([range(50)], arms=[f"arm {arm}" for arm in range(50)])
+    problem = ab.Problem(table, eps=1, noise="none")
+    cells = read(measures.maximin_volume(problem), problem=problem).within("td")
+    assert cells == ["arm 48", "100%", "arm 49", "100%"]
+
+
 def test_bounds_that_do_not_meet_are_not_called_exact():
     page = read(measures.maximin_volume(ab.Problem([1, 2], eps=0, noise="none", assume="linear")))
     assert page.conclusion.endswith("between 0.5 and 1.")

@@ -1,6 +1,7 @@
 """A result as one page that needs no network and no script."""
 
 import base64
+import dataclasses
 import io
 import warnings
 from collections.abc import Callable
@@ -24,7 +25,7 @@ from argbest.planning.simulate import Simulation
 from argbest.problem import Problem
 from argbest.reports.page import MOST_ROWS, Page
 from argbest.reports.pages import claims, measures, plans, runs, studies
-from argbest.results import Result, printable
+from argbest.results import Result, learners_notes, printable
 from argbest.studies.asking import Asked
 from argbest.studies.status import Status
 
@@ -57,8 +58,18 @@ def to_html(result: Result, *, problem: Problem | None = None) -> str:
         )
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        page = build(result, getattr(result, "_problem", problem))
+        page = _with_notes(build(result, getattr(result, "_problem", problem)), result)
         return _template().render(page=page, most_rows=MOST_ROWS, version=argbest.__version__)
+
+
+def _with_notes(page: Page, result: Result) -> Page:
+    """Move the learners' notes from the warnings to the guarantee, which they qualify."""
+    notes = learners_notes(result)
+    return dataclasses.replace(
+        page,
+        guarantee=[*page.guarantee, *(("Note", note) for note in notes)],
+        warnings=[warning for warning in page.warnings if warning not in notes],
+    )
 
 
 def _template() -> jinja2.Template:

@@ -37,7 +37,7 @@ def measure_page(measure: Measure, problem: Problem | None) -> Page:
         table_section(problem),
     ]
     details = [f"{measure.headline()}.", getattr(measure, "reason", "")]
-    guarantee = [("", _certainty(measure))]
+    guarantee = [("", _certainty(measure) + _premise(measure, problem))]
     return Page("Measure", _conclusion(measure), details, guarantee, sections, (), facts(problem))
 
 
@@ -100,7 +100,7 @@ def _amount(measure: Measure) -> str:
         return f"between {float(measure.lower):,.6g} and {float(measure.upper):,.6g}"
     if math.isinf(measure.value):
         return "infinite"
-    simple = measure.exact is not None and 1 < measure.exact.denominator < 100
+    simple = measure.exact is not None and 1 < measure.exact.denominator < 10_000
     return str(measure.exact) if simple else f"{measure.value:,.6g}"
 
 
@@ -110,6 +110,12 @@ def _certainty(measure: Measure) -> str:
     return "The bounds from above and below meet" + (
         ", so this is exact." if measure.exact is not None else ", up to rounding."
     )
+
+
+def _premise(measure: Measure, problem: Problem | None) -> str:
+    if problem is None or problem.kind != "table" or hasattr(measure, "weights"):
+        return ""  # A design or a characteristic time takes a row as an instance, not as a class.
+    return " It is about these scenarios alone, and says nothing of a truth that is none of them."
 
 
 def _tree(measure: Measure) -> list[Block]:

@@ -5,6 +5,7 @@ from argbest.problem import Problem
 from argbest.reports import plots
 from argbest.reports.page import Block, Grid, Picture, Section
 from argbest.reports.plots._learners import Simulated, summaries
+from argbest.reports.plots._table import NAMED_ARMS
 from argbest.reports.plots._weights import is_cut
 from argbest.results import counted, figure, percent
 from argbest.simulation.summary import Summary
@@ -37,7 +38,9 @@ def goal(problem: Problem) -> str:
 
 def trials(run: Summary) -> str:
     """Give a learner's mean pulls as one would say them."""
-    mean = round(run.mean_pulls) if run.mean_pulls >= 3 else round(run.mean_pulls, 1)
+    if not run.mean_pulls:
+        return "no trials"
+    mean = round(run.mean_pulls) if run.mean_pulls >= 3 else float(f"{run.mean_pulls:.2g}")
     return f"{'over' if run.unfinished else 'about'} {figure(mean)} trial{'s' * (mean != 1)}"
 
 
@@ -46,9 +49,18 @@ def table_section(problem: Problem | None, *more: Block) -> Section:
     if problem is None or not isinstance(problem.source, Table):
         return Section("The class", [block for block in more if isinstance(block, str) and block])
     caption = "Each row is a scenario, and each cell is shaded by its distance from its row's best."
-    return Section(
-        "The table", [Picture("Which arms are good", plots.heat_map(problem), caption), *more]
-    )
+    picture = Picture("Which arms are good", plots.heat_map(problem), caption)
+    return Section("The table", [picture, *_unnamed_arms(problem), *more])
+
+
+def _unnamed_arms(problem: Problem) -> list[Block]:
+    """List the arms where they are too many for the heat map to name."""
+    if len(problem.arms) <= NAMED_ARMS:
+        return []
+    shares = zip(problem.arms, problem.good.mean(axis=0).tolist(), strict=True)
+    ranked = sorted((item for item in shares if item[1]), key=lambda item: -item[1])
+    rows = [(arm, percent(share)) for arm, share in ranked]
+    return [Grid("The good arms, most often good first", ["arm", "good in"], rows)]
 
 
 def pulls_section(result: Simulated) -> Section:

@@ -25,7 +25,7 @@ from argbest.results import counted, figure
 _GOOD = "#08306b"
 _SHADES = LinearSegmentedColormap.from_list("shortfall", ["#7fb6dc", "#c9dff0", "#fbfcfe"])
 _MOST_ROWS, _MOST_ARMS = 600, 400
-_NAMED_ROWS, _NAMED_ARMS = 70, 45
+NAMED_ROWS, NAMED_ARMS = 70, 45
 
 
 def heat_map(problem: Problem, *, ax: Axes | None = None) -> Figure:
@@ -39,8 +39,8 @@ def heat_map(problem: Problem, *, ax: Axes | None = None) -> Figure:
     whole = table.means[rows] * (-1 if problem.minimize else 1)
     shortfall = (np.fmax.reduce(whole, axis=1, keepdims=True) - whole)[:, arms]
     good = problem.good[np.ix_(rows, arms)]
-    row_names = _labels(table.scenarios, rows, _NAMED_ROWS, 32)
-    arm_names = _labels(table.arms, arms, _NAMED_ARMS, 28)
+    row_names = _labels(table.scenarios, rows, NAMED_ROWS, 32)
+    arm_names = _labels(table.arms, arms, NAMED_ARMS, 28)
     longest = max(map(len, arm_names), default=0)
     upright = (longest + 1) * len(arms) > 66
     body = min(0.3 * len(rows), max(4.6, 0.135 * len(row_names)))
@@ -63,9 +63,9 @@ def _chosen(problem: Problem) -> tuple[Ints, Ints]:
     count, width = problem.table.shape
     rows = np.linspace(0, count - 1, min(count, _MOST_ROWS)).round().astype(np.int64)
     arms = np.arange(width)
-    if width > _NAMED_ARMS:
+    if width > NAMED_ARMS:
         arms = np.argsort(-problem.good[rows].sum(axis=0), kind="stable")[:_MOST_ARMS]
-    if count > _NAMED_ROWS:
+    if count > NAMED_ROWS:
         means = problem.table.means[np.ix_(rows, arms)] * (-1 if problem.minimize else 1)
         rows = rows[np.argsort(np.nan_to_num(means, nan=-np.inf).argmax(axis=1), kind="stable")]
     return rows, arms
