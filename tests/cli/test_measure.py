@@ -67,3 +67,10 @@ def test_a_slow_randomised_search_names_the_deterministic_value(monkeypatch):
     monkeypatch.setattr(queries, "fewest_pulls", outlasting_the_notice)
     ran = run("measure", "queries", *NEEDLE, "--delta", "2/5")
     assert "With --delta 0, which is the deterministic complexity, the queries are 4" in ran.err
+
+
+def test_the_curve_and_the_original_coefficient():
+    curve = run_json("measure", "dec-curve", *NEEDLE, "--center", "mean", "--radii", "0,1")
+    assert curve["upper"] == [0, 0.8]
+    original = ("measure", "original-dec", "gallery:needle,k=3", "--radius", 2, "--center", "mean")
+    assert run_json(*original, "--check")["exact"] == "2/3"

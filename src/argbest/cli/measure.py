@@ -15,6 +15,8 @@ from argbest.errors import InputError, unknown
 _MEASURES = {
     "gamma": "maximin_volume",
     "dec": "decision_estimation_coefficient",
+    "dec-curve": "dec_curve",
+    "original-dec": "original_dec",
     "queries": "query_complexity",
     "success": "best_success",
     "gap": "reward_gap",
@@ -27,6 +29,9 @@ _MEASURES = {
 
 def measure_options(
     radius: Annotated[str | None, Option(metavar="NUMBER", help="dec: the radius.")] = None,
+    radii: Annotated[
+        str | None, Option(metavar="R1,R2,...", help="dec-curve: the radii [default: ten steps].")
+    ] = None,
     center: Annotated[
         str | None,
         Option(metavar="W1,W2,...", help="dec: row weights, or mean; else the supremum."),
@@ -51,6 +56,7 @@ def measure_options(
     """Return the measure's own options that were given."""
     given = {
         "radius": radius,
+        "radii": None if radii is None else radii.split(","),
         "center": None if center is None else center.split(","),
         "non_adaptive": non_adaptive or None,
         "pulls": pulls,
@@ -83,6 +89,8 @@ def measure(
     \b
     gamma                the best worst-case chance that one random arm is good
     dec                  the decision-estimation coefficient at --radius
+    dec-curve            the same at several --radii
+    original-dec         Foster et al.'s coefficient at --radius and --center
     queries              the least cap on pulls that serves every scenario;
                          --delta 0 gives the deterministic complexity
     success              the best worst-case chance of a good arm after --pulls
@@ -110,8 +118,7 @@ def measure(
     for parameter in parameters:
         if parameter.default is parameter.empty and parameter.name not in own:
             raise InputError(f"The measure {name} needs {_flag(parameter.name)}.")
-    unused = {"eps": 0} if name == "regret" and "identify" not in own else {}
-    problem = load_problem(source, layout, options, noise="none", **unused)
+    problem = load_problem(source, layout, options, **_defaults(name, own))
     result = function(problem, **own)
     output.show(result, problem)
     if name in ("gamma", "dec") and _is_wider_than_its_rows(problem):
@@ -124,14 +131,21 @@ def measure(
         _check(result, problem)
 
 
+def _defaults(name: str, own: dict[str, Any]) -> dict[str, Any]:
+    """Ask for no eps where it plays no part."""
+    if name == "original-dec":
+        return {"noise": "bernoulli", "eps": 0}
+    return {"noise": "none"} | ({"eps": 0} if name == "regret" and "identify" not in own else {})
+
+
 def _is_wider_than_its_rows(problem: Any) -> bool:
     return hasattr(problem.source, "means") and (problem.kind != "table" or problem.tolerance > 0)
 
 
 def _check(result: Any, problem: Any) -> None:
     """Say what the certificate confirms. Exit 1 if it does not hold."""
-    if not result.checkable:
-        print("\nNot checked: this result has no certificate, only its argument.", file=sys.stderr)
+    if not getattr(result, "checkable", None):
+        print("\nNot checked: this result carries no certificate.", file=sys.stderr)
     elif result.check(problem):
         print(f"\nChecked: the certificate confirms {result.checkable}.", file=sys.stderr)
     else:
