@@ -78,6 +78,9 @@ def curves(options):
         "bell, sd 0.05, eps 0.05": (0.2 + 0.6 * wide, 4, "gaussian:0.05", 0.05),
         "narrow bell, sd 0.25, eps 0.1": (0.3 + 0.3 * narrow, 4, "gaussian:0.25", 0.1),
         "parabola, sd 0.1, eps 0.05": (0.8 - 1.5 * (DOSES - 0.6) ** 2, 2, "gaussian:0.1", 0.05),
+        "tent, sd 0.3, eps 0.05": (1 - np.abs(DOSES - 0.23), 1, "gaussian:0.3", 0.05),
+        "cliff, sd 0.2, eps 0.05": (DOSES * (DOSES < 0.7), 70, "gaussian:0.2", 0.05),
+        "bell of coins, eps 0.1": (0.2 + 0.6 * wide, 4, "bernoulli", 0.1),
         "6 doses, sd 0.5, eps 0.03": ([0.2, 0.4, 0.55, 0.6, 0.5, 0.3], 1, "gaussian:0.5", 0.03),
         "flat, sd 0.1, eps 0.1": (0 * DOSES, 1000, "gaussian:0.1", 0.1),
     }
@@ -112,7 +115,7 @@ def errors(options):
     rows = []
     for name, (features, means, assume, noise, more) in cases.items():
         each = problem(features, means, assume, noise, eps, **more)
-        result = run(each, 10 * options.runs, None if assume == "linear" else f"{each.kind},few=0")
+        result = run(each, 10 * options.runs, "lipschitz,few=0" if each.lipschitz else None)
         shares = result.error_rate, result.misfit / result.runs, result.unfinished / result.runs
         rows.append([name, *map(percent, shares)])
     print(columns(["delta = 5%", "wrong", "misfit", "unfinished"], rows))

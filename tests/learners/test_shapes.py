@@ -1,4 +1,4 @@
-"""The shaped learners, interpreted: compiling them is left to the contract test."""
+"""The shaped learners. They are compiled only for Gaussian noise, as in the contract test."""
 
 import itertools
 
@@ -10,12 +10,15 @@ from rates import assert_rate_at_most
 
 import argbest as ab
 from argbest.learners import registry
+from argbest.learners.independent.bets import NORMAL
 from argbest.learners.protocol import MISFIT, RUNNING
+from argbest.learners.shaped._curve import Curve
 from argbest.learners.shaped._ledger import Ledger, refutes
 from argbest.learners.shaped._tandem import Tandem
 from argbest.simulation.jobs import make_job
 from argbest.simulation.threads import run_job
 
+SHAPES = ["linear", "unimodal", "lipschitz:0.301"]
 STEPS = np.arange(4.0)
 SPIKE = 0.301 * (STEPS == 3)
 DEFICIENT = np.column_stack([STEPS == 3, 1e9 * (STEPS == 3), 1e-9 * (STEPS == 1), 0 * STEPS])
@@ -59,12 +62,12 @@ def test_errors_stay_within_delta_when_the_gap_is_just_over_eps(
     features, means, assume, noise, options
 ):
     problem = make(features, means, assume, noise, 0.3, delta=0.1, **options)
-    assert_correct(problem, 40, "linear" if assume == "linear" else f"{problem.kind},few=0")
+    assert_correct(problem, 40, "lipschitz,few=0" if problem.lipschitz else None)
 
 
 def test_with_few_arms_the_race_runs_alongside():
-    problem = make(STEPS, SPIKE, "unimodal", "gaussian:0.61", 0.3, delta=0.1)
-    assert isinstance(registry.build("unimodal", problem).learner, Tandem)
+    problem = make(STEPS, SPIKE, "lipschitz:1", "gaussian:0.61", 0.3, delta=0.1)
+    assert isinstance(registry.build("lipschitz", problem).learner, Tandem)
     assert_correct(problem, 20)
 
 
@@ -82,13 +85,101 @@ def test_lingape_is_unproven_without_a_bound_on_theta():
         registry.build("rage", problem.replace(tolerance=0.1))
 
 
-def test_one_very_noisy_arm_under_linear():
-    sds, rng = np.array([0.05, 0.05, 0.05, 2.0]), np.random.default_rng(0)
-    problem = make(STEPS, 0.301 * STEPS, "linear", "gaussian", 0.3, delta=0.1)
-    learner, wrong = registry.build("linear", problem).learner, 0
-    for _ in range(30):
-        wrong += drive(learner, lambda arm: rng.normal(0.301 * arm, sds[arm]), rng) != 3
-    assert_rate_at_most(wrong, 30, 0.1)
+def one_very_noisy(rng, mean, arm):
+    return rng.normal(mean, 0.4 if arm == 3 else 0.01)
+
+
+def skewed(rng, mean, arm):
+    """The best arm nearly always looks worse than it is, and the others better."""
+    return mean + (0.6 if arm == 3 else -0.6) * ((rng.random() < 0.05) - 0.05)
+
+
+@pytest.mark.parametrize(
+    ("assume", "noise", "draw"),
+    [
+        *itertools.product(SHAPES, ["gaussian:0.4"], [one_very_noisy]),
+        *itertools.product(SHAPES, ["bounded:-0.6:0.9"], [skewed]),
+        ("linear", "gaussian", one_very_noisy),
+        ("linear", "variance:0.0171", skewed),
+    ],
+)
+def test_errors_stay_within_delta_under_uneven_and_skewed_noise(assume, noise, draw):
+    problem, rng = make(STEPS // 3, SPIKE, assume, noise, 0.3, delta=0.1), np.random.default_rng(0)
+    learner, inward = registry.build(problem.kind, problem).learner, problem.scale.inward
+    answers = [drive(learner, lambda a: inward(draw(rng, SPIKE[a], a)), rng) for _ in range(20)]
+    assert_rate_at_most(20 - answers.count(3), 20, 0.1)
+
+
+@pytest.mark.parametrize("learner", ["linear,checks=0", "unimodal"])
+def test_a_hair_of_a_gap_uses_much_of_delta_and_no_more(learner):
+    """Sums of many pulls let these runs go on for long enough to approach the bound."""
+    assume = learner.partition(",")[0]
+    problem = make([0, 1, 1], [1e-9, 0, 0], assume, "gaussian:1", 0, delta=0.1)
+    job = make_job(registry.build(learner, problem), problem, seed=0, max_pulls=10**9)
+    verdicts = run_job(job, 3000, threads=1)[0].verdicts
+    wrong = np.count_nonzero((verdicts != 0) & (verdicts != RUNNING))
+    assert_rate_at_most(wrong, 3000, 0.1)
+    assert wrong > 3000 * 0.1 / 3
+
+
+def test_the_lipschitz_bettors_start_with_no_more_than_delta_allows():
+    problem = make(np.arange(20), np.zeros(20), "lipschitz:1", "gaussian:1", 0.1, delta=0.1)
+    duel = registry.build("lipschitz", problem).learner.duel
+    above = np.exp(duel.above.idle) + 20 * np.exp(duel.above.prior).sum()
+    below = np.exp(duel.below.idle) + np.exp(duel.below.prior).sum()
+    spent = above * below * np.exp(-duel.threshold) + 20 * np.exp(-duel.tally.threshold)
+    assert spent == pytest.approx(0.1)
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 2**32), st.sampled_from([0, 0.04]), st.booleans())
+def test_no_bet_against_the_peak_wins_on_rewards_without_error(seed, tolerance, bounded):
+    """A fair bet cannot gain on the true means, even with the credits of every bad answer."""
+    rng = np.random.default_rng(seed)
+    steps, peak = rng.choice([0, 0, 0.05], 15), rng.integers(15)
+    means = 0.85 - np.abs(np.cumsum(steps) - np.cumsum(steps)[peak])
+    means += tolerance * rng.choice([-1, 1], 15)
+    noise, best = "bounded:0:1" if bounded else "gaussian:1", int(np.argmax(means))
+    problem = make(np.arange(15), means, "unimodal", noise, 0.02, tolerance=tolerance)
+    learner = registry.build("unimodal", problem).learner
+    flanks, bad = learner.flanks, np.flatnonzero(means < means[best] - 0.02)
+    learner.begin(rng)
+    learner.curve.add(int(rng.integers(15)), 1e5, 10**5)  # It misleads the leader and the stakes.
+    for _ in range(300):
+        arm, count = learner.select(rng)
+        learner.observe(arm, count * means[arm], count)
+    for answer in bad:
+        assert flanks.need(learner.intervals, best, answer) >= flanks.ledger.threshold - 1e-9
+
+
+@pytest.mark.parametrize("places", [2, 3, 4, 9])
+def test_the_smooth_curve_agrees_with_dense_algebra(places):
+    rng, curve = np.random.default_rng(0), Curve.start(places, NORMAL, 0.1)
+    curve.clear()
+    for place in rng.integers(places, size=6):
+        curve.add(place, rng.normal(), 1)
+    curve.factorise(3.0, 0.0)
+    slopes, bends = (np.diff(np.eye(places), order, axis=0) for order in (1, 2))
+    precision = 3.0 * (bends.T @ bends + slopes.T @ slopes / (4 * places**2))
+    lower = np.eye(places) + np.diag(curve.bands[1, 1:], -1) + np.diag(curve.bands[2, 2:], -2)
+    assert lower * curve.bands[0] @ lower.T == pytest.approx(
+        precision + np.diag(curve.tally.counts)
+    )
+    curve.solve(0.0)
+    covariance = np.linalg.inv(precision + np.diag(curve.tally.counts))
+    assert curve.means == pytest.approx(covariance @ (curve.tally.counts * curve.tally.means))
+    assert curve.doubts == pytest.approx(np.diag(covariance))
+
+
+@pytest.mark.parametrize("noise", ["gaussian:0.05", "gaussian:0.2"])
+def test_a_smooth_peak_needs_clearly_fewer_pulls_than_the_race(noise):
+    doses = np.linspace(0, 1, 100)
+    problem = make(doses, 1 / (1 + 60 * (doses - 0.3) ** 2), "unimodal", noise, 0.05)
+    shaped, plain = (
+        ab.simulate(problem, runs=200, learner=name, threads=1).results[0].mean_pulls
+        for name in ("unimodal", "race")
+    )
+    assert shaped < 0.8 * plain
 
 
 def drive(learner, pull, rng):

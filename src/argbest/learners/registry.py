@@ -57,6 +57,8 @@ def build(name: str, problem: Problem, settings: Mapping[str, Any] | None = None
         )
     elif prepared.guarantee == "proven" and problem.noise.kind == "estimated":
         note = "The noise was estimated from the table, so no proof covers it. State --noise."
+    elif prepared.guarantee == "calibrated" and "threshold" in options:
+        note = "The threshold was given, not calibrated, so nothing is promised."
     if note:
         prepared = dataclasses.replace(prepared, guarantee="none", notes=(*prepared.notes, note))
     return dataclasses.replace(prepared, name=name.lower())

@@ -3,7 +3,6 @@
 The rule is conformal risk control, cross-fitted. docs/proofs/history.md has the argument.
 """
 
-import dataclasses
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -38,8 +37,7 @@ def calibrate(
 ) -> Prepared:
     """Set up a learner whose recipe is `calibrated`, or refuse a table that cannot support it."""
     if "threshold" in split_options(name)[1]:
-        note = "The threshold was given, not calibrated, so nothing is promised."
-        return dataclasses.replace(registry.build(name, problem), guarantee="none", notes=(note,))
+        return registry.build(name, problem)
     if problem.noise.kind == "gaussian-unknown":
         raise InputError(
             "--assume history is calibrated for one noise level, so it must know the sd. Write "

@@ -1,7 +1,7 @@
 """A weighted sum of one round's average rewards, and what a bet on it pays."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,6 +13,19 @@ from argbest.learners.linear._fit import Fit
 from argbest.learners.linear._round import Round
 
 _MOST_AT_RISK = 0.8
+
+
+class Estimates(Protocol):
+    """What a bet needs to know of the rewards before its round."""
+
+    @property
+    def kind(self) -> int: ...
+    @property
+    def shift(self) -> float: ...
+    @property
+    def means(self) -> Floats: ...
+    @property
+    def variances(self) -> Floats: ...
 
 
 @jitable
@@ -80,7 +93,7 @@ class Contrast(NamedTuple):
             self.weights[term] = precision * dot(fit.points[arm], self.solved)
 
     def bet(
-        self, fit: Fit, round: Round, edge: float, need: float, bias: float, eps: float
+        self, fit: Estimates, round: Round, edge: float, need: float, bias: float, eps: float
     ) -> tuple[float, float]:
         """Bet that its mean exceeds `bias`, by about `edge`, to win at most about `need`.
 

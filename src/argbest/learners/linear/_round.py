@@ -55,11 +55,15 @@ class Round(NamedTuple):
         state = arms_first, quotas, owed, pending, sums, squares, useful, marks, inverse
         return cls(basis, audits, *state, wanted, np.zeros((arms, rank)), loads, np.zeros(rank))
 
-    def begin(self, first_audit: int, checks: int) -> None:
+    def reset(self, first_audit: int) -> None:
+        """Forget an earlier run, and open an empty round."""
         self.pending[:] = 0
         self.useful[:] = False
         self.marks[_AUDIT] = first_audit
         self.open()
+
+    def begin(self, first_audit: int, checks: int) -> None:
+        self.reset(first_audit)
         for arm in self.basis:
             self.require(arm, _ONE)
         self.audit(checks)

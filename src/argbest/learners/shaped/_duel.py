@@ -2,7 +2,7 @@
 
 A rival is cleared once it cannot be a best arm that beats the leader by more than eps. That takes
 no shape, so a duel alone is a correct learner. A shape shortens it by pooling rewards between
-arms, by tightening their intervals, and by dropping arms that cannot be best.
+arms, and by tightening their intervals.
 """
 
 import math
@@ -10,16 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from argbest.classes.arms import Bools, Floats, Ints, frozen
+from argbest.classes.arms import Floats, Ints, frozen
 from argbest.classes.span import scattered
 from argbest.jit import jitable
 from argbest.learners.protocol import MISFIT, NO_ARM, RUNNING
 from argbest.learners.shaped._ledger import Ledger, refutes
-from argbest.learners.shaped._tally import Tally
+from argbest.learners.shaped._tally import INTERVAL_SHARE, Tally
 from argbest.problem import Problem
-
-INTERVAL_SHARE = 0.05
-"""The share of delta that the arms' own intervals may fail with."""
 
 _LEADER, _VERDICT, _ASKED, _AUDITS = range(4)
 _BLOCK = 40  # An arm is asked for one more pull at a time for each this many that it has had.
@@ -43,12 +40,11 @@ class Duel(NamedTuple):
     standing: Floats  # A cautious guess at each mean.
     score: Floats  # About how much evidence there is against each rival.
     cleared: Ints  # The leader against which each arm was last cleared.
-    dropped: Bools
     state: Ints
 
     @classmethod
-    def start(cls, problem: Problem, order: Ints, share: float, *, pools: int = 0) -> "Duel":
-        """The bets err with chance `share` times delta. `below` gets `pools` more targets."""
+    def start(cls, problem: Problem, order: Ints, share: float) -> "Duel":
+        """The bets err with chance `share` times delta."""
         arms, bounded = len(order), problem.noise.bounds is not None
         eps, idle = problem.scale.length(problem.eps), 0.4 if arms > 12 else 0.1
         tally, each = Tally.start(problem, INTERVAL_SHARE * problem.delta), (1 - idle) / arms
@@ -59,11 +55,10 @@ class Duel(NamedTuple):
             frozen(order),
             tally,
             Ledger.start(arms, bounded=bounded, likely=0.4 * eps, share=each, idle=idle),
-            Ledger.start(arms + pools, bounded=bounded, likely=0.7 * eps, share=0.99, idle=0.01),
+            Ledger.start(arms, bounded=bounded, likely=0.7 * eps, share=0.99, idle=0.01),
             np.zeros(arms),
             np.zeros(arms),
             np.zeros(arms, dtype=np.int64),
-            np.zeros(arms, dtype=np.bool_),
             np.zeros(4, dtype=np.int64),
         )
 
@@ -73,7 +68,6 @@ class Duel(NamedTuple):
         self.below.clear()
         self.standing[:] = -math.inf
         self.cleared[:] = NO_ARM
-        self.dropped[:] = False
         self.state[:] = 0
         self.state[_VERDICT] = RUNNING
         self.review(self.elect())
@@ -104,7 +98,7 @@ class Duel(NamedTuple):
         return self.state[_LEADER]
 
     def arm_is_out(self, arm: int) -> bool:
-        return self.dropped[arm] or self.tally.upper[arm] < self.tally.lower[self.leader()]
+        return self.tally.upper[arm] < self.tally.lower[self.leader()]
 
     def block(self, arm: int) -> int:
         return 1 if self.singly else 1 + self.tally.asked[arm] // _BLOCK
@@ -129,7 +123,7 @@ class Duel(NamedTuple):
 
     def is_open(self, arm: int) -> bool:
         leader = self.leader()
-        if arm == leader or self.dropped[arm] or self.cleared[arm] == leader:
+        if arm == leader or self.cleared[arm] == leader:
             return False
         return self.tally.upper[arm] > self.tally.lower[leader] + self.eps
 
@@ -150,15 +144,14 @@ class Duel(NamedTuple):
     def pool(self, target: int, slack: float, arm: int, total: float, count: int) -> None:
         """Bet on a target with the centred rewards of an arm whose mean is within `slack` of it.
 
-        A target past the arms is only bet against. Call this before `record`.
+        Call this before `record`.
         """
         if self.tally.sd == 0 or not (self.below.reaches(slack) or self.above.reaches(slack)):
             return
         mean, variance = self.tally.guess(arm)
         self.below.bet(target, slack, 1 - mean, variance, count - total, count)
-        if target < len(self.order):
-            self.above.bet(target, slack, mean, variance, total, count)
-            self.standing[target] = self.above.bound(target, _CAUTION, False)
+        self.above.bet(target, slack, mean, variance, total, count)
+        self.standing[target] = self.above.bound(target, _CAUTION, False)
 
     def record(self, arm: int, total: float, count: int) -> None:
         """Take in centred rewards."""
@@ -171,32 +164,26 @@ class Duel(NamedTuple):
         """Choose the leader, and score its rivals."""
         leader = NO_ARM
         for arm in self.order:
-            if not self.dropped[arm] and (
-                leader == NO_ARM or self.standing[arm] > self.standing[leader]
-            ):
+            if leader == NO_ARM or self.standing[arm] > self.standing[leader]:
                 leader = arm
         self.state[_LEADER] = leader
         for arm in range(len(self.order)):
             self.score[arm] = 0.0
             if self.is_open(arm):
-                self.score[arm] = self.against(arm, self.eps)
+                self.score[arm] = self.against(arm)
                 if self.tally.told[arm] > 1:
                     self.score[arm] += _NOVELTY * math.log(self.tally.told[arm])
         return leader
 
-    def against(self, target: int, margin: float) -> float:
-        """Guess the evidence that a target is less than `margin` above the leader."""
+    def against(self, arm: int) -> float:
+        """Guess the evidence that an arm is less than eps above the leader."""
         level = self.standing[self.leader()]
-        return self.below.best(target, 1 - margin - level) if level > -math.inf else 0.0
-
-    def beats(self, target: int, margin: float, price: float) -> bool:
-        """Test that guess, for a target that holds exp(-price) of the wealth."""
-        threshold = self.threshold + price
-        return refutes(self.above, self.leader(), self.below, target, margin, threshold)
+        return self.below.best(arm, 1 - self.eps - level) if level > -math.inf else 0.0
 
     def try_clearing(self, arm: int) -> bool:
-        if self.is_open(arm) and self.beats(arm, self.eps, 0.0):
-            self.cleared[arm] = self.leader()
+        leader, eps = self.leader(), self.eps
+        if self.is_open(arm) and refutes(self.above, leader, self.below, arm, eps, self.threshold):
+            self.cleared[arm] = leader
         return not self.is_open(arm)
 
     def review(self, pulled: int) -> None:

@@ -9,6 +9,9 @@ from argbest.classes.arms import Floats, Ints
 from argbest.jit import jitable
 from argbest.problem import Problem
 
+INTERVAL_SHARE = 0.05
+"""The share of delta that the arms' own intervals may fail with."""
+
 ROUNDING = 1e-12
 """Numbers that differ by less than this share of their size count as equal."""
 
@@ -70,6 +73,19 @@ class Tally(NamedTuple):
         mean, radius = self.sums[arm] / pulls, self.sd * math.sqrt(width) / pulls
         self.lower[arm] = max(self.lower[arm], mean - radius)
         self.upper[arm] = min(self.upper[arm], mean + radius)
+
+    def fall_away(self, slack: float) -> None:
+        """Walk both ways along one peak. Means that have surely fallen rise by `slack` at most."""
+        last = len(self.lower) - 1
+        for backwards in range(2):
+            peak, ceiling = -math.inf, math.inf
+            for walked in range(last + 1):
+                place = last - walked if backwards else walked
+                own = self.upper[place] + slack
+                self.upper[place] = min(self.upper[place], ceiling)
+                if clearly_above(peak, own):
+                    ceiling = min(ceiling, own)
+                peak = max(peak, self.lower[place])
 
     def crossed(self) -> bool:
         for arm in range(len(self.lower)):

@@ -9,8 +9,9 @@ from argbest.classes.arms import Floats, frozen
 from argbest.exact import Number
 from argbest.jit import jitable
 from argbest.learners.protocol import ANY_NOISE, Prepared, Recipe
-from argbest.learners.shaped._duel import INTERVAL_SHARE, Duel, coarse_to_fine
+from argbest.learners.shaped._duel import Duel, coarse_to_fine
 from argbest.learners.shaped._fallback import obstacle, raced
+from argbest.learners.shaped._tally import INTERVAL_SHARE
 from argbest.learners.shaped._tandem import FEW_ARMS, with_race_if_few
 from argbest.problem import Problem
 
