@@ -3,10 +3,12 @@
 python benchmarks/studies.py [--optuna PYTHON] [--trials N] [--long N] [rate] [ask]
 
 Without --optuna, Optuna is installed into a temporary virtual environment. The studies go into a
-temporary folder, which TMPDIR can move to the disk that matters.
+temporary folder, which TMPDIR can move to the disk that matters. Commands run from cached
+bytecode, as they do after `pip install`.
 """
 
 import argparse
+import os
 import resource
 import statistics
 import subprocess
@@ -77,12 +79,14 @@ def rate(folder, options):
     print(columns(("ask + tell", "wall ms", "CPU ms"), rows))
 
 
-def timed_command(*words):
+def timed_command(folder, *words):
     def cpu():
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
+    cached = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
+    command = [sys.executable, "-m", "argbest", *words]
     wall, before = time.perf_counter(), cpu()
-    subprocess.run([sys.executable, "-m", "argbest", *words], check=True, capture_output=True)
+    subprocess.run(command, check=True, capture_output=True, env=os.environ | cached)
     return time.perf_counter() - wall, cpu() - before
 
 
@@ -102,7 +106,7 @@ def ask(folder, options):
             one_by_one(study, 20)
             times = []
             for _ in range(5):
-                times.append(timed_command("ask", path))
+                times.append(timed_command(folder, "ask", path))
                 study.tell_batch([(trial, 0.0) for trial in study.status().pending_trials])
             assert study.status().told == trials + 5
         wall, cpu = (f"{statistics.median(column):.2f}" for column in zip(*times, strict=True))

@@ -6,8 +6,15 @@ import uuid
 import pytest
 import sqlalchemy as sa
 
+from argbest.planning import calibration
 from argbest.studies.storage import schema
 from argbest.studies.storage.location import locate
+
+
+@pytest.fixture(autouse=True)
+def known_threshold(monkeypatch):
+    """A study only stores the threshold. The replays that find it are tested with planning."""
+    monkeypatch.setattr(calibration, "_threshold", lambda *_: 4.0)
 
 
 @pytest.fixture

@@ -4,6 +4,8 @@ import os
 import pickle
 import shutil
 import signal
+import subprocess
+import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -28,20 +30,25 @@ def reward_of(trial_id):
     return trial_id % 7 * 1e-9
 
 
-def test_sigkill_during_writes_loses_no_acknowledged_result(path, sql, monkeypatch):
-    monkeypatch.setattr(journal, "_LEDGER_TAIL", 20)  # So that kills hit snapshots too.
+def kill_writers(path):
+    """Kill 200 workers in turn, and print the ids of the results that they saw acknowledged."""
+    journal._LEDGER_TAIL = 20  # So that kills hit snapshots too.
     study, rng, acknowledged = Study.create(path, endless()), np.random.default_rng(0), []
 
-    def work(pipe):
-        for trial in study.status().pending_trials:
-            study.tell(trial, reward_of(trial.id))
+    def pending():
+        with journal_of(study).reading():
+            return list(journal_of(study).ledger.workers)
+
+    def work(pipe, left_over):
+        study.tell_batch([(id, reward_of(id)) for id in left_over])
         while trial := study.ask():
             study.tell(trial, reward_of(trial.id))
             os.write(pipe, f"{trial.id} ".encode())
 
+    left_over = [study.ask().id]  # This also loads all that the workers need.
     for _ in range(200):
         reader, writer = os.pipe()
-        worker = forked(work, writer)
+        worker = forked(work, writer, left_over)
         os.close(writer)
         with open(reader, "rb", buffering=0) as pipe:
             first = pipe.read(1)
@@ -50,13 +57,22 @@ def test_sigkill_during_writes_loses_no_acknowledged_result(path, sql, monkeypat
             worker.join()
             acknowledged += map(int, (first + pipe.read()).split())
         assert worker.exitcode == -signal.SIGKILL
-        assert acknowledged[-1] not in {trial.id for trial in study.status().pending_trials}
+        assert acknowledged[-1] not in (left_over := pending())
+    print(*acknowledged)
+
+
+def test_sigkill_during_writes_loses_no_acknowledged_result(path, sql):
+    script = f"from {__name__} import kill_writers; kill_writers({str(path)!r})"
+    places = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    # A fresh process is small, and so far cheaper to fork than this one.
+    printed = subprocess.check_output([sys.executable, "-c", script], env=places)
+    acknowledged, before = list(map(int, printed.split())), Study.open(path).status()
     assert sql("PRAGMA integrity_check") == [("ok",)]
     trials = Study.open(path).trials()
     assert len(set(acknowledged)) == len(acknowledged) >= 200
     assert all(trials[id - 1]["reward"] == reward_of(id) for id in acknowledged)
     sql("DELETE FROM argbest_snapshots")
-    assert Study.open(path).status() == study.status()
+    assert Study.open(path).status() == before
 
 
 def test_eight_processes_lose_and_double_no_trial(where, tmp_path):

@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 from rates import assert_rate_at_most
-from study_cases import endless, finish, log_of, noisy, of_class, pair
+from study_cases import TRUTH, endless, finish, log_of, noisy, of_class, pair
 
 from argbest import Problem, Table
 from argbest.learners import registry
@@ -89,21 +89,43 @@ def test_the_evidence_does_not_depend_on_what_was_pending(path, assume):
     assert learner.verdict() == verdict["arm"]
 
 
+@pytest.mark.parametrize(
+    ("learner", "noise"), [("decision-tree", "none"), ("snap", "gaussian:0.05")]
+)
+def test_a_tree_survives_a_typo_a_loss_and_other_arms(path, learner, noise):
+    study = Study.create(path, of_class("table", noise=noise), learner=learner, seed=0)
+    study.add_earlier([(arm, 1 - mean) for arm, mean in TRUTH.items()])
+    study.tell(study.ask(), "abandoned")
+    typos = []
+    while trial := Study.open(path).ask():
+        study.tell(trial, 7)
+        typos.append(trial)
+    assert study.status().state == "misfit"
+    study.tell_batch([(trial, TRUTH[trial.arm]) for trial in typos], correct=True)
+    if by_hand := study.ask(arm=1):
+        study.tell(by_hand, TRUTH[1])
+    status = finish(Study.open(path), lambda trial: TRUTH[trial.arm])
+    assert (status.state, status.best, status.guarantee) == ("certified", 3, "proven")
+
+
 TWO_ROWS = Table([[0.7, 0.3], [0.3, 0.7]], arms=["a", "b"])
 
 
 @pytest.mark.parametrize(
-    "problem",
-    [pair(noise="bernoulli"), Problem(TWO_ROWS, assume="table", noise="bernoulli", eps=0.1)],
+    ("problem", "batch"),  # The misleading part of one batch would be enough for a verdict.
+    [
+        (pair(noise="bernoulli"), 80),
+        (Problem(TWO_ROWS, assume="table", noise="bernoulli", eps=0.1), 24),
+    ],
     ids=["nothing", "table"],
 )
-def test_errors_stay_within_delta_when_misleading_results_come_first(tmp_path, problem):
+def test_errors_stay_within_delta_when_misleading_results_come_first(tmp_path, problem, batch):
     Study.create(tmp_path / "start.db", problem, seed=0).close()
     rng, runs, wrong = np.random.default_rng(0), 50, 0
     for run in range(runs):
         with Study.open(shutil.copy(tmp_path / "start.db", tmp_path / f"{run}.db")) as study:
             slow = []
-            while trials := study.ask_batch(80):
+            while trials := study.ask_batch(batch):
                 rewards = [(t, int(rng.random() < (0.7 if t.arm == "a" else 0.3))) for t in trials]
                 study.tell_batch([(t, won) for t, won in rewards if won == (t.arm == "b")])
                 study.tell_batch(slow)
