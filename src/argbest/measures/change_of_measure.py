@@ -13,6 +13,8 @@ from argbest.problem import Problem
 NOISES = ("none", "bernoulli", "bounded", "gaussian", "variance")
 _ROWS_PER_ROUND = 40
 _ROUNDS = 30
+_LARGE = 10_000_000  # Cells. Such a table gets no more rounds once one gains under 1%.
+_FEWEST_ROUNDS = 8
 _CELLS_AT_ONCE = 2**16
 
 
@@ -97,7 +99,7 @@ def _least_pulls(problem: Problem, row: int, rivals: _Rivals, refuses: Bools) ->
     program.add_rows(np.r_[np.zeros(arms), np.ones(answers)][None], lower=1 - delta)
     # Pulls are counted in units of 1 / unit.
     pulls, law = np.zeros(arms), np.full(answers, (1 - delta) / answers)
-    for _ in range(_ROUNDS):
+    for turn in range(_ROUNDS):
         used = np.flatnonzero(law)
         chance = np.clip(refuses[:, used] @ law[used], delta, 1 - max(delta, 1e-12))
         need = chance * np.log(chance / delta) + (1 - chance) * np.log((1 - chance) / (1 - delta))
@@ -115,6 +117,8 @@ def _least_pulls(problem: Problem, row: int, rivals: _Rivals, refuses: Bools) ->
         rows[:, :arms] = np.maximum(rows[:, :arms], 1e-8 * (rows[:, :arms] > 0))
         program.add_rows(rows, lower=lower)
         program.optimize()
-        solution = program.x
+        solution, former = program.x, pulls.sum()
         pulls, law = solution[:arms], solution[arms:]
+        if rivals.rough.size > _LARGE and turn >= _FEWEST_ROUNDS and pulls.sum() < 1.01 * former:
+            break
     return float(pulls.sum()) / unit

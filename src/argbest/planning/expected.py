@@ -75,6 +75,8 @@ def _sample_rows(problem: Problem, seed: int) -> Ints:
 
 def _affordable_runs(prepared: Prepared, problem: Problem, rows: Ints, options: Any) -> int:
     """Choose whole turns through the rows, by the pulls of a pilot."""
+    if problem.kind == "table" and problem.table.means.size > _SIMULATION_WORK / 200:
+        return len(rows)  # Even the fewest runs are dear, and a pilot would only add to them.
     pilot = run_learner(prepared, problem, min(len(rows), 4), progress=False, rows=rows, **options)
     sizes = {"table": problem.table.means.size, "nothing": 0}
     work = (1 + pilot.mean_pulls) * (sizes.get(problem.kind, 10 * len(problem.arms)) + 200)

@@ -20,6 +20,9 @@ _ROW_SHARE = 0.1  # Telling rows apart counts too: it can be the key to a later,
 _NEGLIGIBLE = 1e-3
 _BLOCK_SIGNAL = 0.1
 _BLOCK_GROWTH = 16
+_LARGEST_CROWD = 8192
+_MOST_CELLS_SCANNED = 2**22
+_GOLDEN = 0.6180339887498949
 _VECTOR = 16
 _MOST_CELLS_PADDED = 2**22
 
@@ -127,7 +130,9 @@ class Sampler(NamedTuple):
     def gather(self, survivors: Survivors, weight: Floats, leader: int) -> tuple[int, bool]:
         """Fill the crowd with the leader's rows as one point, then each rival row that matters.
 
-        Return its size, and whether any two of those rivals share an answer.
+        Of very many rivals, a sample by weight stands for the rest; its uneven stride keeps it out
+        of step with a grid of rows. Return the crowd's size, and whether any two of its rivals
+        share an answer.
         """
         crowd, lead = self.crowd, len(self.pool_weight) - 1
         rivals = 0.0
@@ -140,17 +145,22 @@ class Sampler(NamedTuple):
                 rivals += weight[row]
         crowd.pooled[lead][:] = 0.0
         crowd.line[0], crowd.weight[0] = -1 - lead, self.pool_weight[lead]
-        size, pooled = 1, False
+        size, pooled, carried = 1, False, 0.0
+        many = survivors.size[0] > max(2 * _LARGEST_CROWD, _MOST_CELLS_SCANNED // len(self.cap))
+        stride = rivals / _LARGEST_CROWD if many else 0.0
         for place in range(survivors.size[0]):
             row = survivors.rows[place]
             if survivors.good[row, leader]:
                 share = weight[row] / self.pool_weight[lead]
                 _add_scaled(crowd.pooled[lead], crowd.rows[row], share)
             elif weight[row] * survivors.size[0] > _NEGLIGIBLE * rivals:
-                crowd.line[size], crowd.weight[size] = row, weight[row]
-                size += 1
-                pooled = pooled or self.pool_weight[self.answer[row]] > 0
-                self.pool_weight[self.answer[row]] += weight[row]
+                carried += weight[row]
+                phase = size * _GOLDEN
+                if carried >= stride * (0.5 + phase - int(phase)):
+                    crowd.line[size], crowd.weight[size] = row, carried
+                    pooled = pooled or self.pool_weight[self.answer[row]] > 0
+                    self.pool_weight[self.answer[row]] += carried
+                    size, carried = size + 1, 0.0
         return size, pooled
 
     def pool(self, size: int) -> int:
