@@ -60,7 +60,7 @@ def test_bad_input_exits_2_with_its_cause(arguments, cause):
 )
 def test_a_misplaced_url_keeps_its_password(before, url):
     message = refusal(*before, url)
-    assert "***" in message
+    assert "postgresql://" in message
     assert "hunter2" not in message
 
 

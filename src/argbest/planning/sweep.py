@@ -7,6 +7,7 @@ import math
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -101,7 +102,8 @@ def sweep(
     file = None if out is None else SweepFile(out, setup)
     keys = [f"{setup}-{_digest(cell.label)}" for cell in cells]
     rows = {key: file.finished[key] for key in keys if file and key in file.finished}
-    resumed, refusals = len(rows), []
+    resumed = len(rows)
+    refusals: list[tuple[str, InputError]] = []
     if resumed:
         _log.info("%s already has %s of %s rows.", printable(out), resumed, len(cells))
     with (
@@ -179,9 +181,9 @@ def _setup(problem: Problem, conditions: Conditions) -> str:
         parts += [source.means, source.is_exact, source.arms, source.scenarios, source.groups]
         parts += [source.features, source.blocks, *(source.replicates or ())]
     else:
-        simple = str | int | float | tuple | Number | None
-        state = vars(source).items()
-        parts += [source.name, sorted((k, v) for k, v in state if isinstance(v, simple))]  # type: ignore[union-attr]
+        simple = (str, tuple, Real, type(None))
+        parts += [sorted((k, v) for k, v in vars(source).items() if isinstance(v, simple))]
+        parts += [getattr(source, "name", None)]
     return f"k{_digest(*parts)}"
 
 
