@@ -61,6 +61,18 @@ def test_forged_chances_fail():
         assert not checks.confirms_success(problem, honest | change, value, value)
 
 
+def test_a_wider_gap_that_takes_more_pulls_is_not_confirmed():
+    problem = exact(table := gallery.informative(k=4))
+    honest = through_json(measures.reward_gap(problem))
+    without_hint = exact(
+        ab.Table(table.means[:, 1:], arms=table.arms[1:], scenarios=table.scenarios)
+    )
+    slower = through_json(measures.reward_gap(without_hint))
+    assert checks.confirms_gap(problem, honest, Fraction(1, 16))
+    assert checks.confirms_gap(without_hint, slower, Fraction(1, 2))
+    assert not checks.confirms_gap(problem, slower, Fraction(1, 2))
+
+
 def test_forged_gaps_witnesses_and_policies_fail():
     problem = exact(gallery.breadcrumbs(depth=2))
     gap = through_json(measures.reward_gap(problem))

@@ -40,7 +40,7 @@ class Harmonic(ImplicitClass):
             "names it, but those rewards crowd together near 0, where any noise hides them."
         )
 
-    def query_complexity(self, problem: Problem) -> tuple[float, float, str]:
+    def known_queries(self, problem: Problem) -> tuple[float, float, str]:
         """Return the queries that serve the class, as both bounds, and the reason."""
         pulls = 0 if problem.exact_eps >= 1 else 1 if problem.noise.kind == "none" else math.inf
         return pulls, pulls, self.explain(problem.exact_eps)

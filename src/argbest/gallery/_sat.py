@@ -194,7 +194,7 @@ class SatClass(FormulaClass):
         seen = {arm: exact_reward(reward, arm[0]) for arm, reward in observations}
         return lambda arm: seen.get(arm, Fraction(0))
 
-    def query_complexity(self, problem: Problem) -> tuple[int, int, str] | None:
+    def known_queries(self, problem: Problem) -> tuple[int, int, str] | None:
         """Return bounds on the queries that serve the whole class, and the reason."""
         eps, needed = problem.exact_eps, 1 - problem.exact_delta
         if self.coverage(eps) >= needed:

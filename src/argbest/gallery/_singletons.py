@@ -1,4 +1,4 @@
-"""Needles in endless haystacks (Hanneke & Wang, Example 3 and F2)."""
+"""Singletons among infinitely many arms (Hanneke & Wang, Example 3 and F2)."""
 
 import math
 from fractions import Fraction
@@ -12,7 +12,7 @@ from argbest.exact import to_count
 from argbest.problem import Problem
 
 
-class Needle(ImplicitClass):
+class Singletons(ImplicitClass):
     """One of infinitely many arms pays `height`, and all others pay 0."""
 
     coverage_is_gamma = True
@@ -32,7 +32,7 @@ class Needle(ImplicitClass):
         needle = self.draw_arm(rng, self.height)
         return Scenario(lambda arm: self.height * (arm == needle), self.height)
 
-    def query_complexity(self, problem: Problem) -> tuple[float, float, str]:
+    def known_queries(self, problem: Problem) -> tuple[float, float, str]:
         """Return both bounds on the pulls needed, under any noise, and the reason."""
         pulls = 0 if problem.exact_eps >= self.height else math.inf
         return pulls, pulls, self.explain(problem.exact_eps)
@@ -53,7 +53,7 @@ def singletons(*, k: int | None = None) -> Any:
     With `k`, return the table of its first k arms, whose gamma is 1/k.
     """
     if k is None:
-        return Needle("singletons on the natural numbers", Fraction(1), whole=True)
+        return Singletons("singletons on the natural numbers", Fraction(1), whole=True)
     k = to_count(k, "k")
     check_size(k, k)
     return Table(np.eye(k), arms=range(1, k + 1), scenarios=range(1, k + 1))
@@ -61,4 +61,4 @@ def singletons(*, k: int | None = None) -> Any:
 
 def f2() -> ImplicitClass:
     """Return the unlearnable class of section 5.1: one real number pays 1/2, and the rest 0."""
-    return Needle("half-height singletons on the real numbers", Fraction(1, 2), whole=False)
+    return Singletons("half-height singletons on the real numbers", Fraction(1, 2), whole=False)

@@ -16,6 +16,14 @@ from argbest.errors import InputError
 from argbest.exact import rational
 from argbest.problem import Problem
 
+__all__ = [
+    "confirms_eluder",
+    "confirms_gap",
+    "confirms_pulls",
+    "confirms_regret",
+    "confirms_success",
+]
+
 Certificate = Mapping[str, Any]
 _Nodes = list[Mapping[str, Any]]
 _Weights = Mapping[int, Fraction]
@@ -73,16 +81,16 @@ def confirms_success(
 
 @_false_if_malformed
 def confirms_gap(problem: Problem, certificate: Certificate, gap: Fraction | float) -> bool:
-    """Tell whether the trees serve every row, and no pull has two rewards closer than `gap`."""
-    world, trees = _World(problem), certificate["trees"]
+    """Tell whether the trees take the fewest pulls, and none has two rewards closer than `gap`."""
+    trees, pulls = certificate["trees"], certificate["pulls"]
     distances = (
         high - low
         for tree in trees
         for node in tree["nodes"]
         for low, high in itertools.pairwise(sorted(map(Fraction, node.get("then", ()))))
     )
-    serves = world.least_success(trees, certificate["pulls"]) >= 1 - problem.exact_delta
-    return serves and min(distances, default=math.inf) >= gap
+    fewest = confirms_pulls(problem, certificate, pulls if gap else 0, pulls)
+    return fewest and min(distances, default=math.inf) >= gap
 
 
 @_false_if_malformed
@@ -188,15 +196,7 @@ class _World:
         """Tell whether every learner's chance under the prior is low enough."""
         if low_enough(self._counted(prior, pulls)):
             return True
-        if adaptive:
-            return bool(low_enough(self._best_tree(prior, pulls)))
-        for arms in itertools.combinations(self.arms.values(), min(pulls, len(self.arms))):
-            parts = [prior]
-            for arm in arms:
-                parts = [part for weights in parts for part in self._split(weights, arm)]
-            if not low_enough(sum(map(self._one_answer, parts))):
-                return False
-        return True
+        return bool(low_enough((self._best_tree if adaptive else self._best_set)(prior, pulls)))
 
     def proves(self, claims: Iterable[Mapping[str, Any]], pulls: int) -> bool:
         """Tell whether each claim follows by counting or from earlier ones, up to `pulls`."""
@@ -259,6 +259,26 @@ class _World:
         for _ in range(min(pulls, len(weights))):
             served = max(sum(min(part, served) for part in shape) for shape in shapes)
         return min(served, by_path)
+
+    def _best_set(self, prior: _Weights, pulls: int) -> Any:
+        """Try every set of so many arms, with exact rewards, which no noise improves on."""
+
+        @functools.cache
+        def split(rows: tuple[int, ...], arm: int) -> list[tuple[int, ...]]:
+            return list(map(tuple, self._split({row: prior[row] for row in rows}, arm, exact=True)))
+
+        @functools.cache
+        def served(rows: tuple[int, ...]) -> Any:
+            return self._one_answer({row: prior[row] for row in rows})
+
+        def chance(arms: tuple[int, ...]) -> Any:
+            parts = [tuple(prior)]
+            for arm in arms:
+                parts = [part for rows in parts for part in split(rows, arm)]
+            return sum(map(served, parts))
+
+        arms = self.arms.values()
+        return max(map(chance, itertools.combinations(arms, min(pulls, len(arms)))))
 
     def _best_tree(self, prior: _Weights, pulls: int) -> Any:
         @functools.cache

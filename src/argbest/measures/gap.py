@@ -8,6 +8,7 @@ from typing import Any
 from argbest.errors import InputError
 from argbest.exact import Number, to_fraction
 from argbest.measures import checks
+from argbest.measures.queries import Queries, named_adversary, named_prior
 from argbest.measures.result import Measure, Side
 from argbest.measures.search.limit import TIME_LIMIT, Limit
 from argbest.measures.search.randomised import fewest_pulls, is_sure_anyway, waiting_for_mixtures
@@ -29,6 +30,7 @@ class Gap(Measure):
     delta: Fraction
     strategy: Strategy
     _attained: Fraction | float  # The gap of the trees: `lower`, unless fewer pulls might do.
+    _fewest: Queries  # The evidence that fewer will not.
 
     def noise_threshold(self, delta: Number, *, closed_form: bool = False) -> float:
         """Return a Gaussian sd up to which `pulls` still suffice, erring within a larger `delta`.
@@ -55,14 +57,15 @@ class Gap(Measure):
             "sd": self.noise_threshold(total),
             "sd_closed_form": self.noise_threshold(total, closed_form=True),
         }
-        return {"pulls": self.pulls, "noise_threshold": threshold, **self.strategy.to_dict()}
+        floor, trees = self._fewest.certificate, self.strategy.to_dict()
+        return {"pulls": self.pulls, "noise_threshold": threshold, **trees, **floor}
 
     @property
     def checkable(self) -> Side:
         return "the lower bound"
 
     def check(self, problem: Problem) -> bool:
-        """Confirm that the trees serve every scenario within `pulls`, with a gap of `lower`."""
+        """Confirm that trees with a gap of `lower` serve every scenario in the fewest pulls."""
         return checks.confirms_gap(problem.replace(noise="none"), self.certificate, self.lower)
 
     def __str__(self) -> str:
@@ -93,14 +96,18 @@ def reward_gap(problem: Problem, *, time_limit: float = TIME_LIMIT) -> Gap:
     target = Fraction(1) if is_sure_anyway(space, target) else target
     sure = shallowest_tree(space, limit.share(0.7 if target == 1 else 0.3))
     least, pulls, mixture = sure.lower, sure.upper, surely(sure.tree)
+    scenarios = None
     if target < 1:
         with waiting_for_mixtures(f"at most {pulls}", target, limit):
             needed = fewest_pulls(space, sure, target, limit.share(0.6))
         least, pulls, mixture = needed.lower, needed.upper, needed.mixture
+        scenarios = named_prior(problem, needed.prior)
     wider = wider_trees(sure, pulls, target, limit)
     best = widest(table, mixture, wider)
     # If fewer pulls might do, their best gap can only be smaller, unless they are none at all.
     lower = best.lower if least == pulls else 0
     upper = best.upper if least else math.inf
     strategy = Strategy(best.mixture, table)
-    return Gap("gap", lower, upper, pulls, problem.exact_delta, strategy, best.lower)
+    claims = named_adversary(sure, limit) if target == 1 and least else None
+    fewest = Queries("queries", least, pulls, scenarios=scenarios, adversary=claims)
+    return Gap("gap", lower, upper, pulls, problem.exact_delta, strategy, best.lower, fewest)

@@ -194,4 +194,4 @@ def _bisect_game(problem: Problem, space: Space, found: NoisyPulls, limit: Limit
         found.mixture = value.mixture if value.lower >= target else ()
     if low and not found.prior:
         value = play(CoinReplies(problem, low - 1, limit), answers_alone(space), limit, target)
-        found.prior = value.prior
+        found.prior = value.prior if value.upper < target else []

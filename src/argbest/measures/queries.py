@@ -14,7 +14,7 @@ from argbest.measures.search.fixed_sets import smallest_set
 from argbest.measures.search.limit import TIME_LIMIT, Limit
 from argbest.measures.search.randomised import fewest_pulls, is_sure_anyway, waiting_for_mixtures
 from argbest.measures.search.space import Space, require_table
-from argbest.measures.search.sure import adversary, shallowest_tree, shortened
+from argbest.measures.search.sure import Sure, adversary, shallowest_tree, shortened
 from argbest.measures.trees import Strategy, surely
 from argbest.problem import Problem
 from argbest.results import columns, counted, figure, paragraph
@@ -100,13 +100,18 @@ def query_complexity(
         return _mixed_or_fixed(problem, space, limit, non_adaptive)
     sure = shallowest_tree(space, limit)
     strategy = Strategy(surely(shortened(space, sure, limit)), space.table)
+    claims, reason = named_adversary(sure, limit), _unfinished(sure.lower, sure.upper)
+    return Queries("queries", sure.lower, sure.upper, strategy, None, claims, reason=reason)
+
+
+def named_adversary(sure: Sure, limit: Limit) -> list[tuple[list[Any], int]] | None:
+    """Return the claims that prove a sure tree's floor, in the scenarios' names."""
     claims = adversary(sure, Limit(work=_PROOF_WORK) if sure.lower == sure.upper else limit)
-    named = sure.search and [
-        ([space.table.scenarios[row] for row in sure.search.sets.members(rows)], pulls)
-        for rows, pulls in claims or ()
-    ]
-    reason = _unfinished(sure.lower, sure.upper)
-    return Queries("queries", sure.lower, sure.upper, strategy, None, named or None, reason=reason)
+    if sure.search is None or not claims:
+        return None
+    sets = sure.search.sets
+    names = sets.space.table.scenarios
+    return [([names[row] for row in sets.members(rows)], pulls) for rows, pulls in claims]
 
 
 def named_prior(problem: Problem, prior: list[int]) -> dict[Any, Fraction] | None:
@@ -150,7 +155,7 @@ def _noisy(problem: Problem, limit: Limit, non_adaptive: bool) -> Queries:
 
 
 def _ask_class(problem: Problem, non_adaptive: bool) -> Queries:
-    method = getattr(problem.source, "query_complexity", None)
+    method = getattr(problem.source, "known_queries", None)
     known = None if method is None or non_adaptive else method(problem)
     if known is None:
         kind = "non-adaptive query complexity" if non_adaptive else "query complexity"
