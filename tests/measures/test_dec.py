@@ -143,6 +143,7 @@ def test_a_false_certificate_is_refused():
         {"p": {"no such arm": Fraction(1)}},
         {"proof": result.proof[:-1]},
         {"proof": softened},
+        {"inside": result.inside[1:]},
         {"radius": Fraction(1, 10)},
     ):
         assert not dataclasses.replace(result, **change).check(problem), change
@@ -191,6 +192,8 @@ def test_the_curve_rises_to_one_minus_gamma():
     assert curve.lower == curve.upper == [point.exact for point in curve.points]
     assert (curve.lower[0], curve.lower[4], curve.lower[-1]) == (0, HALF, Fraction(3, 4))
     assert json.loads(json.dumps(curve.to_dict()))["radii"][4] == 0.5
+    assert curve.check(problem_of(np.eye(4)))
+    assert not dataclasses.replace(curve, upper=[0] * 10).check(problem_of(np.eye(4)))
     assert dec_curve(problem_of(np.eye(2)), radii=[1, "0.4"]).upper == [0, HALF]
 
 

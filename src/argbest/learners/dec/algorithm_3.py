@@ -30,7 +30,7 @@ from argbest.learners.dec.schedule import (
 from argbest.learners.fixed.shortlist import MAX_BUDGET, noise_to_eps
 from argbest.learners.protocol import NO_ARM, RUNNING, SUB_GAUSSIAN, Prepared, Recipe
 from argbest.measures.dec.distances import Hull
-from argbest.measures.dec.inputs import read_radius, read_table
+from argbest.measures.dec.inputs import read_radius, small_table
 from argbest.measures.dec.losses import Misses
 from argbest.problem import Problem, Scale
 
@@ -67,7 +67,7 @@ class Algorithm3:
         oracle: OracleFactory = ExponentialWeights,
     ) -> None:
         _require_fit(problem)
-        table = read_table(problem)
+        table = small_table(problem)
         self._means = frozen(-table.means if problem.minimize else table.means.copy())
         self._misses = Misses(table.good(problem.exact_eps / 2, minimize=problem.minimize))
         self._sd, self._delta = problem.noise.spread or 0.0, problem.delta

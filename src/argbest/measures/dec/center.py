@@ -13,12 +13,17 @@ from argbest.measures.dec.distances import Distances, Hull
 from argbest.measures.dec.games import is_mixture
 from argbest.measures.dec.losses import Losses, Misses
 from argbest.measures.dec.search import Solution, Step, attained, proved
-from argbest.measures.result import Measure, Side
+from argbest.measures.result import OUT_OF_TIME, Measure, Side
 from argbest.problem import Problem
 from argbest.results import counted, figure, heaviest, paragraph
 
 Weights = dict[Any, Fraction]
 """A distribution over arms or scenarios, by name."""
+
+UNPROVED = (
+    "The lower bound rests on a search in floating point. Its proof would be too long to list, so "
+    "--check confirms the upper bound alone."
+)
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ class Dec(Measure):
     proof: list[dict[str, Any]] | None
 
     @classmethod
-    def of(
+    def from_solution(
         cls,
         name: str,
         table: Table,
@@ -88,7 +93,9 @@ class Dec(Measure):
             for step in self.proof or ()
         ]
         floor = self.upper if self.proof is None else proved(steps, far, losses)
-        return attained(p, q, near, losses) <= self.upper and floor >= self.lower
+        if not (attained(p, q, near, losses) <= self.upper and floor >= self.lower):
+            return False
+        return self.inside == [table.scenarios[row] for row in np.flatnonzero(near.inside(q))]
 
     def __str__(self) -> str:
         left = counted(len(self.inside), "scenario")
@@ -100,10 +107,10 @@ class Dec(Measure):
         if self.inside:
             parts += [f"In each, {self._loss()} at most {figure(self.upper)}:"]
             parts += [heaviest("arm", self.p)]
+        if self.proof is None:
+            parts += [paragraph(UNPROVED)]
         if self.value is None:
-            parts += [
-                paragraph("The search ran out of time. A longer --time-limit may close this.")
-            ]
+            parts += [OUT_OF_TIME]
         return "\n\n".join(parts)
 
     def _loss(self) -> str:

@@ -19,7 +19,7 @@ Center = Iterable[Number] | Mapping[Any, Number] | str
 """Weights on the rows, in order or by name; "mean" weighs them equally."""
 
 
-def read_table(problem: Problem, most: int = MAX_CELLS) -> Table:
+def small_table(problem: Problem, most: int = MAX_CELLS) -> Table:
     """Return the problem's table, if it is complete and has at most so many cells."""
     if not isinstance(table := problem.source, Table):
         raise InputError(

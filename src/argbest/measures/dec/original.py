@@ -48,7 +48,7 @@ def original_dec(
     equation 5. The squared Hellinger distance is the sum of (√P - √Q)², so it is at most 2. The
     problem's eps plays no part.
     """
-    deadline, table = inputs.read_deadline(time_limit), inputs.read_table(problem, MAX_CELLS)
+    deadline, table = inputs.read_deadline(time_limit), inputs.small_table(problem, MAX_CELLS)
     if problem.noise.kind != "bernoulli":
         raise InputError(
             "The original coefficient depends on the rewards' distribution, and is computed for "
@@ -61,7 +61,7 @@ def original_dec(
     if not np.array_equal(near.inside(plan.q), far.inside(plan.q)):  # A tie, to thirty digits.
         plan = search(near, gaps, deadline=deadline).plan
     solution = Solution(lower, plan, proof)
-    return OriginalDec.of("original dec", table, exact_radius, weights, near, solution)
+    return OriginalDec.from_solution("original dec", table, exact_radius, weights, near, solution)
 
 
 class _Gaps:

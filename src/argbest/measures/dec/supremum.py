@@ -7,7 +7,7 @@ from typing import Any
 
 from argbest.classes.table import Table
 from argbest.measures.dec.bisection import Bisection, Box, halves, parts_from_hull
-from argbest.measures.dec.center import Dec, indexed, named
+from argbest.measures.dec.center import UNPROVED, Dec, indexed, named
 from argbest.measures.dec.distances import Hull
 from argbest.measures.dec.losses import Misses
 from argbest.measures.dec.search import attained
@@ -63,6 +63,8 @@ class DecSupremum(Measure):
             f"The upper bound holds because {reason}.{advice} The hardest center found:"
         )
         parts = [self.headline(), paragraph(summary), heaviest("scenario", self.worst.center)]
+        if self.worst.proof is None:
+            parts += [paragraph(UNPROVED)]
         return "\n\n".join(parts)
 
     def _boxed(self, table: Table, hull: Hull, misses: Misses) -> Fraction | float:
@@ -90,7 +92,8 @@ def supremum(problem: Problem, radius: Fraction, deadline: float) -> DecSupremum
     table, hull = problem.table, Hull(problem.table)
     work = Bisection(hull, Misses(problem.good), radius, deadline)
     work.run()
-    worst = Dec.of("dec", table, radius, work.center, hull.around(work.center, radius), work.found)
+    distances = hull.around(work.center, radius)
+    worst = Dec.from_solution("dec", table, radius, work.center, distances, work.found)
     boxes, separation = [], None
     if work.separation is not None and work.separation.value == work.upper:
         answers = [named(p, table.arms) for p in work.separation.answers]

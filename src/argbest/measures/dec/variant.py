@@ -16,6 +16,7 @@ from argbest.measures.dec.distances import Hull
 from argbest.measures.dec.losses import Misses
 from argbest.measures.dec.solve import solve
 from argbest.measures.dec.supremum import DecSupremum, supremum
+from argbest.measures.result import Side
 from argbest.measures.search.limit import TIME_LIMIT
 from argbest.problem import Problem
 from argbest.results import Result, columns, plain
@@ -38,7 +39,7 @@ def decision_estimation_coefficient(
     rows; without it, the result is the supremum over all centres. After `time_limit` seconds the
     result is an interval.
     """
-    deadline, table = inputs.read_deadline(time_limit), inputs.read_table(problem)
+    deadline, table = inputs.read_deadline(time_limit), inputs.small_table(problem)
     weights = None if center is None else inputs.read_center(center, table)
     return _coefficient(problem, inputs.read_radius(radius), weights, deadline)
 
@@ -54,6 +55,16 @@ class DecCurve(Result):
     lower: list[Fraction]
     upper: list[Fraction]
     points: list[Dec | DecSupremum]
+
+    @property
+    def checkable(self) -> Side:
+        """What `check` confirms at every radius."""
+        proved = all(point.checkable == "both bounds" for point in self.points)
+        return "both bounds" if proved else "the upper bound"
+
+    def check(self, problem: Problem) -> bool:
+        """Confirm every point's certificate, and that the curve follows from them."""
+        return self == _curve(self.points) and all(point.check(problem) for point in self.points)
 
     def to_dict(self) -> dict[str, Any]:
         numbers = {key: list(map(float, getattr(self, key))) for key in ("radii", "lower", "upper")}
@@ -76,7 +87,7 @@ def dec_curve(
 
     The usual radii are ten even steps up to the widest range of any arm, where it is 1 - gamma.
     """
-    deadline, table = inputs.read_deadline(time_limit), inputs.read_table(problem)
+    deadline, table = inputs.read_deadline(time_limit), inputs.small_table(problem)
     weights = None if center is None else inputs.read_center(center, table)
     if radii is None:
         widest = max(high - low for low, high in zip(*Hull(table).box(), strict=True))
@@ -91,9 +102,14 @@ def dec_curve(
         now = time.monotonic()
         share = now + (deadline - now) / (len(rising) - place)
         points.append(_coefficient(problem, radius, weights, share))
+    return _curve(points)
+
+
+def _curve(points: list[Dec | DecSupremum]) -> DecCurve:
+    radii = [point.certificate["radius"] for point in points]
     lower = itertools.accumulate((Fraction(point.lower) for point in points), max)
     upper = itertools.accumulate((Fraction(point.upper) for point in points[::-1]), min)
-    return DecCurve(rising, list(lower), list(upper)[::-1], points)
+    return DecCurve(radii, list(lower), list(upper)[::-1], points)
 
 
 def _coefficient(
@@ -103,4 +119,4 @@ def _coefficient(
         return supremum(problem, radius, deadline)
     distances = Hull(problem.table).around(center, radius)
     solution = solve(distances, Misses(problem.good), deadline)
-    return Dec.of("dec", problem.table, radius, center, distances, solution)
+    return Dec.from_solution("dec", problem.table, radius, center, distances, solution)
