@@ -43,6 +43,17 @@ def test_a_false_value_fails_its_check(monkeypatch):
     assert "does NOT hold" in ran.err
 
 
+def test_dot_replaces_only_a_graph(tmp_path):
+    graph, table = tmp_path / "trees.dot", tmp_path / "table.csv"
+    for measure in ("queries", "gap"):
+        assert run("measure", measure, *NEEDLE, "--dot", graph).status == 0
+    assert "pull arm" in graph.read_text()
+    table.write_text(cells := "scenario,a,b\nx,1,0\n")
+    assert "left as it is" in refusal("measure", "queries", table, "--eps", 0, "--dot", table)
+    assert table.read_text() == cells
+    assert "no decision trees" in refusal("measure", "gamma", *NEEDLE, "--dot", graph)
+
+
 def test_regret_needs_eps_only_to_identify():
     arguments = ("measure", "regret", "gallery:needle,k=3", "--horizon", 5)
     assert run_json(*arguments)["exact"] == "2"

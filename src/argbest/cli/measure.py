@@ -25,6 +25,7 @@ _MEASURES = {
     "characteristic-time": "characteristic_time",
     "design": "optimal_design",
 }
+_WITH_TREES = ("queries", "success", "gap", "regret")
 
 
 def measure_options(
@@ -118,15 +119,15 @@ def measure(
     for parameter in parameters:
         if parameter.default is parameter.empty and parameter.name not in own:
             raise InputError(f"The measure {name} needs {_flag(parameter.name)}.")
+    if dot is not None:
+        _require_room(dot, name)
     problem = load_problem(source, layout, options, **_defaults(name, own))
     result = function(problem, **own)
     output.show(result, problem)
     if name in ("gamma", "dec") and _is_wider_than_its_rows(problem):
         print(f"Note: this is {name} of the table's rows, whatever is assumed.", file=sys.stderr)
     if dot is not None:
-        if getattr(result, "strategy", None) is None:
-            raise InputError("This result has no decision trees to write. Drop --dot.")
-        write_file(dot, result.strategy.to_dot())
+        _write_trees(result, dot)
     if check:
         _check(result, problem)
 
@@ -140,6 +141,32 @@ def _defaults(name: str, own: dict[str, Any]) -> dict[str, Any]:
 
 def _is_wider_than_its_rows(problem: Any) -> bool:
     return hasattr(problem.source, "means") and (problem.kind != "table" or problem.tolerance > 0)
+
+
+def _require_room(dot: Path, name: str) -> None:
+    """Refuse before any work. A slip must not put the trees in place of a table or study."""
+    if name not in _WITH_TREES:
+        raise InputError(f"The measure {name} has no decision trees. Drop --dot.")
+    try:
+        if dot.is_dir() or not dot.parent.is_dir():
+            raise InputError(f"Cannot write {dot}. Give --dot a file in a folder that exists.")
+        if not dot.is_file():
+            return
+        with dot.open("r+b") as file:
+            start = file.read(len(b"digraph"))
+    except OSError as error:
+        raise InputError(f"Cannot write {dot}: {error.strerror}.") from None
+    if start not in (b"", b"digraph"):
+        raise InputError(
+            f"{dot} exists and is not a graph, so it is left as it is. Give --dot another name."
+        )
+
+
+def _write_trees(result: Any, dot: Path) -> None:
+    if result.strategy is None:
+        print(f"\nNot written: this result has no decision trees for {dot}.", file=sys.stderr)
+    else:
+        write_file(dot, result.strategy.to_dot())
 
 
 def _check(result: Any, problem: Any) -> None:
