@@ -2,7 +2,9 @@
 
 import json
 import re
+import sys
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -88,3 +90,17 @@ def test_an_unknown_claim_is_refused_before_any_runs():
     message = refusal("reproduce", "hw-example-3", "hw-exmple-1")
     assert "Did you mean 'hw-example-1'" in message
     assert "Running" not in message
+    assert "part of bpds-theorem-14" in refusal("reproduce", "bpds-lemma-19")
+
+
+def test_a_missing_solver_is_refused_before_any_claim_runs(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pysat.solvers", None)
+    message = refusal("reproduce", "hw-example-3", "bpds-theorem-9")
+    assert '".[sat]"' in message
+    assert "Running" not in message
+
+
+@pytest.mark.parametrize(("paper", "page"), [("hw", "hanneke-wang"), ("bpds", "brukhim-et-al")])
+def test_the_map_of_results_names_exactly_the_claims(paper, page):
+    text = (Path(__file__).parents[2] / "docs" / f"{page}.md").read_text("utf-8")
+    assert set(re.findall(rf"`({paper}-[a-z0-9-]+)`", text)) == set(statements(paper))

@@ -1,6 +1,7 @@
 """Classes and short cuts that several claims share."""
 
 import itertools
+import math
 from fractions import Fraction
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from argbest.classes.table import Table
 from argbest.learners.custom import Factory
 from argbest.measures.gamma import maximin_volume
+from argbest.measures.result import Measure
 from argbest.planning.choose import prepare
 from argbest.planning.simulate import run_learner
 from argbest.problem import Problem
@@ -37,6 +39,16 @@ def trial(
 def budget(problem: Problem, learner: str) -> int:
     """Return a fixed-budget learner's cap on pulls."""
     return prepare(problem, learner).budget or 0
+
+
+def settled(measure: Measure) -> Any:
+    """Return a measure's value. If it is only bounded, return NaN, which passes no comparison."""
+    return measure.lower if measure.lower == measure.upper else math.nan
+
+
+def mean_regret(summary: Summary) -> float:
+    """Return a simulation's regret. Without one, return NaN, which passes no comparison."""
+    return math.nan if summary.mean_regret is None else summary.mean_regret
 
 
 def rising(values: list[Any]) -> bool:

@@ -1,7 +1,8 @@
 """Find the claims, and run them.
 
 The file `hw/theorem_3.py` is the claim "hw-theorem-3". It holds `STATEMENT`, the claim in our
-words, and `run(record)`, its experiment. A file whose name starts with "_" is shared code.
+words, and `run(record)`, its experiment. It may list the other results that it `COVERS`, and set
+`NEEDS_SAT`. A file whose name starts with "_" is shared code.
 """
 
 import importlib
@@ -13,7 +14,7 @@ from typing import Any
 
 from argbest.claims.claim import Claim
 from argbest.claims.record import Record
-from argbest.errors import unknown
+from argbest.errors import ArgbestError, InputError, import_extra, listed, unknown
 from argbest.results import WIDTH, Result, columns, paragraph
 from argbest.simulation.seeds import to_seed
 
@@ -50,6 +51,7 @@ def reproduce(*names: str, seed: int = 0) -> Reproduction:
     """
     seed, claims = to_seed(seed), []
     chosen = _choose(names)
+    _require_solver(chosen)
     for place, name in enumerate(chosen, 1):
         _log.info("Running %s (%d of %d).", name, place, len(chosen))
         experiment, record = _load(name), Record(seed)
@@ -69,9 +71,22 @@ def _choose(names: tuple[str, ...]) -> list[str]:
         wanted = str(name).strip().lower()
         found = [each for each in known if wanted in (each, each.partition("-")[0])]
         if not found:
+            for each in known:
+                if wanted in getattr(_load(each), "COVERS", ()):
+                    raise InputError(f"{wanted} is tested as part of {each}. Name that claim.")
             raise unknown("claim", name, known)
         chosen += found
     return list(dict.fromkeys(chosen)) or known
+
+
+def _require_solver(names: list[str]) -> None:
+    """Refuse before any claim has run, so that no results are lost."""
+    if needing := [name for name in names if getattr(_load(name), "NEEDS_SAT", False)]:
+        try:
+            import_extra("pysat.solvers", "sat")
+        except ArgbestError as error:
+            advice = f"Or name other claims than {listed(needing)}, as in: argbest reproduce hw"
+            raise ArgbestError(f"{error}\n{advice}") from None
 
 
 def _modules() -> dict[str, str]:

@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from argbest.claims.experiments import gamma, rising, trial
 from argbest.claims.record import Record
-from argbest.gallery._harmonic import harmonic
+from argbest.gallery import harmonic
 from argbest.measures.gap import reward_gap
 from argbest.measures.queries import query_complexity
 from argbest.problem import Problem

@@ -17,6 +17,7 @@ from argbest.sat import STAR, Arm, NoisySatClass, SatClass
 STATEMENT = """The SAT class survives noise. Small enough noise leaves two queries enough. Under
 Gaussian noise with sd 1, a variant that spells the formula and the hint in bits takes n^2 pulls, up
 to logarithms."""
+NEEDS_SAT = True
 
 _DELTA = 0.1
 _SIZES = (4, 8, 16, 32, 64)

@@ -15,6 +15,7 @@ from argbest.problem import Problem
 STATEMENT = """There is a class with gamma = 1/K whose query complexity at delta 1/4 is, up to
 logarithms, the largest of 1, (K sd)^(2/3) and K^(2/3) sd^2. So one query suffices when the sd is a
 small multiple of 1/K, and gamma alone does not govern the pulls."""
+COVERS = ("bpds-lemma-19", "bpds-lemma-20")
 
 _DELTA = 0.25
 _SIZES = tuple(2**power for power in range(2, 17, 2))

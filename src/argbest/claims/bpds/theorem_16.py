@@ -2,14 +2,9 @@
 
 import math
 
-import numpy as np
-
 from argbest import gallery
 from argbest.claims.bpds._normal import above
 from argbest.claims.record import Record
-from argbest.classes.table import Table
-from argbest.gallery._breadcrumbs import breadcrumbs
-from argbest.gallery._harmonic import harmonic
 from argbest.learners import registry
 from argbest.measures.gap import reward_gap
 from argbest.measures.queries import query_complexity
@@ -26,12 +21,12 @@ _DELTA = 0.1
 
 def run(record: Record) -> None:
     cases = [
-        ("identity, k = 6", Table(np.eye(6)), 0),
-        ("identity, k = 20", Table(np.eye(20)), 0.05),
+        ("identity, k = 6", gallery.needle(k=6), 0),
+        ("identity, k = 20", gallery.needle(k=20), 0.05),
         ("tree, depth 4", gallery.tree(depth=4), 0),
-        ("breadcrumbs, depth 3", breadcrumbs(depth=3), 0),
+        ("breadcrumbs, depth 3", gallery.breadcrumbs(depth=3), 0),
         ("informative, k = 8", gallery.informative(k=8), 0),
-        ("harmonic, k = 6", harmonic(k=6), 0),
+        ("harmonic, k = 6", gallery.harmonic(k=6), 0),
     ]
     rows, summaries, free = [], [], True
     for name, table, spent in cases:
@@ -59,7 +54,7 @@ def run(record: Record) -> None:
 
 def _constant(record: Record) -> None:
     sd, delta = 0.217, 0.01
-    exact = Problem(Table(np.eye(2)), eps=0.1, delta=0, noise="none")
+    exact = Problem(gallery.needle(k=2), eps=0.1, delta=0, noise="none")
     gap = reward_gap(exact)
     admitted = float(gap.lower) / math.sqrt(4 * math.log(2 * gap.pulls / delta))
     needed = query_complexity(exact.replace(noise=Gaussian(sd), delta=delta)).lower

@@ -4,7 +4,7 @@ import math
 
 from argbest import gallery
 from argbest.claims.bpds._normal import above, divergence, upper_quantile
-from argbest.claims.experiments import trial
+from argbest.claims.experiments import mean_regret, trial
 from argbest.claims.record import Record
 from argbest.classes.table import Table
 from argbest.measures.queries import query_complexity
@@ -14,6 +14,7 @@ from argbest.simulation.summary import Summary
 STATEMENT = """For every d there is a class, the information lock, whose query complexity at sd 1
 and delta 1/4 is between d and 80d. A learner that identifies the best arm suffers regret of at
 least d/128, while UCB keeps its regret within 8 sqrt(2 T ln T) at every horizon T."""
+COVERS = ("bpds-lemma-25", "bpds-lemma-26", "bpds-lemma-29")
 
 _DELTA = 0.25
 _DIFFICULTIES = (3, 10, 30, 100, 300)
@@ -21,12 +22,13 @@ _SHOWN = 100
 
 
 def run(record: Record) -> None:
-    queries = [query_complexity(_lock(d)).exact or 0 for d in _DIFFICULTIES]
-    pairs = [(d, int(q)) for d, q in zip(_DIFFICULTIES, queries, strict=True)]
+    found = [query_complexity(_lock(d)) for d in _DIFFICULTIES]
+    queries = [int(bounds.upper) for bounds in found]
+    pairs = list(zip(_DIFFICULTIES, queries, strict=True))
     decoder = [trial(_lock(d), "lock-decoder", 2000, record.seed, horizon=q) for d, q in pairs]
     ucb = [_ucb(d, q, record.seed) for d, q in pairs]
     floors = [_regret_floor(d) for d in _DIFFICULTIES]
-    paid, kept = ([s.mean_regret or 0.0 for s in summaries] for summaries in (decoder, ucb))
+    paid, kept = (list(map(mean_regret, summaries)) for summaries in (decoder, ucb))
     wrong = ([s.error_rate for s in summaries] for summaries in (decoder, ucb))
     record.figures(
         "At a horizon of the query complexity; UCB plays only the main arms",
@@ -38,7 +40,8 @@ def run(record: Record) -> None:
     factor = 2 * upper_quantile(_DELTA) ** 2 / math.log(4 / 3)
     record.check(
         f"The query complexity is exactly {factor:.5f} d, rounded up, and the decoder attains it.",
-        all(q == math.ceil(factor * d) and d <= q <= 80 * d for d, q in pairs)
+        [bounds.exact for bounds in found] == queries
+        and all(q == math.ceil(factor * d) and d <= q <= 80 * d for d, q in pairs)
         and all(trial(_lock(d), "lock-decoder", 1, 0).mean_pulls == q for d, q in pairs),
     )
     record.check_errors("lock-decoder", decoder, _DELTA)

@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from argbest.claims.record import Record
 from argbest.classes.table import Table
-from argbest.gallery._breadcrumbs import breadcrumbs
+from argbest.gallery import breadcrumbs
 from argbest.measures.queries import query_complexity
 from argbest.measures.regret import least_regret
 from argbest.problem import Problem
@@ -12,6 +12,7 @@ from argbest.problem import Problem
 STATEMENT = """The breadcrumb tree of depth d takes d exact queries. A learner that is sure of the
 best arm after d pulls suffers regret d in some scenario, while staying at the root costs only a
 small gap for each pull."""
+COVERS = ("bpds-proposition-23", "bpds-lemma-24")
 
 _GAP = Fraction(1, 4)
 _DEPTHS = range(1, 5)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from argbest.claims.experiments import settled
 from argbest.claims.record import Record
 from argbest.classes.table import Table
 from argbest.gallery._cheat_code import with_cheat_code
@@ -56,14 +57,14 @@ def _overwriting(record: Record) -> None:
     )
 
 
-def _before_and_after(table: Table) -> tuple[int, int, int, int]:
+def _before_and_after(table: Table) -> tuple[float, ...]:
     coded = with_cheat_code(table)
     return _queries(table), _eluder(table), _queries(coded), _eluder(coded)
 
 
-def _queries(table: Table) -> int:
-    return int(query_complexity(Problem(table, eps="1/4", delta=0, noise="none")).upper)
+def _queries(table: Table) -> float:
+    return settled(query_complexity(Problem(table, eps="1/4", delta=0, noise="none")))
 
 
-def _eluder(table: Table) -> int:
-    return int(eluder_dimension(Problem(table, eps="1/4", noise="none")).lower)
+def _eluder(table: Table) -> float:
+    return settled(eluder_dimension(Problem(table, eps="1/4", noise="none")))

@@ -16,6 +16,8 @@ from argbest.sat import STAR, Arm, Formula, Member, SatClass, decide
 STATEMENT = """There is a class that two exact queries solve, and that has efficient consistency,
 online-estimation and maximising oracles, yet any learner for it decides satisfiability. So no
 learner for it runs in polynomial time, unless RP = NP."""
+COVERS = ("bpds-lemma-11", "bpds-lemma-18")
+NEEDS_SAT = True
 
 History = list[tuple[Arm, Fraction]]
 

@@ -12,6 +12,7 @@ from argbest.problem import Problem
 STATEMENT = """The kind of noise does not change which classes can be learned. Under binary,
 Gaussian, Poisson, geometric or any noise of bounded variance, they are those with gamma above 0 at
 every eps."""
+COVERS = ("hw-corollary-11", "hw-remark-4", "hw-remark-12")
 
 _DELTA = 0.1
 _LAWS = ["binary", "gaussian", "poisson", "geometric", "student", "spikes"]

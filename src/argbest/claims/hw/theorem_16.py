@@ -16,6 +16,7 @@ from argbest.problem import Problem
 STATEMENT = """Algorithm 3 finds a good arm but for a chance of delta. It spends T pulls on
 exploring and validating, and then only what Algorithm 1 would if gamma were 1 - dec, where dec is
 taken at eps/2 and at the radius that T earns."""
+COVERS = ("hw-algorithm-3",)
 
 _EPS, _DELTA, _RUNS = Fraction(1, 5), 0.1, 24
 _CASES = {

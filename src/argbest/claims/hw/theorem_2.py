@@ -8,6 +8,7 @@ from argbest.problem import Problem
 
 STATEMENT = """With gamma taken at eps/2, Algorithm 1 finds a good arm but for a chance of delta, in
 about 8 m ln(4m/delta) / eps² pulls, where m = ln(2/delta) / gamma."""
+COVERS = ("hw-algorithm-1",)
 
 _EPS, _DELTA, _RUNS = 0.1, 0.1, 640
 

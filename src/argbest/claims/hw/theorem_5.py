@@ -2,7 +2,7 @@
 
 import functools
 
-from argbest.claims.experiments import near_ties, rising, trial
+from argbest.claims.experiments import mean_regret, near_ties, rising, trial
 from argbest.claims.record import Record
 from argbest.classes.table import Table
 from argbest.learners.regret.reductions import from_regret
@@ -21,7 +21,7 @@ def run(record: Record) -> None:
     for horizon in (10**power for power in (6, 8, 10, 12)):
         summary = trial(problem, "known-horizon", 200, record.seed, horizon=horizon)
         tuned = tuner.tune(horizon)
-        rows.append((horizon, tuned.k, summary.mean_regret or 0.0, tuned.regret or 0.0))
+        rows.append((horizon, tuned.k, mean_regret(summary), tuned.regret or 0.0))
     record.figures(
         "Learn at eps = delta = 1/k, then commit, on four near ties (200 runs)",
         ["horizon", "k", "mean regret", "bound"],

@@ -1,7 +1,7 @@
 """Hanneke & Wang, Theorem 6."""
 
 from argbest import gallery
-from argbest.claims.experiments import rising, trial
+from argbest.claims.experiments import mean_regret, rising, trial
 from argbest.claims.record import Record
 from argbest.problem import Problem
 
@@ -53,4 +53,4 @@ def run(record: Record) -> None:
 
 
 def _regret_per_pull(problem: Problem, learner: str, horizon: int, runs: int, seed: int) -> float:
-    return (trial(problem, learner, runs, seed, horizon=horizon).mean_regret or 0.0) / horizon
+    return mean_regret(trial(problem, learner, runs, seed, horizon=horizon)) / horizon

@@ -39,9 +39,8 @@ def run(record: Record) -> None:
     for depth in depths:
         problem = Problem(gallery.tree(depth=depth), eps=_EPS, delta=_DELTA, noise="bernoulli")
         runs.append(trial(problem, "descent", 256, record.seed))
-        floor = math.ceil(((1 - _DELTA) * 2**depth - 1) / 2)
         exact = budget(problem.replace(noise="none"), "descent")
-        rows.append((depth, 2**depth, exact, budget(problem, "descent"), floor))
+        rows.append((depth, 2**depth, exact, budget(problem, "descent"), _floor(depth)))
     header = ["depth", "1/gamma", "descent, exact", "descent, Bernoulli", "fixed pulls, at least"]
     record.figures(f"Worst-case pulls at delta = {_DELTA}", header, rows)
     record.check_errors("The descent under Bernoulli rewards", runs, float(_DELTA))
@@ -49,10 +48,6 @@ def run(record: Record) -> None:
         "The descent needs depth pulls with exact rewards, and under 20 depth ln(depth/delta) "
         "with noise.",
         all(exact == d and noisy < 20 * d * math.log(d / _DELTA) for d, _, exact, noisy, _ in rows),
-    )
-    record.check(
-        "Fixed pulls must number over a third of 1/gamma, even with exact rewards.",
-        all(floor > leaves / 3 for _, leaves, _, _, floor in rows),
     )
     series = {name: [row[place] for row in rows] for place, name in enumerate(header) if place > 1}
     record.lines("Adaptive against fixed pulls", ("depth", "pulls"), depths, series, log="y")
@@ -71,13 +66,23 @@ def _exact_complexities(record: Record) -> None:
     for depth in (1, 2, 3, 4):
         problem = Problem(gallery.tree(depth=depth), eps=_EPS, delta=0, noise="none")
         adaptive, fixed = query_complexity(problem), query_complexity(problem, non_adaptive=True)
-        rows.append((depth, adaptive.exact, fixed.exact))
-    caption = "The least pulls that never err, with exact rewards"
-    record.figures(caption, ["depth", "adaptive", "fixed"], rows)
+        erring = query_complexity(problem.replace(delta=_DELTA), non_adaptive=True, time_limit=10)
+        rows.append((depth, adaptive.exact, fixed.exact, erring.lower, _floor(depth)))
+    header = ["depth", "adaptive", "fixed", f"fixed, at delta {_DELTA}", "the patterns' floor"]
+    record.figures("The least pulls with exact rewards", header, rows)
     record.check(
-        "They are log2(1/gamma) and 1/(2 gamma).",
-        all(adaptive == depth and fixed == 2 ** (depth - 1) for depth, adaptive, fixed in rows),
+        "Learners that never err need log2(1/gamma) adaptive pulls, or 1/(2 gamma) fixed ones.",
+        all(adaptive == depth and fixed == 2 ** (depth - 1) for depth, adaptive, fixed, *_ in rows),
     )
+    record.check(
+        "No mixture of fixed sets beats the patterns' floor, which is over a third of 1/gamma.",
+        all(erring >= floor > 2**depth / 3 for depth, *_, erring, floor in rows),
+    )
+
+
+def _floor(depth: int) -> int:
+    """Return the least t with (2t + 1) gamma >= 1 - delta."""
+    return math.ceil(((1 - _DELTA) * 2**depth - 1) / 2)
 
 
 def _most_patterns(table: Table, pulls: int) -> int:

@@ -14,6 +14,7 @@ from argbest.problem import Problem
 
 STATEMENT = """If gamma is above 0 at every eps, Algorithm 2 (the median of means) learns the class
 under any noise of bounded variance, however heavy its tails."""
+COVERS = ("hw-algorithm-2",)
 
 _LAWS = ["student", "pareto", "pareto,power=2.1,chance=0.001", "spikes,chance=1e-5"]
 _CONSTANT = 20  # The printed c_M. The proof supports 4.4, or 19.4 once it is squared.
