@@ -10,7 +10,7 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from argbest.classes.table import Table
+from argbest.classes.table import TIE_SLACK, Table
 from argbest.errors import InputError, unknown
 from argbest.exact import to_float
 from argbest.problem import Problem
@@ -42,7 +42,8 @@ def oracles_for(source: Any) -> Oracles:
     if isinstance(source, Table):
         return _TableOracles(source, minimize)
     if not isinstance(source, Oracles):
-        raise InputError(f"Tables and the SAT class have oracles, and {source!r} has none.")
+        kind = getattr(source, "name", f"a {type(source).__name__}")
+        raise InputError(f"Tables and the SAT class have oracles, and {kind} has none.")
     return source
 
 
@@ -83,7 +84,9 @@ class _TableOracles:
     def consistent(self, observations: Observations) -> Row:
         rows = np.arange(len(self.table.scenarios))
         for arm, reward in observations:
-            rows = rows[self.table.means[rows, self.column(arm)] == to_float(reward, "A reward")]
+            value = to_float(reward, "A reward")
+            misses = np.abs(self.table.means[rows, self.column(arm)] - value)
+            rows = rows[misses <= (0 if self.table.is_exact else TIE_SLACK * abs(value))]
             if not len(rows):
                 raise InputError(
                     f"No scenario gives {reward} on arm {arm!r} and agrees with the earlier "

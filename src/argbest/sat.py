@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from argbest.exact import to_count
 from argbest.gallery._dimacs import read_dimacs
-from argbest.gallery._formulas import Formula
+from argbest.gallery._formulas import Formula, require_formula
 from argbest.gallery._noisy_sat import NoisySatClass
 from argbest.gallery._sat import STAR, Arm, Member, SatClass
 from argbest.learners.custom import Factory
@@ -51,6 +51,7 @@ def decide(
     every member within `max_pulls` queries three times in four, then it queries a satisfying
     assignment, where there is one, at least half of the time (Theorem 9).
     """
+    require_formula(formula)
     max_pulls = to_count(max_pulls, "The cap on pulls", least=0)
     variables = max(formula.variables, (4 * (max_pulls + 1)).bit_length())
     padded = Formula(formula.clauses, variables=variables)

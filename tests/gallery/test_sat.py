@@ -115,6 +115,23 @@ def test_the_table_oracles_keep_their_promises(seed, order, minimize):
         oracles.consistent([("a", 2)])
 
 
+def test_a_table_oracle_forgives_rounding_alone():
+    member = oracles_for(gallery.tree(depth=1)).consistent([("node1", 1 - 1 / 3)])
+    assert member("leaf2") == 1
+
+
+def test_things_that_are_no_formula_or_arm_are_refused():
+    member = SatClass(3).member(Formula([[1, 2, 3]]), prize=np.int64(8))
+    assert member(Arm("prize", 8)) == 1
+    for arm in ("star", Arm("prize", 0), Arm("prize", 9), Arm("assignment", 8)):
+        with pytest.raises(InputError, match="arm"):
+            member(arm)
+    with pytest.raises(InputError, match="read_dimacs"):
+        decide("formula.cnf")
+    with pytest.raises(InputError, match="list of clauses"):
+        Formula([1, 2, 3])
+
+
 class Scanner:
     """A user's learner that knows nothing of formulas: it tries the assignments in order."""
 

@@ -164,6 +164,12 @@ def test_command_line():
     assert "exact" in refusal("measure", "regret", *source, "--horizon", 2, "--noise", "bernoulli")
 
 
+def test_a_bare_table_is_refused():
+    for measure in (measures.query_complexity, measures.eluder_dimension, measures.dec_curve):
+        with pytest.raises(ab.InputError, match="takes a Problem, not a Table"):
+            measure(gallery.needle())
+
+
 def test_the_noise_threshold_on_two_scenarios_is_the_normal_quantile():
     gap = measures.reward_gap(exact(gallery.needle(k=2)))
     assert gap.noise_threshold(0.01) == pytest.approx(0.5 / 2.3263479)

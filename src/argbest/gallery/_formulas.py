@@ -11,10 +11,9 @@ import numpy as np
 
 from argbest.errors import InputError, import_extra
 from argbest.exact import to_count
+from argbest.results import counted
 
-MAX_VARIABLES = (
-    10_000  # Python prints whole numbers of up to 4,300 digits, and 2**10_000 has 3,011.
-)
+MAX_VARIABLES = 10_000  # Python prints integers of up to 4,300 digits, and 2**10_000 has 3,011.
 MAX_CLAUSES = 50_000
 THRESHOLD = 4.26
 """Clauses per variable at which about half of large random 3-CNF formulas are satisfiable."""
@@ -49,7 +48,10 @@ class Formula:
     variables: int
 
     def __init__(self, clauses: Iterable[Iterable[int]], *, variables: int = 1) -> None:
-        given = [[_literal(literal) for literal in clause] for clause in clauses]
+        try:
+            given = [[_literal(literal) for literal in clause] for clause in clauses]
+        except TypeError:
+            raise InputError("Give a list of clauses, such as [[1, -2, 3], [2]].") from None
         count = to_count(variables, "The number of variables", least=0)
         count = max([1, count, *(abs(literal) for clause in given for literal in clause)])
         triples: list[tuple[int, ...]] = []
@@ -124,7 +126,17 @@ class Formula:
         return _least_assignment(self)
 
     def __repr__(self) -> str:
-        return f"Formula({self.variables:,} variables, {len(self.clauses):,} clauses)"
+        sizes = counted(self.variables, "variable"), counted(len(self.clauses), "clause")
+        return f"Formula({', '.join(sizes)})"
+
+
+def require_formula(formula: object) -> None:
+    """Refuse bare clauses, or a file's name."""
+    if not isinstance(formula, Formula):
+        raise InputError(
+            f"This takes a Formula, not a {type(formula).__name__}. "
+            "Make one with Formula(clauses) or read_dimacs(path)."
+        )
 
 
 def literal_width(variables: int) -> int:

@@ -13,7 +13,7 @@ from argbest.classes.implicit import ImplicitClass, Scenario
 from argbest.errors import InputError
 from argbest.exact import to_count
 from argbest.gallery._dimacs import read_dimacs
-from argbest.gallery._formulas import MAX_VARIABLES, Code, Formula
+from argbest.gallery._formulas import MAX_VARIABLES, Code, Formula, require_formula
 from argbest.problem import Problem
 
 HALF = Fraction(1, 2)
@@ -46,7 +46,12 @@ class Member:
     prize: int | None = None
 
     def __call__(self, arm: Arm) -> Fraction:
+        if not (isinstance(arm, tuple) and len(arm) == 2):
+            raise InputError(f'An arm is STAR, or such as Arm("prize", 1); not {arm!r}.')
         kind, number = arm
+        first = int(kind == "prize")
+        if kind in ("prize", "assignment") and not 0 <= number - first < self.source.prizes:
+            raise InputError(f"There is no arm {kind} {number} in {self.source.name}.")
         if kind == "prize":
             return Fraction(number == self.prize)
         return self.source.clue(self, Arm(kind, number))
@@ -78,14 +83,15 @@ class FormulaClass(ImplicitClass):
 
     def member(self, formula: Formula, prize: int | None = None) -> Member:
         """Return f(formula), or f(formula, prize), which only a satisfiable formula has."""
+        require_formula(formula)
         if formula.variables != self.variables:
             raise InputError(f"{formula!r} does not belong to {self.name}.")
         if prize is not None:
-            if not (isinstance(prize, int) and 1 <= prize <= self.prizes):
+            if not (isinstance(prize, int | np.integer) and 1 <= prize <= self.prizes):
                 raise InputError(f"A prize is a whole number from 1 to 2**{self.variables}.")
             if formula.least_assignment() is None:
                 raise InputError("The formula is unsatisfiable, so it has no prize. Give None.")
-        return Member(self, formula, prize)
+        return Member(self, formula, None if prize is None else int(prize))
 
     def maximize(self, member: Member) -> Arm:
         """Read the best arm off a member's description (Definition 8)."""

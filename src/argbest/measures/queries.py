@@ -9,7 +9,7 @@ from argbest.errors import InputError
 from argbest.measures import checks
 from argbest.measures.floors import Bound
 from argbest.measures.noisy import noisy_pulls
-from argbest.measures.result import OUT_OF_TIME, Measure, Side
+from argbest.measures.result import OUT_OF_TIME, Measure, Side, require_problem
 from argbest.measures.search.fixed_sets import smallest_set
 from argbest.measures.search.limit import TIME_LIMIT, Limit
 from argbest.measures.search.randomised import fewest_pulls, is_sure_anyway, waiting_for_mixtures
@@ -89,6 +89,7 @@ def query_complexity(
     This is Definition 1 of Brukhim et al., under the problem's noise. With `non_adaptive`, all
     pulls are chosen before the first. After `time_limit` seconds the result is an interval.
     """
+    require_problem(problem)
     limit = Limit.of(time_limit)
     if isinstance(problem.source, ImplicitClass):
         return _ask_class(problem, non_adaptive)

@@ -10,6 +10,7 @@ from argbest.errors import InputError, unknown
 from argbest.exact import Number, to_fraction
 from argbest.measures.covering import Mixture
 from argbest.measures.dec.games import normalised, uniform
+from argbest.measures.result import require_problem
 from argbest.measures.search.limit import Limit
 from argbest.problem import Problem
 
@@ -21,6 +22,7 @@ Center = Iterable[Number] | Mapping[Any, Number] | str
 
 def small_table(problem: Problem, most: int = MAX_CELLS) -> Table:
     """Return the problem's table, if it is complete and has at most so many cells."""
+    require_problem(problem)
     if not isinstance(table := problem.source, Table):
         raise InputError(
             "This coefficient needs a table of means. For an infinite class, use a finite part "

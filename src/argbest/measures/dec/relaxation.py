@@ -27,9 +27,7 @@ class Relaxation(NamedTuple):
     entries: Floats  # Variables by rows.
     norms: Floats  # Sides by rows: the lengths of the constraints.
     sides: Ints  # Per row: FREE, COVERED or EXCLUDED.
-    tableau: (
-        Floats  # Each variable, then the cost, in terms of the tight constraints' slacks and 1.
-    )
+    tableau: Floats  # Each variable, then the cost, in the tight constraints' slacks and 1.
     tight: Ints
     amounts: Floats  # Sides by rows: the left sides of their constraints.
     line: Floats

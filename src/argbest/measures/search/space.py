@@ -9,12 +9,14 @@ from argbest.classes.arms import Bools, Floats, Ints
 from argbest.classes.table import TIE_SLACK, Table
 from argbest.errors import InputError
 from argbest.measures.covering import Cover, solve_cover
+from argbest.measures.result import require_problem
 from argbest.measures.trees import Tree
 from argbest.problem import Problem
 
 
 def require_table(problem: Problem, what: str) -> Table:
     """Return the table, or refuse a problem whose truth need not be exactly one of its rows."""
+    require_problem(problem)
     if problem.kind != "table":
         raise InputError(
             f"{what} needs a table whose rows are all the possible truths (--assume table), "
