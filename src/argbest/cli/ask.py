@@ -21,7 +21,7 @@ def ask(
     ] = None,
     file: Annotated[
         str | None,
-        Option("--file", "--csv", metavar="FILE", help="Write them as a new CSV sheet to fill in."),
+        Option("--file", metavar="FILE", help="Write them as a new CSV sheet to fill in."),
     ] = None,
     arm: Annotated[
         str | None, Option(metavar="NAME", help="Register trials of this arm, before measuring.")

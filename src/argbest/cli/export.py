@@ -12,7 +12,7 @@ from argbest.errors import InputError
 def export(
     where: Where,
     file: Annotated[
-        str, Option("--file", "--csv", metavar="FILE", help="A new file, or - for standard output.")
+        str, Option("--file", metavar="FILE", help="A new file, or - for standard output.")
     ] = "-",
     pending: Annotated[
         bool, Option("--pending", help="Only the pending trials, as a sheet to fill in.")

@@ -25,7 +25,7 @@ BlockList = Annotated[
 ]
 Budget = Annotated[
     int | None,
-    Option("--budget", "--max-pulls", metavar="N", help="The most trials to ask for in all."),
+    Option(metavar="N", help="The most trials to ask for in all."),
 ]
 Worst = Annotated[
     str | None,

@@ -34,10 +34,15 @@ def tell(
     value: Annotated[str, Option(metavar="COL", help="The file's column of rewards.")] = "reward",
     correct: Annotated[bool, Option("--correct", help="Replace a mistyped result.")] = False,
     arm: Annotated[
-        str | None, Option(metavar="NAME", help="REWARD is an earlier measurement of this arm.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="REWARD is an earlier measurement of this arm. With --earlier, the file's "
+            "columns that name the arm [default: arm].",
+        ),
     ] = None,
     earlier: Annotated[
-        bool, Option("--earlier", help="The file holds earlier measurements: arm, reward.")
+        bool, Option("--earlier", help="The file holds earlier measurements, one a line.")
     ] = False,
     as_evidence: Annotated[
         bool,
@@ -66,7 +71,7 @@ def tell(
         with journal_of(study).writing():
             study.amend(worst=worst)
             if sheet is not None and earlier:
-                sheet.add_earlier(study, as_evidence=as_evidence, force=force)
+                sheet.add_earlier(study, arm or "arm", as_evidence=as_evidence, force=force)
             elif sheet is not None:
                 sheet.tell(study, correct=correct)
             elif arm is not None:
@@ -83,11 +88,11 @@ def _check_form(words: list[str], file: str | None, arm: str | None, earlier: bo
                 f"There is no option {word.partition('=')[0]}. See: argbest tell --help"
             )
     needed = 0 if file is not None else 1 if arm is not None else 2
-    if len(words) != needed or (arm is not None if file is not None else earlier):
+    if len(words) != needed or (earlier if file is None else arm is not None and not earlier):
         raise InputError(
             "Write one of:\n"
             "  argbest tell STUDY ID REWARD           (or failed, or abandoned)\n"
             "  argbest tell STUDY --file SHEET\n"
             "  argbest tell STUDY --arm NAME REWARD   (an earlier measurement)\n"
-            "  argbest tell STUDY --file FILE --earlier"
+            "  argbest tell STUDY --file FILE --earlier [--arm COLS] [--value COL]"
         )

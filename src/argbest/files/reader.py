@@ -15,7 +15,7 @@ from argbest.files.margins import is_label
 from argbest.files.memory import NPY_MAGIC, Frame, is_frame, read_npy
 from argbest.files.opening import open_bytes, peek, source_name
 from argbest.files.wide import read_wide
-from argbest.results import printable
+from argbest.results import counted, printable
 
 _log = logging.getLogger("argbest")
 
@@ -125,26 +125,22 @@ def _announce(found: Arms, name: str, notes: list[str], warnings: list[str]) -> 
 def _facts(found: Arms) -> list[str]:
     facts = [_named(found.arms, "arm")]
     if found.features is not None:
-        facts.append(_counted(found.features.shape[1], "feature"))
+        facts.append(counted(found.features.shape[1], "feature"))
     if found.blocks:
-        facts.append(_counted(len(found.blocks), "block"))
+        facts.append(counted(len(found.blocks), "block"))
     if not isinstance(found, Table):
         return facts
     holes = int(np.count_nonzero(np.isnan(found.means)))
     if found.groups:
-        facts.append(_counted(len(set(found.groups)), "group"))
+        facts.append(counted(len(set(found.groups)), "group"))
     if found.replicates and len(found.replicates.value) > found.means.size - holes:
         facts.append(f"means of {len(found.replicates.value):,} lines")
     if holes < found.means.size:
         low, high = (end.reduce(found.means, axis=None) for end in (np.fmin, np.fmax))
         facts.append(f"cells from {low:g} to {high:g}")
-    return [_named(found.scenarios, "scenario"), *facts, *[_counted(holes, "hole")] * bool(holes)]
+    return [_named(found.scenarios, "scenario"), *facts, *[counted(holes, "hole")] * bool(holes)]
 
 
 def _named(names: tuple[Any, ...], kind: str) -> str:
     shown = [text if len(text) <= 20 else text[:17] + "..." for text in map(str, names[:2])]
-    return f"{_counted(len(names), kind)} ({listed(shown)}{', ...' * (len(names) > 2)})"
-
-
-def _counted(count: int, kind: str) -> str:
-    return f"{count:,} {kind}{'s' * (count != 1)}"
+    return f"{counted(len(names), kind)} ({listed(shown)}{', ...' * (len(names) > 2)})"

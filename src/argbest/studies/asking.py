@@ -63,9 +63,9 @@ def ask(journal: Journal, count: int | None, *, force: bool, worker: str = "") -
     if ledger.state != "running":
         return []
     owner: dict[str, Any] = {"worker": worker} if worker else {}
-    if count is None:
-        redo_only = ledger.to_redo and in_rounds(journal)
-        count = len(ledger.to_redo) if redo_only else journal.problem.batch
+    if ledger.to_redo and in_rounds(journal) and not (force and count):
+        count = min(count or len(ledger.to_redo), len(ledger.to_redo))  # The batch is not over.
+    count = count or journal.problem.batch
     trials = [
         _issue(journal, ledger.arm[redone - 1], redoes=redone, **owner)
         for redone in ledger.to_redo[:count]
@@ -124,8 +124,11 @@ def require_whole_batches(budget: int, batch: int, guarantee: str) -> None:
 
 
 def in_rounds(journal: Journal) -> bool:
-    """Tell whether the guarantee rests on whole batches, each told before the next is asked."""
-    return journal.follower().prepared.guarantee == "calibrated" and not journal.lapses()
+    """Tell whether the guarantee rests on whole batches, each told before the next is asked.
+
+    It still does after a correction has suspended it, since another correction can bring it back.
+    """
+    return journal.follower().prepared.guarantee == "calibrated" and not journal.ledger.departures
 
 
 def require_any_sampling(journal: Journal, what: str, force: bool) -> None:

@@ -4,13 +4,14 @@ import contextlib
 import logging
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from argbest.errors import InputError, unknown
 from argbest.files.cells import clean, fold, read_cell
 from argbest.files.grid import Grid, read_grid
-from argbest.results import printable
+from argbest.files.names import JOINER
+from argbest.results import counted, printable
 from argbest.studies import telling
 from argbest.studies.asking import trial_of
 from argbest.studies.journal import Journal
@@ -27,6 +28,7 @@ class Sheet:
         self._grid = grid = read_grid(source, wanted=(value,), **dialect)
         self._lines = list(zip(grid.lines, grid.rows, _results(grid, value), strict=True))
         column = grid.column(value)
+        _announce(grid, [result for *_, result in self._lines if result is not None])
         holes = [(line, row[column]) for line, row, result in self._lines if result is None]
         for line, cell in [hole for hole in holes if hole[1]][:3]:
             place = printable(f"{cell!r} at {grid.where(line, column)}")
@@ -54,20 +56,51 @@ class Sheet:
                     _check_names(journal, grid, row, trial)
                     telling.tell(journal, trial, "failed" if failed else result, correct=correct)
 
-    def add_earlier(self, study: Study, *, as_evidence: bool, force: bool) -> None:
-        """Add the lines as earlier measurements, in order. The same file twice is added once."""
-        arms, pairs = self._grid.column("arm"), []
+    def add_earlier(self, study: Study, arm: str, *, as_evidence: bool, force: bool) -> None:
+        """Add the lines as earlier measurements, in order. The same file twice is added once.
+
+        `arm` gives the columns that name the arm.
+        """
+        if arm == "arm" and self._grid.find(arm) is None:
+            raise InputError(f"Say which column of {self._grid.name} names the arm, with --arm.")
+        columns, pairs = self._grid.columns(arm), []
         names = {clean(str(name)): arm for arm, name in enumerate(study.problem.arms)}
         for line, row, result in self._lines:
             with _at(self._grid, line):
                 if not isinstance(result, float):
                     raise InputError("An earlier measurement needs a number as its reward.")
-                cell = clean(row[arms])
-                if (key := cell if cell in names else cell.removeprefix("'")) not in names:
-                    raise unknown("arm", cell, names)
-                pairs.append((names[key], study.problem.noise.check(result)))
+                cell = JOINER.join(clean(row[column]) for column in columns)
+                if cell not in names:
+                    names[cell] = _respelled(cell, study.problem.arms)
+                pairs.append((names[cell], study.problem.noise.check(result)))
         with (journal := journal_of(study)).writing():
             telling.add_earlier(journal, pairs, evidence=as_evidence, force=force, once=True)
+
+
+def _announce(grid: Grid, results: list[float | str]) -> None:
+    """Say what was read, since a range shows a misread percentage or decimal mark."""
+    rewards = [result for result in results if not isinstance(result, str)]
+    facts = f"{counted(len(results), 'result')} on {counted(len(grid.rows), 'line')}"
+    if rewards:
+        facts += f", rewards from {min(rewards):g} to {max(rewards):g}"
+    _log.info("%s", printable(f"Read {grid.name}: {'; '.join([facts, *grid.notes])}."))
+
+
+def _respelled(cell: str, arms: Sequence[Any]) -> int:
+    """Find the one arm that the cell names after an apostrophe, or with its numbers retyped."""
+    names, text = [clean(str(arm)) for arm in arms], cell.removeprefix("'")
+    if text in names:
+        return names.index(text)
+    parts = text.split(JOINER)
+    found = [
+        arm
+        for arm, own in enumerate(name.split(JOINER) for name in names)
+        if len(own) == len(parts)
+        and all(a == b or _same_number(a, b) for a, b in zip(own, parts, strict=True))
+    ]
+    if len(found) != 1:
+        raise unknown("arm", cell, names)
+    return found[0]
 
 
 def _results(grid: Grid, value: str) -> list[float | str | None]:
@@ -119,11 +152,12 @@ def _check_names(journal: Journal, grid: Grid, row: list[str], number: int) -> N
 
 def _could_become(name: str, cell: str) -> bool:
     """Tell whether a spreadsheet might save the name so, once its apostrophe is gone."""
-    same_number = any(
-        math.isclose(a, b, rel_tol=1e-14) for a in _numbers(name) for b in _numbers(cell)
-    )
     dated = _DATE.fullmatch(cell) and not _numbers(cell) and re.search(r"\d[-/.]\d", name)
-    return fold(name) == fold(cell) or same_number or bool(dated)
+    return fold(name) == fold(cell) or _same_number(name, cell) or bool(dated)
+
+
+def _same_number(name: str, cell: str) -> bool:
+    return any(math.isclose(a, b, rel_tol=1e-14) for a in _numbers(name) for b in _numbers(cell))
 
 
 def _numbers(cell: str) -> list[float]:

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import re
 import time
 from typing import Any
 
@@ -13,6 +14,7 @@ from argbest.jit import is_jitable, source_digest
 from argbest.learners import registry
 from argbest.learners.protocol import NO_ARM, RUNNING, Prepared
 from argbest.learners.stepping import Stepper
+from argbest.options import split_options
 from argbest.studies.definition import Definition
 from argbest.studies.ledger import DROPPED, Ledger
 from argbest.studies.packing import pack_snapshot, unpack_snapshot
@@ -165,8 +167,10 @@ def choose_learner(definition: Definition, name: str | None) -> tuple[Prepared, 
     if name is not None and not registry.recipe(name).stops:
         raise InputError(f"The learner {name} plays for reward, and a study needs one that stops.")
     prepared = prepare(definition.problem, name, seed=definition.seed)
+    bare, options = split_options(prepared.name)
+    options.pop("file", None)  # The settings hold what was read from it.
     return prepared, {
-        "name": prepared.name,
+        "name": ",".join([bare, *(f"{key}={value}" for key, value in options.items())]),
         "version": registry.recipe(prepared.name).version,
         "settings": dict(prepared.settings),
         "guarantee": prepared.guarantee,
@@ -181,6 +185,8 @@ def stored_learner(
     try:
         version = registry.recipe(entry["name"]).version
     except InputError:
+        if _numbers_in(entry["release"]) > _numbers_in(__version__):
+            raise _too_new(entry) from None
         return choose_learner(definition, None)
     if version == entry["version"]:
         prepared = registry.build(entry["name"], definition.problem, entry["settings"])
@@ -188,14 +194,22 @@ def stored_learner(
             prepared = dataclasses.replace(prepared, guarantee="none")
         return prepared, None
     if version < entry["version"]:
-        raise InputError(
-            f"This study runs a newer version of the learner {entry['name']}, from argbest "
-            f"{entry['release']}. Upgrade argbest to go on with it."
-        )
+        raise _too_new(entry)
     try:
         return choose_learner(definition, entry["name"])
     except InputError:
         return choose_learner(definition, None)
+
+
+def _too_new(entry: dict[str, Any]) -> InputError:
+    return InputError(
+        f"This study runs the learner {entry['name']} of argbest {entry['release']}, which is "
+        "newer than this release's. Upgrade argbest to go on with it."
+    )
+
+
+def _numbers_in(release: str) -> list[int]:
+    return [int(part) for part in re.findall(r"\d+", release)[:3]]
 
 
 def clone(learner: Any) -> Any:

@@ -20,6 +20,7 @@ _STEPS = 6000  # In all runs. Counting steps, not seconds, makes the forecast re
 _CHEAP_STEPS = 30_000  # With no structure to weigh, a step costs far less.
 _CELL_STEPS = 10**9
 _PATIENCE = 1.5
+_FEWEST_DIFFERENCES = 8
 
 
 class Forecast(NamedTuple):
@@ -36,7 +37,7 @@ class _World(NamedTuple):
     rng: np.random.Generator
 
     def draw(self, arm: int) -> float:
-        if self.problem.noise.kind == "bernoulli":
+        if self.problem.noise.kind == "bernoulli" and not self.problem.blocks:
             return float(self.rng.random() < self.means[arm])
         low, high = self.problem.noise.bounds or (-np.inf, np.inf)
         return min(max(float(self.rng.normal(self.means[arm], self.sd[arm])), low), high)
@@ -45,7 +46,8 @@ class _World(NamedTuple):
 def forecast(journal: Journal, found: Estimates) -> Forecast | None:
     """Estimate the results still needed, pending ones included, or None with nothing to go on."""
     problem = journal.problem
-    sd = _noise_sd(problem, found)
+    sd = _paired_sd(journal, found) if problem.blocks else None
+    sd = _noise_sd(problem, found) if sd is None else sd
     if sd is None or not (found.trials.any() or problem.kind in ("table", "history")):
         return None
     rng = np.random.default_rng([journal.definition.seed, 1, journal.ledger.prefix])
@@ -101,6 +103,18 @@ def _noise_sd(problem: Problem, found: Estimates) -> Floats | None:
         pooled = np.sqrt(np.sum(trials * found.sd[repeated] ** 2) / np.sum(trials - 1))
         return np.where(found.trials >= 10, found.sd, pooled)
     return None if noise.spread is None else np.full(len(found.trials), noise.spread)
+
+
+def _paired_sd(journal: Journal, found: Estimates) -> Floats | None:
+    """Return the noise that is left once each block's level, which cancels, is taken out."""
+    arms, rewards = journal.ledger.evidence()
+    blocks = np.array(journal.ledger.turn[: len(arms)], dtype=np.int64)
+    errors, counts = rewards - found.mean[arms], np.bincount(blocks)
+    errors -= np.bincount(blocks, errors)[blocks] / counts[blocks]
+    freedom = len(arms) - len(counts) - np.count_nonzero(found.trials) + 1
+    if freedom < _FEWEST_DIFFERENCES:
+        return None
+    return np.full(len(found.trials), np.sqrt(np.sum(errors**2) / freedom))
 
 
 def _plausible_means(

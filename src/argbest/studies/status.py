@@ -72,9 +72,10 @@ class Status(Result):
         after = f"after {counted(self.told, 'trial')}"
         guess = "" if self.best is None else f" The best guess is {self.best}."
         leader = "" if self.best is None else f" The leader so far is {self.best}."
+        earlier = f", {counted(self.earlier, 'earlier measurement')}" * bool(self.earlier)
         ended = "Stopped with no guarantee" if self.guarantee == "none" else "Certified"
         return {
-            "running": f"Running: {self.told:,} told, {self.pending:,} pending.{leader}",
+            "running": f"Running: {self.told:,} told, {self.pending:,} pending{earlier}.{leader}",
             "certified": f"{ended} {after}: choose {self.best}.",
             "misfit": f"Misfit {after}: the rewards contradict what was assumed.{guess}",
             "exhausted": f"Exhausted {after}, before any arm was certified.{guess}",

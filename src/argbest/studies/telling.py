@@ -99,7 +99,7 @@ def add_earlier(
             "Paired trials meet the blocks in the study's own random order, so earlier "
             "measurements cannot count as evidence. Add them without --as-evidence."
         )
-    if measurements and ledger.verdict is None:
+    if measurements:  # Also after a verdict, which a correction may undo.
         require_any_sampling(journal, "Earlier measurements were given as evidence", force)
     if once and ledger.imported:
         before = counted(ledger.imported, "earlier measurement")
