@@ -9,9 +9,11 @@ from pathlib import Path
 import numpy as np
 
 import argbest as ab
+from argbest.classes.table import Replicates
 from argbest.planning.shapes import mean_floor
 from argbest.results import columns, figure, percent
 
+BOUNDED = "bounded:0:1"
 DOSES = np.linspace(0, 1, 100)
 CLOSE_PAIR = np.array([[1, 0], [0, 1], [np.cos(0.1), np.sin(0.1)]])
 
@@ -19,6 +21,14 @@ CLOSE_PAIR = np.array([[1, 0], [0, 1], [np.cos(0.1), np.sin(0.1)]])
 def problem(features, means, assume, noise, eps, **options):
     table = ab.Table(np.atleast_2d(means), features=features)
     return ab.Problem(table, assume=assume, noise=noise, eps=eps, **options)
+
+
+def replayed(features, laws, assume, noise, eps):
+    """Make a problem in which arm i has the equally likely rewards `laws[i]`."""
+    arm = np.repeat(np.arange(len(laws)), [len(law) for law in laws])
+    lines = Replicates(np.zeros_like(arm), arm, np.concatenate(laws))
+    table = ab.Table([[np.mean(law) for law in laws]], features=features, replicates=lines)
+    return ab.Problem(table, assume=assume, noise=noise, eps=eps)
 
 
 def run(problem, runs, learner=None, **options):
@@ -96,29 +106,43 @@ def curves(options):
 
 def errors(options):
     """In each case the best arm is just over eps ahead, so every other answer is wrong."""
-    steps, eps = np.arange(8.0), 0.1
-    lead = 1.001 * eps
-    deficient = np.column_stack([steps == 7, 1e9 * (steps == 7), 1e-9 * (steps % 2), steps % 2])
-    spike, bent = lead * (steps == 7), (lead - 0.02) * steps[:3] + [0.01, -0.01, 0.01]
+    steps, eps = np.arange(16.0), 0.1
+    lead, top = 1.001 * eps, steps == 11
+    deficient = np.column_stack([top, 1e9 * top, 1e-9 * (steps % 2), steps % 2])
+    shapes = {"linear": deficient, "unimodal": steps, f"lipschitz:{lead}": steps}
+    spike, rare, sides = lead * top, (np.arange(20) == 0) - 0.05, np.array([-1, 1])
+    dips = 0.02 * (steps % 3 == 1)
     cases = {
-        "linear, rank-deficient": (deficient, spike, "linear", "gaussian:0.5", {}),
-        "linear, on a line": (steps[:3], lead * steps[:3], "linear", "gaussian:0.5", {}),
-        "linear, off the line": (steps[:3], bent, "linear", "gaussian:0.5", {"tolerance": 0.01}),
-        "linear, rare rewards": (deficient, 0.002 + spike, "linear", "bernoulli", {}),
-        "linear, heavy tails": (deficient, spike, "linear", "variance:0.25", {}),
-        "linear, unknown sd": (deficient, spike, "linear", "gaussian", {}),
-        "unimodal, spike on a plateau": (steps, spike, "unimodal", "gaussian:0.5", {}),
-        "unimodal, rare rewards": (steps, 0.002 + spike, "unimodal", "bernoulli", {}),
-        "lipschitz, at full slope": (steps, spike, f"lipschitz:{lead}", "gaussian:0.5", {}),
-        "lipschitz, rare rewards": (steps, 0.002 + spike, f"lipschitz:{lead}", "bernoulli", {}),
+        "one arm above 15 tied ones": (spike, "gaussian:0.5", {}),
+        "in batches of 50": (spike, "gaussian:0.5", {"batch": 50}),
+        "off the shape by the tolerance": (spike - dips, "gaussian:0.5", {"tolerance": 0.01}),
+        "rare rewards": (0.002 + spike, "bernoulli", {}),
+        "skewed noise": (
+            [0.6 + lead + rare / 4 if t else 0.6 - rare / 4 for t in top],
+            BOUNDED,
+            {},
+        ),
+        "one very noisy arm": (
+            [0.4 + lead + 0.49 * sides if t else [0.4] for t in top],
+            BOUNDED,
+            {},
+        ),
+        "heavy tails": (spike, "variance:0.25", {}),
+        "unknown sd": (spike, "gaussian", {}),
     }
-    rows = []
-    for name, (features, means, assume, noise, more) in cases.items():
-        each = problem(features, means, assume, noise, eps, **more)
-        result = run(each, 10 * options.runs, "lipschitz,few=0" if each.lipschitz else None)
-        shares = result.error_rate, result.misfit / result.runs, result.unfinished / result.runs
-        rows.append([name, *map(percent, shares)])
-    print(columns(["delta = 5%", "wrong", "misfit", "unfinished"], rows))
+    rows, misfits, unfinished = [], [], 0
+    for name, (truth, noise, more) in cases.items():
+        rows.append([name])
+        for assume, features in shapes.items():
+            make, law = (replayed, "replay") if noise == BOUNDED else (problem, None)
+            result = run(
+                make(features, truth, assume, noise, eps, **more), options.runs * 10, law=law
+            )
+            rows[-1].append(percent(result.error_rate))
+            misfits.append(result.misfit / result.runs)
+            unfinished += result.unfinished
+    print(columns(["wrong, at delta = 5%", "linear", "unimodal", "lipschitz"], rows))
+    print(f"Most misfits in one case: {percent(max(misfits))}. Unfinished runs: {unfinished}.")
 
 
 def misfit(options):

@@ -64,13 +64,13 @@ def test_ties_end(learner, mean):
     assert (out.verdicts >= 0).all()
 
 
-def test_successive_elimination_drops_an_arm_at_its_papers_radius():
+def test_successive_elimination_drops_an_arm_at_its_stated_radius():
     rounds = next(t for t in range(1, 99) if 2 * math.sqrt(math.log(8 * t * t / 0.05) / t) <= 1)
     out, _ = interpret("successive-elimination", [0, 1], 1, noise="bernoulli", eps=0)
     assert out.pulls.tolist() == [2 * rounds]
 
 
-def test_kl_lucb_stops_when_its_papers_bounds_part():
+def test_kl_lucb_stops_when_its_bounds_part():
     def parted(stage):
         base = math.log(405.5 * 2 * stage**1.1 / 0.05)
         return math.exp(-(base + math.log(base)) / stage) > 0.5

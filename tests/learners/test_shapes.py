@@ -62,7 +62,7 @@ def test_errors_stay_within_delta_when_the_gap_is_just_over_eps(
     features, means, assume, noise, options
 ):
     problem = make(features, means, assume, noise, 0.3, delta=0.1, **options)
-    assert_correct(problem, 40, "lipschitz,few=0" if problem.lipschitz else None)
+    assert_correct(problem, 40)
 
 
 def test_with_few_arms_the_race_runs_alongside():

@@ -64,7 +64,7 @@ def test_the_scenario_and_the_noise_must_be_known():
     table = ab.Table([[0.1, 0.5], [0.4, 0.5]], scenarios=["far", "near"])
     problem = ab.Problem(table, noise="gaussian:1", eps=0)
     assert characteristic_time(problem, scenario="near").value == pytest.approx(800)
-    with pytest.raises(ab.InputError, match="Name the one"):
+    with pytest.raises(ab.InputError, match="Say which one"):
         characteristic_time(problem)
     with pytest.raises(ab.InputError, match="known size"):
         characteristic_time(posed([0, 1], "gaussian"))

@@ -10,6 +10,7 @@ from argbest.learners import registry
 from argbest.planning import calibration
 from argbest.planning.calibration import calibrate, lowest_safe_rung
 from argbest.planning.folds import in_own_units, split
+from argbest.simulation.executors import Threads
 from argbest.simulation.jobs import make_job
 from argbest.simulation.threads import run_job
 
@@ -41,7 +42,7 @@ def problem(means, **options):
 
 
 def failures(past, future, name="history", seed=0):
-    prepared = in_own_units(calibrate(name, past, seed=seed, threads=1), past)
+    prepared = in_own_units(calibrate(name, past, seed=seed, executor=Threads(1)), past)
     assert prepared.guarantee == "calibrated"
     out, _ = run_job(make_job(prepared, future, seed=seed), len(future.table.means), threads=1)
     return int(((out.verdicts < 0) | ~out.good).sum())
@@ -140,11 +141,11 @@ def test_no_replay_meets_a_row_that_its_prior_was_fitted_on(monkeypatch):
         fitted.append((prepared.learner, set(rest.table.groups)))
         return prepared
 
-    def noting_replay(job, truths, **rest):
+    def noting_replay(job, *rest):
         seen = next(groups for learner, groups in fitted if learner is job.learner)
-        assert not seen & {truths.table.groups[row] for row in job.rows}
+        assert not seen & {table.groups[row] for row in job.rows}
         met.extend(job.rows.tolist())
-        return replay(job, truths, **rest)
+        return replay(job, *rest)
 
     monkeypatch.setattr(registry, "build", noting_build)
     monkeypatch.setattr(calibration, "_error_rates", noting_replay)
@@ -162,8 +163,8 @@ def test_copies_of_a_row_are_held_out_together():
 def test_the_threshold_depends_on_the_batch_size_and_not_on_threads():
     means = two_kinds(np.random.default_rng(0), 40)
     single, threaded, batched = (
-        calibrate("history", problem(means, batch=batch), seed=0, threads=threads).settings
-        for batch, threads in [(1, 1), (1, 3), (30, 1)]
+        calibrate("history", problem(means, batch=batch), seed=0, executor=Threads(count)).settings
+        for batch, count in [(1, 1), (1, 3), (30, 1)]
     )
     assert single == threaded != batched
 

@@ -11,6 +11,7 @@ from argbest.classes.span import span
 from argbest.errors import InputError, unknown
 from argbest.exact import Number, to_float
 from argbest.measures.result import Measure
+from argbest.measures.unstructured import chosen_row
 from argbest.problem import Problem
 from argbest.results import columns, paragraph
 
@@ -109,8 +110,8 @@ def optimal_design(
     """Return the best shares of pulls for linear means, to within a factor of 1 + `gap`.
 
     "g" serves every arm's mean, "xy" every difference, and "instance" the best arm's leads in one
-    scenario, each divided by its size plus eps (Soare, Lazaric & Munos, 2014). A problem too large
-    to reach `gap` gets a wider interval.
+    scenario, each divided by its size plus eps. A problem too large to reach `gap` gets a wider
+    interval.
     """
     if (kind := str(kind).lower()) not in _MEANINGS:
         raise unknown("design", kind, _MEANINGS)
@@ -176,12 +177,7 @@ def _targets(problem: Problem, points: Floats, kind: str, scenario: Any) -> Targ
         return Targets(arms, np.full(len(arms), _NOTHING), np.ones(len(arms)))
     if kind == "xy":
         return pairs_among(arms)
-    names = [str(name) for name in problem.table.scenarios]
-    if scenario is None and len(names) > 1:
-        raise InputError(f"The table has {len(names):,} scenarios. Say which one to design for.")
-    if scenario is not None and str(scenario) not in names:
-        raise unknown("scenario", str(scenario), names)
-    means = problem.table.means[0 if scenario is None else names.index(str(scenario))]
+    means = problem.table.means[chosen_row(problem, scenario)]
     means = -means if problem.minimize else means
     leads = leads_of(int(np.argmax(means)), points, means, problem.eps)
     factor = leads.factor * math.sqrt(2) * (problem.noise.spread or 1.0)

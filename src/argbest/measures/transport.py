@@ -70,8 +70,8 @@ def moves(bounded: bool, high: float, low: float, ratio: float, eps: float) -> t
 def balance(bounded: bool, means: Floats, eps: float, weights: Floats) -> None:
     """Fill in the shares of pulls that make the cheapest such move as costly as it can be.
 
-    At the optimum all rivals cost the same, and the leader's divergences over theirs sum to 1:
-    Theorem 5 of Garivier & Kaufmann (2016). Arms that tie for best with eps = 0 share equally.
+    At the optimum all rivals cost the same, and the leader's divergences over theirs sum to 1.
+    Arms that tie for best with eps = 0 share equally.
     """
     best, second = _top_two(means)
     high, low = _inside(bounded, means[best]), _inside(bounded, means[second])

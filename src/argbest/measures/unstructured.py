@@ -53,7 +53,7 @@ def characteristic_time(problem: Problem, *, scenario: Any = None) -> Characteri
             "The characteristic time needs noise of a known size, such as --noise bernoulli or "
             "gaussian:SD."
         )
-    means, bounded, eps = _instance(problem, _row(problem, scenario))
+    means, bounded, eps = _instance(problem, chosen_row(problem, scenario))
     best, name = int(np.argmax(means)), "characteristic time"
     weights = np.eye(1, len(means), best)[0]
     if len(means) == 1 or (bounded and eps >= 1):
@@ -127,10 +127,7 @@ def _bounds(
 
 
 def _instance(problem: Problem, row: int) -> tuple[Floats, bool, float]:
-    means, bounded = (
-        problem.scale.inward(problem.table.means[row]),
-        problem.noise.bounds is not None,
-    )
+    means, bounded = problem.scale.inward(problem.table.means[row]), bool(problem.noise.bounds)
     if np.isnan(means).any():
         problem.table.require_complete()
     return (
@@ -140,12 +137,13 @@ def _instance(problem: Problem, row: int) -> tuple[Floats, bool, float]:
     )
 
 
-def _row(problem: Problem, scenario: Any) -> int:
+def chosen_row(problem: Problem, scenario: Any) -> int:
+    """Return the row of a named scenario. A table of one row needs no name."""
     names = [str(name) for name in problem.table.scenarios]
     if scenario is None and len(names) > 1:
         raise InputError(
-            f"The characteristic time is of one scenario, and the table has {len(names):,}. "
-            "Name the one you want."
+            f"This is a measure of one scenario, and the table has {len(names):,}. Say which one, "
+            f"as in --row {names[0]!r}."
         )
     if scenario is not None and str(scenario) not in names:
         raise unknown("scenario", str(scenario), names)

@@ -98,7 +98,7 @@ class KlLucb(NamedTuple):
         return divergence(self.bounded, mean, top) >= level
 
     def rate(self) -> float:
-        """Return the paper's exploration rate, from its Theorem 1 with the power 1.1."""
+        """Return the exploration rate, with the usual constants 405.5 and 1.1."""
         counts = self.tally.counts
         if self.heuristic:
             return heuristic_threshold(self.marks[_TOLD], self.delta)

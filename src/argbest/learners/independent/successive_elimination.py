@@ -65,7 +65,7 @@ class SuccessiveElimination(NamedTuple):
         return self.dropped[arm]
 
     def radius(self, arm: int) -> float:
-        """The paper's sqrt(ln(4 K t² / delta) / t), where rewards in [0, 1] have sd 1/2."""
+        """Return 2 sd sqrt(ln(4 K t² / delta) / t), where rewards in [0, 1] have sd 1/2."""
         pulls = float(self.tally.counts[arm])
         if pulls == 0:
             return math.inf

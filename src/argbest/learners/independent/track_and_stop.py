@@ -51,7 +51,7 @@ class TrackAndStop(NamedTuple):
 
 
 def prepare(problem: Problem, *, threshold: str = "proven") -> Prepared:
-    """With `threshold=heuristic`, stop as the paper's experiments do, which no proof covers."""
+    """With `threshold=heuristic`, stop at ln((ln t + 1) / delta), which no proof covers."""
     heuristic = is_heuristic(threshold)
     if all_good(problem):
         return each_arm(len(problem.arms), pulls=0)

@@ -20,9 +20,7 @@ from argbest.learners.protocol import NO_ARM
 
 _SIZE, _OWED, _AUDIT = range(3)
 _ONE: Any = np.int64(1)  # A literal would make numba compile its callee once more.
-_UNTRIED = (
-    0.05  # The handicap, in spanning the features, of an arm that the last round did without.
-)
+_UNTRIED = 0.05  # The handicap, in spanning the features, of an arm the last round did without.
 
 
 @jitable

@@ -1,4 +1,4 @@
-"""LinGapE (Xu, Honda & Sugiyama, 2018), with the paper's greedy choice of arm."""
+"""LinGapE (Xu, Honda & Sugiyama, 2018), with the greedy choice of arm."""
 
 import math
 from typing import NamedTuple

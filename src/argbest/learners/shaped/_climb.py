@@ -7,7 +7,7 @@ import numpy as np
 
 from argbest.classes.arms import Floats, Ints, frozen
 from argbest.jit import jitable
-from argbest.learners.independent.bets import BOUNDED, KINDS
+from argbest.learners.independent.bets import KINDS
 from argbest.learners.linear._contrast import Contrast
 from argbest.learners.linear._round import Round
 from argbest.learners.protocol import MISFIT, NO_ARM, RUNNING
@@ -114,7 +114,10 @@ class Climb(NamedTuple):
         return below or self.flanks.ledger.wealth[place] >= self.flanks.ledger.threshold
 
     def settle(self, step: int) -> None:
-        """Pay the bets against the rivals on one side of the leader."""
+        """Pay the bets against the rivals on one side of the leader.
+
+        Only `Contrast.bet` reads this round's rewards: the curve and the needs are from before it.
+        """
         flanks, leader, passed = self.flanks, self.flanks.leader(), 0
         for place in range(leader + step, len(self.line) if step > 0 else -1, step):
             pulled = self.round.quotas[place] > 0

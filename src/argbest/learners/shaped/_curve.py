@@ -38,14 +38,16 @@ class Curve(NamedTuple):
     def start(cls, places: int, kind: int, eps: float) -> "Curve":
         """Make room for the estimates, with eps in the learners' units."""
         usual = 0.1 if kind == BOUNDED else 1.0
-        sizes = _STIFFNESSES / usual, _ROUGHNESSES * min(max(eps * eps, 1e-3 * usual), usual)
-        per_place = Tally.start(places), *np.zeros((3, places))
-        return cls(kind, 0.0, *map(frozen, sizes), *per_place, np.zeros(2), np.zeros((3, places)))
+        stiffnesses = frozen(_STIFFNESSES / usual)
+        roughnesses = frozen(_ROUGHNESSES * min(max(eps * eps, 1e-3 * usual), usual))
+        variances, means, doubts = np.zeros((3, places))
+        state = Tally.start(places), variances, means, doubts, np.zeros(2), np.zeros((3, places))
+        return cls(kind, 0.0, stiffnesses, roughnesses, *state)
 
     def clear(self) -> None:
         self.tally.clear()
         self.variances[:] = 1.0
-        self.chosen[_ROUGHNESS] = self.roughnesses[0]
+        self.chosen[_STIFFNESS], self.chosen[_ROUGHNESS] = self.stiffnesses[0], self.roughnesses[0]
 
     def add(self, place: int, total: float, count: int) -> None:
         self.tally.add(place, total, count)

@@ -1,4 +1,4 @@
-"""What the shaped learners share: a leader, and rivals that must each be cleared.
+"""A leader, and rivals that must each be cleared: for `lipschitz`, and every shape without noise.
 
 A rival is cleared once it cannot be a best arm that beats the leader by more than eps. That takes
 no shape, so a duel alone is a correct learner. A shape shortens it by pooling rewards between

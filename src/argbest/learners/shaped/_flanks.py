@@ -37,7 +37,7 @@ class Flanks(NamedTuple):
     def start(cls, places: int, eps: float, tolerance: float, delta: float) -> "Flanks":
         """The best place is wrongly beaten with chance at most `delta`."""
         ledger, marks = Ledger.start(places, delta), np.zeros(1, dtype=np.int64)
-        return cls(eps, 2 * tolerance, ledger, *np.zeros((2, places)), marks)
+        return cls(eps, 2 * tolerance, ledger, np.zeros(places), np.zeros(places), marks)
 
     def clear(self) -> None:
         self.ledger.clear()

@@ -12,9 +12,7 @@ from argbest.problem import Problem
 INTERVAL_SHARE = 0.05
 """The share of delta that the arms' own intervals may fail with."""
 
-ROUNDING = 1e-12
-"""Numbers that differ by less than this share of their size count as equal."""
-
+_ROUNDING = 1e-12  # Numbers that differ by less than this share of their size count as equal.
 _PRIOR_PULLS = 0.125
 
 
@@ -97,4 +95,4 @@ class Tally(NamedTuple):
 @jitable
 def clearly_above(first: float, second: float) -> bool:
     """Tell whether the first number is the larger by more than rounding."""
-    return first > second and first - second >= ROUNDING * (abs(first) + abs(second))
+    return first > second and first - second >= _ROUNDING * (abs(first) + abs(second))

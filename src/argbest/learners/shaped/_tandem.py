@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from argbest.exact import Number, to_count
 from argbest.jit import jitable
 from argbest.learners.protocol import NO_ARM, RUNNING, Learner, Prepared
 from argbest.problem import Problem
 
-FEW_ARMS = 12
+_FEW_ARMS = 12
 _RACE_SHARE = Fraction(17, 20)  # Of delta.
 
 
@@ -49,11 +48,9 @@ class Tandem(NamedTuple):
         return self.shaped.arm_is_out(arm)
 
 
-def with_race_if_few(
-    problem: Problem, start: Callable[[Problem], Learner], few: Number
-) -> Prepared:
+def with_race_if_few(problem: Problem, start: Callable[[Problem], Learner]) -> Prepared:
     """Set up a shaped learner, in tandem with the race if trials are noisy and arms are few."""
-    many = len(problem.arms) > to_count(few, "few", least=0)
+    many = len(problem.arms) > _FEW_ARMS
     quiet = (problem.noise.spread or 0.0) <= 2 * problem.eps
     if many or quiet or problem.blocks or problem.delta < 1e-98:
         return Prepared(start(problem), "proven")

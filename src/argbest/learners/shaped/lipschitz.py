@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from argbest.classes.arms import Floats, frozen
-from argbest.exact import Number
 from argbest.jit import jitable
 from argbest.learners.protocol import ANY_NOISE, Prepared, Recipe
 from argbest.learners.shaped._duel import Duel, coarse_to_fine
 from argbest.learners.shaped._fallback import obstacle, raced
 from argbest.learners.shaped._tally import INTERVAL_SHARE
-from argbest.learners.shaped._tandem import FEW_ARMS, with_race_if_few
+from argbest.learners.shaped._tandem import with_race_if_few
 from argbest.problem import Problem
 
 _WIDER = 1 + 1e-9  # Means that change at exactly the stated slope must not fail by rounding.
@@ -73,11 +72,11 @@ class Cones(NamedTuple):
         self.duel.review(pulled)
 
 
-def prepare(problem: Problem, *, few: Number = FEW_ARMS) -> Prepared:
+def prepare(problem: Problem) -> Prepared:
     """Set up the learner for the problem's slope and Euclidean distance."""
     if reason := obstacle(problem):
         return raced(problem, reason)
-    return with_race_if_few(problem, _start, few)
+    return with_race_if_few(problem, _start)
 
 
 def _start(problem: Problem) -> Cones:

@@ -72,10 +72,5 @@ def prepare(problem: Problem) -> Prepared:
 
 
 RECIPE = Recipe(
-    "rules out everything behind a low place",
-    prepare,
-    ("unimodal",),
-    ANY_NOISE,
-    any_sampling=True,
-    version=2,
+    "rules out everything behind a low place", prepare, ("unimodal",), ANY_NOISE, any_sampling=True
 )
