@@ -14,7 +14,7 @@ from argbest.testing import check_learner
 
 def simulated(learner, problem, runs):
     prepared = registry.build(learner, problem)
-    summary = run_learner(prepared, problem, runs, 1, False, seed=0, compile=False)
+    summary = run_learner(prepared, problem, runs, progress=False, seed=0, compile=False)
     assert summary.pull_quantiles["max"] <= prepared.budget
     return summary
 

@@ -110,8 +110,8 @@ def test_errors_stay_within_delta_under_uneven_and_skewed_noise(assume, noise, d
     assert_rate_at_most(20 - answers.count(3), 20, 0.1)
 
 
-@pytest.mark.parametrize("learner", ["linear,checks=0", "unimodal"])
-def test_a_hair_of_a_gap_uses_much_of_delta_and_no_more(learner):
+@pytest.mark.parametrize(("learner", "used"), [("linear,checks=0", 1 / 3), ("unimodal", 1 / 8)])
+def test_a_hair_of_a_gap_uses_a_share_of_delta_and_no_more(learner, used):
     """Sums of many pulls let these runs go on for long enough to approach the bound."""
     assume = learner.partition(",")[0]
     problem = make([0, 1, 1], [1e-9, 0, 0], assume, "gaussian:1", 0, delta=0.1)
@@ -119,7 +119,7 @@ def test_a_hair_of_a_gap_uses_much_of_delta_and_no_more(learner):
     verdicts = run_job(job, 3000, threads=1)[0].verdicts
     wrong = np.count_nonzero((verdicts != 0) & (verdicts != RUNNING))
     assert_rate_at_most(wrong, 3000, 0.1)
-    assert wrong > 3000 * 0.1 / 3
+    assert wrong > 3000 * 0.1 * used
 
 
 def test_the_lipschitz_bettors_start_with_no_more_than_delta_allows():

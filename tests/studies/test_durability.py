@@ -57,7 +57,8 @@ def kill_writers(path):
             worker.join()
             acknowledged += map(int, (first + pipe.read()).split())
         assert worker.exitcode == -signal.SIGKILL
-        assert acknowledged[-1] not in (left_over := pending())
+        left_over = pending()
+        assert acknowledged[-1] not in left_over
     print(*acknowledged)
 
 
