@@ -18,8 +18,9 @@ FRAME = """<!doctype html><body style="margin: 0">
 <script>
 onload = () => document.querySelector("pre").textContent = JSON.stringify(
   [...document.querySelectorAll("iframe")].map(({contentDocument: page}) => {
-    page.querySelectorAll("details").forEach(folded => folded.open = true);
-    return {
+    const unfold = open => page.querySelectorAll("details").forEach(part => part.open = open);
+    unfold(true);
+    const seen = {
       overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
       pictures: [...page.images].map(image => image.naturalWidth),
       scripts: page.scripts.length,
@@ -27,6 +28,8 @@ onload = () => document.querySelector("pre").textContent = JSON.stringify(
       top: page.querySelector("h1").getBoundingClientRect().top,
       cells: [...page.querySelectorAll("td")].map(cell => cell.innerText),
     };
+    unfold(false);
+    return seen;
   }));
 </script>"""
 
