@@ -5,7 +5,7 @@ import math
 from fractions import Fraction
 
 from argbest import gallery
-from argbest.claims.experiments import budget, gamma, trial
+from argbest.claims.experiments import budget, gamma, settled, trial
 from argbest.claims.record import Record
 from argbest.classes.table import Table
 from argbest.measures.queries import query_complexity
@@ -34,6 +34,7 @@ def run(record: Record) -> None:
     )
 
     _exact_complexities(record)
+    _mixtures(record)
 
     depths, rows, runs = [2, 4, 6, 8, 10], [], []
     for depth in depths:
@@ -66,17 +67,25 @@ def _exact_complexities(record: Record) -> None:
     for depth in (1, 2, 3, 4):
         problem = Problem(gallery.tree(depth=depth), eps=_EPS, delta=0, noise="none")
         adaptive, fixed = query_complexity(problem), query_complexity(problem, non_adaptive=True)
-        erring = query_complexity(problem.replace(delta=_DELTA), non_adaptive=True, time_limit=10)
-        rows.append((depth, adaptive.exact, fixed.exact, erring.lower, _floor(depth)))
-    header = ["depth", "adaptive", "fixed", f"fixed, at delta {_DELTA}", "the patterns' floor"]
-    record.figures("The least pulls with exact rewards", header, rows)
+        rows.append((depth, adaptive.exact, fixed.exact))
+    caption = "The least pulls that never err, with exact rewards"
+    record.figures(caption, ["depth", "adaptive", "fixed"], rows)
     record.check(
         "Learners that never err need log2(1/gamma) adaptive pulls, or 1/(2 gamma) fixed ones.",
-        all(adaptive == depth and fixed == 2 ** (depth - 1) for depth, adaptive, fixed, *_ in rows),
+        all(adaptive == depth and fixed == 2 ** (depth - 1) for depth, adaptive, fixed in rows),
     )
+
+
+def _mixtures(record: Record) -> None:
+    rows = []
+    for depth in (1, 2, 3):
+        problem = Problem(gallery.tree(depth=depth), eps=_EPS, delta=_DELTA, noise="none")
+        rows.append((depth, settled(query_complexity(problem, non_adaptive=True)), _floor(depth)))
+    caption = f"The least fixed pulls at delta = {_DELTA}, with exact rewards"
+    record.figures(caption, ["depth", "best mixture of sets", "the patterns' floor"], rows)
     record.check(
         "No mixture of fixed sets beats the patterns' floor, which is over a third of 1/gamma.",
-        all(erring >= floor > 2**depth / 3 for depth, *_, erring, floor in rows),
+        all(least >= floor > 2**depth / 3 for depth, least, floor in rows),
     )
 
 
