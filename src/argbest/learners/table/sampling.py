@@ -37,11 +37,27 @@ class Crowd(NamedTuple):
     weight: Floats
     sums: Floats  # Four lines of scratch.
 
-    def add_spread(self, size: int, cap: Floats, share: float, score: Floats) -> None:
-        """Add each arm's capped spread, the least about the mean or the two heaviest points."""
-        mass, first, second = 0.0, 0, 0
-        for member in range(size):
+    def find_mean(self, start: int, end: int) -> None:
+        """Set the mean to that of these members."""
+        rows, pooled, line, mean, mass = self.rows, self.pooled, self.line, self.sums[0], 0.0
+        for member in range(start, end):
             mass += self.weight[member]
+        mean[:] = 0.0
+        for member in range(start, end, 2):
+            i, j = line[member], line[member + 1]
+            a, b = rows[i] if i >= 0 else pooled[-1 - i], rows[j] if j >= 0 else pooled[-1 - j]
+            of_a, of_b = self.weight[member] / mass, self.weight[member + 1] / mass
+            for arm in lanes(len(mean)):
+                mean[arm] = mean[arm] + of_a * a[arm] + of_b * b[arm]
+
+    def close(self, end: int) -> None:
+        """End a stretch of members with a weightless one, since two at a time saves stores."""
+        self.line[end], self.weight[end] = self.line[0], 0.0
+
+    def add_spread(self, start: int, end: int, cap: Floats, share: float, score: Floats) -> None:
+        """Add each arm's capped spread, the least about the mean or the two heaviest members."""
+        first = second = start
+        for member in range(start, end):
             if self.weight[member] > self.weight[first]:
                 first, second = member, first
             elif second == first or self.weight[member] > self.weight[second]:
@@ -51,15 +67,8 @@ class Crowd(NamedTuple):
         other = rows[line[second]] if line[second] >= 0 else pooled[-1 - line[second]]
         about_mean, about_one, about_other = self.sums[1], self.sums[2], self.sums[3]
         for arm in lanes(len(mean)):
-            mean[arm] = about_mean[arm] = about_one[arm] = about_other[arm] = 0.0
-        line[size], self.weight[size] = line[0], 0.0  # Two at a time saves stores.
-        for member in range(0, size, 2):
-            i, j = line[member], line[member + 1]
-            a, b = rows[i] if i >= 0 else pooled[-1 - i], rows[j] if j >= 0 else pooled[-1 - j]
-            of_a, of_b = self.weight[member] / mass, self.weight[member + 1] / mass
-            for arm in lanes(len(mean)):
-                mean[arm] = mean[arm] + of_a * a[arm] + of_b * b[arm]
-        for member in range(0, size, 2):
+            about_mean[arm] = about_one[arm] = about_other[arm] = 0.0
+        for member in range(start, end, 2):
             i, j = line[member], line[member + 1]
             a, b = rows[i] if i >= 0 else pooled[-1 - i], rows[j] if j >= 0 else pooled[-1 - j]
             of_a, of_b = self.weight[member], self.weight[member + 1]
@@ -96,8 +105,8 @@ class Sampler(NamedTuple):
         crowd = Crowd(
             frozen(positions),
             np.zeros((pools, arms)),
-            np.zeros(rows + 2, dtype=np.int64),
-            np.zeros(rows + 2),
+            np.zeros(rows + pools + 3, dtype=np.int64),
+            np.zeros(rows + pools + 3),
             np.zeros((4, arms)),
         )
         return cls(exact, frozen(answer), crowd, np.zeros(pools), *np.zeros((3, arms)))
@@ -110,9 +119,12 @@ class Sampler(NamedTuple):
             self.cap[arm] = _CAP / ((1 + self.pending[arm]) * (1 + self.pending[arm]))
             self.score[arm] = 0.0
         size, pooled = self.gather(survivors, weight, leader)
-        self.crowd.add_spread(size, self.cap, _ROW_SHARE, self.score)
+        first = size - size  # A literal 0 would make numba compile its callees once more.
+        start, end = (size + 1, self.pool(size)) if pooled else (first, size)
+        self.crowd.find_mean(start, end)  # The pools have the rows' mean, and are fewer.
+        self.crowd.add_spread(first, size, self.cap, _ROW_SHARE, self.score)
         if pooled:
-            self.crowd.add_spread(self.pool(size), self.cap, 1.0, self.score)
+            self.crowd.add_spread(start, end, self.cap, 1.0, self.score)
         best, top, pulls = NO_ARM, -1.0, 0.0
         for arm in range(len(readings.pulls)):
             told = readings.pulls[arm]
@@ -161,10 +173,11 @@ class Sampler(NamedTuple):
                     pooled = pooled or self.pool_weight[self.answer[row]] > 0
                     self.pool_weight[self.answer[row]] += carried
                     size, carried = size + 1, 0.0
+        crowd.close(size)
         return size, pooled
 
     def pool(self, size: int) -> int:
-        """Replace the crowd's rivals by one mean per answer, and return its new size."""
+        """Add a second stretch of members: the leader's, and a mean per answer. Return its end."""
         crowd, pools = self.crowd, len(self.pool_weight) - 1
         for answer in range(pools):
             if self.pool_weight[answer] > 0:
@@ -173,13 +186,13 @@ class Sampler(NamedTuple):
             row = crowd.line[member]
             share = crowd.weight[member] / self.pool_weight[self.answer[row]]
             _add_scaled(crowd.pooled[self.answer[row]], crowd.rows[row], share)
-        size = 1
+        crowd.line[size + 1], crowd.weight[size + 1], end = crowd.line[0], crowd.weight[0], size + 2
         for answer in range(pools):
             if self.pool_weight[answer] > 0:
-                crowd.line[size] = -1 - answer
-                crowd.weight[size] = self.pool_weight[answer]
-                size += 1
-        return size
+                crowd.line[end], crowd.weight[end] = -1 - answer, self.pool_weight[answer]
+                end += 1
+        crowd.close(end)
+        return end
 
     def block(self, survivors: Survivors, arm: int, pulls: float) -> int:
         """Pull several times at once when each pull says so little that nothing is lost."""
