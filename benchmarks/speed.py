@@ -126,17 +126,25 @@ def race(options):
 
 
 def sieve(options):
+    """The two sides take five turns each, and the fastest of each counts."""
     rows = []
-    for name, problem, runs in (("64 x 127 tree", TREE, 640), ("1,000 x 100", random_table(), 200)):
-        twin, rng, runs = NumpySieve(problem), np.random.default_rng(0), options.runs(runs)
-        truths = np.arange(runs) % len(problem.good)
-        ends, seconds = timed(list, (twin.run(truth, rng) for truth in truths))
-        answers, pulls = np.transpose(ends)
-        wrong = np.mean((answers >= 0) & ~problem.good[truths, answers])
-        peer = {"name": f"NumPy, {name}", "runs": runs, "seconds": seconds}
-        peer |= {"pulls": pulls.mean(), "wrong": wrong}
-        rows += beside(peer, run_own(problem, "sieve", 20 * runs))
+    for name, problem, runs in (("64 x 127 tree", TREE, 256), ("1,000 x 100", random_table(), 80)):
+        runs = options.runs(runs)
+        turns = [
+            (run_numpy(name, problem, runs), run_own(problem, "sieve", 12 * runs)) for _ in range(5)
+        ]
+        rows += beside(*(max(side, key=rate) for side in zip(*turns, strict=True)))
     return HEADER, rows
+
+
+def run_numpy(name, problem, runs):
+    twin, rng = NumpySieve(problem), np.random.default_rng(0)
+    truths = np.arange(runs) % len(problem.good)
+    ends, seconds = timed(list, (twin.run(truth, rng) for truth in truths))
+    answers, pulls = np.transpose(ends)
+    wrong = np.mean((answers >= 0) & ~problem.good[truths, answers])
+    found = {"name": f"NumPy, {name}", "runs": runs, "seconds": seconds}
+    return found | {"pulls": pulls.mean(), "wrong": wrong}
 
 
 def gamma(options):
@@ -170,11 +178,11 @@ def workloads(options):
 
 
 def threads(options):
-    """By the wall clock, the best of three tries each."""
+    """By the wall clock, the best of five tries each."""
     rows = []
     for learner, problem, given in workloads(options):
         given |= {"learner": learner, "progress": False, "clock": time.perf_counter}
-        tries = [timed(ab.simulate, problem, threads=n, **given)[1] for n in (1, 2) * 3]
+        tries = [timed(ab.simulate, problem, threads=n, **given)[1] for n in (1, 2) * 5]
         one, two = min(tries[::2]), min(tries[1::2])
         rows.append([learner, figure(one), figure(two), figure(one / two)])
     return ["", "seconds on 1 thread", "on 2", "ratio"], rows

@@ -75,7 +75,7 @@ def test_counts_have_their_own_distributions():
         ("variance:0.2", "binary", True),
         ("gaussian:1", "pareto", True),
         ("gaussian:1", "gaussian,sd=2", True),
-        ("gaussian:0.5", "binary", False),
+        ("gaussian:0.5", "binary", True),
         ("gaussian", "gaussian,sd=9", False),
         ("gaussian", "spikes", True),
         ("none", None, False),

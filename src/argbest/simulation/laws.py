@@ -14,6 +14,7 @@ from argbest.classes.implicit import ImplicitClass
 from argbest.classes.table import Table
 from argbest.errors import InputError, unknown
 from argbest.exact import Number, to_float
+from argbest.noise import Gaussian
 from argbest.options import check_options, split_options
 from argbest.problem import Problem
 from argbest.simulation.distributions import Counts, Normal, Pareto, Spikes, Student, TwoPoint
@@ -30,14 +31,13 @@ class _Choice(NamedTuple):
     law: Law
     wording: str
     sd: float  # The largest over the class's means; NaN if they are unknown.
-    tails: float = math.inf  # Its sub-Gaussian scale.
     means: tuple[float, float] = (-math.inf, math.inf)  # The means that it can have.
 
 
 def _gaussian(problem: Problem, *, sd: Number | None = None) -> _Choice:
     size = _sd(problem, sd)
     wording = f"Gaussian noise with sd {size:g}" if size else "no noise"
-    return _Choice(Normal(size), wording, size, tails=size)
+    return _Choice(Normal(size), wording, size)
 
 
 def _binary(problem: Problem) -> _Choice:
@@ -46,7 +46,7 @@ def _binary(problem: Problem) -> _Choice:
     noisiest = min(max((low + high) / 2, least), most)
     sd = math.sqrt(max(0.0, (noisiest - low) * (high - noisiest)))
     wording = f"rewards that are either {low:g} or {high:g}"
-    return _Choice(TwoPoint(low, high), wording, sd, (high - low) / 2, (low, high))
+    return _Choice(TwoPoint(low, high), wording, sd, (low, high))
 
 
 def _student(problem: Problem, *, sd: Number | None = None) -> _Choice:
@@ -78,7 +78,7 @@ def _spikes(
     size, rate = _sd(problem, sd), _between(chance, "chance", 1e-100, 1)
     jump = _sign(side) * size / math.sqrt(rate * (1 - rate))
     wording = f"spikes of {jump:+.3g} with chance {rate:g}, making sd {size:g}"
-    return _Choice(Spikes(jump, rate), wording, size, tails=abs(jump) / 2)
+    return _Choice(Spikes(jump, rate), wording, size)
 
 
 def _pareto(
@@ -148,14 +148,11 @@ def _choose(problem: Problem, law: str | None) -> _Choice:
 
 def _breach(problem: Problem, choice: _Choice) -> str:
     noise = problem.noise
-    if noise.spread is None:
-        keeps = isinstance(choice.law, Normal)
-    else:
-        size = choice.sd if noise.kind in ("variance", "none") else choice.tails
-        if math.isnan(size):
-            return f"may break the stated noise ({noise}), as its variance grows with the mean"
-        keeps = size <= noise.spread * (1 + 1e-9)
-    if keeps:
+    if isinstance(noise, Gaussian) and not isinstance(choice.law, Normal):
+        return f"breaks the stated noise ({noise})"
+    if math.isnan(choice.sd):
+        return f"may break the stated noise ({noise}), as its variance grows with the mean"
+    if noise.spread is None or choice.sd <= noise.spread * (1 + 1e-9):
         return ""
     cause = f", as its variance reaches {choice.sd**2:.4g}" if noise.kind == "variance" else ""
     return f"breaks the stated noise ({noise}){cause}"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from argbest.classes.arms import Bools, Floats, frozen
+from argbest.classes.arms import Bools, Floats, Ints, frozen
 from argbest.jit import jitable, lanes
 from argbest.learners.table.readings import MISFIT_SHARE, Readings
 from argbest.learners.table.survivors import Survivors
@@ -35,14 +35,18 @@ class Ratios(NamedTuple):
     stakes: Singles
     log_likelihood: Floats
     weight: Floats  # The likelihood, over that of the likeliest row.
-    mixture: Singles  # Scratch.
+    mixture: Singles  # Scratch, as are the rows that enter it and their weights.
+    heavy: Ints
+    shares: Singles
 
     @classmethod
     def start(cls, problem: Problem, positions: Floats, good: Bools) -> "Ratios":
         """Set up Bernoulli ratios for bounded noise, and otherwise Gaussian ones."""
         level = (1 - MISFIT_SHARE) * problem.delta
-        state = np.zeros(len(good)), np.zeros(len(good)), np.zeros(len(good), dtype=np.float32)
-        return cls(problem.noise.bounds is not None, level, _stakes(positions, good), *state)
+        rows, binary = len(good), problem.noise.bounds is not None
+        state = np.zeros(rows), np.zeros(rows), np.zeros(rows, dtype=np.float32)
+        heavy, shares = np.zeros(rows + 3, dtype=np.int64), np.zeros(rows + 3, dtype=np.float32)
+        return cls(binary, level, _stakes(positions, good), *state, heavy, shares)
 
     def clear(self) -> None:
         self.log_likelihood[:] = 0.0
@@ -83,11 +87,19 @@ class Ratios(NamedTuple):
         """Sum the rows that matter. Leaving out the rest only lowers the evidence."""
         for row in lanes(len(self.mixture)):
             self.mixture[row] = 0.0
+        heavy, shares, mixture, size = self.heavy, self.shares, self.mixture, 0
         for other in range(len(self.weight)):
             if self.weight[other] > _NEGLIGIBLE:
-                weight, stakes = np.float32(self.weight[other]), self.stakes[other]
-                for row in lanes(len(stakes)):
-                    self.mixture[row] += weight * stakes[row]
+                heavy[size], shares[size] = other, self.weight[other]
+                size += 1
+        for spare in range(size, size + 3):
+            heavy[spare], shares[spare] = heavy[0], 0.0
+        for at in range(0, size, 4):  # Memory serves four lines at once faster than in turn.
+            a, b = self.stakes[heavy[at]], self.stakes[heavy[at + 1]]
+            c, d = self.stakes[heavy[at + 2]], self.stakes[heavy[at + 3]]
+            of_a, of_b, of_c, of_d = shares[at], shares[at + 1], shares[at + 2], shares[at + 3]
+            for row in lanes(len(mixture)):
+                mixture[row] += of_a * a[row] + of_b * b[row] + of_c * c[row] + of_d * d[row]
 
 
 @jitable
