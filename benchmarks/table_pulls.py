@@ -17,12 +17,12 @@ PROBLEMS = [
 ]
 
 
-def main(runs_per_row: int = 200) -> None:
+def main(runs_per_row: int = 100) -> None:
     lines = []
     for name, eps, sd in PROBLEMS:
         table = ab.gallery.load(name)
         problem = ab.Problem(table, eps=eps, noise=ab.Gaussian(sd))
-        runs = runs_per_row * max(len(table.scenarios), 256)
+        runs = runs_per_row * max(len(table.scenarios), 128)
         paper, sieve = ab.simulate(problem, runs=runs, learner=["algorithm-1", "sieve"]).results
         pulls = f"{figure(sieve.mean_pulls)} ± {sieve.mean_pulls_se:.2g}"
         worst = max(row.error_rate for row in sieve.scenarios)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from argbest.classes.arms import Floats
+from argbest.classes.arms import Floats, frozen
 from argbest.jit import jitable
 from argbest.learners.table.survivors import Survivors
 from argbest.problem import Problem, Scale
@@ -15,6 +15,7 @@ MISFIT_SHARE = 0.03
 
 _PRIOR_VARIANCE = 2.0
 _FAR = 1e100
+_MOST_CELLS_TURNED = 2**20
 
 
 @jitable
@@ -26,6 +27,7 @@ class Readings(NamedTuple):
     """
 
     table: Floats
+    turned: bool  # A pull reads one arm's cell of every row, so small tables are kept by arm.
     scale: Scale
     precision: float
     tolerance: float
@@ -40,8 +42,10 @@ class Readings(NamedTuple):
         """Set up the test, which needs sub-Gaussian noise and is otherwise off."""
         rows, arms = problem.table.shape
         tested = problem.noise.kind not in ("variance", "none")
+        turned = rows * arms <= _MOST_CELLS_TURNED
         return cls(
-            problem.table.means,
+            frozen(problem.table.means.T) if turned else problem.table.means,
+            turned,
             problem.scale,
             1.0 if problem.noise.bounds is None else 4.0,
             problem.scale.length(problem.tolerance),
@@ -59,7 +63,7 @@ class Readings(NamedTuple):
         self.penalty[0] = 0.0
 
     def mean(self, row: int, arm: int) -> float:
-        return self.scale.inward(self.table[row, arm])
+        return self.scale.inward(self.table[arm, row] if self.turned else self.table[row, arm])
 
     def excess(self, reward: float, row: int, arm: int) -> float:
         """Return how far a reward lies beyond the row's tolerance."""
