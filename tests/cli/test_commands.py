@@ -20,6 +20,30 @@ def test_plan_answers_in_words_and_in_json():
     )
 
 
+def test_plan_takes_a_bare_list_of_arms():
+    stated = ["--eps", 0.3, "--noise", "bernoulli", "--runs", 20]
+    plan = run_json("plan", "--arms", "a,b,c", *stated)
+    assert (plan["arms"], plan["learner"]) == (3, "race")
+    assert "hardest case" in plan["warnings"][0]
+    assert "either a SOURCE" in refusal("plan", *stated)
+    assert "either a SOURCE" in refusal("plan", DOSES, "--arms", "a,b", *stated)
+
+
+def test_plan_says_when_most_runs_end_in_misfit(tmp_path):
+    (zigzag := tmp_path / "zigzag.csv").write_text("name,1,2,3,4,5\nx,0,9,0,9,0\n")
+    plan = run("plan", zigzag, "--assume", "linear", "--eps", 0.1, "--noise", "gaussian:0.1")
+    assert "But 100% of runs ended in misfit." in " ".join(plan.out.split())
+
+
+def test_a_horizon_brings_the_baselines_unless_they_would_take_long():
+    def learners(*arguments):
+        results = run_json("simulate", *TREE, "--runs", 8, "--horizon", *arguments)["results"]
+        return [result["learner"] for result in results]
+
+    assert learners(50) == ["sieve", "ucb1", "thompson"]
+    assert learners(10**9) == learners(50, "--learner", "sieve") == ["sieve"]
+
+
 def test_measure_gives_the_exact_value_and_its_certificate():
     gamma = run_json("measure", "gamma", "gallery:tree,depth=3", "--eps", "1/3")
     assert (gamma["exact"], gamma["value"], gamma["lower"], gamma["upper"]) == ("1/4", *[0.25] * 3)

@@ -7,15 +7,23 @@ from typer import Option
 from argbest.cli.groups import using
 from argbest.cli.output import Output, output_options
 from argbest.cli.problem import Law, Seed, make_problem, problem_options
-from argbest.cli.source import Source, layout_options, load_source
+from argbest.cli.source import (
+    ArmList,
+    BlockList,
+    OptionalSource,
+    layout_options,
+    load_source_or_arms,
+)
 
 
 @using(options=problem_options, layout=layout_options, output=output_options)
 def plan(
-    source: Source,
     options: dict[str, Any],
     layout: dict[str, Any],
     output: Output,
+    source: OptionalSource = None,
+    arms: ArmList = None,
+    blocks: BlockList = None,
     learner: Annotated[str | None, Option(help="A learner other than the recommended one.")] = None,
     runs: Annotated[int | None, Option(help="Simulated runs behind the expected pulls.")] = None,
     law: Law = None,
@@ -24,9 +32,9 @@ def plan(
     """Say how many trials to expect, and how few are possible."""
     import argbest
 
-    found = load_source(source, layout)
+    found = load_source_or_arms(source, arms, blocks, layout)
     problem = make_problem(found, options, **_defaults(found))
-    real = not source.startswith("gallery:")  # The papers' rows are meant to be unlike.
+    real = not (source or "").startswith("gallery:")  # The papers' rows are meant to be unlike.
     output.show(
         argbest.plan(problem, learner=learner, runs=runs, law=law, check_rows=real, seed=seed)
     )

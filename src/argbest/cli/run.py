@@ -10,8 +10,14 @@ from typer.core import TyperCommand
 from argbest.cli import study as shared
 from argbest.cli.groups import using
 from argbest.cli.output import Output, output_options
-from argbest.cli.problem import problem_options
-from argbest.cli.source import layout_options
+from argbest.cli.problem import make_problem, problem_options
+from argbest.cli.source import (
+    ArmList,
+    BlockList,
+    OptionalSource,
+    layout_options,
+    load_source_or_arms,
+)
 from argbest.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,7 +47,7 @@ def run(
     options: dict[str, Any],
     layout: dict[str, Any],
     output: Output,
-    source: shared.OptionalSource = None,
+    source: OptionalSource = None,
     wall_time: Annotated[
         bool, Option("--wall-time", help="The reward is the seconds taken, and less is better.")
     ] = False,
@@ -55,8 +61,8 @@ def run(
     take_over: Annotated[
         bool, Option("--take-over", help="Also run the trials that other runs hold.")
     ] = False,
-    arms: shared.ArmList = None,
-    blocks: shared.BlockList = None,
+    arms: ArmList = None,
+    blocks: BlockList = None,
     budget: shared.Budget = None,
     worst: shared.Worst = None,
     learner: shared.Learner = None,
@@ -76,7 +82,7 @@ def run(
     problem = None
     if source is not None or arms is not None:
         stated = options | {"minimize": True} if wall_time else options
-        problem = shared.study_problem(source, arms, blocks, layout, stated)
+        problem = make_problem(load_source_or_arms(source, arms, blocks, layout), stated)
     elif layout or blocks or learner or options != problem_options():
         raise InputError(
             "Options that state the problem go with a SOURCE or --arms. To go on with a study, "

@@ -1,6 +1,7 @@
 """argbest simulate"""
 
-from typing import Annotated, Any
+import logging
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -8,6 +9,11 @@ from argbest.cli.groups import using
 from argbest.cli.output import Output, output_options
 from argbest.cli.problem import Law, Seed, load_problem, problem_options
 from argbest.cli.source import Source, layout_options
+
+if TYPE_CHECKING:
+    from argbest.problem import Problem
+
+_MOST_BASELINE_WORK = 5e8  # Arms times pulls: about half a minute of Thompson sampling.
 
 Runs = Annotated[int, Option(help="Runs in all, shared among the scenarios.")]
 Learners = Annotated[
@@ -43,7 +49,7 @@ def simulate(
     result = argbest.simulate(
         problem,
         runs=runs,
-        learner=learner,
+        learner=learner or _with_baselines(problem, runs, horizon),
         max_pulls=max_pulls,
         horizon=horizon,
         law=law,
@@ -52,3 +58,17 @@ def simulate(
         cluster=cluster,
     )
     output.show(result)
+
+
+def _with_baselines(problem: "Problem", runs: int, horizon: int | None) -> list[str | None]:
+    """Return the recommended learner, and over a horizon the usual baselines for regret."""
+    from argbest.learners.protocol import KNOWN_SIZE
+
+    if horizon is None or problem.kind == "implicit" or problem.noise.kind not in KNOWN_SIZE:
+        return [None]
+    if runs * horizon * len(problem.arms) > _MOST_BASELINE_WORK:
+        logging.getLogger("argbest").info(
+            "The baselines would take long here. Ask for them by --learner ucb1 --learner thompson."
+        )
+        return [None]
+    return [None, "ucb1", "thompson"]

@@ -23,6 +23,16 @@ Source = Annotated[
         help="A file (CSV, xlsx, .npy, .cnf; - is standard input), or gallery:NAME,key=value,...",
     ),
 ]
+OptionalSource = Annotated[
+    str | None, Argument(metavar="[SOURCE]", help="A file, or gallery:NAME,key=value,...")
+]
+ArmList = Annotated[
+    str | None, Option("--arms", metavar="A,B,...", help="The arms' names, in place of a SOURCE.")
+]
+BlockList = Annotated[
+    str | None,
+    Option("--blocks", metavar="NAMES", help="Pair the --arms on these blocks: q1,q2 or 1..100."),
+]
 _Sheet = Annotated[
     str | None, Option(metavar="NAME", help="The workbook's sheet, by name or number from 1.")
 ]
@@ -112,8 +122,23 @@ def load_source(source: str, layout: dict[str, Any]) -> Any:
         raise InputError(f"{error.cause} You probably need:\n  {shlex.join(words)}") from None
 
 
+def load_source_or_arms(
+    source: str | None, arms: str | None, blocks: str | None, layout: dict[str, Any]
+) -> Any:
+    """Return the class of a SOURCE, or the arms of `--arms A,B`, paired by any `--blocks`."""
+    if arms is not None and source is None:
+        return load_arms(arms, blocks, layout)
+    if source is None or arms is not None:
+        raise InputError(
+            "Give either a SOURCE, such as a CSV file, or the arms' names, as in: "
+            "--arms low,high --noise bernoulli --eps 0.1"
+        )
+    if blocks is not None:
+        raise InputError("--blocks goes with --arms. For a file, name their column with --block.")
+    return load_source(source, layout)
+
+
 def load_arms(arms: str, blocks: str | None, layout: dict[str, Any]) -> "Arms":
-    """Return the arms of `--arms A,B`, paired by `--blocks q1,q2` or `--blocks 1..100`."""
     from argbest.classes.arms import Arms
 
     _refuse_layout(layout, "--arms")

@@ -6,8 +6,14 @@ from typing import Any
 from argbest.cli import study as shared
 from argbest.cli.groups import using
 from argbest.cli.output import Output, output_options
-from argbest.cli.problem import problem_options
-from argbest.cli.source import layout_options
+from argbest.cli.problem import make_problem, problem_options
+from argbest.cli.source import (
+    ArmList,
+    BlockList,
+    OptionalSource,
+    layout_options,
+    load_source_or_arms,
+)
 
 
 @using(options=problem_options, layout=layout_options, output=output_options)
@@ -16,9 +22,9 @@ def start(
     options: dict[str, Any],
     layout: dict[str, Any],
     output: Output,
-    source: shared.OptionalSource = None,
-    arms: shared.ArmList = None,
-    blocks: shared.BlockList = None,
+    source: OptionalSource = None,
+    arms: ArmList = None,
+    blocks: BlockList = None,
     budget: shared.Budget = None,
     worst: shared.Worst = None,
     learner: shared.Learner = None,
@@ -30,7 +36,7 @@ def start(
     from argbest.studies.study import Study
 
     require_vacant(locate(where))
-    problem = shared.study_problem(source, arms, blocks, layout, options)
+    problem = make_problem(load_source_or_arms(source, arms, blocks, layout), options)
     settings: dict[str, Any] = {"learner": learner, "budget": budget, "worst": worst, "seed": seed}
     with Study.create(where, problem, **settings) as study:
         output.show(status := study.status())

@@ -17,7 +17,7 @@ def status(
         bool, Option(help="Simulate how many trials are left, which can take some seconds.")
     ] = True,
 ) -> None:
-    """Show a study's leader, each arm's estimate, and what is pending. It changes nothing."""
+    """Show the leader, the estimates and what is pending."""
     from argbest.studies.study import Study
 
     with Study.open(where) as study:

@@ -52,7 +52,7 @@ def sweep(
     cluster: Cluster = None,
     seed: Seed = 0,
 ) -> None:
-    """Simulate every combination of learners, noise, eps and delta, into one table."""
+    """Simulate a grid of learners, noise, eps and delta."""
     from argbest.planning.sweep import sweep
 
     given = zip(_SWEPT, (eps, delta, noise), strict=True)

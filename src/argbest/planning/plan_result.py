@@ -87,6 +87,8 @@ class Plan(Result):
             if run.unfinished
             else f"Expect about {expected}; nine times in ten, {figure(pulls.q90)} or fewer."
         ]
+        if run.misfit / run.runs > self._problem.delta:
+            sentences.append(f"But {percent(run.misfit / run.runs)} of runs ended in misfit.")
         if self.batches:
             single, batched = self.batches
             sentences.append(
