@@ -19,6 +19,7 @@ ASSUMPTIONS = ("table", "history", "linear", "lipschitz", "unimodal", "nothing")
 SHAPES = ("linear", "lipschitz", "unimodal")
 MAX_BATCH = 100_000
 _LEAST_DELTA = 1e-100
+_FEWEST_REPEATS = 10  # For estimating the noise, unless every cell has one.
 
 
 @jitable
@@ -207,7 +208,7 @@ class Problem:
         if self.tolerance < 0:
             raise InputError(f"The tolerance must be 0 or more, not {self.tolerance:g}.")
         if self.tolerance and self.kind not in ("table", *SHAPES):
-            raise InputError(f"A tolerance has no meaning under --assume {self.kind}. Drop it.")
+            raise InputError("A tolerance has a meaning only for a table or a shape. Drop it.")
         if self.blocks is not None and not self.blocks:
             raise InputError("Paired trials need at least one block.")
 
@@ -270,15 +271,27 @@ def _read_assumption(assume: str | None, source: Arms | ImplicitClass) -> tuple[
 
 def _estimated_noise(source: Arms | ImplicitClass) -> Noise:
     """Pool the variance of the replicates about their cells' means."""
+    why = ""
     if isinstance(source, Table) and (lines := source.replicates) is not None:
         cells = lines.scenario * len(source.arms) + lines.arm
         freedom = len(cells) - len(np.unique(cells))
         squares = float(np.sum((lines.value - source.means.ravel()[cells]) ** 2))
-        if freedom and squares > 1e-24 * float(np.sum(lines.value**2)):
+        if not (freedom and squares > 1e-24 * float(np.sum(lines.value**2))):
+            why = ", since no replicates differ that could show it"
+        elif freedom < min(_FEWEST_REPEATS, len(cells) - freedom):
+            why = f", since only {freedom} of the lines repeat a cell, too few to show it"
+        else:
             return EstimatedNoise((squares / freedom) ** 0.5)
-    long_file = getattr(source, "replicates", None) is not None
-    why = ", since no replicates differ that could show it" if long_file else ""
     raise InputError(
         f"Say how noisy a trial is{why}: "
         "--noise none, bernoulli, bounded:LO:HI, gaussian:SD, gaussian or variance:V."
     )
+
+
+def require_problem(problem: object) -> None:
+    """Refuse a bare class, which has no eps, delta or noise."""
+    if not isinstance(problem, Problem):
+        raise InputError(
+            f"This takes a Problem, not a {type(problem).__name__}. "
+            'Write, for example: Problem(table, eps=0.1, noise="none").'
+        )

@@ -84,6 +84,7 @@ def measure(
     check: Annotated[
         bool, Option("--check", help="Confirm the certificate without a solver. This can be slow.")
     ] = False,
+    seed: Annotated[int, Option(help="Accepted as on other commands; no measure needs one.")] = 0,
 ) -> None:
     """Compute one of the papers' quantities, with its certificate.
 

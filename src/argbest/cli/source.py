@@ -1,5 +1,6 @@
 """The SOURCE argument, and the options that say how its file is laid out."""
 
+import logging
 import re
 import shlex
 import sys
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from argbest.errors import InputError
+from argbest.errors import InputError, listed
 
 if TYPE_CHECKING:
     from argbest.classes.arms import Arms
@@ -140,10 +141,14 @@ def load_source_or_arms(
 
 def load_arms(arms: str, blocks: str | None, layout: dict[str, Any]) -> "Arms":
     from argbest.classes.arms import Arms
+    from argbest.results import counted, printable
 
     _refuse_layout(layout, "--arms")
     paired = None if blocks is None else _block_names(blocks)
-    return Arms(_split_names(arms, "--arms"), blocks=paired)
+    found = Arms(_split_names(arms, "--arms"), blocks=paired)
+    said = f"Read {counted(len(found.arms), 'arm')}: {listed(map(repr, found.arms))}."
+    logging.getLogger("argbest").info("%s", printable(said))
+    return found
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:

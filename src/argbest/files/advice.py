@@ -39,7 +39,12 @@ def text_columns(grid: Grid, columns: Iterable[int]) -> list[int]:
 
 def looks_long(grid: Grid, arms: list[int]) -> bool:
     """Say whether columns that were read as arms are more like one column of rewards."""
-    return len(arms) == 1 or any(grid.header[c].lower() in _VALUES.split()[:6] for c in arms[:40])
+    return len(arms) == 1 or any(is_value(grid.header[column]) for column in arms[:40])
+
+
+def is_value(title: str) -> bool:
+    """Say whether a column's title is a usual word for rewards."""
+    return title.lower() in _VALUES.split()[:6]
 
 
 def likely_options(grid: Grid, given: Mapping[str, list[int]]) -> str:

@@ -13,6 +13,7 @@ _LABELS = re.compile(
     r"|case|subject|patient|sample|site|year|date|day|week|seed|run|trial)s?(id|name|no\.?)?:?"
     r"|.*[/\\].*:"
 )
+_MANY_IDS = 8
 _SAMPLE = 200
 
 
@@ -72,7 +73,8 @@ def _are_ids(cells: list[str], others: list[str]) -> bool:
     ids, rewards = list(map(int, cells)), _numbers(others)
     if len(ids) > 2 and all(b == a + 1 for a, b in itertools.pairwise(ids)):
         return True
-    distinct = len(set(ids)) == len(ids) > 1
+    telling = ids == sorted(ids) or len(ids) >= _MANY_IDS  # A few could be whole rewards by chance.
+    distinct = len(set(ids)) == len(ids) > 1 and telling
     return distinct and not _whole(others) and max(ids) >= 2 * max([1, *rewards])
 
 

@@ -1,5 +1,7 @@
 """Rows and columns that sum up the others, as spreadsheets often end."""
 
+import functools
+import warnings
 from typing import Any
 
 import numpy as np
@@ -9,19 +11,33 @@ from argbest.files.cells import fold
 
 _WORDS = frozenset(
     {"total", "totals", "grandtotal", "sum", "mean", "average", "avg", "overall", "gesamt", "summe"}
+    | {"max", "maximum", "min", "minimum", "median", "sd", "std", "stdev", "stddev", "sem"}
+)
+_sample_sd = functools.partial(np.nanstd, ddof=1)
+
+
+def _standard_error(rows: Floats, axis: int) -> Floats:
+    return _sample_sd(rows, axis=axis) / np.sqrt(np.count_nonzero(~np.isnan(rows), axis=axis))
+
+
+_SUMMARIES: tuple[Any, ...] = (
+    *(np.nansum, np.nanmean, np.nanmax, np.nanmin, np.nanmedian),
+    *(np.nanstd, _sample_sd, _standard_error),
 )
 
 
 def is_total(name: Any) -> bool:
-    """Say whether a name is a word for a sum or an average."""
+    """Say whether a name is a word for a sum, an average or the like."""
     return fold(str(name)).rstrip(":") in _WORDS
 
 
-def sums_up(rows: Floats) -> bool:
-    """Say whether the last row is the sum or the mean of the others, to about three digits."""
-    if len(rows) < 3:
+def sums_up(row: Floats, others: Floats) -> bool:
+    """Say whether a row is such a summary of the others, to about three digits."""
+    if len(others) < 2:
         return False
-    sums = np.nansum(rows[:-1], axis=0)
-    means = sums / np.maximum(1, np.count_nonzero(~np.isnan(rows[:-1]), axis=0))
-    shown = ~np.isnan(rows[-1])
-    return any(np.allclose(rows[-1][shown], x[shown], rtol=5e-3, atol=0) for x in (sums, means))
+    shown = ~np.isnan(row)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # Of empty columns.
+        return any(
+            np.allclose(row[shown], summary(others, axis=0)[shown], rtol=5e-3, atol=0)
+            for summary in _SUMMARIES
+        )

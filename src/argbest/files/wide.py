@@ -11,7 +11,7 @@ import numpy as np
 from argbest.classes.arms import Floats, frozen
 from argbest.classes.table import Table
 from argbest.errors import InputError
-from argbest.files.advice import NeedsOptions, likely_options, looks_long, text_columns
+from argbest.files.advice import NeedsOptions, is_value, likely_options, looks_long, text_columns
 from argbest.files.cells import is_number
 from argbest.files.grid import BATCH_CELLS, Batch, Grid
 from argbest.files.margins import check_header, has_row_names, is_label
@@ -48,6 +48,10 @@ def read_wide(
     if transposed:
         return Table(reader.exactly(flipped), arms=reader.with_points(down), scenarios=across)
     if len(down) > 1 and looks_long(grid, columns) and (options := likely_options(grid, {})):
+        if len(columns) == 1 and not scenario and is_value(grid.header[columns[0]]):
+            raise NeedsOptions(
+                f"{grid.name} has only one column of rewards, so it is long.", options
+            )
         grid.warnings.append(f"Each column is read as an arm. If the file is long, give {options}")
     labels = groups.names()
     return Table(
@@ -172,12 +176,19 @@ def _refuse_repeats(grid: Grid, names: Names, lines: list[int], scenario: list[i
 
 
 def _without_total(grid: Grid, rows: Floats, names: list[Any]) -> tuple[Floats, list[Any]]:
-    if not is_total(names[-1]) or len(names) == 1:
-        return rows, names
-    if sums_up(rows):
-        grid.warnings.append(
-            f"{names[-1]!r} sums up the rest and is left out. To keep it, rename it."
-        )
-        return rows[:-1], names[:-1]
-    grid.warnings.append(f"{names[-1]!r} is read as data. If it is a summary, delete it.")
-    return rows, names
+    """Leave out those of the last rows whose names and numbers both say that they are summaries."""
+    plain = len(names)
+    while plain > 1 and is_total(names[plain - 1]):
+        plain -= 1
+    kept = list(range(plain))
+    for row in range(plain, len(names)):
+        if sums_up(rows[row], rows[:plain]):
+            grid.warnings.append(
+                f"{names[row]!r} sums up the rest and is left out. To keep it, rename it."
+            )
+        else:
+            grid.warnings.append(f"{names[row]!r} is read as data. If it is a summary, delete it.")
+            kept.append(row)
+    if kept[-1] == len(kept) - 1:  # A slice spares copying a large table.
+        return rows[: len(kept)], names[: len(kept)]
+    return rows[kept], [names[row] for row in kept]

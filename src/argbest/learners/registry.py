@@ -12,6 +12,16 @@ from argbest.learners.protocol import Prepared, Recipe
 from argbest.options import check_options, split_options
 from argbest.problem import Problem
 
+_SPELLINGS = {
+    "implicit": "classes given by a sampler",
+    "lipschitz": "lipschitz:L",
+    "bounded": "bounded:LO:HI",
+    "gaussian": "gaussian:SD",
+    "gaussian-unknown": "gaussian",
+    "variance": "variance:V",
+    "estimated": "noise estimated from replicates",
+}
+
 
 def recipe(name: str) -> Recipe:
     """Return the recipe of a learner, named with or without its options."""
@@ -30,15 +40,21 @@ def recipes() -> dict[str, Recipe]:
 def require_fit(name: str, problem: Problem) -> None:
     """Refuse a learner that does not serve this class or noise."""
     found = recipe(name)
+    if problem.kind == "implicit" and problem.kind not in found.assumes:
+        raise InputError(
+            f"The learner {name} needs a table or a list of arms, and this class is given by a "
+            "sampler. To try it on some members, write their means as a table's rows."
+        )
     if problem.kind not in found.assumes:
+        kinds = [_SPELLINGS.get(kind, kind) for kind in found.assumes]
         raise InputError(
             f"The learner {name} does not serve the assumption {problem.kind!r}, only: "
-            f"{listed(found.assumes)}."
+            f"{listed(kinds)}."
         )
     if problem.noise.kind not in found.noises:
+        kinds = [_SPELLINGS.get(kind, kind) for kind in found.noises]
         raise InputError(
-            f"The learner {name} does not serve the noise {problem.noise}, only: "
-            f"{listed(found.noises)}."
+            f"The learner {name} does not serve the noise {problem.noise}, only: {listed(kinds)}."
         )
 
 

@@ -12,7 +12,7 @@ from argbest.errors import InputError, unknown
 from argbest.exact import Number, to_float
 from argbest.measures.result import Measure
 from argbest.measures.unstructured import chosen_row
-from argbest.problem import Problem
+from argbest.problem import Problem, require_problem
 from argbest.results import columns, paragraph
 
 MAX_PAIRED_ARMS = 4000
@@ -113,6 +113,7 @@ def optimal_design(
     scenario, each divided by its size plus eps. A problem too large to reach `gap` gets a wider
     interval.
     """
+    require_problem(problem)
     if (kind := str(kind).lower()) not in _MEANINGS:
         raise unknown("design", kind, _MEANINGS)
     if (slack := to_float(gap, "The gap")) <= 0:

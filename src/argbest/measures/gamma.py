@@ -10,7 +10,7 @@ from argbest.classes.table import Table
 from argbest.errors import InputError
 from argbest.measures.covering import coverage, solve_cover
 from argbest.measures.result import Measure, Side
-from argbest.problem import Problem
+from argbest.problem import Problem, require_problem
 from argbest.results import heaviest, paragraph
 
 
@@ -74,6 +74,7 @@ def maximin_volume(problem: Problem) -> Volume:
     linear program, so `Volume.check` can confirm it without a solver. It is gamma of the rows
     themselves, whatever else the problem assumes.
     """
+    require_problem(problem)
     source = problem.source
     if isinstance(source, Table):
         return table_volume(source, problem.good)

@@ -9,14 +9,14 @@ from argbest.errors import InputError
 from argbest.measures import checks
 from argbest.measures.floors import Bound
 from argbest.measures.noisy import noisy_pulls
-from argbest.measures.result import OUT_OF_TIME, Measure, Side, require_problem
+from argbest.measures.result import OUT_OF_TIME, Measure, Side
 from argbest.measures.search.fixed_sets import smallest_set
 from argbest.measures.search.limit import TIME_LIMIT, Limit
 from argbest.measures.search.randomised import fewest_pulls, is_sure_anyway, waiting_for_mixtures
 from argbest.measures.search.space import Space, require_table
 from argbest.measures.search.sure import Sure, adversary, shallowest_tree, shortened
 from argbest.measures.trees import Strategy, surely
-from argbest.problem import Problem
+from argbest.problem import Problem, require_problem
 from argbest.results import columns, counted, figure, paragraph
 
 _PROOF_WORK = 1e6

@@ -6,21 +6,10 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, Literal
 
-from argbest.errors import InputError
-from argbest.problem import Problem
 from argbest.results import Result, plain
 
 Side = Literal["both bounds", "the lower bound", "the upper bound"] | None
 OUT_OF_TIME = "The search ran out of time or memory; see --time-limit."
-
-
-def require_problem(problem: object) -> None:
-    """Refuse a bare class, which has no eps, delta or noise."""
-    if not isinstance(problem, Problem):
-        raise InputError(
-            f"A measure takes a Problem, not a {type(problem).__name__}. "
-            'Write, for example: Problem(table, eps=0.1, noise="none").'
-        )
 
 
 @dataclass(frozen=True)

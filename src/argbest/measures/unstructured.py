@@ -10,7 +10,7 @@ from argbest.classes.arms import Floats
 from argbest.errors import InputError, unknown
 from argbest.measures.result import Measure
 from argbest.measures.transport import EDGE, balance, divergence, meeting
-from argbest.problem import Problem
+from argbest.problem import Problem, require_problem
 from argbest.results import columns
 
 _MOST_RIVALS = 300  # For a floor. Leaving the furthest out only lowers it, and by little.
@@ -48,6 +48,7 @@ def characteristic_time(problem: Problem, *, scenario: Any = None) -> Characteri
     These are T* and w* of Garivier & Kaufmann (2016), with a rival needing to lead by eps.
     Bounded rewards are taken to sit on their bounds, and all others to be Gaussian.
     """
+    require_problem(problem)
     if not problem.noise.spread:
         raise InputError(
             "The characteristic time needs noise of a known size, such as --noise bernoulli or "

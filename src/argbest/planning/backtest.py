@@ -15,14 +15,15 @@ from argbest.exact import to_count
 from argbest.learners import registry
 from argbest.learners.custom import Factory
 from argbest.learners.fixed.shortlist import Shortlist
-from argbest.learners.history.holes import holes_note, without_holes
+from argbest.learners.history.history import caveats
+from argbest.learners.history.holes import without_holes
 from argbest.learners.protocol import Prepared
 from argbest.planning.calibration import calibrate, scenarios_needed
 from argbest.planning.choose import default_learner, prepare
 from argbest.planning.folds import split, usual_folds
 from argbest.planning.held_out import Fold, hold_out, run_folds
 from argbest.planning.simulate import warnings_about
-from argbest.problem import Problem
+from argbest.problem import Problem, require_problem
 from argbest.results import Result, columns, counted, figure, paragraph, percent
 from argbest.simulation.executors import Executor, open_executor
 from argbest.simulation.jobs import MAX_RUNS
@@ -117,6 +118,7 @@ def backtest(
     together. `runs` is the total for each learner, and the result never depends on `threads`
     or on `cluster`, which is a Dask client or a scheduler's address.
     """
+    require_problem(problem)
     runs, seed = to_count(runs, "The number of runs", most=MAX_RUNS), to_seed(seed)
     if not isinstance(problem.source, Table) or len(problem.table.scenarios) < 2:
         raise InputError("A backtest holds scenarios out, so it needs a table of two or more.")
@@ -262,7 +264,7 @@ def _good_interval(result: Summary) -> tuple[float, float]:
 
 def _warnings(problem: Problem, results: list[Summary], chosen: int) -> list[str]:
     first, rows = results[0], len(problem.table.scenarios)
-    warnings = [*holes_note(problem)]
+    warnings = [*caveats(problem)]
     for result in results:
         warnings += warnings_about(dataclasses.replace(result, notes=[]))
     for result in results[:chosen]:

@@ -14,7 +14,8 @@ from argbest.exact import to_count
 from argbest.learners.protocol import EXHAUSTED, RUNNING, STATES, Guarantee, Prepared
 from argbest.learners.stepping import Stepper
 from argbest.planning.choose import Choice, prepare, require_stopping
-from argbest.problem import Problem
+from argbest.planning.repeats import odd_repeats
+from argbest.problem import Problem, require_problem
 from argbest.results import Result, counted, paragraph
 from argbest.simulation.loop import UNLIMITED, Desk, GrowingCounts, Limits, run_once
 from argbest.simulation.seeds import Streams, block_order, run_seeds, to_seed
@@ -67,6 +68,7 @@ def find(
     `FindInterrupted`, which does too. Pass either, or an exhausted verdict, as `resume` with the
     same problem and learner to go on without repeating them.
     """
+    require_problem(problem)
     problem.require_assumption()
     if not callable(pull):
         raise InputError("pull must be a function that takes an arm and returns its reward.")
@@ -99,7 +101,9 @@ def find(
         arm=world.name(answer) if answer >= 0 else None,
         pulls=len(world.history),
         guarantee=guarantee,
-        statement=" ".join([problem.promise(guarantee), *prepared.notes]),
+        statement=" ".join(
+            [problem.promise(guarantee), *prepared.notes, *odd_repeats(problem, world.history)]
+        ),
         learner=prepared.name,
         seed=seed,
         history=world.history,

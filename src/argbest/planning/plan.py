@@ -18,7 +18,7 @@ from argbest.planning.plan_result import BatchCost, Plan, Pulls
 from argbest.planning.shapes import hard_instance
 from argbest.planning.simulate import truth_warnings
 from argbest.planning.worst_case import WorstCase, worst_case
-from argbest.problem import Problem
+from argbest.problem import Problem, require_problem
 from argbest.simulation.jobs import MAX_PULLS, MAX_RUNS
 from argbest.simulation.seeds import to_seed
 
@@ -41,6 +41,7 @@ def plan(
     is sampled, and a warning says so. With no table they are for a hardest case. Under the
     assumption "table", `check_rows` also warns if the rows fail to predict one another.
     """
+    require_problem(problem)
     seed = to_seed(seed)
     runs = None if runs is None else to_count(runs, "The number of runs", most=MAX_RUNS)
     require_stopping(learner)

@@ -12,12 +12,12 @@ from argbest.exact import to_count
 from argbest.learners.protocol import Prepared
 from argbest.planning.choose import Choice, prepare, require_stopping
 from argbest.planning.shapes import shape_warnings
-from argbest.problem import SHAPES, Problem
+from argbest.problem import SHAPES, Problem, require_problem
 from argbest.results import Result, counted, paragraph
 from argbest.simulation.executors import Executor, Threads, open_executor
 from argbest.simulation.jobs import MAX_PULLS, MAX_RUNS, make_job
 from argbest.simulation.laws import law_warnings
-from argbest.simulation.paired import replays
+from argbest.simulation.paired import replay_warnings, replays
 from argbest.simulation.progress import progress_bar
 from argbest.simulation.seeds import to_seed
 from argbest.simulation.summary import Summary, summarise, tabulate
@@ -59,6 +59,7 @@ def simulate(
     noise allows several. `cluster` is a Dask client, or a scheduler's address. The result depends
     on `seed`, and never on `threads` or `cluster`.
     """
+    require_problem(problem)
     choices = listed_learners(learner)
     conditions = Conditions.checked(problem, choices, runs, seed, law, max_pulls, horizon)
     with open_executor(threads, cluster) as executor:
@@ -139,7 +140,7 @@ def run_learner(
 
 def truth_warnings(problem: Problem, law: str | None, rows: Ints | None = None) -> list[str]:
     """Say where the simulated rewards or rows break what the problem assumes."""
-    warnings = [] if replays(problem, law) else law_warnings(problem, law)
+    warnings = replay_warnings(problem) if replays(problem, law) else law_warnings(problem, law)
     return warnings + (shape_warnings(problem, rows) if problem.kind in SHAPES else [])
 
 

@@ -23,7 +23,7 @@ from argbest.noise import Noise
 from argbest.planning.choose import Choice
 from argbest.planning.simulate import Conditions, Simulation, compare, listed_learners
 from argbest.planning.sweep_file import COLUMNS, Row, SweepFile, csv_text
-from argbest.problem import Problem
+from argbest.problem import Problem, require_problem
 from argbest.results import Result, columns, counted, figure, percent, printable
 from argbest.simulation.executors import open_executor
 from argbest.simulation.progress import progress_bar
@@ -95,6 +95,7 @@ def sweep(
     they finish, and a later call runs only those that it lacks. A combination that its learner
     does not serve is left out, with a warning.
     """
+    require_problem(problem)
     choices = listed_learners(learner)
     conditions = Conditions.checked(problem, choices, runs, seed, law, max_pulls, horizon)
     cells = _cells(problem, choices, {"noise": noise, "eps": eps, "delta": delta})

@@ -16,7 +16,7 @@ from argbest.learners.custom import Factory
 from argbest.learners.protocol import RUNNING, Prepared
 from argbest.measures.covering import coverage
 from argbest.planning.choose import prepare
-from argbest.problem import Problem
+from argbest.problem import Problem, require_problem
 from argbest.results import Result, columns, counted, figure, paragraph
 from argbest.simulation.seeds import to_seed
 
@@ -73,6 +73,7 @@ def witness(
     flips are tried, and beyond that `runs` are sampled. A learner's own random choices are
     always sampled, so the figures are those of the learner on these seeds.
     """
+    require_problem(problem)
     if problem.noise.bounds is None:
         raise InputError("Coin flips stand in for bounded rewards. Use bernoulli or bounded noise.")
     good, seed, runs = problem.good, to_seed(seed), to_count(runs, "The number of runs", most=10**7)

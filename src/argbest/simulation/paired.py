@@ -9,6 +9,7 @@ from argbest.classes.table import Replicates, Table
 from argbest.errors import InputError
 from argbest.jit import jitable
 from argbest.learners.draws import draw_index
+from argbest.noise import Gaussian
 from argbest.problem import Problem, Scale
 from argbest.results import counted
 
@@ -72,6 +73,24 @@ def replay_world(problem: Problem, scale: Scale) -> tuple[ReplayWorld, Problem, 
         return world, problem, "the file's own lines, drawn at random and put back"
     wording = f"the file's own lines, paired on {counted(blocks, 'block')} in random order"
     return world, _weighing_blocks_alike(problem, lines, cells, sizes), wording
+
+
+def replay_warnings(problem: Problem) -> list[str]:
+    """Warn if the table's lines are not rewards that the stated noise allows."""
+    noise, lines = problem.noise, problem.table.replicates
+    if lines is None or noise.bounds is not None or noise.kind == "estimated":
+        return []
+    cells = np.unique(lines.scenario * len(problem.arms) + lines.arm, return_inverse=True)[1]
+    errors = lines.value - problem.table.means[lines.scenario, lines.arm]
+    sd = float(np.sqrt(np.max(np.bincount(cells, errors**2) / np.bincount(cells))))
+    if noise.spread is not None and sd > noise.spread + 1e-9 * np.abs(lines.value).max():
+        return [
+            f"An arm's lines have sd {sd:.3g}, which breaks the stated noise ({noise}). No "
+            "guarantee covers these runs."
+        ]
+    if isinstance(noise, Gaussian):
+        return ["The guarantee covers these runs only as far as the file's lines are bell-shaped."]
+    return []
 
 
 def _is_paired(problem: Problem) -> bool:

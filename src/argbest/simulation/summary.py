@@ -94,9 +94,16 @@ def summarise(
         for pulls, regret in zip(job.limits.checkpoints, out.regret.T, strict=True)
     ]
     names = problem.arms if job.arms else ()
+    guarantee, notes = prepared.guarantee, list(prepared.notes)
+    if timed and guarantee != "none" and (unsure := np.count_nonzero(out.verdicts < 0)):
+        guarantee = "none"
+        notes.append(
+            f"{unsure:,} of {runs:,} runs of {prepared.name} had certified no arm by the horizon. "
+            "Their leaders count as answers, which its guarantee does not cover."
+        )
     return Summary(
         learner=prepared.name,
-        guarantee=prepared.guarantee,
+        guarantee=guarantee,
         runs=runs,
         mean_pulls=float(out.pulls.mean()),
         error_rate=float(wrong.mean()),
@@ -113,7 +120,7 @@ def summarise(
         arm_pulls=dict(zip(names, (arm_pulls / runs).tolist(), strict=True)),
         scenarios=scenarios,
         law=job.law,
-        notes=list(prepared.notes),
+        notes=notes,
     )
 
 

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from argbest.classes.arms import Floats, Ints
+from argbest.planning.repeats import odd_repeats
 from argbest.problem import Problem
-from argbest.studies.ledger import TOLD, Ledger
+from argbest.studies.ledger import FAILED, TOLD, Ledger
 
 _LIGHT_TAILS = ("none", "gaussian", "estimated")  # Bounded rewards are checked as they are told.
 _SDS = 6.0
@@ -20,7 +21,33 @@ def doubts(problem: Problem, ledger: Ledger) -> list[str]:
     if not len(told):
         return []
     results = told + 1, np.array(ledger.arm)[told], np.array(ledger.reward)[told]
-    return outside_table(problem, results[0], results[2]) or too_noisy(problem, *results)
+    named = ((problem.arms[ledger.arm[trial]], ledger.reward[trial]) for trial in told)
+    return (
+        outside_table(problem, results[0], results[2])
+        or too_noisy(problem, *results)
+        or odd_repeats(problem, named)
+    )
+
+
+def doubts_on_worst(problem: Problem, ledger: Ledger, worst: float | None, best: int) -> list[str]:
+    """Query an arm that leads on failures, or on a bound that its rewards never leave."""
+    sign, outcomes = -1 if problem.minimize else 1, np.array(ledger.outcome)
+    rewards = sign * np.array(ledger.reward)[outcomes == TOLD]
+    if worst is None or not len(rewards):
+        return []
+    if FAILED in outcomes and sign * worst > np.median(rewards):
+        return [
+            f"A failed trial scores {worst:g}, which is better than most real rewards here, so an "
+            "arm gains by failing. Unless that is meant, start a study with a --worst that is "
+            f"{'high' if problem.minimize else 'low'} enough."
+        ]
+    own = np.array(ledger.reward)[(outcomes == TOLD) & (np.array(ledger.arm) == best)]
+    if ledger.verdict is not None and problem.noise.kind == "bounded" and set(own) == {worst}:
+        return [
+            f"Every trial of {problem.arms[best]} scored the worst value, {worst:g}. If results "
+            "were cut off there, the verdict says nothing of them: state wider bounds."
+        ]
+    return []
 
 
 def outside_table(problem: Problem, ids: Ints, rewards: Floats) -> list[str]:

@@ -19,6 +19,8 @@ from argbest.studies.study import Study, journal_of
 
 _log = logging.getLogger("argbest")
 _DATE = re.compile(r"\d{1,4}[-/.]\w{1,4}([-/.]\d{1,4})?([ T]\d\d?:\d\d(:\d\d)?)?")
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_LIKE_A_DATE = re.compile(rf"\d[-/.]\d|^{_MONTH}[- ]?\d+$|^\d+[- ]?{_MONTH}$", re.IGNORECASE)
 
 
 class Sheet:
@@ -45,15 +47,21 @@ class Sheet:
                 f"{grid.name} has no column 'id' to say which trial each line is. Use the sheet "
                 "from `argbest ask --file`, or add --earlier for measurements not asked for."
             )
+        given: dict[int, float | str] = {}
         with journal.writing():
             for line, row, result in self._lines:
-                noted = "" if outcome is None else row[outcome]  # An export has this column.
+                noted = (
+                    "" if outcome is None else row[outcome].lower()
+                )  # An export has this column.
+                result = noted if result is None and noted in telling.WORDS else result
                 if result is None or (noted == "earlier" and not row[ids]):
                     continue
                 failed = noted == "failed" and result == telling.worst_value(journal)
                 with _at(grid, line):
                     trial = _trial(journal, row[ids])
                     _check_names(journal, grid, row, trial)
+                    if given.setdefault(trial, result) != result:
+                        raise InputError(f"An earlier line gives trial {trial} another result.")
                     telling.tell(journal, trial, "failed" if failed else result, correct=correct)
 
     def add_earlier(self, study: Study, arm: str, *, as_evidence: bool, force: bool) -> None:
@@ -152,7 +160,7 @@ def _check_names(journal: Journal, grid: Grid, row: list[str], number: int) -> N
 
 def _could_become(name: str, cell: str) -> bool:
     """Tell whether a spreadsheet might save the name so, once its apostrophe is gone."""
-    dated = _DATE.fullmatch(cell) and not _numbers(cell) and re.search(r"\d[-/.]\d", name)
+    dated = _DATE.fullmatch(cell) and not _numbers(cell) and _LIKE_A_DATE.search(name)
     return fold(name) == fold(cell) or _same_number(name, cell) or bool(dated)
 
 

@@ -53,6 +53,7 @@ class Runner:
         self._ready: deque[Trial] = deque()
         self._running: dict[Future[Outcome], Trial] = {}
         self._untold_failures: list[Trial] = []
+        self._cut_off: set[object] = set()  # Arms with a time past the bounds.
         self._has_worked = False
         self._waited_for, self._waiting_since = 0, 0.0
         self._failures_in_a_row = 0
@@ -176,7 +177,14 @@ class Runner:
     def _checked(self, trial: Trial, reward: float) -> float:
         noise = self._journal.problem.noise
         if self._command.wall_time and noise.bounds is not None:
-            reward = min(max(reward, noise.bounds[0]), noise.bounds[1])
+            seconds, reward = reward, min(max(reward, noise.bounds[0]), noise.bounds[1])
+            if seconds != reward and trial.arm not in self._cut_off:
+                self._cut_off.add(trial.arm)
+                _log.warning(
+                    "Trial %d, of %s, took %.3g s and scores the bound %g. The verdict will be "
+                    "about times cut off at the bounds.",
+                    *(trial.id, printable(str(trial.arm)), seconds, reward),
+                )
         try:
             return noise.check(reward)
         except InputError as error:

@@ -13,7 +13,7 @@ from argbest.problem import Problem
 from argbest.results import Result, columns, counted, paragraph, percent
 from argbest.studies import intervals
 from argbest.studies.asking import Trial, trial_of
-from argbest.studies.doubts import doubts
+from argbest.studies.doubts import doubts, doubts_on_worst
 from argbest.studies.intervals import Estimates
 from argbest.studies.journal import LAPSED, Journal
 from argbest.studies.ledger import FAILED, TOLD
@@ -181,7 +181,7 @@ def describe(journal: Journal, *, forecast: bool = False) -> Status:
         ],
         scenarios_ruled_out=[scenarios[row] for row in rows_out],
         pending_trials=[trial_of(journal, trial) for trial in ledger.workers],
-        warnings=_warnings(journal, held_back, outcomes[FAILED]),
+        warnings=_warnings(journal, best, held_back, outcomes[FAILED]),
         _scenarios=len(scenarios),
         _confidence=1 - problem.delta,
         _minimize=problem.minimize,
@@ -229,9 +229,11 @@ def _consolation(journal: Journal, within: float) -> str:
     return f"{claim} {cause}."
 
 
-def _warnings(journal: Journal, held_back: int, failed: int) -> list[str]:
+def _warnings(journal: Journal, best: int | None, held_back: int, failed: int) -> list[str]:
     ledger, problem = journal.ledger, journal.problem
     found = doubts(problem, ledger)
+    if best is not None:
+        found += doubts_on_worst(problem, ledger, worst_value(journal), best)
     if ledger.verdict is None:
         if held_back:
             first = ledger.queue[ledger.prefix] + 1

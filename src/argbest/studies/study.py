@@ -60,6 +60,7 @@ class Study:
         from argbest.simulation.seeds import block_order, to_seed
 
         location, seed = locate(where), to_seed(seed)
+        require_problem(problem)
         require_storable(problem)
         budget = None if budget is None else _to_budget(budget)
         score = None if worst is None else problem.noise.check(worst)

@@ -199,7 +199,19 @@ def set_up(problem: Problem, threshold: Number | None, *, in_turn: bool) -> Prep
     )
     if threshold is None:
         return Prepared(learner, "none", rules.budget)
-    return Prepared(learner, "calibrated", rules.budget, {"threshold": stop}, holes_note(problem))
+    return Prepared(learner, "calibrated", rules.budget, {"threshold": stop}, caveats(problem))
+
+
+def caveats(problem: Problem) -> tuple[str, ...]:
+    """Say what about this table weakens a calibration on it."""
+    notes, groups = holes_note(problem), len(set(problem.table.groups or ()))
+    if groups < 2 or problem.exact_delta * (groups + 1) >= 1:
+        return notes
+    return (
+        *notes,
+        f"The scenarios come from only {groups} groups, too few to vouch at this delta for a new "
+        "group unlike them.",
+    )
 
 
 def _rules(problem: Problem, unit: float, pace: float, in_turn: bool) -> Rules:

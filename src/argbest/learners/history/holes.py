@@ -38,8 +38,9 @@ def holes_note(problem: Problem) -> tuple[str, ...]:
         return ()
     return (
         f"The table has {counted(int(holes.sum()), 'empty cell')} ({percent(holes.mean())}), "
-        "filled with draws that suit the rest of each row. The calibration assumes that cells are "
-        "not empty because of what they would hold.",
+        "filled with draws that suit the rest of each row. Calibration and backtests take those "
+        "draws for the truth. The stop has a margin for that, but none for cells that are empty "
+        "because of what they would hold.",
     )
 
 

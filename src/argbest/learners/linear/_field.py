@@ -13,7 +13,7 @@ from argbest.learners.protocol import NO_ARM
 MARGIN = 0.5
 """Rounds and stakes aim at this much more evidence than is needed."""
 
-_MOST_BIAS = 0.6  # Of a rival's lag plus eps; past it, the model is no use for that rival.
+_MOST_BIAS = 0.3  # Of a rival's lag plus eps. From a third on, bets on the model can lose for good.
 _LEADER, _RIVALS = range(2)
 
 
@@ -77,7 +77,8 @@ class Field(NamedTuple):
                 if lag > 0:
                     lag /= 1 + doubt / lag * (0.5 + 4 * doubt / lag)
                 self.edges[arm] = lag + self.eps
-                if self.biases[arm] >= _MOST_BIAS * hope or self.twins[arm] == self.twins[leader]:
+                most = _MOST_BIAS * (self.edges[arm] + 2 * doubt)
+                if self.biases[arm] >= most or self.twins[arm] == self.twins[leader]:
                     self.direct[arm] = True
                 else:
                     hope -= self.biases[arm]

@@ -10,9 +10,8 @@ from argbest.errors import InputError, unknown
 from argbest.exact import Number, to_fraction
 from argbest.measures.covering import Mixture
 from argbest.measures.dec.games import normalised, uniform
-from argbest.measures.result import require_problem
 from argbest.measures.search.limit import Limit
-from argbest.problem import Problem
+from argbest.problem import Problem, require_problem
 
 MAX_CELLS = 250_000
 

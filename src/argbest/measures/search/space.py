@@ -9,9 +9,8 @@ from argbest.classes.arms import Bools, Floats, Ints
 from argbest.classes.table import TIE_SLACK, Table
 from argbest.errors import InputError
 from argbest.measures.covering import Cover, solve_cover
-from argbest.measures.result import require_problem
 from argbest.measures.trees import Tree
-from argbest.problem import Problem
+from argbest.problem import Problem, require_problem
 
 
 def require_table(problem: Problem, what: str) -> Table:
