@@ -97,3 +97,26 @@ def test_help_loads_no_heavy_library():
     ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert "simulate" in ran.stdout
     assert ran.stdout.endswith("loaded: set()\n")
+
+
+def test_one_repeated_line_is_too_few_to_show_the_noise(tmp_path):
+    lines = [f"s{row},{arm},{row}" for row in range(9) for arm in "ab"]
+    (file := tmp_path / "past.csv").write_text("\n".join(["s,a,v", *lines, "s0,a,0.01"]))
+    columns = ("--scenario", "s", "--arm", "a", "--value", "v")
+    assert "only 1 of the lines" in refusal("plan", file, *columns, "--eps", 1)
+
+
+@pytest.mark.parametrize(("sd", "warning"), [(0.1, "breaks the stated"), (2, "only as far as")])
+def test_replayed_lines_are_set_against_the_stated_noise(tmp_path, sd, warning):
+    (file := tmp_path / "lines.csv").write_text("a,v\nx,0\nx,2\ny,5\ny,6\n")
+    stated = ("--arm", "a", "--value", "v", "--eps", 1, "--noise", f"gaussian:{sd}")
+    result = run_json("simulate", file, *stated, "--law", "replay", "--max-pulls", 9, "--runs", 2)
+    assert warning in result["warnings"][-1]
+
+
+def test_leaders_at_a_short_horizon_have_no_guarantee():
+    def guarantee(horizon):
+        arguments = ("--learner", "sieve", "--runs", 8, "--horizon", horizon)
+        return run_json("simulate", *TREE, *arguments)["results"][0]["guarantee"]
+
+    assert (guarantee(2), guarantee(5000)) == ("none", "proven")

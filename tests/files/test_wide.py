@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from argbest.errors import InputError
 from argbest.files import grid, wide
 
 CLEAN = 'site,Café,"B, slow"\n00003,1250.5,-0.25\n#2,0.125,7\n'
@@ -161,3 +162,20 @@ def test_names_in_a_later_column_and_remarks(read):
 def test_a_long_file_that_passes_for_wide_gets_a_warning(read, caplog, text):
     read(text)
     assert "If the file is long, give" in caplog.text
+
+
+def test_every_summary_at_the_end_is_left_out(read):
+    table = read("s,A,B,C,Total,SD,Max\nx,1,2,3,6,1,3\ny,5,4,3,12,1,5\nAverage,3,3,3,9,1,4\n")
+    assert (table.scenarios, table.arms) == (("x", "y"), ("A", "B", "C"))
+    assert read("s,A,B,max,total\nx,1,2,9,3\ny,3,4,1,7\n").arms == ("A", "B", "max")
+
+
+def test_a_lone_column_of_rewards_is_a_long_file(read):
+    with pytest.raises(InputError, match="--value yield"):
+        read("ligand,yield\nA,10\nB,20\nC,50\n")
+    assert read("ligand,yield\nA,10\nB,20\n", scenario="ligand").arms == ("yield",)
+
+
+def test_a_few_large_whole_rewards_are_not_taken_for_ids(read):
+    with pytest.raises(InputError, match="--no-row-names"):
+        read("XPhos,SPhos,dppf\n95,12.5,30.1\n88,40.2,3.5\n71,20.2,8.8\n")

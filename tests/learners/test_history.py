@@ -164,3 +164,14 @@ def test_equal_allocation_is_even_and_errs_within_delta(assume, noise):
     assert prepared.guarantee == "proven"
     assert np.ptp(pulled) <= runs
     assert_rate_at_most(int(((out.verdicts < 0) | ~out.good).sum()), runs, stated.delta)
+
+
+def test_filled_holes_do_not_give_a_spike_away():
+    rng = np.random.default_rng(0)
+    spiked = np.arange(400) < 100
+    means = 0.05 * rng.normal(size=(400, 10))
+    means[spiked, rng.integers(10, size=100)] = 3
+    filled = fill(np.where(rng.random(means.shape) < 0.3, np.nan, means))
+    has_spike, floor = filled.max(axis=1) > 2, np.abs(np.median(filled, axis=1))
+    assert has_spike.mean() == pytest.approx(0.25, abs=0.06)
+    assert np.median(floor[has_spike]) < 0.05

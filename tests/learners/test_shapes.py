@@ -304,3 +304,10 @@ def test_a_rounds_contrasts_cancel_theta(noise):
     fit.excess[:] = rng.normal(size=9)
     contrast.of_misfit(fit, learner.round)
     assert value() == pytest.approx(0, abs=1e-8)
+
+
+def test_linear_ends_when_the_means_zigzag_by_the_tolerance():
+    means = [0.455, 0.545, 0.455, 0.545, 0.455, 0.455]
+    problem = make(np.arange(6), means, "linear", "gaussian:0.5", 0.1, tolerance=0.05)
+    (result,) = ab.simulate(problem, runs=100, max_pulls=10**5).results
+    assert result.unfinished == 0

@@ -118,3 +118,8 @@ def test_unrelated_rows_draw_a_warning_and_a_fine_grid_does_not(count):
     assert misprediction_warning(grid, 10, seed=0) is None
     warning = misprediction_warning(problem(rows(count, 40), assume="table"), 10, seed=0)
     assert "% of runs certified a good arm" in warning
+
+
+def test_a_few_groups_cannot_vouch_for_a_new_one(tmp_path):
+    arguments = ("backtest", write(tmp_path, rows()), *LONG, *OPTIONS, "--no-baselines")
+    assert "only 4 groups" in " ".join(run(*arguments, "--runs", 40, "--group", "site").err.split())

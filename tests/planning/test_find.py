@@ -112,3 +112,9 @@ def test_turning_to_compiled_code_changes_nothing():
             trace.append((arm, count, stepper.leader()))
         traces.append(trace)
     assert traces[0] == traces[1] != []
+
+
+@pytest.mark.parametrize("call", [ab.plan, ab.simulate, ab.backtest, lambda x: ab.find(x, float)])
+def test_a_class_in_place_of_a_problem_is_refused(call):
+    with pytest.raises(ab.InputError, match="takes a Problem, not a list"):
+        call([[1, 0]])

@@ -152,7 +152,7 @@ def test_a_workbook_with_failed_and_abandoned_trials(path, sheet):
         (["5", "7", "1"], "has the arm '-x', not '7'"),
         (["4", "'007", "1"], "has the arm '7'"),
         (["", "-x", "1"], "no id"),
-        (["1", "=A1", "2"], "already told as 1.0"),
+        (["1", "=A1", "2"], "another result"),
     ],
 )
 def test_one_bad_line_refuses_the_whole_sheet(path, sheet, last, message):
@@ -215,3 +215,10 @@ def test_ask_and_tell_import_nothing_slow(tmp_path):
     ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert ran.stdout.splitlines()[-1] == "set()"
     assert [Study.open(path).status().told for path in paths] == [1, 1, 1]
+
+
+def test_a_sheet_may_say_failed_under_outcome_and_turn_a_name_into_a_date(path):
+    study = Study.create(path, endless(["Mar-1", "b"]), worst=-9)
+    trial = study.ask(arm="Mar-1")
+    rows = [["id", "arm", "outcome", "reward"], [trial.id, "01-Mar", "Failed", ""]]
+    assert run_json("tell", path, "--file", saved(path, rows))["failed"] == 1

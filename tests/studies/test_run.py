@@ -163,3 +163,10 @@ def test_under_history_run_keeps_to_whole_batches(path):
 def test_the_compression_example_prints_a_time():
     script = Path(__file__).parents[2] / "examples" / "compress.py"
     assert 0 < float(subprocess.check_output([sys.executable, script, "zlib-1"])) <= 200
+
+
+def test_times_cut_off_at_the_bound_are_reported(path):
+    stated = ("--arms", "a,b", "--noise", "bounded:0:1e-6", "--eps", "9e-7", "--wall-time")
+    said = " ".join(run("run", path, *stated, *shell(":")).err.split())
+    assert "about times cut off at the bounds" in said
+    assert "scored the worst value" in said

@@ -34,6 +34,9 @@ class Code(Fraction):
     def __repr__(self) -> str:
         return f"Code({self})"
 
+    def __format__(self, spec: str) -> str:  # From Python 3.13, a fraction's own skips `__str__`.
+        return super().__format__(spec) if spec else str(self)
+
 
 @dataclass(frozen=True, init=False)
 class Formula:

@@ -30,7 +30,6 @@ _PILOT_ERRORS = 10  # The pilot has scenarios enough to allow this many.
 _FEWEST_ROWS = 5  # However costly replays are, this many times the pilot's scenarios get one.
 _WORK = 4e7  # In parts times arms times pulls: about a second.
 _MOST_REPLAYS = 2500
-_HOLE_CAUTION = 5  # Filled rows hide rare winners: docs/proofs/history.md has the measurement.
 
 
 def calibrate(
@@ -95,7 +94,7 @@ def _threshold(name: str, problem: Problem, seed: int, executor: Executor) -> fl
     folds = split(problem.table, usual_folds(problem.table), seed)
     rests = (without(problem, fold) for fold in folds)
     fitted = [in_own_units(registry.build(name, rest), rest) for rest in rests]
-    caution = 1 + _HOLE_CAUTION * float(np.isnan(problem.table.means).mean())
+    caution = 1 / float(np.mean(~np.isnan(problem.table.means)))
     replays = _Replays(without_holes(problem), folds, fitted, caution, executor)
     rows, arms = problem.table.shape
     shuffled = np.random.default_rng([seed, rows, 2]).permutation(rows)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from argbest.errors import InputError, unknown
 from argbest.exact import Number, to_count
-from argbest.problem import MAX_BATCH, Problem
+from argbest.problem import MAX_BATCH, Problem, require_problem
 from argbest.studies import asking, telling
 from argbest.studies.asking import Trial
 from argbest.studies.definition import Definition, require_storable
