@@ -52,7 +52,7 @@ def test_bad_tables_name_the_cause(means, cause):
         ({"assume": "lipschitz"}, "lipschitz:L"),
         ({"assume": "linear"}, "needs the arms' features"),
         ({"batch": 0}, "batch size"),
-        ({"assume": "nothing", "tolerance": 0.1}, "no meaning"),
+        ({"assume": "nothing", "tolerance": 0.1}, "only for a table or a shape"),
     ],
 )
 def test_bad_problems_name_the_cause(options, cause):

@@ -83,7 +83,7 @@ def test_refusals_name_the_place_and_the_mend(refusal, text, words):
         ("theta,A\n0.1,1\n", {"row_names": True}, ("A",), [[1]]),
         ("theta,A,B\n.1,1,2\n.2,3,4\n.4,5,6\n", {}, ("A", "B"), [[1, 2], [3, 4], [5, 6]]),
         ("id,A,B\n1,0,1\n0,1,0\n", {}, ("A", "B"), [[0, 1], [1, 0]]),
-        ("plate,A,B\n17,0.5,1\n4,1,0\n", {}, ("A", "B"), [[0.5, 1], [1, 0]]),
+        ("plate,A,B\n4,0.5,1\n17,1,0\n", {}, ("A", "B"), [[0.5, 1], [1, 0]]),
         ("0.5 0.25\n1 2\n", {"header_line": 0}, (0, 1), [[0.5, 0.25], [1, 2]]),
         ("a,b,c\ns,A,B\nx,1,2\n", {"header_line": 2}, ("A", "B"), [[1, 2]]),
         ("s:A:B\nx:1:2\n", {"delimiter": ":"}, ("A", "B"), [[1, 2]]),

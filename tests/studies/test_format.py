@@ -89,7 +89,7 @@ def test_the_whole_problem_is_stored():
         (pair(), {"learner": object}, "by name"),
         (pair(), {"worst": 2}, "outside the bounds"),
         (pair(), {"budget": 0}, "at least 1"),
-        (gallery.load("gallery:tree,depth=2"), {}, "needs a Problem"),
+        (gallery.load("gallery:tree,depth=2"), {}, "takes a Problem"),
     ],
 )
 def test_what_cannot_be_stored_leaves_no_file(path, problem, options, message):

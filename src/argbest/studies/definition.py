@@ -13,7 +13,7 @@ from argbest.classes.table import Replicates, Table
 from argbest.errors import InputError
 from argbest.exact import rational
 from argbest.noise import EstimatedNoise
-from argbest.problem import Problem
+from argbest.problem import Problem, require_problem
 from argbest.studies.packing import pack, unpack
 
 MAX_BYTES = 900_000_000
@@ -51,8 +51,7 @@ class Definition(NamedTuple):
 
 def require_storable(problem: Problem) -> None:
     """Refuse a problem that a study cannot hold."""
-    if not isinstance(problem, Problem):
-        raise InputError(f"A study needs a Problem, not {type(problem).__name__}.")
+    require_problem(problem)
     if not isinstance(problem.source, Arms):
         raise InputError(
             f"A study stores a list of arms, and {problem.source.name} has none. "

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from argbest.errors import InputError, unknown
 from argbest.exact import Number, to_count
-from argbest.problem import MAX_BATCH, Problem, require_problem
+from argbest.problem import MAX_BATCH, Problem
 from argbest.studies import asking, telling
 from argbest.studies.asking import Trial
 from argbest.studies.definition import Definition, require_storable
@@ -60,7 +60,6 @@ class Study:
         from argbest.simulation.seeds import block_order, to_seed
 
         location, seed = locate(where), to_seed(seed)
-        require_problem(problem)
         require_storable(problem)
         budget = None if budget is None else _to_budget(budget)
         score = None if worst is None else problem.noise.check(worst)

@@ -75,8 +75,8 @@ def _compare(
 ) -> tuple[Floats, Floats]:
     """Return how unlike each row and donor are on the cells that they share, and the row's lead.
 
-    The distance is the variance of their differences, blurred by its own sampling error so that
-    no one donor serves all rows. Pairs that share too little to say come last.
+    The distance is a draw from the posterior of their differences' variance. So a donor cannot
+    win by sharing few cells, and no one donor serves all rows.
     """
     own, other = deviations[rows], deviations[donors].T
     mine, theirs = known[rows].astype(float), known[donors].T.astype(float)
@@ -84,10 +84,9 @@ def _compare(
     squares = own**2 @ theirs + mine @ other**2 - 2 * own @ other
     levels = _average(own, known[rows], 1) - _average(other, known[donors].T, 0)
     shift = np.where(shared > 0, total / np.maximum(shared, 1), levels)
-    freedom = np.maximum(shared - 1, 1)
-    distance = np.maximum(squares - total * shift, 0) / freedom + 1e-12 * squares + 1e-300
-    distance /= rng.chisquare(freedom) / freedom
-    return np.where(shared > 1, distance, np.inf), shift
+    spread, freedom = np.maximum(squares - total * shift, 0), np.maximum(shared - 1, 0)
+    usual = spread.sum(axis=1, keepdims=True) / np.maximum(freedom.sum(axis=1, keepdims=True), 1)
+    return (spread + usual + 1e-300) / rng.chisquare(freedom + 1), shift
 
 
 def _average(values: Floats, known: Bools, axis: int | None) -> Floats:
