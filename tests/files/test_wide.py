@@ -179,3 +179,15 @@ def test_a_lone_column_of_rewards_is_a_long_file(read):
 def test_a_few_large_whole_rewards_are_not_taken_for_ids(read):
     with pytest.raises(InputError, match="--no-row-names"):
         read("XPhos,SPhos,dppf\n95,12.5,30.1\n88,40.2,3.5\n71,20.2,8.8\n")
+
+
+def test_an_arm_is_kept_unless_it_is_the_summary_that_it_is_called(read):
+    assert read("task,cls,last,max\nx,91.0,85.0,91.4\ny,80.1,85.0,85.4\n").arms[-1] == "max"
+    assert read("site,ND,MN,SD\nx,1001,1003,1002\ny,1011,1015,1013\n").arms[-1] == "SD"
+
+
+def test_rounded_footers_go_and_groups_stay_with_their_rows(read):
+    table = read("task,a,b\nx,1,2\ny,3,5\nz,2,2\nMean,2,3\nSD,1,1.73\nn,3,3\n")
+    assert table.scenarios == ("x", "y", "z")
+    table = read("task,g,a,b\nx,u,1,2\ny,v,3,4\nMean,m,2,3\nMax,w,9,9\n", group="g")
+    assert table.groups == ("u", "v", "w")

@@ -118,3 +118,8 @@ def test_turning_to_compiled_code_changes_nothing():
 def test_a_class_in_place_of_a_problem_is_refused(call):
     with pytest.raises(ab.InputError, match="takes a Problem, not a list"):
         call([[1, 0]])
+
+
+def test_arms_need_not_be_hashable():
+    problem = ab.Problem([{"rate": 0.1}, {"rate": 0.2}], noise="none", eps=0.01)
+    assert ab.find(problem, lambda arm: arm["rate"]).arm == {"rate": 0.2}

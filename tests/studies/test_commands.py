@@ -222,3 +222,8 @@ def test_a_sheet_may_say_failed_under_outcome_and_turn_a_name_into_a_date(path):
     trial = study.ask(arm="Mar-1")
     rows = [["id", "arm", "outcome", "reward"], [trial.id, "01-Mar", "Failed", ""]]
     assert run_json("tell", path, "--file", saved(path, rows))["failed"] == 1
+
+
+def test_a_line_that_both_failed_and_has_a_reward_is_refused(started):
+    sheet = saved(started, [["id", "reward", "outcome"], [1, 0.7, "failed"]])
+    assert "a reward too" in refusal("tell", started, "--file", sheet)

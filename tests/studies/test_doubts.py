@@ -6,6 +6,7 @@ from rates import assert_rate_at_most
 from study_cases import endless, of_class
 
 import argbest as ab
+from argbest.planning.repeats import odd_repeats
 from argbest.studies import doubts
 from argbest.studies.study import Study
 
@@ -53,7 +54,7 @@ def test_exact_trials_that_differ_are_queried(path):
 
 @pytest.mark.parametrize(("last", "doubted"), [(1, True), (0.5, False)])
 def test_scores_of_0_and_1_are_not_taken_for_bell_shaped(path, last, doubted):
-    pairs = [("a", reward) for reward in (1, 0, 1, 1, last)]
+    pairs = [("a", reward) for reward in (1, 0, 1, 1, 0, 1, 1, 1, last)]
     assert ("gave 0 or 1" in told(path, "gaussian", pairs)) == doubted
 
 
@@ -66,3 +67,10 @@ def test_find_says_so_too():
 def test_a_worst_value_on_the_better_side_is_queried(path, minimize):
     warnings = told(path, "gaussian:1", [("a", "failed"), ("b", 2)], worst=0, minimize=minimize)
     assert ("gains by failing" in warnings) == minimize
+
+
+def test_rounded_measurements_are_not_queried():
+    rng, problem = np.random.default_rng(0), ab.Problem(list("abcdef"), noise="gaussian", eps=1)
+    for _ in range(200):
+        results = [(arm, round(rng.normal(50, 1))) for arm in problem.arms * 5]
+        assert not odd_repeats(problem, results)

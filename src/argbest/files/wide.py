@@ -18,7 +18,7 @@ from argbest.files.margins import check_header, has_row_names, is_label
 from argbest.files.names import Names
 from argbest.files.numbers import NotANumber, Numbers
 from argbest.files.text import Text
-from argbest.files.totals import is_total, sums_up
+from argbest.files.totals import is_total, may_be_total, sums_up
 
 _REMARKS = re.compile(r"(note|remark|comment|description)s?", re.IGNORECASE)
 
@@ -43,8 +43,9 @@ def read_wide(
     across = [grid.own_name(0, column, grid.header[column]) for column in columns]
     if grid.dialect.header_line == 0:
         across = list(range(len(columns)))
-    means, down = _without_total(grid, means, down)
-    flipped, across = _without_total(grid, means.T, across)
+    means, rows_kept = _without_total(grid, means, down)
+    flipped, columns_kept = _without_total(grid, means.T, across)
+    down, across = [down[row] for row in rows_kept], [across[column] for column in columns_kept]
     if transposed:
         return Table(reader.exactly(flipped), arms=reader.with_points(down), scenarios=across)
     if len(down) > 1 and looks_long(grid, columns) and (options := likely_options(grid, {})):
@@ -58,7 +59,7 @@ def read_wide(
         reader.exactly(frozen(flipped.T)),
         arms=reader.with_points(across),
         scenarios=down,
-        groups=[labels[code] for code in groups.codes[: len(down)]] if group else None,
+        groups=[labels[groups.codes[row]] for row in rows_kept] if group else None,
     )
 
 
@@ -175,20 +176,20 @@ def _refuse_repeats(grid: Grid, names: Names, lines: list[int], scenario: list[i
         raise NeedsOptions(f"{cause} The file may be long, with one line per measurement.", options)
 
 
-def _without_total(grid: Grid, rows: Floats, names: list[Any]) -> tuple[Floats, list[Any]]:
-    """Leave out those of the last rows whose names and numbers both say that they are summaries."""
+def _without_total(grid: Grid, rows: Floats, names: list[Any]) -> tuple[Floats, list[int]]:
+    """Drop last rows that are the summaries they are called. Return the rest, and their places."""
     plain = len(names)
-    while plain > 1 and is_total(names[plain - 1]):
+    while plain > 1 and may_be_total(names[plain - 1]):
         plain -= 1
     kept = list(range(plain))
     for row in range(plain, len(names)):
-        if sums_up(rows[row], rows[:plain]):
+        if sums_up(names[row], rows[row], rows[:plain]):
             grid.warnings.append(
                 f"{names[row]!r} sums up the rest and is left out. To keep it, rename it."
             )
-        else:
+            continue
+        if is_total(names[row]):
             grid.warnings.append(f"{names[row]!r} is read as data. If it is a summary, delete it.")
-            kept.append(row)
-    if kept[-1] == len(kept) - 1:  # A slice spares copying a large table.
-        return rows[: len(kept)], names[: len(kept)]
-    return rows[kept], [names[row] for row in kept]
+        kept.append(row)
+    is_prefix = kept[-1] == len(kept) - 1  # Then a slice spares copying a large table.
+    return rows[: len(kept)] if is_prefix else rows[kept], kept

@@ -16,7 +16,7 @@ from argbest.learners import registry
 from argbest.learners.custom import Factory
 from argbest.learners.fixed.shortlist import Shortlist
 from argbest.learners.history.history import caveats
-from argbest.learners.history.holes import without_holes
+from argbest.learners.history.holes import holes_note, without_holes
 from argbest.learners.protocol import Prepared
 from argbest.planning.calibration import calibrate, scenarios_needed
 from argbest.planning.choose import default_learner, prepare
@@ -264,7 +264,8 @@ def _good_interval(result: Summary) -> tuple[float, float]:
 
 def _warnings(problem: Problem, results: list[Summary], chosen: int) -> list[str]:
     first, rows = results[0], len(problem.table.scenarios)
-    warnings = [*caveats(problem)]
+    calibrated = any(result.guarantee == "calibrated" for result in results[:chosen])
+    warnings = [*(caveats if calibrated else holes_note)(problem)]
     for result in results:
         warnings += warnings_about(dataclasses.replace(result, notes=[]))
     for result in results[:chosen]:

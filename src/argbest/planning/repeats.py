@@ -6,7 +6,7 @@ from typing import Any
 
 from argbest.problem import Problem
 
-_FEWEST_REPEATS = 5
+_MANY_REPEATS, _MANY_OF_ONE = 8, 30
 _ROUNDING = 1e-9
 
 
@@ -16,19 +16,35 @@ def odd_repeats(problem: Problem, results: Iterable[tuple[Any, float]]) -> list[
         return []
     by_arm = defaultdict(list)
     for arm, reward in results:
-        by_arm[arm].append(reward)
+        by_arm[str(arm)].append(reward)
+    if problem.noise.kind == "gaussian-unknown":
+        return _too_few_values(by_arm)
+    return [] if problem.blocks else _inexact(by_arm)
+
+
+def _inexact(by_arm: dict[str, list[float]]) -> list[str]:
+    size = max((abs(reward) for rewards in by_arm.values() for reward in rewards), default=0)
     for arm, rewards in by_arm.items():
         low, high = min(rewards), max(rewards)
-        if problem.noise.kind == "none":
-            if not problem.blocks and high - low > _ROUNDING * (abs(low) + abs(high)):
-                return [
-                    f"Trials were stated to be exact, but {arm} gave both {low:g} and {high:g}. "
-                    "Unless one is a typo, do not rely on the guarantee, and state the noise."
-                ]
-        elif len(rewards) >= _FEWEST_REPEATS and len(set(rewards)) <= 2:
-            values = f"{low:g}" if low == high else f"{low:g} or {high:g}"
+        if high - low > _ROUNDING * size:
             return [
-                f"Every trial of {arm} gave {values}, which bell-shaped errors would not do, so do "
-                "not rely on the guarantee. State the noise as bernoulli, bounded:LO:HI or none."
+                f"Trials were stated to be exact, but {arm} gave both {low:.12g} and {high:.12g}. "
+                "Unless one is a typo, do not rely on the guarantee, and state the noise."
+            ]
+    return []
+
+
+def _too_few_values(by_arm: dict[str, list[float]]) -> list[str]:
+    """Rounded measurements repeat too, so it takes many trials to tell."""
+    everything = [reward for rewards in by_arm.values() for reward in rewards]
+    suspects = [(f" of {arm}", own) for arm, own in by_arm.items() if len(own) >= _MANY_OF_ONE]
+    if len(everything) >= len(by_arm) + _MANY_REPEATS:
+        suspects.append(("", everything))
+    for whose, rewards in suspects:
+        if len(values := set(rewards)) <= 2:
+            return [
+                f"Every trial{whose} gave {' or '.join(f'{x:.12g}' for x in sorted(values))}, "
+                "which bell-shaped errors would not do, so do not rely on the guarantee. State "
+                "the noise as bernoulli, bounded:LO:HI or none."
             ]
     return []

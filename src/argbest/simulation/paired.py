@@ -1,5 +1,6 @@
 """The world that replays a table's own lines: paired by block, or drawn one by one."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -83,13 +84,18 @@ def replay_warnings(problem: Problem) -> list[str]:
     cells = np.unique(lines.scenario * len(problem.arms) + lines.arm, return_inverse=True)[1]
     errors = lines.value - problem.table.means[lines.scenario, lines.arm]
     sd = float(np.sqrt(np.max(np.bincount(cells, errors**2) / np.bincount(cells))))
-    if noise.spread is not None and sd > noise.spread + 1e-9 * np.abs(lines.value).max():
+    learned = isinstance(noise, Gaussian) and _is_paired(problem)  # By the race; blocks may differ.
+    most = math.inf if learned or noise.spread is None else noise.spread
+    if sd > most + 1e-9 * np.abs(lines.value).max():
         return [
             f"An arm's lines have sd {sd:.3g}, which breaks the stated noise ({noise}). No "
             "guarantee covers these runs."
         ]
     if isinstance(noise, Gaussian):
-        return ["The guarantee covers these runs only as far as the file's lines are bell-shaped."]
+        return [
+            "The guarantee covers these runs only as far as the file's lines suit the stated noise "
+            f"({noise}), its bell shape included."
+        ]
     return []
 
 

@@ -60,6 +60,8 @@ class Sheet:
                 with _at(grid, line):
                     trial = _trial(journal, row[ids])
                     _check_names(journal, grid, row, trial)
+                    if noted in telling.WORDS and noted != result and not failed and not correct:
+                        raise InputError(f"The outcome is {noted}, but there is a reward too.")
                     if given.setdefault(trial, result) != result:
                         raise InputError(f"An earlier line gives trial {trial} another result.")
                     telling.tell(journal, trial, "failed" if failed else result, correct=correct)
