@@ -123,3 +123,31 @@ def test_a_class_in_place_of_a_problem_is_refused(call):
 def test_arms_need_not_be_hashable():
     problem = ab.Problem([{"rate": 0.1}, {"rate": 0.2}], noise="none", eps=0.01)
     assert ab.find(problem, lambda arm: arm["rate"]).arm == {"rate": 0.2}
+
+
+@pytest.mark.parametrize(
+    "curve", [lambda x: max(0, 0.25 - abs(x)), lambda x: math.cos(2 * math.pi * x)]
+)
+def test_exact_trials_do_not_branch_on_a_tables_rounding(curve):
+    doses = [step / 20 for step in range(21)]
+    table = ab.Table([[curve(dose - peak) for dose in doses] for peak in doses])
+    problem = ab.Problem(table, assume="table", noise="none", eps=1e-4, delta=0)
+    for row, good in zip(table.means.round(12), problem.good, strict=True):
+        verdict = ab.find(problem, row.__getitem__, seed=0)
+        assert verdict.state == "certified"
+        assert good[verdict.arm]
+    assert ab.measures.query_complexity(problem).check(problem)
+
+
+@pytest.mark.parametrize(
+    ("assume", "noise", "mean"),
+    [
+        ("unimodal", "none", lambda arm: (arm * 0.1 + 0.3) - arm * 0.1 - 0.3 + (arm == 15)),
+        ("linear", "none", lambda arm: (arm * 0.1 + 0.3) - arm * 0.1 - 0.3),
+        ("linear", "gaussian", lambda arm: 0.3 * arm + 1),
+    ],
+)
+def test_rounding_in_the_rewards_does_not_break_a_shape(assume, noise, mean):
+    verdict = ab.find(ab.Problem(range(16), assume=assume, noise=noise, eps=0.1), mean, seed=0)
+    assert verdict.state == "certified"
+    assert mean(verdict.arm) > mean(15) - 0.1

@@ -239,3 +239,13 @@ def test_rewards_that_fit_no_row_end_in_misfit(path):
 def test_one_arm_needs_no_trial(path):
     status = Study.create(path, endless(["only"])).status()
     assert (status.state, status.best, status.told) == ("certified", "only", 0)
+
+
+def test_exact_trials_count_in_any_order(path):
+    study = Study.create(path, Problem(list("abc"), noise="none", eps=0))
+    study.tell(study.ask(arm="c"), 3)
+    first, second = study.ask_batch(5)
+    study.tell(first, "abandoned")
+    study.tell_batch([(second, 2), (study.ask(), 1)])
+    status = study.status()
+    assert (status.state, status.best, status.told) == ("certified", "c", 3)

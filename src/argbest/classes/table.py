@@ -247,3 +247,9 @@ def _as_grid(means: Any) -> Any:
     cells = np.atleast_2d(cells)
     check_size(*cells.shape)
     return cells
+
+
+def dust(means: Floats) -> float:
+    """Return what rounding may leave in a small cell that came from subtracting usual ones."""
+    sizes = np.abs(means[:: 1 + means.size // 1_000_000])
+    return 64 * TIE_SLACK * float(np.median(sizes[sizes > 0])) if (sizes > 0).any() else 0.0

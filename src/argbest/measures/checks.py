@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any, ParamSpec
 
+from argbest.classes.table import dust
 from argbest.errors import InputError
 from argbest.exact import rational
 from argbest.problem import Problem
@@ -144,9 +145,9 @@ class _World:
         table = problem.table
         self.cells = table.fractions()
         if not table.is_exact:
-            self.cells = list(
-                map(list, zip(*map(_tied, zip(*self.cells, strict=True)), strict=True))
-            )
+            slack = dust(table.means)
+            tied = (_tied(column, slack) for column in zip(*self.cells, strict=True))
+            self.cells = list(map(list, zip(*tied, strict=True)))
         self.good = [set(line.nonzero()[0].tolist()) for line in problem.good]
         self.arms = {str(name): arm for arm, name in enumerate(table.arms)}
         self.rows = {str(name): row for row, name in enumerate(table.scenarios)}
@@ -300,11 +301,11 @@ def _branches(node: Mapping[str, Any]) -> dict[Fraction, int]:
     return {Fraction(reward): child for reward, child in node.get("then", {}).items()}
 
 
-def _tied(column: tuple[Fraction, ...]) -> list[Fraction]:
+def _tied(column: tuple[Fraction, ...], slack: float) -> list[Fraction]:
     """Read each float that only rounding separates from a smaller one as that one."""
     values = sorted(set(column))
     same = {values[0]: values[0]}
     for low, high in itertools.pairwise(values):
-        near = float(high) - float(low) <= _ROUNDING * abs(float(high))
+        near = float(high) - float(low) <= _ROUNDING * abs(float(high)) + slack
         same[high] = same[low] if near else high
     return [same[value] for value in column]

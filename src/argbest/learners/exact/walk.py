@@ -163,7 +163,7 @@ class Walk(NamedTuple):
         """Tell whether the reward is this branch's, or a rounding that can mean no other."""
         low, high = self.first[self.place[_NODE]], self.first[self.place[_NODE] + 1] - 1
         mine = self.rewards[branch]
-        size = max(abs(mine), 1e-6 * (self.rewards[high] - self.rewards[low]))
+        size = max(abs(mine), 1e-3 * (self.rewards[high] - self.rewards[low]))
         if abs(reward - mine) <= _SAME * size:
             return True
         for other in (branch - 1, branch + 1):

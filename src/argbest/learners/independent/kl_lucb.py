@@ -8,7 +8,7 @@ import numpy as np
 from argbest.classes.arms import Ints
 from argbest.jit import jitable
 from argbest.learners.independent.chernoff import heuristic_threshold
-from argbest.learners.independent.preparing import NOISES, all_good, each_arm, is_heuristic
+from argbest.learners.independent.preparing import NOISES, all_good, any_arm, is_heuristic
 from argbest.learners.independent.tally import Tally
 from argbest.learners.protocol import ANY_ASSUMPTION, RUNNING, Prepared, Recipe
 from argbest.measures.transport import divergence
@@ -113,7 +113,7 @@ def prepare(problem: Problem, *, threshold: str = "proven") -> Prepared:
     """With `threshold=heuristic`, use the rate ln((ln t + 1) / delta), which no proof covers."""
     heuristic, arms = is_heuristic(threshold), len(problem.arms)
     if all_good(problem):
-        return each_arm(arms, pulls=0)
+        return any_arm(arms)
     bounded, eps = problem.noise.bounds is not None, problem.scale.length(problem.eps)
     marks = np.zeros(6, dtype=np.int64)
     learner = KlLucb(bounded, heuristic, eps, problem.delta, Tally.start(arms), marks)

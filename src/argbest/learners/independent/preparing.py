@@ -13,10 +13,10 @@ NOISES = ("bernoulli", "bounded", "gaussian", "estimated")
 THRESHOLDS = ("proven", "heuristic")
 
 
-def each_arm(arms: int, *, pulls: int) -> Prepared:
-    """Pull every arm so often, and answer the best: enough without noise, or without a choice."""
-    learner = Shortlist.start(np.zeros(0), [pulls] * (arms + 1), distinct=False)
-    return Prepared(learner, "proven", budget=arms * pulls)
+def any_arm(arms: int) -> Prepared:
+    """Answer the first arm with no pull, which is enough when `all_good`."""
+    learner = Shortlist.start(np.zeros(0), [0] * (arms + 1), distinct=False)
+    return Prepared(learner, "proven", budget=0)
 
 
 def all_good(problem: Problem) -> bool:

@@ -3,8 +3,9 @@
 from argbest.classes.table import MAX_CELLS
 from argbest.errors import InputError, unknown
 from argbest.learners.independent.bets import BOUNDED, HEAVY, KINDS, NORMAL, SYMMETRIC
+from argbest.learners.independent.once import Once
 from argbest.learners.independent.paired import PairedRace
-from argbest.learners.independent.preparing import all_good, each_arm
+from argbest.learners.independent.preparing import all_good, any_arm
 from argbest.learners.independent.rounds import Race
 from argbest.learners.protocol import ANY_ASSUMPTION, ANY_NOISE, Prepared, Recipe
 from argbest.problem import Problem
@@ -28,11 +29,11 @@ def prepare(problem: Problem, *, over: str = "population") -> Prepared:
     closed = _is_closed(problem, over)
     arms, eps = len(problem.arms), problem.scale.length(problem.eps)
     if all_good(problem):
-        return each_arm(arms, pulls=0)
+        return any_arm(arms)
     if problem.blocks is not None:
         return _paired(problem, len(problem.blocks), eps, closed=closed)
     if problem.noise.kind == "none":
-        return each_arm(arms, pulls=1)
+        return Prepared(Once.start(arms), "proven", budget=arms)
     return Prepared(Race.start(arms, KINDS[problem.noise.kind], eps, problem.delta), "proven")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from argbest.classes.arms import Bools, Ints
 from argbest.jit import jitable
-from argbest.learners.independent.preparing import NOISES, all_good, each_arm
+from argbest.learners.independent.preparing import NOISES, all_good, any_arm
 from argbest.learners.independent.tally import Tally
 from argbest.learners.protocol import ANY_ASSUMPTION, RUNNING, Prepared, Recipe
 from argbest.problem import Problem
@@ -94,7 +94,7 @@ def prepare(problem: Problem) -> Prepared:
     """Stop at one survivor, or when the intervals are so narrow that the leader is good."""
     arms, length = len(problem.arms), problem.scale.length
     if all_good(problem):
-        return each_arm(arms, pulls=0)
+        return any_arm(arms)
     learner = SuccessiveElimination(
         length(problem.noise.spread or 0.0),
         length(problem.eps),

@@ -9,7 +9,7 @@ from argbest.errors import InputError
 from argbest.exact import Number, to_float
 from argbest.jit import jitable
 from argbest.learners.independent.chernoff import Chernoff
-from argbest.learners.independent.preparing import NOISES, all_good, each_arm, is_heuristic
+from argbest.learners.independent.preparing import NOISES, all_good, any_arm, is_heuristic
 from argbest.learners.protocol import ANY_ASSUMPTION, Prepared, Recipe
 from argbest.problem import Problem
 
@@ -61,7 +61,7 @@ def prepare(problem: Problem, *, threshold: str = "proven", share: Number = 0.5)
     if not 0 < chance < 1:
         raise InputError(f"The leader's share must be above 0 and below 1, not {share}.")
     if all_good(problem):
-        return each_arm(len(problem.arms), pulls=0)
+        return any_arm(len(problem.arms))
     learner = TopTwo(Chernoff.start(problem, heuristic=heuristic), chance)
     return Prepared(learner, "none" if heuristic else "proven")
 

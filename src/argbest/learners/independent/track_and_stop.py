@@ -8,7 +8,7 @@ import numpy as np
 from argbest.classes.arms import Floats
 from argbest.jit import jitable
 from argbest.learners.independent.chernoff import Chernoff
-from argbest.learners.independent.preparing import NOISES, all_good, each_arm, is_heuristic
+from argbest.learners.independent.preparing import NOISES, all_good, any_arm, is_heuristic
 from argbest.learners.protocol import ANY_ASSUMPTION, Prepared, Recipe
 from argbest.measures.transport import balance
 from argbest.problem import Problem
@@ -54,7 +54,7 @@ def prepare(problem: Problem, *, threshold: str = "proven") -> Prepared:
     """With `threshold=heuristic`, stop at ln((ln t + 1) / delta), which no proof covers."""
     heuristic = is_heuristic(threshold)
     if all_good(problem):
-        return each_arm(len(problem.arms), pulls=0)
+        return any_arm(len(problem.arms))
     learner = TrackAndStop(
         Chernoff.start(problem, heuristic=heuristic), np.zeros(len(problem.arms))
     )

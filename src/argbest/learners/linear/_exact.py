@@ -74,7 +74,7 @@ class Interpolation(NamedTuple):
             for column in range(rank):
                 mean += self.weights[arm, column] * self.duel.standing[self.first[column]]
                 spread += abs(self.weights[arm, column])
-            radius = spread * (self.tolerance + _ROUNDING * largest)
+            radius = spread * (self.tolerance + _ROUNDING * (largest + self.duel.eps))
             tally.lower[arm] = max(tally.lower[arm], mean - radius)
             tally.upper[arm] = min(tally.upper[arm], mean + radius)
             if tally.told[arm] == 0:

@@ -32,6 +32,7 @@ class Fit(NamedTuple):
     unknown: bool  # Whether the variances must be estimated.
     shift: float
     tolerance: float
+    eps: float
     tally: Tally
     variances: Floats
     means: Floats  # The fit, plus as much of the residual as the tolerance makes likely.
@@ -42,12 +43,12 @@ class Fit(NamedTuple):
     spare: Floats
 
     @classmethod
-    def start(cls, points: Floats, kind: int, shift: float, tolerance: float) -> "Fit":
+    def start(cls, points: Floats, kind: int, shift: float, tolerance: float, eps: float) -> "Fit":
         """Make room for the estimates."""
         arms, rank = points.shape
         variances, means, excess, surprise = np.zeros((4, arms))
         theta, spare = np.zeros((2, rank))
-        constants = frozen(points), kind, kind in (BOUNDED, SYMMETRIC), shift, tolerance
+        constants = frozen(points), kind, kind in (BOUNDED, SYMMETRIC), shift, tolerance, eps
         per_arm = Tally.start(arms), variances, means, excess, surprise
         return cls(*constants, *per_arm, np.zeros((rank, rank)), theta, spare)
 
@@ -110,7 +111,12 @@ class Fit(NamedTuple):
             first = 0.25
         elif within > 0:
             first = min(first, within / repeats)
-        usual = max((within + first) / (repeats + 1), 1e-200)
+        size = 0.0
+        for arm in range(len(self.means)):
+            size = max(size, abs(self.means[arm]))
+        # With less variance than this, bets would take the rounding of exact rewards for a misfit.
+        least = max((1e-9 * size) ** 2, (1e-3 * self.eps) ** 2, 1e-200)
+        usual = max((within + first) / (repeats + 1), least)
         for arm in range(len(self.means)):
             own = tally.squares[arm] + _PRIOR_PULLS * usual
             own /= max(tally.counts[arm] - 1, 0) + _PRIOR_PULLS

@@ -19,6 +19,7 @@ from argbest.problem import Problem
 _MISFIT_SHARE = 0.05  # Of delta.
 _MOST_DELAYS = 8  # Rounds for which doubt about the model can hold back a verdict.
 _USUAL_GROWTH = 0.18  # A round's size, as a share of the pulls so far.
+_ROUNDS_IN_A_BATCH = {SYMMETRIC: 16.0}  # Its bets win at most log 2 a round, however large.
 _GROWTH = {HEAVY: 0.1, SYMMETRIC: 0.05}  # These bets win little each, so they need more rounds.
 _AMPLE = 0.25  # A round stops growing once this share of it should settle every rival.
 _VERDICT, _TOLD, _SUSPICIOUS, _DELAYS = range(4)
@@ -51,10 +52,12 @@ class Rounds(NamedTuple):
             -math.log(_MISFIT_SHARE * problem.delta),
             checks,
             _GROWTH.get(kind, _USUAL_GROWTH),
-            max(1.5 * rank, float(problem.batch)),
+            max(1.5 * rank, problem.batch / _ROUNDS_IN_A_BATCH.get(kind, 1.0)),
             problem.noise.kind in ("bounded", "gaussian-unknown"),
             problem.intercept and kind != BOUNDED,
-            Fit.start(points, kind, shift, scale.length(problem.tolerance)),
+            Fit.start(
+                points, kind, shift, scale.length(problem.tolerance), scale.length(problem.eps)
+            ),
             Round.start(points),
             Contrast.start(arms, rank),
             Field.start(points, scale.length(problem.eps), (1 - _MISFIT_SHARE) * problem.delta),

@@ -7,7 +7,7 @@ import numpy as np
 from argbest.classes.arms import Ints, frozen
 from argbest.classes.span import varying
 from argbest.jit import jitable
-from argbest.learners.independent.preparing import all_good, each_arm
+from argbest.learners.independent.preparing import all_good, any_arm
 from argbest.learners.protocol import ANY_NOISE, NO_ARM, Prepared, Recipe
 from argbest.learners.shaped._climb import Climb
 from argbest.learners.shaped._duel import Duel, coarse_to_fine
@@ -28,7 +28,8 @@ class ExactClimb(NamedTuple):
     def start(cls, problem: Problem, line: Ints) -> "ExactClimb":
         """Visit the places from coarse to fine."""
         duel = Duel.start(problem, coarse_to_fine(np.arange(float(len(line)))[:, None]), 1.0)
-        return cls(frozen(line), frozen(np.argsort(line)), 2 * problem.tolerance, duel)
+        slack = 2 * problem.tolerance + 1e-9 * problem.eps  # Rounding near 0 is no fall.
+        return cls(frozen(line), frozen(np.argsort(line)), slack, duel)
 
     def begin(self, rng: np.random.Generator) -> None:
         self.duel.begin(rng)
@@ -65,7 +66,7 @@ def prepare(problem: Problem) -> Prepared:
     if features.shape[1] > 1:
         return raced(problem, f"A single peak needs one feature, not {features.shape[1]}")
     if all_good(problem):
-        return each_arm(len(features), pulls=0)
+        return any_arm(len(features))
     line = np.argsort(features.sum(axis=1), kind="stable")
     learner = (ExactClimb if problem.noise.kind == "none" else Climb).start(problem, line)
     return Prepared(learner, "proven")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from argbest.classes.arms import Bools, Floats, Ints
-from argbest.classes.table import TIE_SLACK, Table
+from argbest.classes.table import TIE_SLACK, Table, dust
 from argbest.errors import InputError
 from argbest.measures.covering import Cover, solve_cover
 from argbest.measures.trees import Tree
@@ -40,13 +40,17 @@ class Space:
         """The game with no pulls, whose value is gamma."""
         return solve_cover(self.good)
 
+    @functools.cached_property
+    def _dust(self) -> float:
+        return dust(self.table.means)
+
     def column(self, arm: int) -> Floats:
         """Return an arm's rewards. Floats that differ only by rounding become one value."""
         if arm not in self._columns:
             rewards = self.table.means[:, arm]
             if not self.table.is_exact:
                 values = np.unique(rewards)
-                apart = np.diff(values) > TIE_SLACK * np.abs(values[1:])
+                apart = np.diff(values) > TIE_SLACK * np.abs(values[1:]) + self._dust
                 if not apart.all():
                     kept = values[np.r_[True, apart]]
                     rewards = kept[np.searchsorted(kept, rewards, side="right") - 1]
