@@ -7,12 +7,12 @@ a result's `certificate`, or the same read back from JSON.
 import functools
 import itertools
 import math
+import statistics
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any, ParamSpec
 
-from argbest.classes.table import dust
 from argbest.errors import InputError
 from argbest.exact import rational
 from argbest.problem import Problem
@@ -145,7 +145,8 @@ class _World:
         table = problem.table
         self.cells = table.fractions()
         if not table.is_exact:
-            slack = dust(table.means)
+            sizes = [abs(cell) for cell in table.means.ravel().tolist() if cell]
+            slack = 2.0**-44 * statistics.median(sizes or [0.0])
             tied = (_tied(column, slack) for column in zip(*self.cells, strict=True))
             self.cells = list(map(list, zip(*tied, strict=True)))
         self.good = [set(line.nonzero()[0].tolist()) for line in problem.good]
