@@ -1,5 +1,6 @@
 """argbest measure"""
 
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from argbest.cli.groups import using
-from argbest.cli.output import Output, output_options, write_file
+from argbest.cli.output import Output, output_options, require_room, write_file
 from argbest.cli.problem import load_problem, problem_options
 from argbest.cli.source import Source, layout_options
 from argbest.errors import InputError, unknown
@@ -148,19 +149,8 @@ def _require_room(dot: Path, name: str) -> None:
     """Refuse before any work. A slip must not put the trees in place of a table or study."""
     if name not in _WITH_TREES:
         raise InputError(f"The measure {name} has no decision trees. Drop --dot.")
-    try:
-        if dot.is_dir() or not dot.parent.is_dir():
-            raise InputError(f"Cannot write {dot}. Give --dot a file in a folder that exists.")
-        if not dot.is_file():
-            return
-        with dot.open("r+b") as file:
-            start = file.read(len(b"digraph"))
-    except OSError as error:
-        raise InputError(f"Cannot write {dot}: {error.strerror}.") from None
-    if start not in (b"", b"digraph"):
-        raise InputError(
-            f"{dot} exists and is not a graph, so it is left as it is. Give --dot another name."
-        )
+    if not (dot.is_char_device() or dot.is_fifo()):  # Such as standard output.
+        require_room(dot, "--dot", "graph", "trees.dot", re.compile(b"digraph"))
 
 
 def _write_trees(result: Any, dot: Path) -> None:

@@ -1,6 +1,7 @@
 """Where results go: JSON alone on standard output, warnings on standard error, a page to a file."""
 
 import json
+import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from argbest.problem import Problem
     from argbest.results import Result
 
-_PAGE_START = b"<!doctype html>"
+_PAGE_START = re.compile(re.escape(b"<!doctype html>"), re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Output:
             from argbest.reports.html import to_html
 
             page = to_html(result, problem=problem)
-            _require_room(self.html)  # Again, since the command may have made a study there.
+            _require_room_for_page(self.html)  # Again: the command may have made a study there.
             write_file(self.html, page)
             print(printable(f"Wrote {self.html}."), file=sys.stderr)
 
@@ -65,27 +66,34 @@ def output_options(
         return Output(as_json)
     if not html or html.startswith("-"):
         raise InputError(f"--html needs a file's name, such as report.html, not {html!r}.")
-    _require_room(Path(html))
+    _require_room_for_page(Path(html))
     return Output(as_json, Path(html))
 
 
-def _require_room(path: Path) -> None:
-    """Try the path without changing it. A slip must not put a page in place of a table or study."""
+def _require_room_for_page(path: Path) -> None:
+    require_room(path, "--html", "page", "report.html", _PAGE_START)
+
+
+def require_room(
+    path: Path, option: str, kind: str, example: str, opening: re.Pattern[bytes]
+) -> None:
+    """Try the path without changing it. Only a file that opens as this kind may be replaced."""
     try:
         if not path.exists():
             path.open("xb").close()
             path.unlink()
             return
         if not path.is_file():
-            raise InputError(f"{path} is not a file. Give --html a name such as report.html.")
+            raise InputError(f"{path} is not a file. Give {option} a name such as {example}.")
         with path.open("r+b") as file:
-            start = file.read(len(_PAGE_START)).lower()
+            start = file.read(64)
     except OSError as error:
         raise InputError(
-            f"Cannot write {path}: {error.strerror}. Give --html a file in a folder that exists "
+            f"Cannot write {path}: {error.strerror}. Give {option} a file in a folder that exists "
             "and that you can write to."
         ) from None
-    if start not in (b"", _PAGE_START):
+    if start and not opening.match(start):
         raise InputError(
-            f"{path} exists and is not a page, so it is left as it is. Give --html another name."
+            f"{path} exists and is not a {kind}, so it is left as it is. "
+            f"Give {option} another name."
         )
