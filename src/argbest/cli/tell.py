@@ -88,7 +88,8 @@ def _check_form(words: list[str], file: str | None, arm: str | None, earlier: bo
                 f"There is no option {word.partition('=')[0]}. See: argbest tell --help"
             )
     needed = 0 if file is not None else 1 if arm is not None else 2
-    if len(words) != needed or (earlier if file is None else arm is not None and not earlier):
+    arm_beside_sheet = file is not None and arm is not None and not earlier
+    if len(words) != needed or arm_beside_sheet or (earlier and file is None):
         raise InputError(
             "Write one of:\n"
             "  argbest tell STUDY ID REWARD           (or failed, or abandoned)\n"

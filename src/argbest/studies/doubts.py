@@ -31,18 +31,19 @@ def doubts(problem: Problem, ledger: Ledger) -> list[str]:
 
 def doubts_on_worst(problem: Problem, ledger: Ledger, worst: float | None, best: int) -> list[str]:
     """Query an arm that leads on failures, or on a bound that its rewards never leave."""
-    sign, outcomes = -1 if problem.minimize else 1, np.array(ledger.outcome)
-    rewards = sign * np.array(ledger.reward)[outcomes == TOLD]
-    if worst is None or not len(rewards):
+    may_be_cut_off = ledger.verdict is not None and problem.noise.kind == "bounded"
+    failures = FAILED in ledger.outcome
+    if worst is None or not (failures or may_be_cut_off) or TOLD not in ledger.outcome:
         return []
-    if FAILED in outcomes and sign * worst > np.median(rewards):
+    sign, told = -1 if problem.minimize else 1, np.array(ledger.outcome) == TOLD
+    rewards = np.array(ledger.reward)[told]
+    if failures and sign * worst > np.median(sign * rewards):
         return [
             f"A failed trial scores {worst:g}, which is better than most real rewards here, so an "
             "arm gains by failing. Unless that is meant, start a study with a --worst that is "
             f"{'high' if problem.minimize else 'low'} enough."
         ]
-    own = np.array(ledger.reward)[(outcomes == TOLD) & (np.array(ledger.arm) == best)]
-    if ledger.verdict is not None and problem.noise.kind == "bounded" and set(own) == {worst}:
+    if may_be_cut_off and set(rewards[np.array(ledger.arm)[told] == best]) == {worst}:
         return [
             f"Every trial of {problem.arms[best]} scored the worst value, {worst:g}. If results "
             "were cut off there, the verdict says nothing of them: state wider bounds."

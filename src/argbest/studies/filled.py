@@ -50,9 +50,7 @@ class Sheet:
         given: dict[int, float | str] = {}
         with journal.writing():
             for line, row, result in self._lines:
-                noted = (
-                    "" if outcome is None else row[outcome].lower()
-                )  # An export has this column.
+                noted = "" if outcome is None else row[outcome].lower()  # Exports have it.
                 result = noted if result is None and noted in telling.WORDS else result
                 if result is None or (noted == "earlier" and not row[ids]):
                     continue

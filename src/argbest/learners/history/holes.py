@@ -67,6 +67,8 @@ def fill(means: Floats) -> Floats:
             copied = means[donors[nearest], arm] + shift[place, nearest]
             filled[rows[place[has]], arm[has]] = copied[has]
             place, arm = place[~has], arm[~has]
+            if not len(place):
+                break
     return filled
 
 

@@ -24,6 +24,7 @@ _LARGEST_CROWD = 8192
 _MOST_CELLS_SCANNED = 2**22
 _GOLDEN = 0.6180339887498949
 _VECTOR = 16
+_ZERO: Any = np.int64(0)  # A literal would make numba compile its callees once more.
 _MOST_CELLS_PADDED = 2**22
 
 
@@ -119,10 +120,9 @@ class Sampler(NamedTuple):
             self.cap[arm] = _CAP / ((1 + self.pending[arm]) * (1 + self.pending[arm]))
             self.score[arm] = 0.0
         size, pooled = self.gather(survivors, weight, leader)
-        first = size - size  # A literal 0 would make numba compile its callees once more.
-        start, end = (size + 1, self.pool(size)) if pooled else (first, size)
+        start, end = (size + 1, self.pool(size)) if pooled else (_ZERO, size)
         self.crowd.find_mean(start, end)  # The pools have the rows' mean, and are fewer.
-        self.crowd.add_spread(first, size, self.cap, _ROW_SHARE, self.score)
+        self.crowd.add_spread(_ZERO, size, self.cap, _ROW_SHARE, self.score)
         if pooled:
             self.crowd.add_spread(start, end, self.cap, 1.0, self.score)
         best, top, pulls = NO_ARM, -1.0, 0.0
