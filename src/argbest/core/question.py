@@ -11,7 +11,7 @@ from argbest.core.sample import Estimates
 if TYPE_CHECKING:
     from argbest.core.problem import Problem
 
-State = Literal["running", "certified", "misfit", "exhausted"]
+State = Literal["running", "certified", "stopped", "misfit", "exhausted"]
 
 
 class Answer(NamedTuple):
