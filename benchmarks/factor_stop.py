@@ -1,8 +1,8 @@
-"""Set the thresholds of the `modelled` stop, and check them on spaces that were held out.
+"""Set the thresholds of the `modelled` stopping rule, and check them on held-out spaces.
 
     python benchmarks/factor_stop.py FOLDER [--runs 16] [--kinds best,noisy] [--write]
 
-Each search runs on past its stop, and notes its doubt and whether its answer is right. A threshold
+Each search runs on past its stop, and notes its statistic and whether it is right. A threshold
 aims at three quarters of delta, which leaves room for spaces unlike these. A delta is supported if
 the error stays within it when each family of spaces is judged by a threshold set on the others.
 """
@@ -20,7 +20,7 @@ from spaces import Space, read_spaces
 
 import argbest as ab
 from argbest.engine.worlds import make_world
-from argbest.learners.factors import stop
+from argbest.learners.factors import stopping_rule
 from argbest.learners.factors.surrogate import Surrogate
 
 KINDS = ("best", "noisy", "top", "control", "above", "limit", "cost")
@@ -74,16 +74,18 @@ def trace(task: tuple[Space, str, int]) -> tuple[np.ndarray, np.ndarray]:
     )
     world, judge, _ = make_world(problem, learner, problem.scale, None)
     learner.begin(rng)
-    doubts, right = [], []
-    while len(doubts) < MOST_PULLS and min(doubts, default=1) > THRESHOLDS[0]:
+    statistics, right = [], []
+    while len(statistics) < MOST_PULLS and min(statistics, default=1) > THRESHOLDS[0]:
         arm, count = learner.select(rng)
         if not count:
             break
         learner.reserve(arm, 1)
         learner.observe(arm, world.draw(rng, 0, arm, 1, 0), 1)
-        doubts.append(learner.doubt())
+        statistics.append(learner.stopping_statistic())
         right.append(judge.is_right(0, learner.leader(), learner))
-    ends = np.searchsorted(-np.minimum.accumulate(doubts), -THRESHOLDS).clip(max=len(doubts) - 1)
+    ends = np.searchsorted(-np.minimum.accumulate(statistics), -THRESHOLDS).clip(
+        max=len(statistics) - 1
+    )
     return ends + 1, np.array(right)[ends]
 
 
@@ -119,8 +121,8 @@ def main() -> None:
     parser.add_argument("--kinds", default=",".join(KINDS))
     parser.add_argument("--write", action="store_true", help="replace the shipped thresholds")
     given = parser.parse_args()
-    spaces, shipped = read_spaces(given.folder), Path(stop.__file__).with_suffix(".json")
-    facts = stop.calibration() | {"spaces": len(spaces)}
+    spaces, shipped = read_spaces(given.folder), Path(stopping_rule.__file__).with_suffix(".json")
+    facts = stopping_rule.calibration() | {"spaces": len(spaces)}
     facts["most_arms"] = max(len(space.problem().arms) for space in spaces)
     with Pool() as pool:
         for kind in given.kinds.split(","):

@@ -12,9 +12,9 @@ import argbest as ab
 from argbest.core.questions.share import TopShare
 from argbest.inference.kernel import Geometry, fit_kernel
 from argbest.inference.process import Process
-from argbest.learners.factors import stop
-from argbest.learners.factors.aims import heavy_tail
-from argbest.learners.factors.model import Lens, Model
+from argbest.learners.factors import stopping_rule
+from argbest.learners.factors.acquisition import heavy_tail
+from argbest.learners.factors.model import InputTransform, Model
 from argbest.learners.factors.top_share import sample_size
 
 LEVELS = {"base": list("abcde"), "ligand": list("pqrstu"), "temp": [20, 40, 60, 80, 100]}
@@ -47,7 +47,9 @@ def test_a_process_built_step_by_step_has_the_textbook_posterior():
     across = kernel.between(tried, space.points)
     solved = np.linalg.solve(kernel.between(tried, tried) + noise * np.eye(20), across)
     posterior = kernel.between(space.points, space.points) - across.T @ solved
-    assert process.means(process.surprises(values)) == pytest.approx(values @ solved, abs=1e-5)
+    assert process.means(process.standardised_residuals(values)) == pytest.approx(
+        values @ solved, abs=1e-5
+    )
     assert process.variances == pytest.approx(np.diag(posterior), abs=1e-5)
     assert process.covariances(7) == pytest.approx(posterior[7], abs=1e-5)
 
@@ -55,10 +57,10 @@ def test_a_process_built_step_by_step_has_the_textbook_posterior():
 def test_a_belief_does_not_depend_on_what_was_asked_before():
     space, arms = ab.Factors(LEVELS), np.random.default_rng(1).permutation(150)[:33]
     values, points = np.array([reaction(space.arms[arm]) for arm in arms]), space.points
-    used, fresh = (Model(Lens(space, 1), 0.5, 1.0) for _ in range(2))
+    used, fresh = (Model(InputTransform(space, 1), 0.5, 1.0) for _ in range(2))
     for count in range(1, 34):
-        stepped = used.believe(points, points, arms[:count], values[:count])
-    assert np.array_equal(stepped.means, fresh.believe(points, points, arms, values).means)
+        stepped = used.posterior(points, points, arms[:count], values[:count])
+    assert np.array_equal(stepped.means, fresh.posterior(points, points, arms, values).means)
 
 
 def test_the_heavy_tail_is_students():
@@ -163,15 +165,17 @@ def test_odd_spaces_and_results():
 
 def test_the_label_falls_when_the_model_keeps_being_surprised():
     values = np.arange(40.0)
-    assert not stop.misgivings(values, np.random.default_rng(0).normal(size=40), 1)
-    assert "far better" in stop.misgivings(values, np.r_[np.zeros(37), 4, 5, 4], 1)[0]
+    assert not stopping_rule.diagnostics(values, np.random.default_rng(0).normal(size=40), 1)
+    assert "far better" in stopping_rule.diagnostics(values, np.r_[np.zeros(37), 4, 5, 4], 1)[0]
 
 
 def test_a_delta_that_so_few_spaces_cannot_support_gets_no_label():
     plan = ab.plan(problem(delta=0.001))
     assert plan.guarantee == "none"
     assert "cannot support a delta" in plan.warnings[0]
-    assert stop.threshold_for(problem(delta=0.001)) < stop.threshold_for(problem())
+    assert stopping_rule.threshold_for(problem(delta=0.001)) < stopping_rule.threshold_for(
+        problem()
+    )
 
 
 @pytest.mark.parametrize(("arms", "share"), [(100, 0.05), (37, 0.1), (5000, 0.01), (10, 0.01)])

@@ -55,31 +55,32 @@ class Geometry:
 
 
 class Kernel(NamedTuple):
-    """A constant, each factor's own effect, their interplay, the past, and each arm's own quirk."""
+    """A constant, each factor's own effect, their interaction, the past, and a nugget."""
 
     geometry: Geometry
-    rates: Floats
-    interplay: float
+    inverse_lengthscales: Floats
+    """What each factor's squared distance is multiplied by."""
+    interaction: float
     additive: float
     past: float
-    quirk: float
+    nugget: float
+    """The variance that each arm's mean has of its own."""
 
     @classmethod
     def of(cls, geometry: Geometry, logs: Floats) -> "Kernel":
         """Unpack the logarithms that the fit works on."""
-        size, additive, quirk, past = np.exp(logs[-4:]).tolist()
-        return cls(geometry, np.exp(logs[:-4]), size, size * additive, past, size * quirk)
+        size, additive, nugget, past = np.exp(logs[-4:]).tolist()
+        return cls(geometry, np.exp(logs[:-4]), size, size * additive, past, size * nugget)
 
     def between(self, left: Floats, right: Floats) -> Floats:
         """Return the covariances of two sets of arms' means."""
         total, shared = np.zeros((2, len(left), len(right)))
-        for rate, (apart, alike) in zip(
-            self.rates, self.geometry.distances(left, right), strict=True
-        ):
-            total += rate * apart
+        distances = self.geometry.distances(left, right)
+        for weight, (apart, alike) in zip(self.inverse_lengthscales, distances, strict=True):
+            total += weight * apart
             shared += alike
-        found = 1 + self.interplay * _matern(total)[0] + self.quirk * (total == 0)
-        found += shared * (self.additive / max(len(self.rates), 1))
+        found = 1 + self.interaction * _matern(total)[0] + self.nugget * (total == 0)
+        found += shared * (self.additive / max(len(self.geometry.columns), 1))
         first = len(self.geometry.factors)
         if left.shape[1] > first:
             found += self.past * left[:, first:] @ right[:, first:].T
@@ -88,7 +89,7 @@ class Kernel(NamedTuple):
     def variances(self, points: Floats) -> Floats:
         """Return the variance of each arm's mean before any result."""
         told = points[:, len(self.geometry.factors) :]
-        own = 1 + self.interplay + self.additive * bool(len(self.rates)) + self.quirk
+        own = 1 + self.interaction + self.additive * bool(self.geometry.columns) + self.nugget
         return np.asarray(own + self.past * (told**2).sum(axis=1))
 
 
@@ -111,17 +112,17 @@ def fit_kernel(geometry: Geometry, points: Floats, values: Floats, noise: Floats
 
     def loss(logs: Floats) -> tuple[float, Floats]:
         kernel = Kernel.of(geometry, logs)
-        smooth, slope = _matern((kernel.rates @ apart).reshape(count, count))
-        matrix = 1 + kernel.interplay * smooth + kernel.additive * shared + kernel.past * past
-        matrix[diagonal] += kernel.quirk + noise + _JITTER
+        smooth, slope = _matern((kernel.inverse_lengthscales @ apart).reshape(count, count))
+        matrix = 1 + kernel.interaction * smooth + kernel.additive * shared + kernel.past * past
+        matrix[diagonal] += kernel.nugget + noise + _JITTER
         root = cho_factor(matrix, lower=True, check_finite=False)
         weights = cho_solve(root, values, check_finite=False)
         inverse = np.tril(lapack.dpotri(root[0], lower=1)[0])
         pull = (inverse + np.tril(inverse, -1).T - np.outer(weights, weights)) / 2
-        additive, quirk = kernel.additive * np.vdot(pull, shared), kernel.quirk * np.trace(pull)
-        size = kernel.interplay * np.vdot(pull, smooth) + additive + quirk
-        rates = kernel.interplay * kernel.rates * (apart @ (pull * slope).ravel())
-        gradient = np.array([*rates, size, additive, quirk, kernel.past * np.vdot(pull, past)])
+        additive, nugget = kernel.additive * np.vdot(pull, shared), kernel.nugget * np.trace(pull)
+        size = kernel.interaction * np.vdot(pull, smooth) + additive + nugget
+        scales = kernel.interaction * kernel.inverse_lengthscales * (apart @ (pull * slope).ravel())
+        gradient = np.array([*scales, size, additive, nugget, kernel.past * np.vdot(pull, past)])
         off = (logs - centre) / spread
         value = values @ weights / 2 + np.log(np.diag(root[0])).sum() + off @ off / 2
         return float(value), gradient + off / spread

@@ -48,13 +48,13 @@ class Process:
         self._root, self._rows[count], self.points = root, row, np.vstack([self.points, new])
         self.variances = self.variances - row**2
 
-    def surprises(self, values: Floats) -> Floats:
+    def standardised_residuals(self, values: Floats) -> Floats:
         """Return how many sds each value lies above what those before it predicted."""
         return self._solve(values)
 
-    def means(self, surprises: Floats) -> Floats:
-        """Return the pool's means, given the first results' surprises."""
-        return np.asarray(surprises @ self._rows[: len(surprises)])
+    def means(self, residuals: Floats) -> Floats:
+        """Return the pool's means, given the first results' standardised residuals."""
+        return np.asarray(residuals @ self._rows[: len(residuals)])
 
     def covariances(self, place: int) -> Floats:
         """Return the covariance of one arm of the pool with each."""
@@ -62,9 +62,9 @@ class Process:
         prior = self.kernel.between(self.pool[[place]], self.pool)[0]
         return np.asarray(prior - rows[:, place] @ rows)
 
-    def predict(self, points: Floats, surprises: Floats) -> Floats:
+    def predict(self, points: Floats, residuals: Floats) -> Floats:
         """Return the means of any points."""
-        weights = solve_triangular(self._root.T, surprises, check_finite=False)
+        weights = solve_triangular(self._root.T, residuals, check_finite=False)
         return np.asarray(weights @ self.kernel.between(self.points, points))
 
     def _solve(self, right: Floats) -> Floats:

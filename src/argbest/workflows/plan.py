@@ -97,7 +97,7 @@ def plan(
         ):
             warnings += filter(None, [misprediction_warning(problem, run.mean_pulls, seed=seed)])
     if prepared and prepared.name.startswith("surrogate") and truths is None:
-        from argbest.learners.factors.stop import usual_pulls
+        from argbest.learners.factors.stopping_rule import usual_pulls
 
         pulls = Pulls(None, *usual_pulls(problem))
     doubt = matrix_warning(problem) if check_rows else None

@@ -27,7 +27,7 @@ def insight(learner: Surrogate) -> Insight:
     """Fit the results as they are, since the search itself flattens the worst of them."""
     problem, view, space = learner.problem, learner.view(), learner.roster.space
     points, allowed, among = view.pool, view.allowed, view.allowed
-    for margin in view.beliefs[1:]:  # Only arms that seem to meet the limits count as best.
+    for margin in view.posteriors[1:]:  # Only arms that seem to meet the limits count as best.
         allowed = allowed & (margin.means >= 0)
     if not problem.is_listed:
         extra = space.points[view.known :]
@@ -35,13 +35,13 @@ def insight(learner: Surrogate) -> Insight:
         points = np.vstack([points[: view.known], extra, points[view.known :], drawn])
         allowed = np.insert(allowed, view.known, np.zeros(len(extra), dtype=np.bool_))
         among = np.arange(len(points)) >= len(allowed)
-    belief = learner.believe(learner.model(), points)
-    means, sds = problem.scale.outward(belief.means), belief.sds / abs(problem.scale.factor)
+    posterior = learner.posterior(learner.model(), points)
+    means, sds = problem.scale.outward(posterior.means), posterior.sds / abs(problem.scale.factor)
     if problem.noise.is_exact:
         means[view.tally.arms], sds[view.tally.arms] = problem.scale.outward(view.tally.means), 0
     reach = sds * stdtrit(4, 1 - max(problem.delta, 1e-6) / 2)
     best = np.flatnonzero(allowed)
-    best = best[np.argsort(-belief.means[best], kind="stable")[:_PREDICTED]]
+    best = best[np.argsort(-posterior.means[best], kind="stable")[:_PREDICTED]]
     predicted = [
         {
             "arm": space.arm_at(points[at]),

@@ -43,7 +43,7 @@ class Tally(NamedTuple):
         return int(self.counts.sum()) - len(self.arms)
 
 
-class Belief(NamedTuple):
+class Posterior(NamedTuple):
     """What a model expects of a pool of arms, in the results' units."""
 
     process: Process
@@ -52,7 +52,8 @@ class Belief(NamedTuple):
     """What turns the process's sds into those of the results."""
     noise: float
     """One more trial's variance, in the process's units."""
-    surprises: Floats
+    residuals: Floats
+    """Standardised: each result's sds above what those before it predicted."""
 
     @property
     def sds(self) -> Floats:
@@ -66,7 +67,7 @@ class Belief(NamedTuple):
         return np.asarray(self.unit * np.sqrt(np.maximum(apart, 0)))
 
 
-class Lens:
+class InputTransform:
     """Turns a space's points into the kernel's, by adding what each past campaign says of them."""
 
     def __init__(self, space: Factors, sign: float) -> None:
@@ -74,11 +75,11 @@ class Lens:
         self._past = [self._fit(each.points, sign * each.values) for each in space.past]
 
     def __call__(self, points: Floats) -> Floats:
-        told = [process.predict(points, surprises) for process, surprises in self._past]
+        told = [process.predict(points, residuals) for process, residuals in self._past]
         return np.column_stack([points, *told]) if told else points
 
     def expected(self, seen: Floats) -> Floats:
-        """Return what the past alone expects of points seen through this lens, in sds."""
+        """Return what the past alone expects of transformed points, in sds."""
         told = seen[:, len(self.geometry.factors) :]
         return _PAST_WEIGHT * told.mean(axis=1) if self._past else np.zeros(len(seen))
 
@@ -90,24 +91,26 @@ class Lens:
         few, kept = _subset(shaped, _FITTED), _subset(shaped, _OF_THE_PAST)
         kernel = fit_kernel(self.geometry, points[few], shaped[few], np.zeros(len(few)))
         process = Process(kernel, points[:0], points[kept], np.zeros(len(kept)))
-        return process, process.surprises(shaped[kept])
+        return process, process.standardised_residuals(shaped[kept])
 
 
 class Model:
-    """Gives the belief that follows from a list of results, whatever it was asked before.
+    """Gives the posterior that follows from a list of results, whatever it was asked before.
 
     What it keeps between calls only saves time: the kernel is that of the results up to the last
     of a fixed series of counts, and later ones are added one by one.
     """
 
-    def __init__(self, lens: Lens, sd: float | None, eps: float, raised: float = RAISED) -> None:
+    def __init__(
+        self, transform: InputTransform, sd: float | None, eps: float, raised: float = RAISED
+    ) -> None:
         """`sd` is the noise's, or None if repeats must show it."""
-        self.lens, self._sd, self._eps, self._raised = lens, sd, eps, raised
+        self.transform, self._sd, self._eps, self._raised = transform, sd, eps, raised
         self._fitted: tuple[bytes, Kernel, float] | None = None
         self._built: tuple[tuple[bytes, float], Ints, Process] | None = None
 
-    def believe(self, pool: Floats, points: Floats, arms: Ints, values: Floats) -> Belief:
-        """Model the pool, given results on `arms`, which index `points`. Both are as seen."""
+    def posterior(self, pool: Floats, points: Floats, arms: Ints, values: Floats) -> Posterior:
+        """Model the pool, given results on `arms`, which index `points`. Both transformed."""
         mark = _last_mark(len(arms))
         whole, first = Tally.of(arms, values), Tally.of(arms[:mark], values[:mark])
         key = points[first.arms].tobytes() + first.means.tobytes() + first.counts.tobytes()
@@ -121,13 +124,13 @@ class Model:
         for arm in later[len(process.points) - len(first.arms) :]:
             process.add(points[arm], noise)
         self._built = (key, noise), later, process
-        floor = self._floor(whole)
-        shaped = np.maximum(np.append(first.means, values[mark:]), floor) / unit
-        shaped -= self.lens.expected(process.points)
-        surprises = process.surprises(shaped - (centre := shaped.mean()))
-        size = math.sqrt((_FREEDOM + surprises @ surprises) / (_FREEDOM + len(surprises)))
-        means = unit * (centre + self.lens.expected(pool) + process.means(surprises))
-        return Belief(process, means, unit * size, noise, surprises / size)
+        least = self._raised_to(whole)
+        shaped = np.maximum(np.append(first.means, values[mark:]), least) / unit
+        shaped -= self.transform.expected(process.points)
+        residuals = process.standardised_residuals(shaped - (centre := shaped.mean()))
+        size = math.sqrt((_FREEDOM + residuals @ residuals) / (_FREEDOM + len(residuals)))
+        means = unit * (centre + self.transform.expected(pool) + process.means(residuals))
+        return Posterior(process, means, unit * size, noise, residuals / size)
 
     def variance(self, tally: Tally) -> float:
         """Return the variance of one trial: as stated, or as the repeats show it."""
@@ -142,7 +145,7 @@ class Model:
         same = made_for == key and process.pool is pool
         return process if same and np.array_equal(added, later[: len(added)]) else None
 
-    def _floor(self, tally: Tally) -> float:
+    def _raised_to(self, tally: Tally) -> float:
         """Return what worse results are raised to. It stays clear of the best, and of its noise."""
         if not self._raised:
             return -math.inf
@@ -150,12 +153,12 @@ class Model:
         return min(float(np.quantile(tally.means, self._raised)), tally.means.max() - clear)
 
     def _fit(self, points: Floats, tally: Tally) -> tuple[Kernel, float]:
-        shaped, variance = np.maximum(tally.means, self._floor(tally)), self.variance(tally)
+        shaped, variance = np.maximum(tally.means, self._raised_to(tally)), self.variance(tally)
         unit = max(float(shaped.std()), self._eps, math.sqrt(variance)) or 1.0
-        shaped = shaped / unit - self.lens.expected(points)
+        shaped = shaped / unit - self.transform.expected(points)
         few, noise = _subset(shaped, _FITTED), variance / unit**2 / tally.counts
         centred = shaped[few] - shaped.mean()
-        return fit_kernel(self.lens.geometry, points[few], centred, noise[few]), unit
+        return fit_kernel(self.transform.geometry, points[few], centred, noise[few]), unit
 
 
 def _last_mark(count: int) -> int:

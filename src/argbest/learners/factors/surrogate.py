@@ -1,4 +1,4 @@
-"""Search a space of factors with a model of it, and stop when the model has little doubt left.
+"""Bayesian optimisation over a space of factors, with a calibrated stopping rule.
 
 docs/theory/factors.md describes the method.
 """
@@ -17,9 +17,9 @@ from argbest.core.questions.sets import Above, Control, SetQuestion
 from argbest.core.roster import Roster
 from argbest.errors import InputError
 from argbest.exact import Number, to_float
-from argbest.learners.factors import stop
-from argbest.learners.factors.aims import Outlook, outlook
-from argbest.learners.factors.model import RAISED, Belief, Lens, Model, Tally
+from argbest.learners.factors import stopping_rule
+from argbest.learners.factors.acquisition import Outlook, outlook
+from argbest.learners.factors.model import RAISED, InputTransform, Model, Posterior, Tally
 from argbest.learners.factors.pools import candidates
 from argbest.learners.protocol import ANY_NOISE, EXHAUSTED, NO_ARM, RUNNING, Prepared, Recipe
 
@@ -38,7 +38,7 @@ class View(NamedTuple):
 
     pool: Floats
     known: int
-    beliefs: list[Belief]
+    posteriors: list[Posterior]
     tried: Bools
     allowed: Bools
     outlook: Outlook
@@ -62,8 +62,8 @@ class Surrogate:
         self.roster = Roster(problem.factors)
         self.arms = self.roster.arms
         self.eps = problem.scale.length(problem.eps)
-        self._lens = Lens(problem.factors, -1.0 if problem.minimize else 1.0)
-        self._listed = self._lens(problem.factors.points) if problem.is_listed else None
+        self._transform = InputTransform(problem.factors, -1.0 if problem.minimize else 1.0)
+        self._listed = self._transform(problem.factors.points) if problem.is_listed else None
         self._limits = problem.question.limits if isinstance(problem.question, Limited) else ()
         self._sd = None if problem.noise.bounds or problem.noise.spread is None else 1.0
         self._sd = 0.0 if problem.noise.is_exact else self._sd
@@ -125,18 +125,18 @@ class Surrogate:
             self.chosen = np.isin(np.arange(len(self.arms)), answer)
         return int(answer[0]) if len(answer) else NO_ARM
 
-    def doubt(self, eps: float | None = None) -> float:
-        """Return the statistic that the stop compares with its threshold."""
+    def stopping_statistic(self, eps: float | None = None) -> float:
+        """Return the statistic that the stopping rule compares with its threshold."""
         if not self._has_answer():
             return math.inf
         found, tally = self.view().outlook, self.view().tally
         untried = not self.problem.is_listed or (self.view().allowed & ~self.view().tried).any()
         if not untried and self._sd == 0:
             return 0.0
-        early = len(self._measured()) < max(_FEWEST_ARMS, len(self._lens.geometry.columns) + 2)
+        early = len(self._measured()) < max(_FEWEST_ARMS, len(self._transform.geometry.columns) + 2)
         if (early and untried) or found.unsure >= 0 or self._lacks_repeats(tally, _REPEATS):
             return math.inf
-        return found.doubt(self.eps if eps is None else eps) / self._effort()
+        return found.expected_rivals(self.eps if eps is None else eps) / self._effort()
 
     def within(self) -> float:
         """Return the least eps for which it would stop now."""
@@ -144,11 +144,15 @@ class Surrogate:
             return math.inf
         found = self.view().outlook
         low, high = 0.0, float(np.max(found.lead + 1000 * found.sd))
-        if self.doubt(high) > self.threshold:
+        if self.stopping_statistic(high) > self.threshold:
             return math.inf
         for _ in range(40):
             middle = (low + high) / 2
-            low, high = (low, middle) if self.doubt(middle) <= self.threshold else (middle, high)
+            low, high = (
+                (low, middle)
+                if self.stopping_statistic(middle) <= self.threshold
+                else (middle, high)
+            )
         return high if low else 0.0
 
     def doubts(self) -> list[str]:
@@ -157,19 +161,19 @@ class Surrogate:
         view, measured = self.view(), self._measured()
         if set(view.outlook.answer.tolist()) & (set(self._told) - measured):
             return ["The answer holds an arm whose every trial failed."]
-        if self.doubt() == 0:
+        if self.stopping_statistic() == 0:
             return []
         means = view.tally.means[np.isin(view.tally.arms, list(measured))]
-        return stop.misgivings(means, view.beliefs[0].surprises, self.eps)
+        return stopping_rule.diagnostics(means, view.posteriors[0].residuals, self.eps)
 
     def model(self, raised: float = 0.0) -> Model:
         """Return a new model of the reward, which by default takes every result as it is."""
-        return Model(self._lens, self._sd, self.eps, raised)
+        return Model(self._transform, self._sd, self.eps, raised)
 
-    def believe(self, model: Model, points: Floats) -> Belief:
+    def posterior(self, model: Model, points: Floats) -> Posterior:
         """Return what a model expects of these points, given the rewards so far."""
-        seen, told = self._lens(self.roster.points), np.array(self._told)
-        return model.believe(self._lens(points), seen, told, self._column(0))
+        seen, told = self._transform(self.roster.points), np.array(self._told)
+        return model.posterior(self._transform(points), seen, told, self._column(0))
 
     def view(self) -> View:
         """Return the models as of the results so far, of which there must be some."""
@@ -182,15 +186,15 @@ class Surrogate:
             best = self.roster.points[tally.arms[np.argsort(-tally.means, kind="stable")]]
             rng = np.random.default_rng([self._seed, len(told)])
             pool = candidates(space, self.roster.points[:known], best, rng)
-            seen = self._lens(pool)
+            seen = self._transform(pool)
         allowed = space.open if self._listed is not None else space.allows(pool)
-        beliefs = [
-            self._exactly(model.believe(seen, seen, told, self._column(at)), told, at)
+        posteriors = [
+            self._exactly(model.posterior(seen, seen, told, self._column(at)), told, at)
             for at, model in enumerate(self._models)
         ]
         tried = np.bincount(told, minlength=len(pool)) > 0
-        found = outlook(self.problem, beliefs, tried, allowed)
-        self._view = View(pool, known, beliefs, tried, allowed, found, tally)
+        found = outlook(self.problem, posteriors, tried, allowed)
+        self._view = View(pool, known, posteriors, tried, allowed, found, tally)
         return self._view
 
     def _forget(self) -> None:
@@ -199,7 +203,7 @@ class Surrogate:
         self._view = None
         if isinstance(self.problem.question, SetQuestion):
             self.chosen = np.zeros(len(self.arms), dtype=np.bool_)
-        self._imagined: tuple[View, list[int], list[Belief]] | None = None
+        self._imagined: tuple[View, list[int], list[Posterior]] | None = None
         seeks_best = not isinstance(self.problem.question, Above)
         self._models = [self.model(RAISED * seeks_best), *(self.model() for _ in self._limits)]
 
@@ -223,13 +227,13 @@ class Surrogate:
         pairs = zip(self._told, self._results, strict=True)
         return {arm for arm, result in pairs if not math.isnan(result[0])}
 
-    def _exactly(self, belief: Belief, told: Ints, at: int) -> Belief:
+    def _exactly(self, posterior: Posterior, told: Ints, at: int) -> Posterior:
         """Give exact results their own values, which rounding and reshaping would blur."""
         if self._sd != 0:
-            return belief
+            return posterior
         tally = Tally.of(told, self._column(at))
-        belief.means[tally.arms], belief.process.variances[tally.arms] = tally.means, 0.0
-        return belief
+        posterior.means[tally.arms], posterior.process.variances[tally.arms] = tally.means, 0.0
+        return posterior
 
     def _has_answer(self) -> bool:
         space = self.roster.space
@@ -238,11 +242,11 @@ class Surrogate:
         return bool(self._told) and bool(space.allows(self.roster.points[self._told]).any())
 
     def _effort(self) -> float:
-        return stop.effort(len(self._own), self.roster.space.size)
+        return stopping_rule.effort(len(self._own), self.roster.space.size)
 
     def _may_stop(self) -> bool:
         few = len(self._told) < min(_OPENING, self.roster.space.size)
-        return not few and self.doubt() <= self.threshold
+        return not few and self.stopping_statistic() <= self.threshold
 
     def _lacks_repeats(self, tally: Tally, wanted: int) -> bool:
         return self._sd is None and tally.freedom < wanted
@@ -260,12 +264,12 @@ class Surrogate:
             points = candidates(space, known, known[:0], rng)[len(known) :]
             if not len(points):
                 return NO_ARM
-            seen = self._lens(points)
-        merit = self._lens.expected(seen) + 1e-9 * rng.random(len(points))
+            seen = self._transform(points)
+        merit = self._transform.expected(seen) + 1e-9 * rng.random(len(points))
         if self.problem.has_prices and self._listed is not None:
             merit = merit + rng.random(len(points)) / self.problem.prices[free]
         few = points[np.argsort(-merit)[: max(_TRIES // 6, len(taken)) if space.past else _TRIES]]
-        crowding = self._lens.geometry.crowding(few, self.roster.points[taken])
+        crowding = self._transform.geometry.crowding(few, self.roster.points[taken])
         return self.roster.number(few[crowding.argmin()])
 
     def _least_tried(self, taken: list[int]) -> int:
@@ -274,55 +278,59 @@ class Surrogate:
 
     def _promising(self, rng: np.random.Generator) -> int:
         view = self.view()
-        found, beliefs, asked = self._with_pending(view)
+        found, posteriors, asked = self._with_pending(view)
         repeats = len(self._pending) - int((asked & ~view.tried).sum())
         wanted = min(_REPEATS, len(view.tally.arms) // 4) - repeats
-        if found.doubt(self.eps) <= self.threshold * self._effort():
+        if found.expected_rivals(self.eps) <= self.threshold * self._effort():
             wanted = _REPEATS - repeats
         if self._lacks_repeats(view.tally, wanted) and view.tally.freedom + repeats < _REPEATS:
             order = view.tally.arms[np.argsort(-view.tally.means, kind="stable")]
             order = order[view.allowed[order]]
             return int(order[(view.tally.freedom + repeats) % min(3, len(order))])
-        gains = found.gains(self.eps) * (1 + 1e-9 * rng.random(len(view.pool)))
+        acquisition = found.expected_improvement(self.eps) * (1 + 1e-9 * rng.random(len(view.pool)))
         if self.problem.has_prices and self._listed is not None:
-            gains = gains / self.problem.prices ** self._thrift(view)
+            acquisition = acquisition / self.problem.prices ** self._thrift(view)
         usable = view.allowed & ~(view.tried | asked) if self._sd == 0 else view.allowed
         if not usable.any():
             return NO_ARM
-        place = int(np.where(usable, gains, -1.0).argmax())
+        place = int(np.where(usable, acquisition, -1.0).argmax())
         if self._sd != 0:
-            variances, rival = beliefs[0].process.variances, found.rival_of
+            variances, rival = posteriors[0].process.variances, found.rival_of
             place = rival if rival >= 0 and variances[rival] > variances[place] else place
             place = found.unsure if found.unsure >= 0 else place
         return place if place < view.known else self.roster.number(view.pool[place])
 
     def _thrift(self, view: View) -> float:
-        """Return the power of an arm's price that divides its gain.
+        """Return the power of an arm's price that divides its expected improvement.
 
-        Cheap trials that come early, or where the dear arms seem the better, mislead the stop.
+        Cheap trials that come early, or where dear arms seem better, mislead the stopping rule.
         """
-        means, prices = view.beliefs[0].means, np.log(self.problem.prices)
+        means, prices = view.posteriors[0].means, np.log(self.problem.prices)
         dearer = np.corrcoef(prices, means)[0, 1] if np.ptp(means) else 0.0
         return float(np.clip(len(self._told) / _FRUGAL - 1, 0, 2) * np.clip(1 - 3 * dearer, 0, 1))
 
-    def _with_pending(self, view: View) -> tuple[Outlook, list[Belief], Bools]:
+    def _with_pending(self, view: View) -> tuple[Outlook, list[Posterior], Bools]:
         """Look again, as if each pending trial had given just what the model expects."""
         pending, asked = list(self._pending), np.zeros(len(view.pool), dtype=np.bool_)
         if not pending:
-            return view.outlook, view.beliefs, asked
-        made_for, added, beliefs = self._imagined or (None, [], [])
+            return view.outlook, view.posteriors, asked
+        made_for, added, posteriors = self._imagined or (None, [], [])
         if made_for is not view or added != pending[: len(added)]:
-            added, beliefs = [], [b._replace(process=b.process.fork()) for b in view.beliefs]
+            added, posteriors = [], [p._replace(process=p.process.fork()) for p in view.posteriors]
         points = self.roster.points[pending]
-        for point in self._lens(points[len(added) :]):
-            for belief in beliefs:
-                belief.process.add(point, belief.noise)
-        self._imagined = view, pending, beliefs
+        for point in self._transform(points[len(added) :]):
+            for posterior in posteriors:
+                posterior.process.add(point, posterior.noise)
+        self._imagined = view, pending, posteriors
         if self._listed is not None:
             asked[pending] = True
         else:
             asked = (view.pool[:, None] == points).all(axis=2).any(axis=1)
-        return outlook(self.problem, beliefs, view.tried | asked, view.allowed), beliefs, asked
+        return (
+            outlook(self.problem, posteriors, view.tried | asked, view.allowed),
+            posteriors,
+            asked,
+        )
 
 
 def prepare(problem: Problem, *, threshold: Number | None = None) -> Prepared:
@@ -330,7 +338,7 @@ def prepare(problem: Problem, *, threshold: Number | None = None) -> Prepared:
     if problem.factors is None or problem.blocks:
         raise InputError("The learner surrogate needs a space of factors, and unpaired trials.")
     if threshold is None:
-        level, note = stop.threshold_for(problem), stop.uncovered(problem)
+        level, note = stopping_rule.threshold_for(problem), stopping_rule.uncovered(problem)
     else:
         level = to_float(threshold, "The threshold", option="learner")
         note = "The threshold was given, not calibrated, so nothing is promised."

@@ -1,4 +1,4 @@
-"""When a search of a space may stop, and what that stop was checked on.
+"""The stopping rule of a search of a space, and what it was checked on.
 
 benchmarks/factor_stop.py sets the thresholds, and docs/theory/factors.md explains the rule.
 """
@@ -13,27 +13,27 @@ import numpy as np
 from argbest.core.arms import Floats
 from argbest.core.problem import Problem
 
-_RECENT = 30  # The results in which surprises are counted.
+_RECENT = 30  # The results in which large residuals are counted.
 _SURPRISING = 3.0  # In sds above what the model expected.
 _TOO_MANY = 3
 _WILD = 20.0  # In spreads of the other results.
 _LARGER = 5  # A space counts as covered up to this many times the largest measured one.
-_SMALL = 250  # Below this many arms, the stop is stricter in proportion, by up to four times.
+_SMALL = 250  # Below this many arms, the rule is stricter in proportion, by up to four times.
 
 
 @functools.cache
 def calibration() -> dict[str, Any]:
     """Return the fitted thresholds, and the figures of the spaces that they were set on."""
-    return json.loads(resources.files(__package__).joinpath("stop.json").read_bytes())
+    return json.loads(resources.files(__package__).joinpath("stopping_rule.json").read_bytes())
 
 
 def threshold_for(problem: Problem) -> float:
-    """Return the doubt for each arm tried at which to stop: that of the next smaller delta."""
+    """Return the stopping statistic at which to stop: that of the next smaller delta."""
     return min(_threshold(levels, problem.delta) for levels in levels_for(problem))
 
 
 def effort(chosen: int, size: float) -> float:
-    """Return what the doubt is divided by, after the model chose so many arms of a space.
+    """Return what the expected rivals are divided by, after the model chose so many arms.
 
     Arms that others chose are no search for its mistakes. A small space has few arms to doubt.
     """
@@ -71,7 +71,7 @@ def uncovered(problem: Problem) -> str | None:
     )
 
 
-def misgivings(values: Floats, surprises: Floats, eps: float) -> list[str]:
+def diagnostics(values: Floats, residuals: Floats, eps: float) -> list[str]:
     """Return what in the arms' averages speaks against the model."""
     if len(values) < 8:
         return []
@@ -83,7 +83,7 @@ def misgivings(values: Floats, surprises: Floats, eps: float) -> list[str]:
             "The best result is far above all the others, which misleads the model. If it is a "
             "typo, tell the right value with --correct."
         ]
-    if (count := np.count_nonzero(surprises[-_RECENT:] > _SURPRISING)) >= _TOO_MANY:
+    if (count := np.count_nonzero(residuals[-_RECENT:] > _SURPRISING)) >= _TOO_MANY:
         return [
             f"{count} of the latest results were far better than the model expected, so it may "
             "also be wrong about the untried arms."

@@ -1,4 +1,4 @@
-"""What the models say of each question: the answer so far, and who could still overturn it."""
+"""The acquisition function for each question: the answer so far, and who could overturn it."""
 
 import math
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from argbest.core.arms import Bools, Floats, Ints
 from argbest.core.problem import Problem
 from argbest.core.questions.limits import Limited
 from argbest.core.questions.sets import Above, Control, Top
-from argbest.learners.factors.model import Belief
+from argbest.learners.factors.model import Posterior
 
 _TINY = 1e-9  # Of a model's unit: an sd below this is that of a known mean.
 _AMBITION = 0.5  # A trial is judged by how far it may pass the answer by this share of eps.
@@ -31,7 +31,7 @@ class Outlook(NamedTuple):
     unsure: int = -1
     """An arm of the answer that needs more trials whatever the others are, or -1."""
 
-    def doubt(self, eps: float) -> float:
+    def expected_rivals(self, eps: float) -> float:
         """Return how many arms are expected to overturn the answer, under heavy tails.
 
         It is infinite while one arm alone has a fair chance, as when others chose the trials.
@@ -39,7 +39,7 @@ class Outlook(NamedTuple):
         chances = self.weight * heavy_tail((eps - self.lead) / self.sd)
         return float(chances.sum()) if chances.max() <= _FAIR else math.inf
 
-    def gains(self, eps: float) -> Floats:
+    def expected_improvement(self, eps: float) -> Floats:
         """Return the expected improvement from trying each arm."""
         z = np.clip((self.lead - _AMBITION * eps) / self.sd, -30, 1e9)
         density = np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
@@ -52,46 +52,48 @@ def heavy_tail(z: Floats) -> Floats:
     return np.asarray((1 - u) ** 2 * (2 + u) / 4)
 
 
-def outlook(problem: Problem, beliefs: list[Belief], tried: Bools, allowed: Bools) -> Outlook:
-    """Answer the problem's question from the beliefs: the reward's, and then each limit's.
+def outlook(problem: Problem, posteriors: list[Posterior], tried: Bools, allowed: Bools) -> Outlook:
+    """Answer the problem's question from the posteriors: the reward's, and then each limit's.
 
     Rewards are on the problem's scale. A limit's outcome is its margin, so that 0 just meets it.
     """
-    question, belief = problem.question, beliefs[0]
+    question, posterior = problem.question, posteriors[0]
     if isinstance(question, Above):
-        return _above(problem, question, belief, allowed)
+        return _above(problem, question, posterior, allowed)
     if isinstance(question, Limited):
-        return _limited(problem, question, beliefs, tried & allowed, allowed)
+        return _limited(problem, question, posteriors, tried & allowed, allowed)
     ranked = np.flatnonzero(tried & allowed)
-    ranked = ranked[np.argsort(-belief.means[ranked], kind="stable")]
+    ranked = ranked[np.argsort(-posterior.means[ranked], kind="stable")]
     if isinstance(question, Control):
-        return _control(problem, question.arm, belief, ranked, allowed)
+        return _control(problem, question.arm, posterior, ranked, allowed)
     count = question.count if isinstance(question, Top) else 1
     answer = ranked[:count]
     if len(answer) < min(count, int(allowed.sum())):
-        return _unanswered(answer, belief, allowed & ~tried)
-    weakest = int(answer[np.argmin((belief.means - _CLEAR * belief.sds)[answer])])
-    return _against(answer, weakest, belief, allowed.astype(float))
+        return _unanswered(answer, posterior, allowed & ~tried)
+    weakest = int(answer[np.argmin((posterior.means - _CLEAR * posterior.sds)[answer])])
+    return _against(answer, weakest, posterior, allowed.astype(float))
 
 
-def _sure(belief: Belief, sds: Floats) -> Floats:
-    return np.asarray(np.maximum(sds, _TINY * belief.unit))
+def _sure(posterior: Posterior, sds: Floats) -> Floats:
+    return np.asarray(np.maximum(sds, _TINY * posterior.unit))
 
 
-def _against(answer: Ints, arm: int, belief: Belief, weight: Floats) -> Outlook:
+def _against(answer: Ints, arm: int, posterior: Posterior, weight: Floats) -> Outlook:
     weight[answer] = 0.0
-    lead = belief.means - belief.means[arm]
-    return Outlook(answer, arm, lead, _sure(belief, belief.sds_from(arm)), weight)
+    lead = posterior.means - posterior.means[arm]
+    return Outlook(answer, arm, lead, _sure(posterior, posterior.sds_from(arm)), weight)
 
 
-def _unanswered(answer: Ints, belief: Belief, weight: Floats | Bools) -> Outlook:
+def _unanswered(answer: Ints, posterior: Posterior, weight: Floats | Bools) -> Outlook:
     """Any arm that has this weight overturns the answer, and the better are tried first."""
-    lead = belief.means - belief.means.min() + 10 * belief.sds.max()
-    return Outlook(answer, -1, lead, _sure(belief, belief.sds), weight.astype(float))
+    lead = posterior.means - posterior.means.min() + 10 * posterior.sds.max()
+    return Outlook(answer, -1, lead, _sure(posterior, posterior.sds), weight.astype(float))
 
 
-def _control(problem: Problem, arm: int, belief: Belief, ranked: Ints, allowed: Bools) -> Outlook:
-    kept = _against(np.array([arm]), arm, belief, allowed.astype(float))
+def _control(
+    problem: Problem, arm: int, posterior: Posterior, ranked: Ints, allowed: Bools
+) -> Outlook:
+    kept = _against(np.array([arm]), arm, posterior, allowed.astype(float))
     if arm not in ranked:
         return kept._replace(unsure=arm)
     clear = _CLEAR + math.sqrt(2 * math.log(len(ranked)))  # The best of many has had luck.
@@ -99,23 +101,32 @@ def _control(problem: Problem, arm: int, belief: Belief, ranked: Ints, allowed: 
     return kept._replace(answer=better[:1], weight=0 * kept.weight) if len(better) else kept
 
 
-def _above(problem: Problem, question: Above, belief: Belief, allowed: Bools) -> Outlook:
-    over = (belief.means - problem.scale.inward(question.value)) * (-1 if problem.minimize else 1)
+def _above(problem: Problem, question: Above, posterior: Posterior, allowed: Bools) -> Outlook:
+    over = (posterior.means - problem.scale.inward(question.value)) * (
+        -1 if problem.minimize else 1
+    )
     answer = np.flatnonzero((over > 0) & allowed)
-    return Outlook(answer, -1, -np.abs(over), _sure(belief, belief.sds), allowed.astype(float))
+    return Outlook(
+        answer, -1, -np.abs(over), _sure(posterior, posterior.sds), allowed.astype(float)
+    )
 
 
 def _limited(
-    problem: Problem, question: Limited, beliefs: list[Belief], tried: Bools, allowed: Bools
+    problem: Problem, question: Limited, posteriors: list[Posterior], tried: Bools, allowed: Bools
 ) -> Outlook:
-    belief, chance, likely, clear = beliefs[0], allowed.astype(float), tried.copy(), tried.copy()
-    for limit, margin in zip(question.limits, beliefs[1:], strict=True):
+    posterior, chance, likely, clear = (
+        posteriors[0],
+        allowed.astype(float),
+        tried.copy(),
+        tried.copy(),
+    )
+    for limit, margin in zip(question.limits, posteriors[1:], strict=True):
         room, sds = problem.scale.length(limit.room(problem)), _sure(margin, margin.sds)
         chance *= np.where(margin.sds > 0, heavy_tail(-margin.means / sds), margin.means >= 0)
         likely &= margin.means >= -room / 2
         clear &= margin.means + room >= _CLEAR * margin.sds
     if not likely.any():
-        return _unanswered(np.zeros(0, dtype=np.int64), belief, chance)
-    best = int(np.where(likely, belief.means, -np.inf).argmax())
-    found = _against(np.array([best]), best, belief, chance)
+        return _unanswered(np.zeros(0, dtype=np.int64), posterior, chance)
+    best = int(np.where(likely, posterior.means, -np.inf).argmax())
+    found = _against(np.array([best]), best, posterior, chance)
     return found if clear[best] else found._replace(unsure=best)
