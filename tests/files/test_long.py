@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from argbest import Problem, Table
+from argbest import Problem, Table, read_table
 from argbest.files.grid import read_grid
 
 LONG = """\
@@ -127,3 +127,20 @@ def test_batches_split_at_once_or_line_by_line_agree(read, refusal, monkeypatch)
 def test_a_total_below_a_list_of_arms_gets_a_warning(read, caplog):
     read("name,temp\nA,90\nB,100\nTotal,190\n", arm="name", features="temp")
     assert "'Total' is read as data" in caplog.text
+
+
+def test_columns_that_no_option_names_are_kept_for_the_lines_that_count(tmp_path):
+    path = tmp_path / "log.csv"
+    path.write_text("day,arm,y,unit\nMon,a,1, ms\nMon,b,,ms\nTue,,3,ms\nTue,b,4,\n")
+    table = read_table(path, arm="arm", value="y", skip_unnamed=True)
+    kept = {name: cells.tolist() for name, cells in table.unused_columns.items()}
+    assert kept == {"day": ["Mon", "Tue"], "unit": ["ms", ""]}
+    assert ["empty on 1 line" in table.left_out[0], "NaN" in table.left_out[1]] == [True, True]
+
+
+def test_dates_that_no_option_names_are_kept_as_iso_text():
+    days = np.array(["2024-03-01", "2024-03-02T10:30", "NaT"], dtype="datetime64[ns]")
+    columns = {"day": days, "arm": ["a", "b", "a"], "y": [1, 2, 3]}
+    for source in columns, pytest.importorskip("pandas").DataFrame(columns):
+        kept = read_table(source, arm="arm", value="y").unused_columns["day"]
+        assert kept.tolist() == ["2024-03-01", "2024-03-02 10:30:00", ""]

@@ -60,6 +60,10 @@ class Table(Arms):
     has_truths = True
     line_title: str | None = None
     """The header of the column that named a wide file's lines."""
+    unused_columns: Mapping[str, Any]
+    """A long file's columns that no option named: arrays of text, in the order of `replicates`."""
+    left_out: list[str]
+    """A sentence for each kind of line that the reader left out."""
 
     def __init__(
         self,
@@ -84,6 +88,7 @@ class Table(Arms):
         self.scenarios = distinct_names(range(rows) if scenarios is None else scenarios, "scenario")
         self.groups = None if groups is None else tuple(groups)
         self.replicates = replicates
+        self.unused_columns, self.left_out = {}, []
         for kind, names, count in (
             ("arm", self.arms, width),
             ("scenario", self.scenarios, rows),

@@ -88,6 +88,7 @@ class Grid:
         if self.text and self.text.delimiter not in ",\t":
             self.notes.append(f"cells split at {self.text.delimiter!r}")
         self.warnings: list[str] = []
+        self.left_out: list[str] = []
         self.skip_unnamed = False
         self._records = iter(origin) if isinstance(origin, list) else origin.records()
         header, records = self._split_header(wanted)
@@ -157,6 +158,11 @@ class Grid:
         values = reader.read(cells, lambda index: self.where(self.lines[index], column))
         self.notes += reader.finish()
         return values
+
+    def leave_out(self, sentence: str) -> None:
+        """Say which lines do not count, and why."""
+        self.left_out.append(sentence)
+        self.warnings.append(sentence)
 
     def where(self, line: int, column: int) -> str:
         """Name a cell's place, for a message."""

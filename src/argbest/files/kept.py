@@ -2,13 +2,13 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from argbest.core.arms import Ints
-from argbest.files.cells import Typed, free_name
+from argbest.core.arms import Bools, Ints
+from argbest.files.cells import Typed, clean, free_name
 from argbest.files.grid import Batch, Grid
 from argbest.files.numbers import MARKS
 
@@ -74,3 +74,31 @@ class ArmColumns:
                 cells[arm_of[self._rows[key]]] = kept_cell(self._grid, cell)
             found[self._names[column]] = tuple(cells)
         return found
+
+
+class LineColumns(Mapping[str, Any]):
+    """Columns with a cell for each line. They stay packed as text until one is asked for."""
+
+    def __init__(self, grid: Grid, columns: Iterable[int]) -> None:
+        self._columns = {name: column for column, name in column_names(grid, columns).items()}
+        self._packed: dict[str, list[str]] = {name: [] for name in self._columns}
+        self.lines: Bools | slice = slice(None)  # Those that count.
+
+    def add(self, batch: Batch) -> None:
+        """Keep the cells of more lines."""
+        for name, column in self._columns.items():
+            cells = batch.column(column)
+            if (packed := "\0".join(cells)).count("\0") >= len(cells):
+                packed = "\0".join(cell.replace("\0", "") for cell in cells)
+            self._packed[name].append(packed)
+
+    def __getitem__(self, name: str) -> Any:
+        cells = "\0".join(self._packed[name]).split("\0")
+        cleaned = {cell: clean(cell) for cell in set(cells)}
+        return np.array([cleaned[cell] for cell in cells], dtype=object)[self.lines]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)

@@ -14,6 +14,7 @@ from argbest.errors import InputError
 from argbest.files.advice import NeedsOptions, likely_options
 from argbest.files.cells import spell
 from argbest.files.grid import Batch, Grid
+from argbest.files.kept import LineColumns
 from argbest.files.means import cell_means
 from argbest.files.names import Names, named_batches
 from argbest.files.totals import is_total
@@ -46,7 +47,9 @@ def read_long(grid: Grid, roles: Mapping[str, list[int]]) -> Arms:
     }
     numeric = roles["features"] + roles["value"] + roles["cost"] + roles["outcomes"]
     numbers = {column: Column(grid, column) for column in numeric}
-    parts: list[Names | Column] = [*keys.values(), *numbers.values()]
+    used = {column for columns in roles.values() for column in columns}
+    unused = LineColumns(grid, (c for c in range(len(grid.header)) if c not in used))
+    parts: list[Names | Column | LineColumns] = [*keys.values(), *numbers.values(), unused]
     read = array.array("q")
     for batch in named_batches(grid, list(keys.values())):
         read.extend(batch.lines)
@@ -83,6 +86,8 @@ def read_long(grid: Grid, roles: Mapping[str, list[int]]) -> Arms:
         replicates=known,
     )
     priced(table, arm_of, block_of, costs)
+    unused.lines = told
+    table.unused_columns = unused
     table.outcome_lines = {grid.header[at]: own[told] for at, own in outcomes.items()}
     return with_outcomes(table, grid, roles, outcomes, arm_of, scenario_of)
 
@@ -206,6 +211,6 @@ def _known(grid: Grid, every: Replicates, lines: Ints, column: Column) -> Replic
             "Correct --value, or drop it to read only the list of arms."
         )
     first, count = grid.where(lines[~known][0], column.column), np.count_nonzero(~known)
-    grid.warnings.append(f"Values that are empty or NaN are left out: {count:,}, first at {first}.")
+    grid.leave_out(f"Values that are empty or NaN are left out: {count:,}, first at {first}.")
     block = None if every.block is None else every.block[known]
     return Replicates(every.scenario[known], every.arm[known], every.value[known], block)

@@ -43,7 +43,7 @@ def to_cell(value: Any) -> str:
     if isinstance(value, float | np.floating):
         return "" if math.isnan(value) else Typed(spell(float(str(value))))
     if isinstance(value, datetime.datetime):
-        return str(value).removesuffix(" 00:00:00")
+        return str(value).removesuffix(" 00:00:00").removesuffix("NaT")
     return "" if value is None or value is np.ma.masked or str(value) == "<NA>" else str(value)
 
 
@@ -84,6 +84,8 @@ class Frame:
     def _add(self, name: Any, column: Any) -> None:
         if isinstance(column, str | Mapping) or not np.iterable(column):
             raise InputError(f"The column {name!r} must be a list of values.")
+        if isinstance(column, np.ndarray) and column.dtype.kind == "M":
+            column = column.astype("datetime64[us]")  # Nanoseconds would be listed as integers.
         self.header.append(name)
         self.columns.append(column.tolist() if hasattr(column, "tolist") else list(column))
         if len(self.columns[-1]) != len(self.columns[0]):

@@ -108,4 +108,4 @@ def named_batches(grid: Grid, labels: list[Names]) -> Iterator[Batch]:
         mend = ", or give --skip-unnamed to leave out such lines, as for controls, notes or totals"
         raise InputError(f"{said} Fill in the names{mend * bool(kept)}.")
     if count:
-        grid.warnings.append(f"{said} Such lines are left out.")
+        grid.leave_out(f"{said} Such lines are left out.")

@@ -174,6 +174,8 @@ def _read_grid(
         found = read_space(grid, roles, *of_factors)
     else:
         found = read_long(grid, roles)
+    if isinstance(found, Table):
+        found.left_out = grid.left_out
     return _announce(found, grid.name, grid.notes, grid.warnings)
 
 

@@ -192,7 +192,7 @@ def _without_total(grid: Grid, rows: Floats, names: list[Any]) -> tuple[Floats, 
     kept = list(range(plain))
     for row in range(plain, len(names)):
         if sums_up(names[row], rows[row], rows[:plain]):
-            grid.warnings.append(
+            grid.leave_out(
                 f"{names[row]!r} sums up the rest and is left out. To keep it, rename it."
             )
             continue
