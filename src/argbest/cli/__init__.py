@@ -15,18 +15,13 @@ from argbest import __version__
 from argbest.cli import run, tell
 from argbest.cli.amend import amend
 from argbest.cli.analyze import analyze
-from argbest.cli.ask import ask
-from argbest.cli.backtest import backtest
-from argbest.cli.export import export
-from argbest.cli.hunt import hunt
 from argbest.cli.measure import measure
 from argbest.cli.output import checked_output
+from argbest.cli.papers import hunt, reproduce
 from argbest.cli.plan import plan
-from argbest.cli.reproduce import reproduce
-from argbest.cli.serve import serve
-from argbest.cli.simulate import simulate
-from argbest.cli.start import start
-from argbest.cli.status import status
+from argbest.cli.sheets import ask, export
+from argbest.cli.simulate import backtest, simulate
+from argbest.cli.study import serve, start, status
 from argbest.cli.sweep import sweep
 from argbest.errors import ArgbestError
 

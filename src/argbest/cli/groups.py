@@ -1,11 +1,46 @@
-"""Groups of options that several commands share."""
+"""Groups of options that several commands share, and their flags as the schema gives them."""
 
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
+
+import typer
+
+from argbest.schema import Group, Option
 
 Command = Callable[..., None]
+
+_TYPES = {"count": int, "switch": bool} | dict.fromkeys(["texts", "arms", "noises"], list[str])
+_METAVARS = {"number": "NUMBER", "columns": "COLS", "arm": "ARM", "arms": "ARM"}
+
+
+def flag(keyword: str, option: Option) -> Any:
+    """Return the option as typer takes it."""
+    spelled = option.flag or f"--{keyword.replace('_', '-')}"
+    metavar = option.metavar or _METAVARS.get(option.kind)
+    return typer.Option(spelled, metavar=metavar, help=option.help)
+
+
+def flags(group: Group) -> Callable[..., dict[str, Any]]:
+    """Return a function for `using`, which takes these options and returns those given."""
+
+    def given(**values: Any) -> dict[str, Any]:
+        if len(noises := values.get("noise") or ()) == 1:
+            values["noise"] = noises[0]
+        return {keyword: value for keyword, value in values.items() if value not in (None, [])}
+
+    parameters = [_parameter(keyword, option) for keyword, option in group.items()]
+    given.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return given
+
+
+def _parameter(keyword: str, option: Option) -> inspect.Parameter:
+    kind: Any = _TYPES.get(option.kind, str)
+    typed = Annotated[kind | None, flag(keyword, option)]
+    return inspect.Parameter(
+        keyword, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=typed
+    )
 
 
 def using(**groups: Callable[..., Any]) -> Callable[[Command], Command]:

@@ -14,6 +14,7 @@ from argbest.cli.source import (
     layout_options,
     load_source_or_arms,
 )
+from argbest.cli.study import Learner
 
 
 @using(options=problem_options, layout=layout_options, output=output_options)
@@ -24,7 +25,7 @@ def plan(
     source: OptionalSource = None,
     arms: ArmList = None,
     blocks: BlockList = None,
-    learner: Annotated[str | None, Option(help="A learner other than the recommended one.")] = None,
+    learner: Learner = None,
     runs: Annotated[int | None, Option(help="Simulated runs behind the expected pulls.")] = None,
     law: Law = None,
     seed: Seed = 0,

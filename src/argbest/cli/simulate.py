@@ -1,4 +1,4 @@
-"""argbest simulate"""
+"""argbest simulate and backtest"""
 
 import contextlib
 import logging
@@ -67,6 +67,38 @@ def simulate(
         cluster=cluster,
         budget=budget,
         truths=None if truths is None else _load_truths(truths, layout),
+    )
+    output.show(result)
+
+
+@using(options=problem_options, layout=layout_options, output=output_options)
+def backtest(
+    source: Source,
+    options: dict[str, Any],
+    layout: dict[str, Any],
+    output: Output,
+    runs: Runs = 1000,
+    learner: Learners = None,
+    baselines: Annotated[bool, Option(help="Also run the simple alternatives.")] = True,
+    max_pulls: MaxPulls = None,
+    law: Law = None,
+    threads: Threads = None,
+    cluster: Cluster = None,
+    seed: Seed = 0,
+) -> None:
+    """Hold past scenarios out, and see how a learner does on them."""
+    from argbest.workflows.backtest import backtest
+
+    result = backtest(
+        load_problem(source, layout, options, assume="history"),
+        runs=runs,
+        learner=learner,
+        baselines=baselines,
+        max_pulls=max_pulls,
+        law=law,
+        seed=seed,
+        threads=threads,
+        cluster=cluster,
     )
     output.show(result)
 

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from argbest.cli.factors import extras, space_of
+from argbest.cli.groups import flags
 from argbest.cli.listing import split_names
 from argbest.errors import InputError, listed
+from argbest.schema import DIALECT, LAYOUT, SOURCE
 
 if TYPE_CHECKING:
     from argbest.core.arms import Arms
@@ -32,112 +34,14 @@ OptionalSource = Annotated[
 ]
 ArmList = Annotated[
     list[str] | None,
-    Option(
-        "--arms",
-        metavar="A,B,...",
-        help="Names, or 1..8, in place of a SOURCE.",
-    ),
+    Option("--arms", metavar="A,B,...", help="Names, or 1..8, in place of a SOURCE."),
 ]
 BlockList = Annotated[
     list[str] | None,
     Option("--blocks", metavar="NAMES", help="Pair the --arms on these blocks: q1,q2 or 1..100."),
 ]
-_Sheet = Annotated[
-    str | None, Option(metavar="NAME", help="A sheet's name or number, or a JSON list's key.")
-]
-_HeaderLine = Annotated[
-    int | None, Option(metavar="N", help="The header's line, or 0 if the file has none.")
-]
-_Delimiter = Annotated[
-    str | None, Option(metavar="CHAR", help="comma, semicolon, tab, pipe, space or a character.")
-]
-_Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark: point or comma.")]
-_Encoding = Annotated[
-    str | None, Option(metavar="NAME", help="The file's encoding, such as shift-jis.")
-]
-
-
-def dialect_options(
-    sheet: _Sheet = None,
-    header_line: _HeaderLine = None,
-    delimiter: _Delimiter = None,
-    decimal: _Decimal = None,
-    encoding: _Encoding = None,
-) -> dict[str, Any]:
-    """Return the arguments of `read_grid` that were given."""
-    return _given(locals())
-
-
-def layout_options(
-    scenario: Annotated[
-        str | None, Option(metavar="COLS", help="The columns that name the scenario.")
-    ] = None,
-    arm: Annotated[
-        str | None, Option(metavar="COLS", help="Long file: the columns that name the arm.")
-    ] = None,
-    value: Annotated[
-        str | None, Option(metavar="COL", help="Long file: the reward's column.")
-    ] = None,
-    features: Annotated[
-        str | None, Option(metavar="COLS", help="Long file: the arms' numeric features.")
-    ] = None,
-    factors: Annotated[
-        str | None,
-        Option(metavar="COLS", help="A file of allowed combinations: the columns of its factors."),
-    ] = None,
-    factor: Annotated[
-        list[str] | None,
-        Option(
-            metavar="NAME=LEVELS",
-            help="In place of a SOURCE: base=a,b,c or temp=60:120 or rate=1e-4:1:log. Repeat it.",
-        ),
-    ] = None,
-    describe: Annotated[
-        list[str] | None,
-        Option(metavar="FACTOR=FILE", help="Numbers that describe each level of a factor."),
-    ] = None,
-    exclude: Annotated[
-        list[str] | None,
-        Option(metavar="RULE", help="Never try these, as in solvent=water,temp=100:150."),
-    ] = None,
-    block: Annotated[
-        str | None,
-        Option(metavar="COL", help="The block of paired trials. A wide file has one on each line."),
-    ] = None,
-    cost: Annotated[
-        str | None,
-        Option(
-            metavar="COL",
-            help="What a trial costs: a long file's column, a file by arm or by cell, or a number "
-            "for each arm.",
-        ),
-    ] = None,
-    known: Annotated[
-        str | None,
-        Option(metavar="FILE", help="Scores already in hand, laid out as these options say."),
-    ] = None,
-    group: Annotated[
-        str | None, Option(metavar="COLS", help="Scenarios alike in these are held out together.")
-    ] = None,
-    transposed: Annotated[
-        bool | None, Option("--transposed", help="Wide file: lines are arms, columns scenarios.")
-    ] = None,
-    row_names: Annotated[
-        bool | None,
-        Option("--row-names/--no-row-names", help="Wide file: whether lines start with a name."),
-    ] = None,
-    skip_unnamed: Annotated[
-        bool | None,
-        Option("--skip-unnamed", help="Leave out lines whose scenario, arm or block is empty."),
-    ] = None,
-    sheet: _Sheet = None,
-    header_line: _HeaderLine = None,
-    delimiter: _Delimiter = None,
-    decimal: _Decimal = None,
-    encoding: _Encoding = None,
-) -> dict[str, Any]:
-    """Return the options that were given. All but `known` are arguments of `read_table`."""
-    return _given(locals())
+dialect_options = flags(DIALECT)
+layout_options = flags(LAYOUT | SOURCE | DIALECT)
 
 
 def load_source(source: str, layout: dict[str, Any]) -> Any:
@@ -247,10 +151,6 @@ def _with_extras(found: Any, layout: dict[str, Any]) -> Any:
     elif found.cost is None:
         raise InputError(f"--cost {cost} is neither a file, nor a number for each arm, as in 1,8.")
     return found
-
-
-def _given(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: option for name, option in options.items() if option not in (None, [])}
 
 
 def _refuse_layout(layout: dict[str, Any], source: str) -> None:

@@ -1,41 +1,30 @@
-"""The arguments and options that the commands on studies share."""
+"""argbest start, status and serve, and the options that all commands on studies share."""
 
 import shlex
-from typing import TYPE_CHECKING, Annotated, Any
+import sys
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-if TYPE_CHECKING:
-    from argbest.studies.study import Study
+from argbest.cli import gate
+from argbest.cli.groups import flag, using
+from argbest.cli.output import Output, output_options
+from argbest.cli.problem import Budget, make_problem, problem_options, with_outcomes
+from argbest.cli.source import (
+    ArmList,
+    BlockList,
+    OptionalSource,
+    layout_options,
+    load_source_or_arms,
+)
+from argbest.errors import import_extra
+from argbest.schema import AMENDMENT
 
 Where = Annotated[str, Argument(metavar="STUDY", help="A SQLite file, or a postgresql:// URL.")]
-Worst = Annotated[
-    str | None,
-    Option(metavar="NUMBER", help="What a failed trial scores [default: the worse bound]."),
-]
+Worst = Annotated[str | None, flag("worst", AMENDMENT["worst"])]
 Force = Annotated[bool, Option("--force", help="Go ahead even if that gives up the guarantee.")]
 Learner = Annotated[str | None, Option(help="A learner other than the recommended one.")]
 FreshSeed = Annotated[int | None, Option(help="Seed of all random draws [default: a fresh one].")]
-Plate = Annotated[
-    str | None,
-    Option(metavar="WELLS", help="Give each trial a well: 96, 384, 4x6, or the wells B2:G11."),
-]
-Shuffle = Annotated[
-    bool | None,
-    Option(
-        "--shuffle/--no-shuffle",
-        help="Put the sheet in a random run order [default: with factors, a plate or xlsx].",
-    ),
-]
-
-
-def layout(study: "Study", file: str, plate: str | None, shuffle: bool | None) -> dict[str, Any]:
-    """Return the arguments of `Study.sheet`. Plain CSV, for scripts, is in the order of ids."""
-    from argbest.studies.columns import factor_names
-    from argbest.studies.sheets import is_workbook
-
-    usual = plate is not None or is_workbook(file) or bool(factor_names(study.problem))
-    return {"plate": plate, "shuffle": usual if shuffle is None else shuffle}
 
 
 def spelled(command: str, where: str, *words: str) -> str:
@@ -44,3 +33,82 @@ def spelled(command: str, where: str, *words: str) -> str:
 
     study = "STUDY" if "://" in where else where
     return printable(shlex.join(["argbest", command, study, *words]))
+
+
+@using(options=problem_options, layout=layout_options, output=output_options)
+def start(
+    where: Where,
+    options: dict[str, Any],
+    layout: dict[str, Any],
+    output: Output,
+    source: OptionalSource = None,
+    arms: ArmList = None,
+    blocks: BlockList = None,
+    budget: Budget = None,
+    worst: Worst = None,
+    learner: Learner = None,
+    seed: FreshSeed = None,
+) -> None:
+    """Start a live study. It holds the whole problem, so the source file is not needed again."""
+    from argbest.studies.storage.location import locate
+    from argbest.studies.storage.store import require_vacant
+    from argbest.studies.study import Study
+
+    require_vacant(locate(where))
+    problem = make_problem(
+        load_source_or_arms(source, arms, blocks, with_outcomes(layout, options)), options
+    )
+    settings: dict[str, Any] = {"learner": learner, "budget": budget, "worst": worst, "seed": seed}
+    with Study.create(where, problem, **settings) as study:
+        output.show(status := study.status())
+    if problem.over and problem.has_table and problem.known is None:
+        advice = (
+            "If they are scores already in hand, give the file with --known, in place of SOURCE."
+        )
+        print(f"\nOnly the names were taken from the file's scores. {advice}", file=sys.stderr)
+    if status.state == "running" and not output.as_json:
+        print(f"\nNext: {spelled('ask', where, '--file', 'trials.csv')}", file=sys.stderr)
+
+
+@using(output=output_options)
+def status(
+    where: Where,
+    output: Output,
+    forecast: Annotated[
+        bool, Option(help="Simulate how many trials are left, which can take some seconds.")
+    ] = True,
+    expect: gate.Expect = None,
+) -> None:
+    """Show the leader, the estimates and what is pending."""
+    from argbest.studies.study import Study
+
+    with Study.open(where) as study:
+        if expect is not None:
+            gate.place_of(expect, study.problem)
+        output.show(found := study.status(forecast=forecast))
+        if expect is not None:
+            gate.require(expect, found, study.problem)
+
+
+def serve(
+    folder: Annotated[
+        str, Argument(metavar="FOLDER", help="Where the studies are kept, or a PostgreSQL URL.")
+    ],
+    port: Annotated[
+        int | None,
+        Option(min=0, max=65535, help="0 takes any free one [default: 8765, if it is free]."),
+    ] = None,
+    host: Annotated[
+        str, Option(help="The interface to listen on. 0.0.0.0 lets other machines in.")
+    ] = "127.0.0.1",
+    allow_host: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="A name by which other machines reach this one."),
+    ] = None,
+) -> None:
+    """Set up and work studies in a browser, or through a JSON API."""
+    for module in ("fastapi", "uvicorn"):
+        import_extra(module, "web")
+    from argbest.web.server import serve as run
+
+    run(folder, host, port, allow_host or [])

@@ -1,29 +1,20 @@
 """argbest sweep"""
 
-import inspect
 import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from argbest.cli.groups import using
+from argbest.cli.groups import flags, using
 from argbest.cli.output import Output, output_options
-from argbest.cli.problem import Law, Seed, load_problem, problem_options
+from argbest.cli.problem import Law, Seed, load_problem
 from argbest.cli.simulate import Cluster, Horizon, Learners, MaxPulls, Runs, Threads
 from argbest.cli.source import Source, layout_options
+from argbest.schema import PROBLEM, QUESTION
 
 _SWEPT = ("eps", "delta", "noise")
-
-
-def _fixed_options(**given: Any) -> dict[str, Any]:
-    """Take the problem's options, less those that a sweep varies."""
-    return problem_options(**given)
-
-
-_fixed_options.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-    [p for p in inspect.signature(problem_options).parameters.values() if p.name not in _SWEPT]
-)
+_fixed_options = flags({k: option for k, option in (PROBLEM | QUESTION).items() if k not in _SWEPT})
 
 
 def _several(what: str) -> Any:

@@ -15,10 +15,10 @@ from argbest.core.combination import Combination
 from argbest.core.noise import EstimatedNoise
 from argbest.core.noise.unknown import AnyNoise
 from argbest.core.problem import Problem, require_problem
-from argbest.core.questions.choice import OPTIONS
 from argbest.core.table import Replicates, Table
 from argbest.errors import InputError, listed
 from argbest.exact import rational
+from argbest.schema import PROBLEM, QUESTION
 from argbest.studies.packing import pack, unpack
 from argbest.studies.parts import NeedsUpgrade, require_supported
 from argbest.studies.spaces import read_space, space_part
@@ -37,7 +37,7 @@ _KEYS = {
     "table",
     "parts",
 }
-_QUESTION_KEYS = {"median", "relative_eps", "over", *OPTIONS}
+_QUESTION_KEYS = {"relative_eps", *QUESTION}
 
 
 class Definition(NamedTuple):
@@ -125,22 +125,16 @@ def differences(one: Problem, other: Problem) -> list[str]:
 def _describe(problem: Problem) -> tuple[dict[str, Any], dict[str, Any]]:
     source = problem.source
     assert isinstance(source, Arms)
+    options = {keyword: getattr(problem, keyword) for keyword in PROBLEM if keyword != "noise"}
+    options["eps"] = str(problem.relative_eps or problem.exact_eps)
+    options["delta"] = str(problem.exact_delta)
     facts = {
         "arms": _write_names(source.arms),
         "blocks": _write_names(problem.blocks),
         "noise": str(problem.noise),
         "estimated_sd": problem.noise.spread if problem.noise.is_estimated else None,
         "question": problem.question.stored(),
-        "options": {
-            "eps": str(problem.relative_eps or problem.exact_eps),
-            "delta": str(problem.exact_delta),
-            "assume": problem.assume,
-            "minimize": problem.minimize,
-            "tolerance": problem.tolerance,
-            "batch": problem.batch,
-            "intercept": problem.intercept,
-            "cell_noise": problem.cell_noise,
-        },
+        "options": options,
     }
     arrays: dict[str, Any] = {"features": source.features, "cost": problem.costs}
     if isinstance(source, Table):

@@ -12,6 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
 import argbest as ab
+from argbest.schema import AMENDMENT
 from argbest.web import bodies, recording, work
 from argbest.web.handle import Handle
 from argbest.web.jobs import Job
@@ -165,7 +166,7 @@ def totals(handle: Opened, body: bodies.TellTotals) -> Json:
 @router.post("/studies/{name}/amend")
 def amend(handle: Opened, body: bodies.Amend) -> Json:
     """Change the options, the levels, eps or the budget, and keep every result."""
-    changes = {key: value for key, value in body.given().items() if key not in ("seen", "key")}
+    changes = body.given(*AMENDMENT)
     with handle.use() as study:
 
         def change() -> None:

@@ -1,12 +1,25 @@
 """What the API's requests hold. These descriptions are its OpenAPI page."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, StrictFloat, StrictInt, StrictStr
+from pydantic import BaseModel, ConfigDict, Field, StrictFloat, StrictInt, StrictStr, create_model
+
+from argbest import schema
 
 Number = StrictInt | StrictFloat | StrictStr
 Name = StrictStr | StrictInt | StrictFloat
 Arm = Name | dict[str, Name]
+_TYPES: dict[schema.Kind, Any] = {
+    "text": str,
+    "texts": list[str] | str,
+    "number": Number,
+    "count": int,
+    "switch": bool,
+    "columns": list[str],
+    "arm": Arm,
+    "arms": Arm | list[Arm],
+    "noises": str | list[str] | dict[str, str],
+}
 
 
 def _about(text: str, **limits: Any) -> Any:
@@ -21,28 +34,24 @@ class Body(BaseModel):
         return self.model_dump(include=set(names) or None, exclude_none=True)
 
 
-class Dialect(Body):
+def _taking(group: schema.Group) -> Any:
+    """Return a base class with a field for each of these options."""
+    fields: dict[str, Any] = {
+        keyword: (Annotated[_TYPES[option.kind] | None, _about(option.help)], None)
+        for keyword, option in group.items()
+    }
+    return create_model("Options", __base__=Body, **fields)
+
+
+class Dialect(_taking(schema.DIALECT)):  # type: ignore[misc]
     """How a sheet is written. Each is found by itself if left out."""
 
-    sheet: str | None = None
-    header_line: int | None = None
-    delimiter: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
 
-
-class Layout(Dialect):
+class Layout(_taking(schema.LAYOUT | schema.DIALECT)):  # type: ignore[misc]
     """Which columns of an uploaded sheet are what, as `read_table` takes them."""
 
-    arm: list[str] | None = None
-    factors: list[str] | None = None
-    scenario: list[str] | None = None
-    value: str | None = None
-    cost: str | None = None
-    transposed: bool | None = None
 
-
-class Setup(Body):
+class Setup(_taking(schema.PROBLEM | schema.QUESTION)):  # type: ignore[misc]
     """A problem. Give one of `arms`, `factors` and `upload`."""
 
     arms: Annotated[list[Name] | None, _about("The options' names.")] = None
@@ -58,21 +67,9 @@ class Setup(Body):
     ] = None
     upload: Annotated[str | None, _about("The id of an uploaded sheet.")] = None
     layout: Layout = Layout()
-    eps: Annotated[Number, _about("How far from the best is good enough.")]
-    delta: Annotated[Number, _about("The chance of a wrong answer that you accept.")] = 0.05
-    noise: Annotated[
-        str | None, _about("none, bernoulli, bounded:LO:HI, gaussian:SD, gaussian or variance:V.")
-    ] = None
-    assume: Annotated[str | None, _about("For past cases: history or table.")] = None
-    minimize: bool = False
-    batch: Annotated[int, _about("Trials in a round.")] = 1
-    top: Annotated[Number | None, _about("Ask for a shortlist of this many.")] = None
-    top_share: Annotated[Number | None, _about("Ask for one of this best share.")] = None
-    control: Annotated[Arm | None, _about("Ask whether any option beats this one.")] = None
-    above: Annotated[Number | None, _about("Ask which options are above this.")] = None
-    limit: Annotated[list[str] | None, _about('Such as ["purity>=95"].')] = None
+    eps: Annotated[Number, _about(schema.PROBLEM["eps"].help)]
     cost: Annotated[list[Number] | None, _about("Of one trial of each option.")] = None
-    budget: Annotated[Number | None, _about("The most trials, or with costs the most cost.")] = None
+    budget: Annotated[Number | None, _about(schema.AMENDMENT["budget"].help)] = None
     seed: int | None = None
 
 
@@ -151,17 +148,7 @@ class TellTotals(Change):
     correct: bool = False
 
 
-class Amend(Change):
+class Amend(Change, _taking(schema.AMENDMENT)):  # type: ignore[misc]
     """Changes, as `Study.amend` takes them."""
 
     key: Annotated[str | None, _about("Any text of your own.", max_length=200)] = None
-    budget: Number | None = None
-    worst: Number | None = None
-    eps: Number | None = None
-    assume: Literal["nothing"] | None = None
-    over: Literal["blocks"] | None = None
-    add_arm: Arm | list[Arm] | None = None
-    drop_arm: Arm | list[Arm] | None = None
-    add_level: Annotated[str | list[str] | None, _about('Such as "base=KOAc".')] = None
-    drop_level: str | list[str] | None = None
-    cost: Annotated[Number | None, _about("Of a trial of each new option.")] = None

@@ -5,48 +5,11 @@ import re
 from collections.abc import Iterable
 
 import argbest as ab
+from argbest.schema import OPTIONS
 
-LABELS = {
-    "eps": "How close is good enough",
-    "delta": "How sure",
-    "noise": "How much do repeats vary",
-    "batch": "How many at a time",
-    "minimize": "Lower is better",
-    "budget": "Budget",
-    "worst": "Score of a failed trial",
-    "assume": "How the new case relates to these",
-    "arm": "Option column",
+LABELS = {keyword: option.label for keyword, option in OPTIONS.items()} | {
     "arms": "Options",
-    "value": "Result column",
-    "scenario": "Past case column",
-    "block": "Block column",
-    "blocks": "Blocks",
-    "factors": "Factor columns",
-    "factor": "Factors",
-    "features": "Columns of numbers that describe an option",
-    "cell_noise": "Error of the past results",
-    "header_line": "Line of the header",
-    "delimiter": "Cells are split by",
-    "decimal": "Decimal mark",
-    "encoding": "Text encoding",
-    "sheet": "Sheet of the workbook",
-    "transposed": "Each line is an option",
-    "row_names": "The first column holds names",
     "no_row_names": "The first column is an option",
-    "skip_unnamed": "Leave out lines with no name",
-    "top": "A shortlist",
-    "control": "Better than a control",
-    "above": "Above a threshold",
-    "top_share": "One of the best few",
-    "exclude": "Combinations to avoid",
-    "limit": "Limits",
-    "cost": "Cost of a trial",
-    "median": "Compare medians",
-    "over": "Only these blocks matter",
-    "add_arm": "Add an option",
-    "drop_arm": "Drop an option",
-    "add_level": "Add a level",
-    "drop_level": "Drop a level",
     "learner": "Method",
 }
 """What the page calls each of the library's options."""

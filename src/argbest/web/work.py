@@ -4,15 +4,13 @@ import math
 from typing import Any
 
 import argbest as ab
+from argbest.schema import PROBLEM, QUESTION
 from argbest.web.bodies import Setup
 from argbest.web.handle import own_names
 from argbest.web.jobs import step
 from argbest.web.refusals import Refusal
 from argbest.web.uploads import Upload, heard
 from argbest.web.words import Wording
-
-_OPTIONS = ("eps", "delta", "noise", "assume", "minimize", "batch", "cost")
-_QUESTIONS = ("top", "top_share", "control", "above", "limit")
 
 
 def problem_of(setup: Setup, upload: Upload | None) -> ab.Problem:
@@ -21,7 +19,8 @@ def problem_of(setup: Setup, upload: Upload | None) -> ab.Problem:
         raise Refusal("Give either the options, or the factors, or a sheet.", option="arms")
     source: Any
     if upload is not None:
-        limits = [limit.replace("<", ">").partition(">")[0].strip() for limit in setup.limit or ()]
+        stated = [setup.limit] if isinstance(setup.limit, str) else setup.limit or ()
+        limits = [limit.replace("<", ">").partition(">")[0].strip() for limit in stated]
         layout = setup.layout.given() | setup.given("exclude")
         source = ab.read_table(upload.open(), outcomes=limits or None, **layout)
     elif setup.factors is not None:
@@ -32,7 +31,7 @@ def problem_of(setup: Setup, upload: Upload | None) -> ab.Problem:
         raise Refusal("Give at least two options, each on a line of its own.", option="arms")
     else:
         source = ab.Arms(setup.arms or ())
-    return ab.Problem(source, blocks=setup.blocks, **setup.given(*_OPTIONS, *_QUESTIONS))
+    return ab.Problem(source, blocks=setup.blocks, **setup.given("cost", *PROBLEM, *QUESTION))
 
 
 def plan(setup: Setup, upload: Upload | None) -> dict[str, Any]:

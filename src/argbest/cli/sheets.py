@@ -1,0 +1,134 @@
+"""argbest ask and export, which write sheets."""
+
+import contextlib
+import json
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from argbest.cli.groups import using
+from argbest.cli.output import Output, output_options
+from argbest.cli.problem import Budget
+from argbest.cli.study import Force, Where, spelled
+from argbest.errors import InputError
+
+if TYPE_CHECKING:
+    from argbest.studies.study import Study
+
+Plate = Annotated[
+    str | None,
+    Option(metavar="WELLS", help="Give each trial a well: 96, 384, 4x6, or the wells B2:G11."),
+]
+Shuffle = Annotated[
+    bool | None,
+    Option(
+        "--shuffle/--no-shuffle",
+        help="Put the sheet in a random run order [default: with factors, a plate or xlsx].",
+    ),
+]
+
+
+@using(output=output_options)
+def ask(
+    where: Where,
+    output: Output,
+    count: Annotated[
+        int | None, Option(metavar="N", help="How many trials [default: the study's batch].")
+    ] = None,
+    file: Annotated[
+        str | None,
+        Option("--file", metavar="FILE", help="Write them as a new sheet to fill in: CSV or xlsx."),
+    ] = None,
+    arm: Annotated[
+        str | None, Option(metavar="NAME", help="Register trials of this arm, before measuring.")
+    ] = None,
+    budget: Budget = None,
+    force: Force = False,
+    plate: Plate = None,
+    shuffle: Shuffle = None,
+) -> None:
+    """Issue new trials to run. Pending ones are allowed for, and `status` lists them."""
+    from argbest.results import printable
+    from argbest.studies import sheets
+    from argbest.studies.study import Study
+
+    if file == "-" and output.as_json:
+        raise InputError("--file - and --json both write to standard output. Drop one.")
+    if file == "-":
+        output.refuse_page("--file -")
+    if file is None and (plate is not None or shuffle):
+        raise InputError("--plate and --shuffle lay out a sheet. Name it with --file.")
+    opening = contextlib.nullcontext() if file is None else sheets.new_file(file)
+    with Study.open(where) as study, opening as target:
+        with study.transaction():
+            study.amend(budget=budget)
+            asked = study.ask_round(count, arm=arm, force=force)
+            if file is not None:
+                sheet = study.sheet(asked.trials, **_layout(study, file, plate, shuffle))
+        if target is not None:
+            sheet._write(target)
+    if file != "-":
+        output.show(asked)
+        if file is not None and asked.trials:
+            advice = f"Fill in its rewards, then use: {spelled('tell', where, '--file', file)}"
+            print(printable(f"Wrote {file}. {advice}"), file=sys.stderr)
+    elif not asked.trials:
+        print(asked, file=sys.stderr)
+
+
+def export(
+    where: Where,
+    file: Annotated[
+        str,
+        Option("--file", metavar="FILE", help="A new CSV or xlsx file, or - for standard output."),
+    ] = "-",
+    pending: Annotated[
+        bool, Option("--pending", help="Only the pending trials, as a sheet to fill in.")
+    ] = False,
+    log: Annotated[bool, Option("--log", help="Every event, corrected values included.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Write JSON in place of CSV.")] = False,
+    copy: Annotated[
+        str | None,
+        Option(metavar="STUDY", help="Copy the whole study, even in use, to a new file or URL."),
+    ] = None,
+    plate: Plate = None,
+    shuffle: Shuffle = None,
+) -> None:
+    """Write out a study's trials and results as CSV or xlsx, or copy the study."""
+    from argbest.results import plain
+    from argbest.studies import sheets
+    from argbest.studies.study import Study
+
+    if (plate is not None or shuffle) and (as_json or not pending):
+        raise InputError("--plate and --shuffle lay out the sheet of --pending.")
+    if as_json and sheets.is_workbook(file):
+        raise InputError(f"--json does not write a workbook, such as {file}. Drop one.")
+    if copy is not None:
+        if pending or log or as_json or file != "-":
+            raise InputError("--copy writes the whole study, so it takes no other option.")
+        with Study.open(where) as study:
+            study.copy(copy)
+        print("Copied the study.", file=sys.stderr)
+        return
+    if pending and log:
+        raise InputError("Give --pending or --log, not both.")
+    with Study.open(where) as study, sheets.new_file(file) as target:
+        if as_json:
+            records = study.events() if log else study.trials()
+            records = [each for each in records if not pending or each["outcome"] == "pending"]
+            whole = {"events" if log else "trials": plain(records)}
+            print(json.dumps(whole, indent=2), file=target)
+        elif pending:
+            study.sheet(**_layout(study, file, plate, shuffle))._write(target)
+        else:
+            study.export(log=log)._write(target)
+
+
+def _layout(study: "Study", file: str, plate: str | None, shuffle: bool | None) -> dict[str, Any]:
+    """Return the arguments of `Study.sheet`. Plain CSV, for scripts, is in the order of ids."""
+    from argbest.studies.columns import factor_names
+    from argbest.studies.sheets import is_workbook
+
+    usual = plate is not None or is_workbook(file) or bool(factor_names(study.problem))
+    return {"plate": plate, "shuffle": usual if shuffle is None else shuffle}

@@ -1,0 +1,187 @@
+"""Each option once. Flags, the API's bodies, the pages' labels and stored keys come from here."""
+
+from typing import Literal, NamedTuple
+
+Kind = Literal["text", "texts", "number", "count", "switch", "columns", "arm", "arms", "noises"]
+
+
+class Option(NamedTuple):
+    """What a keyword takes, what a page calls it, and what it does.
+
+    `metavar` stands for its value in `--help`, and `flag` is given where the keyword does not say.
+    """
+
+    kind: Kind
+    label: str
+    help: str
+    metavar: str | None = None
+    flag: str | None = None
+
+
+Group = dict[str, Option]
+
+PROBLEM: Group = {
+    "eps": Option(
+        "number",
+        "How close is good enough",
+        "How far from the best is still good: in the rewards' units, or such as 5%.",
+    ),
+    "delta": Option(
+        "number", "How sure", "The chance of a wrong answer that you accept [default: 0.05]."
+    ),
+    "noise": Option(
+        "noises",
+        "How much do repeats vary",
+        "none, bernoulli, bounded:LO:HI, gaussian:SD, gaussian or variance:V.",
+    ),
+    "assume": Option(
+        "text",
+        "How the new case relates to these",
+        "table, history, factors, linear, lipschitz:L, unimodal or nothing.",
+    ),
+    "minimize": Option("switch", "Lower is better", "Smaller rewards are better."),
+    "tolerance": Option(
+        "number", "Tolerance", "How far the truth may lie from what is assumed, on any arm."
+    ),
+    "batch": Option("count", "How many at a time", "Trials run at a time [default: 1]."),
+    "intercept": Option(
+        "switch",
+        "Constant term",
+        "Whether the linear model has a constant term [default: it has].",
+        flag="--intercept/--no-intercept",
+    ),
+    "cell_noise": Option(
+        "number",
+        "Error of the past results",
+        "The error of a past table's cells; 0 if they are exact "
+        "[default: from the replicates, or else that of one trial].",
+        "SD",
+    ),
+}
+"""Arguments of `Problem` that say how trials behave, and how good an answer must be."""
+
+QUESTION: Group = {
+    "median": Option("switch", "Compare medians", "Compare medians, for which no noise is needed."),
+    "over": Option(
+        "text",
+        "Only these blocks matter",
+        "The answer is about these very blocks, such as a test set.",
+        "blocks",
+    ),
+    "top": Option("number", "A shortlist", "Ask for a shortlist of this many arms.", "K"),
+    "top_share": Option(
+        "number",
+        "One of the best few",
+        "Ask for an arm within eps of this best share, such as 0.05.",
+        "Q",
+    ),
+    "control": Option("arm", "Better than a control", "Ask whether any arm is better than this."),
+    "above": Option("number", "Above a threshold", "Ask which arms have a mean above this.", "V"),
+    "limit": Option("texts", "Limits", "Ask for the best arm that meets each limit.", "'COL>=V'"),
+}
+"""Arguments of `Problem` that say what is asked."""
+
+DIALECT: Group = {
+    "sheet": Option(
+        "text", "Sheet of the workbook", "A sheet's name or number, or a JSON list's key.", "NAME"
+    ),
+    "header_line": Option("count", "Line of the header", "The header's line, or 0 for none.", "N"),
+    "delimiter": Option(
+        "text", "Cells are split by", "comma, semicolon, tab, pipe, space or a character.", "CHAR"
+    ),
+    "decimal": Option("text", "Decimal mark", "The decimal mark: point or comma.", "MARK"),
+    "encoding": Option("text", "Text encoding", "The file's encoding, such as shift-jis.", "NAME"),
+}
+"""Arguments of `read_table` that say how a file is written."""
+
+LAYOUT: Group = {
+    "scenario": Option("columns", "Past case column", "The columns that name the scenario."),
+    "arm": Option("columns", "Option column", "Long file: the columns that name the arm."),
+    "value": Option("text", "Result column", "Long file: the reward's column.", "COL"),
+    "features": Option(
+        "columns",
+        "Columns of numbers that describe an option",
+        "Long file: the arms' numeric features.",
+    ),
+    "factors": Option(
+        "columns", "Factor columns", "A file of allowed combinations: the columns of its factors."
+    ),
+    "block": Option(
+        "text",
+        "Block column",
+        "The block of paired trials. A wide file has one on each line.",
+        "COL",
+    ),
+    "cost": Option("text", "Cost of a trial", "Long file: the column of a trial's cost.", "COL"),
+    "group": Option("columns", "Group column", "Scenarios alike in these are held out together."),
+    "transposed": Option(
+        "switch", "Each line is an option", "Wide file: lines are arms, columns scenarios."
+    ),
+    "row_names": Option(
+        "switch",
+        "The first column holds names",
+        "Wide file: whether lines start with a name.",
+        flag="--row-names/--no-row-names",
+    ),
+    "skip_unnamed": Option(
+        "switch",
+        "Leave out lines with no name",
+        "Leave out lines whose scenario, arm or block is empty.",
+    ),
+}
+"""Arguments of `read_table` that say which columns are what."""
+
+SOURCE: Group = {
+    "factor": Option(
+        "texts",
+        "Factors",
+        "In place of a SOURCE: base=a,b,c or temp=60:120 or rate=1e-4:1:log. Repeat it.",
+        "NAME=LEVELS",
+    ),
+    "describe": Option(
+        "texts", "Descriptors", "Numbers that describe each level of a factor.", "FACTOR=FILE"
+    ),
+    "exclude": Option(
+        "texts",
+        "Combinations to avoid",
+        "Never try these, as in solvent=water,temp=100:150.",
+        "RULE",
+    ),
+    "cost": LAYOUT["cost"]._replace(
+        help="What a trial costs: a long file's column, a file by arm or by cell, or a number "
+        "for each arm."
+    ),
+    "known": Option(
+        "text", "Known scores", "Scores already in hand, laid out as these options say.", "FILE"
+    ),
+}
+"""What the command line adds to a source. These may name files, so the server takes none."""
+
+AMENDMENT: Group = {
+    "assume": PROBLEM["assume"]._replace(
+        help="nothing: give up the assumption, and go on with every result."
+    ),
+    "over": QUESTION["over"]._replace(
+        help="Ask about these very blocks, and go on with every score."
+    ),
+    "eps": PROBLEM["eps"]._replace(help="A new eps."),
+    "add_arm": Option("arms", "Add an option", "Add an arm."),
+    "drop_arm": Option("arms", "Drop an option", "Drop an arm."),
+    "add_level": Option("texts", "Add a level", "Add a level of a factor.", "FACTOR=LEVEL"),
+    "drop_level": Option("texts", "Drop a level", "Drop a level of a factor.", "FACTOR=LEVEL"),
+    "cost": Option("number", "Cost of a trial", "What a trial of a new arm costs."),
+    "budget": Option(
+        "number",
+        "Budget",
+        "The most trials to ask for in all. With costs, the most to spend, or 'N trials'.",
+        "N",
+    ),
+    "worst": Option(
+        "number",
+        "Score of a failed trial",
+        "What a failed trial scores [default: the worse bound].",
+    ),
+}
+"""The arguments of `Study.amend`."""
+
+OPTIONS: Group = AMENDMENT | SOURCE | LAYOUT | DIALECT | QUESTION | PROBLEM
