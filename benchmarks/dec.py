@@ -10,7 +10,7 @@ import numpy as np
 
 import argbest as ab
 from argbest import gallery
-from argbest.papers.dec import decision_estimation_coefficient as dec
+from argbest.measures import decision_estimation_coefficient as dec
 from argbest.results import columns
 from argbest.solvers.lp import Program
 

@@ -7,8 +7,8 @@ import numpy as np
 
 import argbest as ab
 from argbest.papers.gallery.formulas import search
-from argbest.papers.sat import Formula, SatClass, read_dimacs
 from argbest.results import columns, figure
+from argbest.sat import Formula, SatClass, read_dimacs
 
 SIZES = (25, 50, 100, 150, 200)
 FORMULAS = 10

@@ -1,6 +1,6 @@
 """The public names. `lazy_loader` reads this file, and imports each on first use."""
 
-from . import gallery, measures, oracles, sat, testing
+from . import gallery, measures, oracles, plots, sat, testing
 from .core.arms import Arms
 from .core.assumption import Assumption
 from .core.factors import Factors
@@ -15,7 +15,6 @@ from .papers.claims.reproduce import Reproduction, reproduce
 from .papers.gallery.cheat_code import with_cheat_code
 from .papers.hunting.hunt import hunt
 from .papers.learners.regret.reductions import from_regret, no_regret
-from .reports import plots
 from .reports.html import to_html
 from .studies.analysis import analyze
 from .studies.asking import Trial

@@ -8,16 +8,15 @@ from fractions import Fraction
 import pytest
 
 from argbest import Table
+from argbest.learners.dec import ExponentialWeights
+from argbest.learners.dec.planner import Probe
 from argbest.papers.claims.hw import theorem_16
 from argbest.papers.claims.record import Record
 from argbest.papers.claims.reproduce import statements
-from argbest.papers.learners.dec import ExponentialWeights
-from argbest.papers.learners.dec.planner import Probe
 
-PAPERS = "argbest.papers."
-ALGORITHM_1 = "learners.fixed.algorithm_1.noise_to_eps"
-LEAN = "learners.fixed.algorithm_1_lean.noise_to_eps"
-ALGORITHM_2 = "learners.fixed.algorithm_2.prepare_shortlist"
+ALGORITHM_1 = "papers.learners.fixed.algorithm_1.noise_to_eps"
+LEAN = "papers.learners.fixed.algorithm_1_lean.noise_to_eps"
+ALGORITHM_2 = "papers.learners.fixed.algorithm_2.prepare_shortlist"
 FINAL_PHASE = "learners.dec.algorithm_3.final_phase"
 ORACLE = "learners.dec.regression.ExponentialWeights"
 ERRORS = "errors are within delta"
@@ -102,51 +101,76 @@ def overstated(real):
     return lambda problem: dataclasses.replace(real(problem), lower=real(problem).lower * 2)
 
 
-# The claim, what is replaced (under argbest.papers), how, and words of the check that must fail.
+# The claim, what is replaced (under argbest), how, and words of the check that must fail.
 SABOTAGES = [
     ("hw-example-1", ALGORITHM_1, times(Fraction(1, 10_000)), ERRORS),
-    ("hw-example-2", "claims.hw.example_2.gamma", times(1.05), "Sampling agrees"),
-    ("hw-example-3", "learners.tree.descent.Descent", short_bucket, "solves only"),
+    ("hw-example-2", "papers.claims.hw.example_2.gamma", times(1.05), "Sampling agrees"),
+    ("hw-example-3", "papers.learners.tree.descent.Descent", short_bucket, "solves only"),
     (
         "hw-example-4",
-        "claims.hw.example_4.decision_estimation_coefficient",
+        "papers.claims.hw.example_4.decision_estimation_coefficient",
         given(radius=1),
         "dec is 0",
     ),
     ("hw-theorem-1", ALGORITHM_1, times(0.01), ERRORS),
     ("hw-theorem-2", ALGORITHM_1, times(0.9), "pulls are the formula's"),
-    ("hw-theorem-3", "claims.hw.theorem_3.witness", lost_coverage, "covers every scenario"),
+    ("hw-theorem-3", "papers.claims.hw.theorem_3.witness", lost_coverage, "covers every scenario"),
     ("hw-theorem-5", LEAN, times(1e-6), "regret is within its bound"),
-    ("hw-theorem-6", "learners.regret.tuning.Tuner.tune", never_retuned, "regret per pull falls"),
-    ("hw-theorem-7", "learners.tree.descent.Descent", hasty_descent, ERRORS),
-    ("hw-theorem-8", "claims.hw.theorem_8.query_complexity", given(non_adaptive=False), "fixed"),
+    (
+        "hw-theorem-6",
+        "papers.learners.regret.tuning.Tuner.tune",
+        never_retuned,
+        "regret per pull falls",
+    ),
+    ("hw-theorem-7", "papers.learners.tree.descent.Descent", hasty_descent, ERRORS),
+    (
+        "hw-theorem-8",
+        "papers.claims.hw.theorem_8.query_complexity",
+        given(non_adaptive=False),
+        "fixed",
+    ),
     ("hw-theorem-9", ALGORITHM_2, without_median, "under those spikes"),
-    ("hw-theorem-10", "claims.hw.theorem_10.gaussian_floor", times(1.1), "true complexity"),
+    ("hw-theorem-10", "papers.claims.hw.theorem_10.gaussian_floor", times(1.1), "true complexity"),
     ("hw-corollary-13", ALGORITHM_2, without_median, "Under those spikes"),
     ("hw-corollary-13", ALGORITHM_2, one_group, "Under those spikes"),
     ("hw-definition-14", f"{ORACLE}.update", never_learning, "pass EST"),
     (
         "hw-section-5-1",
-        "claims.hw.section_5_1.original_dec",
+        "papers.claims.hw.section_5_1.original_dec",
         given(radius=Fraction(1, 2)),
         "F1 has 1/2",
     ),
     (
         "hw-theorem-15",
-        "claims.hw.theorem_15.decision_estimation_coefficient",
+        "papers.claims.hw.theorem_15.decision_estimation_coefficient",
         given(radius=Fraction(1, 10), center="mean"),
         "it rises with n",
     ),
     ("hw-theorem-16", FINAL_PHASE, few_draws, "too small to exclude"),
-    ("hw-theorem-17", "claims.hw.theorem_17.maximin_volume", overstated, "1 - gamma"),
-    ("bpds-theorem-4", "claims.bpds.theorem_4.with_cheat_code", blank_code, "down to 1"),
-    ("bpds-theorem-9", "gallery.formulas.Formula.least_assignment", no_solution, "is right"),
-    ("bpds-remark-10", "learners.decoding.bit_reader.repeats_for", fewer(4), ERRORS),
-    ("bpds-proposition-12", "learners.decoding.one_query.Scripted", next_member, "always right"),
-    ("bpds-theorem-14", "learners.decoding.two_stage.repeats_for", fewer(8), ERRORS),
+    ("hw-theorem-17", "papers.claims.hw.theorem_17.maximin_volume", overstated, "1 - gamma"),
+    ("bpds-theorem-4", "papers.claims.bpds.theorem_4.with_cheat_code", blank_code, "down to 1"),
+    ("bpds-theorem-9", "papers.gallery.formulas.Formula.least_assignment", no_solution, "is right"),
+    ("bpds-remark-10", "papers.learners.decoding.bit_reader.repeats_for", fewer(4), ERRORS),
+    (
+        "bpds-proposition-12",
+        "papers.learners.decoding.one_query.Scripted",
+        next_member,
+        "always right",
+    ),
+    ("bpds-theorem-14", "papers.learners.decoding.two_stage.repeats_for", fewer(8), ERRORS),
     ("bpds-theorem-16", "measures.gap.Gap.noise_threshold", times(1.5), "at most q pulls"),
-    ("bpds-theorem-17", "learners.decoding.lock_decoder.repeats_for", fewer(2), "attains it"),
-    ("bpds-theorem-22", "claims.bpds.theorem_22.least_regret", given(identify=False), "exactly d"),
+    (
+        "bpds-theorem-17",
+        "papers.learners.decoding.lock_decoder.repeats_for",
+        fewer(2),
+        "attains it",
+    ),
+    (
+        "bpds-theorem-22",
+        "papers.claims.bpds.theorem_22.least_regret",
+        given(identify=False),
+        "exactly d",
+    ),
 ]
 
 
@@ -168,8 +192,8 @@ class Impatient(Record):
 )
 def test_a_sabotaged_claim_fails(claim, target, sabotage, words, monkeypatch):
     paper, _, name = claim.partition("-")
-    experiment = importlib.import_module(f"{PAPERS}claims.{paper}.{name.replace('-', '_')}")
-    monkeypatch.setattr(PAPERS + target, sabotage(pkgutil.resolve_name(PAPERS + target)))
+    experiment = importlib.import_module(f"argbest.papers.claims.{paper}.{name.replace('-', '_')}")
+    monkeypatch.setattr("argbest." + target, sabotage(pkgutil.resolve_name("argbest." + target)))
     record = Impatient()
     with pytest.raises(Refuted, match=words) as refuted:
         experiment.run(record)

@@ -6,7 +6,7 @@ from commands import refusal, run, run_json
 from golden import CASES
 
 from argbest import measures
-from argbest.papers.measures import queries
+from argbest.measures import queries
 from argbest.solvers.search import limit
 
 NEEDLE = ("gallery:needle,k=5", "--eps", "0")

@@ -8,7 +8,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from argbest import Problem, Table, with_cheat_code
 from argbest.errors import InputError
-from argbest.papers.measures.queries import query_complexity
+from argbest.measures.queries import query_complexity
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from argbest.errors import InputError
 from argbest.papers.gallery.dimacs import parse_dimacs
-from argbest.papers.sat import Formula, read_dimacs
+from argbest.sat import Formula, read_dimacs
 
 TEXT = "c an example\np cnf 3 2\n1 -2 3 0\n-1 2 3 0\n"
 FORMULA = Formula([[1, -2, 3], [-1, 2, 3]])

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from argbest import Problem, Table, find, gallery
 from argbest.errors import InputError, PullError
-from argbest.papers.measures.queries import query_complexity
-from argbest.papers.oracles import estimation_loss, oracles_for
-from argbest.papers.sat import STAR, Arm, Formula, SatClass, decide
+from argbest.measures.queries import query_complexity
+from argbest.oracles import estimation_loss, oracles_for
+from argbest.sat import STAR, Arm, Formula, SatClass, decide
 from argbest.solvers.gamma import maximin_volume
 
 quick = settings(max_examples=60, deadline=None, derandomize=True)

@@ -3,17 +3,17 @@ import math
 
 import numpy as np
 import pytest
-from argbest.learners.dec import Algorithm3, ExponentialWeights
 from rates import assert_rate_at_most, assert_within_delta
 
 import argbest as ab
 from argbest import gallery
 from argbest.learners import registry
+from argbest.learners.dec import Algorithm3, ExponentialWeights
+from argbest.learners.dec.planner import Planner
+from argbest.learners.dec.regression import sum_predictions
+from argbest.learners.dec.schedule import schedule_for_pulls
 from argbest.learners.protocol import RUNNING
-from argbest.papers.dec.losses import Misses
-from argbest.papers.learners.dec.planner import Planner
-from argbest.papers.learners.dec.regression import sum_predictions
-from argbest.papers.learners.dec.schedule import schedule_for_pulls
+from argbest.solvers.dec.losses import Misses
 
 TREE = gallery.tree(depth=2)
 

@@ -7,7 +7,7 @@ from argbest import Gaussian, Problem, find, gallery
 from argbest.errors import InputError
 from argbest.learners import registry
 from argbest.papers.learners.decoding.two_stage import cheapest_schedule
-from argbest.papers.sat import Arm, Formula, NoisySatClass
+from argbest.sat import Arm, Formula, NoisySatClass
 from argbest.testing import check_learner
 from argbest.workflows.simulate import run_learner
 

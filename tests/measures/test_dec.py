@@ -14,12 +14,13 @@ from scipy.optimize import linprog
 
 import argbest as ab
 from argbest import gallery
-from argbest.papers.dec import dec_curve, original_dec, solve
-from argbest.papers.dec import decision_estimation_coefficient as dec
-from argbest.papers.dec.distances import Hull
-from argbest.papers.dec.games import exact_game, uniform
-from argbest.papers.dec.losses import Misses
-from argbest.papers.dec.search import plan_for, search
+from argbest.measures import dec_curve, original_dec
+from argbest.measures import decision_estimation_coefficient as dec
+from argbest.solvers.dec import solve
+from argbest.solvers.dec.distances import Hull
+from argbest.solvers.dec.games import exact_game, uniform
+from argbest.solvers.dec.losses import Misses
+from argbest.solvers.dec.search import plan_for, search
 
 HALF = Fraction(1, 2)
 

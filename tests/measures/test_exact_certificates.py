@@ -13,7 +13,7 @@ from commands import refusal, run, run_json
 
 import argbest as ab
 from argbest import gallery, measures
-from argbest.papers.measures import checks
+from argbest.measures import checks
 
 
 def exact(table, eps=0, delta=0):

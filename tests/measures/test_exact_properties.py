@@ -9,11 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import argbest as ab
-from argbest.papers.measures.eluder import eluder_dimension
-from argbest.papers.measures.gap import reward_gap
-from argbest.papers.measures.queries import query_complexity
-from argbest.papers.measures.regret import least_regret
-from argbest.papers.measures.success import best_success
+from argbest.measures.eluder import eluder_dimension
+from argbest.measures.gap import reward_gap
+from argbest.measures.queries import query_complexity
+from argbest.measures.regret import least_regret
+from argbest.measures.success import best_success
 from argbest.solvers.search.limit import Limit
 from argbest.solvers.search.space import Space
 from argbest.solvers.search.sure import shallowest_tree

@@ -15,8 +15,8 @@ import argbest as ab
 from argbest.learners import registry
 from argbest.learners.derived import Derived
 from argbest.measures import expected_pulls
-from argbest.papers.measures.expected_pulls import solve
-from argbest.papers.measures.sequential_checks import proved_ceilings, proved_floor
+from argbest.measures.sample_complexity import solve
+from argbest.measures.sequential_checks import proved_ceilings, proved_floor
 from argbest.solvers.search.limit import Limit
 
 MIRRORED = [["3/4", "1/4"], ["1/4", "3/4"]]

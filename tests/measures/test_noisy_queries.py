@@ -9,8 +9,14 @@ from scipy.stats import binom
 
 import argbest as ab
 from argbest import gallery
-from argbest.measures import Measure, best_success, maximin_volume, query_complexity, reward_gap
-from argbest.papers.measures import budgets
+from argbest.measures import (
+    Measure,
+    best_success,
+    budgets,
+    maximin_volume,
+    query_complexity,
+    reward_gap,
+)
 
 
 def test_two_coins_need_the_shortest_majority_vote():

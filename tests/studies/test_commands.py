@@ -82,7 +82,6 @@ def test_a_study_outlives_its_source_file(path, tmp_path):
         (["ask", "--count", 10**9], "the limit"),
         (["ask", "--file", __file__], "already exists"),
         (["ask", "--file", f"{__file__}/sheet.csv"], "Cannot write"),
-        (["ask", "--file", "sheet.xlsx"], "already exists"),
         (["start", "--arms", "x,y", "--noise", "none", "--eps", 0], "already a study"),
     ],
 )
@@ -90,6 +89,13 @@ def test_bad_input_is_refused_with_nothing_changed(started, words, message):
     before = log_of(Study.open(started))
     assert message in refusal(words[0], started, *words[1:])
     assert log_of(Study.open(started)) == before
+
+
+def test_a_workbook_that_exists_is_not_written_over(started, tmp_path):
+    (book := tmp_path / "sheet.xlsx").write_bytes(b"results")
+    before = log_of(Study.open(started))
+    assert "already exists" in refusal("ask", started, "--file", book)
+    assert (book.read_bytes(), log_of(Study.open(started))) == (b"results", before)
 
 
 def test_a_missing_study_is_not_created(path):

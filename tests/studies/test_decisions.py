@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import argbest as ab
+from argbest.learners.dec import planner
 from argbest.learners.history import prior
 from argbest.learners.linear import rage
-from argbest.papers.learners.dec import planner
 
 FEATURES = np.array([[1, 0], [0, 1], [0.8, 0.3], [0.5, 0.5]])
 PAST = np.random.default_rng(0).normal(size=(12, 4))

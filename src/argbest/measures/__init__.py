@@ -1,21 +1,17 @@
 """The papers' quantities. Each takes a problem and returns a `Measure` with its certificate."""
 
-from argbest.papers.dec import (
-    Dec,
-    DecCurve,
-    DecSupremum,
-    dec_curve,
-    decision_estimation_coefficient,
-    original_dec,
-)
-from argbest.papers.measures import checks
-from argbest.papers.measures.eluder import Eluder, eluder_dimension
-from argbest.papers.measures.expected_pulls import ExpectedPulls, expected_pulls
-from argbest.papers.measures.gap import Gap, reward_gap
-from argbest.papers.measures.noise_curve import NoiseCurve, noise_curve
-from argbest.papers.measures.queries import Queries, query_complexity
-from argbest.papers.measures.regret import Regret, least_regret
-from argbest.papers.measures.success import Success, best_success
+from argbest.measures import checks
+from argbest.measures.eluder import Eluder, eluder_dimension
+from argbest.measures.gap import Gap, reward_gap
+from argbest.measures.noise_curves import NoiseCurve, noise_curve
+from argbest.measures.queries import Queries, query_complexity
+from argbest.measures.regret import Regret, least_regret
+from argbest.measures.sample_complexity import ExpectedPulls, expected_pulls
+from argbest.measures.success import Success, best_success
+from argbest.solvers.dec.center import Dec
+from argbest.solvers.dec.original import original_dec
+from argbest.solvers.dec.supremum import DecSupremum
+from argbest.solvers.dec.variant import DecCurve, dec_curve, decision_estimation_coefficient
 from argbest.solvers.designs import Design, optimal_design
 from argbest.solvers.gamma import Volume, maximin_volume
 from argbest.solvers.result import Measure

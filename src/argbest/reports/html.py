@@ -16,8 +16,8 @@ from matplotlib.figure import Figure
 import argbest
 from argbest.core.problem import Problem
 from argbest.errors import InputError
+from argbest.measures import DecCurve
 from argbest.papers.claims.reproduce import Reproduction
-from argbest.papers.dec import DecCurve
 from argbest.reports.page import MOST_ROWS, Page
 from argbest.reports.pages import claims, measures, plans, runs, studies
 from argbest.results import Result, learners_notes, printable

@@ -8,14 +8,16 @@ from typing import Any, NamedTuple
 from argbest.core.noise import Gaussian
 from argbest.core.problem import Problem
 from argbest.errors import InputError
-from argbest.papers.dec import decision_estimation_coefficient
+from argbest.measures import (
+    best_success,
+    decision_estimation_coefficient,
+    eluder_dimension,
+    expected_pulls,
+    least_regret,
+    query_complexity,
+    reward_gap,
+)
 from argbest.papers.hunting.intervals import Interval, Undefined, Unsettled, rough
-from argbest.papers.measures.eluder import eluder_dimension
-from argbest.papers.measures.expected_pulls import expected_pulls
-from argbest.papers.measures.gap import reward_gap
-from argbest.papers.measures.queries import query_complexity
-from argbest.papers.measures.regret import least_regret
-from argbest.papers.measures.success import best_success
 from argbest.solvers.gamma import maximin_volume
 from argbest.solvers.result import Measure
 

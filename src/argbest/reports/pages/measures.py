@@ -6,20 +6,24 @@ from fractions import Fraction
 from typing import Any
 
 from argbest.core.problem import Problem
-from argbest.papers.dec import Dec, DecCurve, DecSupremum
-from argbest.papers.dec.original import OriginalDec
-from argbest.papers.measures.eluder import Eluder
-from argbest.papers.measures.expected_pulls import ExpectedPulls
-from argbest.papers.measures.gap import Gap
-from argbest.papers.measures.noise_curve import ABOUT, NoiseCurve
-from argbest.papers.measures.queries import Queries
-from argbest.papers.measures.regret import Regret
-from argbest.papers.measures.success import Success
+from argbest.measures import (
+    Dec,
+    DecCurve,
+    DecSupremum,
+    Eluder,
+    ExpectedPulls,
+    Gap,
+    Queries,
+    Regret,
+    Success,
+)
+from argbest.measures.noise_curves import ABOUT, NoiseCurve
 from argbest.reports import plots
 from argbest.reports.page import Block, Grid, Listing, Page, Picture, Section
 from argbest.reports.pages.shared import facts, table_section
 from argbest.reports.plots.weight_bars import is_cut
 from argbest.results import counted, figure
+from argbest.solvers.dec.original import OriginalDec
 from argbest.solvers.designs import Design
 from argbest.solvers.gamma import Volume
 from argbest.solvers.result import Measure

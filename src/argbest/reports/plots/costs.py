@@ -12,7 +12,7 @@ from argbest.core.problem import Problem
 from argbest.engine.summary import Summary
 from argbest.errors import InputError
 from argbest.exact import Number
-from argbest.papers.measures.noise_curve import NoiseCurve
+from argbest.measures.noise_curves import NoiseCurve
 from argbest.reports.plots.canvas import (
     BLUE,
     FAINT,

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from argbest.core.arms import Floats
+from argbest.measures import DecCurve
 from argbest.papers.claims.claim import Plot
-from argbest.papers.dec import DecCurve
 from argbest.reports.plots.canvas import (
     BLUE,
     FAINT,

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from argbest.errors import InputError
-from argbest.papers.measures.regret import Regret
+from argbest.measures import Regret
 from argbest.reports.plots.canvas import BLUE, GREY, INK, VERBATIM, WIDTH, canvas, figure_of
 from argbest.reports.plots.names import short_names
 from argbest.results import figure

@@ -4,10 +4,9 @@ from fractions import Fraction
 
 from argbest.core.problem import Problem
 from argbest.gallery import harmonic
+from argbest.measures import query_complexity, reward_gap
 from argbest.papers.claims.experiments import gamma, rising, trial
 from argbest.papers.claims.record import Record
-from argbest.papers.measures.gap import reward_gap
-from argbest.papers.measures.queries import query_complexity
 
 STATEMENT = """There is a class that one exact query solves, and that no number of queries solves
 under Gaussian noise, however slight. Cut to k members it still takes one exact query, while its

@@ -10,8 +10,8 @@ from argbest.papers.claims.experiments import budget, trial
 from argbest.papers.claims.normal import above, upper_quantile
 from argbest.papers.claims.record import Record, errs_within, exceeds
 from argbest.papers.gallery.formulas import literal_width
-from argbest.papers.sat import STAR, Arm, NoisySatClass, SatClass
 from argbest.results import percent
+from argbest.sat import STAR, Arm, NoisySatClass, SatClass
 from argbest.workflows.find import find
 
 STATEMENT = """The SAT class survives noise. Small enough noise leaves two queries enough. Under

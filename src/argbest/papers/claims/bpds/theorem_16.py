@@ -6,10 +6,9 @@ from argbest import gallery
 from argbest.core.noise import Gaussian
 from argbest.core.problem import Problem
 from argbest.learners import registry
+from argbest.measures import query_complexity, reward_gap
 from argbest.papers.claims.normal import above
 from argbest.papers.claims.record import Record
-from argbest.papers.measures.gap import reward_gap
-from argbest.papers.measures.queries import query_complexity
 from argbest.workflows.simulate import run_learner
 
 STATEMENT = """If q exact queries solve a table within delta', then q noisy ones solve it within a

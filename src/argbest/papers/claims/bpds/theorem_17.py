@@ -6,10 +6,10 @@ from argbest import gallery
 from argbest.core.problem import Problem
 from argbest.core.table import Table
 from argbest.engine.summary import Summary
+from argbest.measures import query_complexity
 from argbest.papers.claims.experiments import mean_regret, trial
 from argbest.papers.claims.normal import above, divergence, upper_quantile
 from argbest.papers.claims.record import Record
-from argbest.papers.measures.queries import query_complexity
 
 STATEMENT = """For every d there is a class, the information lock, whose query complexity at sd 1
 and delta 1/4 is between d and 80d. A learner that identifies the best arm suffers regret of at

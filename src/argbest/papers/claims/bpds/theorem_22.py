@@ -6,9 +6,8 @@ from fractions import Fraction
 from argbest.core.problem import Problem
 from argbest.core.table import Table
 from argbest.gallery import breadcrumbs
+from argbest.measures import least_regret, query_complexity
 from argbest.papers.claims.record import Record
-from argbest.papers.measures.queries import query_complexity
-from argbest.papers.measures.regret import least_regret
 
 STATEMENT = """The breadcrumb tree of depth d takes d exact queries. A learner that is sure of the
 best arm after d pulls suffers regret d in some scenario, while staying at the root costs only a

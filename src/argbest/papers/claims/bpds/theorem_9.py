@@ -7,11 +7,11 @@ from fractions import Fraction
 import numpy as np
 
 from argbest.core.problem import Problem
+from argbest.oracles import estimation_loss
 from argbest.papers.claims.experiments import trial
 from argbest.papers.claims.record import Record
 from argbest.papers.gallery.formulas import search
-from argbest.papers.oracles import estimation_loss
-from argbest.papers.sat import STAR, Arm, Formula, Member, SatClass, decide
+from argbest.sat import STAR, Arm, Formula, Member, SatClass, decide
 
 STATEMENT = """There is a class that two exact queries solve, and that has efficient consistency,
 online-estimation and maximising oracles, yet any learner for it decides satisfiability. So no

@@ -4,8 +4,8 @@ import numpy as np
 
 from argbest import gallery
 from argbest.core.arms import Floats
+from argbest.learners.dec import ExponentialWeights
 from argbest.papers.claims.record import Record, exceeds
-from argbest.papers.learners.dec import ExponentialWeights
 
 STATEMENT = """Exponential weights over n rows is an online regression oracle: for rewards in [0,
 1], its squared errors sum to at most EST = ln(n/delta) / (1 - e^(-1/2)), over any number of rounds

@@ -7,11 +7,11 @@ from fractions import Fraction
 from argbest import gallery
 from argbest.core.problem import Problem
 from argbest.learners import registry
+from argbest.learners.dec import Algorithm3
+from argbest.learners.dec.schedule import final_phase
 from argbest.learners.fixed.shortlist import noise_to_eps
+from argbest.measures import decision_estimation_coefficient
 from argbest.papers.claims.record import Record
-from argbest.papers.dec import decision_estimation_coefficient
-from argbest.papers.learners.dec import Algorithm3
-from argbest.papers.learners.dec.schedule import final_phase
 from argbest.workflows.simulate import simulate
 
 STATEMENT = """On the tree with one arm at each leaf, dec is 0 at radius 1/10, whatever the centre.

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from argbest.core.problem import Problem
+from argbest.measures import Dec, original_dec
 from argbest.papers.claims.dec_classes import spikes, two_arms
 from argbest.papers.claims.record import Record
-from argbest.papers.dec import Dec, original_dec
 
 STATEMENT = """Once its Hellinger constraint rules nothing out, as under arbitrary noise, Foster et
 al.'s coefficient is 1/2 both for F1, all functions on two arms, which is learnable, and for F2, one

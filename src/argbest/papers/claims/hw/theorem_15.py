@@ -4,9 +4,9 @@ import itertools
 from fractions import Fraction
 
 from argbest.core.problem import Problem
+from argbest.measures import decision_estimation_coefficient
 from argbest.papers.claims.dec_classes import spikes, two_arms
 from argbest.papers.claims.record import Record
-from argbest.papers.dec import decision_estimation_coefficient
 
 STATEMENT = """A class is learnable exactly when, for every eps, the variant coefficient dec is
 below 1 at the radius that some number of pulls earns. Every finite table has dec below 1, so the

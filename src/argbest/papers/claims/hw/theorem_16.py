@@ -6,12 +6,12 @@ from fractions import Fraction
 from argbest.core.problem import Problem
 from argbest.core.table import Table
 from argbest.engine.summary import Summary
+from argbest.learners.dec import Algorithm3, ExponentialWeights
+from argbest.learners.dec.schedule import final_phase
 from argbest.learners.fixed.shortlist import noise_to_eps
+from argbest.measures import decision_estimation_coefficient
 from argbest.papers.claims.experiments import near_ties, trial
 from argbest.papers.claims.record import Record, errs_within
-from argbest.papers.dec import decision_estimation_coefficient
-from argbest.papers.learners.dec import Algorithm3, ExponentialWeights
-from argbest.papers.learners.dec.schedule import final_phase
 
 STATEMENT = """Algorithm 3 finds a good arm but for a chance of delta. It spends T pulls on
 exploring and validating, and then only what Algorithm 1 would if gamma were 1 - dec, where dec is

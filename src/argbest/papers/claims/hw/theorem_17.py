@@ -5,8 +5,8 @@ import numpy as np
 from argbest import gallery
 from argbest.core.problem import Problem
 from argbest.core.table import Table
+from argbest.measures import dec_curve
 from argbest.papers.claims.record import Record
-from argbest.papers.dec import dec_curve
 from argbest.solvers.gamma import maximin_volume
 
 STATEMENT = """Every learnable class has dec below 1. The reason is that dec is at most 1 - gamma at

@@ -5,9 +5,9 @@ from fractions import Fraction
 
 from argbest import gallery
 from argbest.core.problem import Problem
+from argbest.measures import query_complexity
 from argbest.papers.claims.experiments import budget, gamma, trial
 from argbest.papers.claims.record import Record
-from argbest.papers.measures.queries import query_complexity
 from argbest.solvers.floors import binary_floor
 
 STATEMENT = """gamma does not fix the query complexity. For eps below 1/3, trees with one gamma need

@@ -9,9 +9,9 @@ import numpy as np
 from argbest import gallery
 from argbest.core.problem import Problem
 from argbest.core.table import Table
+from argbest.measures import query_complexity
 from argbest.papers.claims.experiments import budget, gamma, settled, trial
 from argbest.papers.claims.record import Record
-from argbest.papers.measures.queries import query_complexity
 
 STATEMENT = """Adapting can save exponentially many pulls. On the tree with gamma = 2^-depth, the
 descent needs about log(1/gamma) pulls, and any learner that fixes its pulls beforehand needs about

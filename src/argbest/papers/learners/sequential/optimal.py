@@ -13,8 +13,8 @@ from argbest.errors import InputError
 from argbest.jit import jitable
 from argbest.learners.draws import draw_cumulative
 from argbest.learners.protocol import MISFIT, NO_ARM, RUNNING, Prepared, Recipe
-from argbest.papers.measures import expected_pulls
-from argbest.papers.measures.sequential_checks import ANSWER, Machine, proved_ceilings
+from argbest.measures import sample_complexity
+from argbest.measures.sequential_checks import ANSWER, Machine, proved_ceilings
 from argbest.solvers.search.limit import Limit
 
 _WORK = 5e6
@@ -103,11 +103,11 @@ def prepare(problem: Problem, *, file: str | None = None, machine: Any = None) -
 
     One given as `machine` or in a `file` is confirmed on the table, and not solved for.
     """
-    expected_pulls.require_coins(problem)
+    sample_complexity.require_coins(problem)
     notes: tuple[str, ...] = ()
     if machine is None and file is None:
-        limit, accuracy = Limit(work=_WORK), expected_pulls.ACCURACY
-        found = expected_pulls.solve(problem, limit, average=False, accuracy=accuracy)
+        limit, accuracy = Limit(work=_WORK), sample_complexity.ACCURACY
+        found = sample_complexity.solve(problem, limit, average=False, accuracy=accuracy)
         longer = "argbest measure expected-pulls --json > FILE, and --learner optimal,file=FILE"
         if (machine := found.certificate.get("machine")) is None:
             raise InputError(f"A short search found no learner for this table. Try: {longer}.")
@@ -116,13 +116,13 @@ def prepare(problem: Problem, *, file: str | None = None, machine: Any = None) -
                 f"In its worst scenario this learner averages {found.upper:.4g} pulls, and a "
                 f"longer search might find one with as few as {found.lower:.4g}. Try: {longer}.",
             )
-    given = expected_pulls.machine_from_dict(machine if file is None else _read(file))
+    given = sample_complexity.machine_from_dict(machine if file is None else _read(file))
     if (error := max(proved_ceilings(problem, given)[1])) > problem.exact_delta:
         raise InputError(
             f"In some scenario this machine may be wrong with chance {float(error):g}, which is "
             f"above delta ({problem.delta:g}). Use the table, eps and delta that it was made for."
         )
-    settings = {"machine": expected_pulls.machine_to_dict(given)}
+    settings = {"machine": sample_complexity.machine_to_dict(given)}
     return Prepared(Follow.start(problem, given), "proven", settings=settings, notes=notes)
 
 

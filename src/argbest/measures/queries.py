@@ -1,0 +1,188 @@
+"""Query complexity: the least hard cap on pulls that serves every scenario."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from argbest.core.problem import Problem, require_problem
+from argbest.errors import InputError
+from argbest.measures import checks
+from argbest.measures.noisy import noisy_pulls
+from argbest.results import columns, counted, figure, paragraph
+from argbest.solvers.floors import Bound
+from argbest.solvers.result import OUT_OF_TIME, Measure, Side
+from argbest.solvers.search.fixed_sets import smallest_set
+from argbest.solvers.search.limit import TIME_LIMIT, Limit
+from argbest.solvers.search.randomised import fewest_pulls, is_sure_anyway, waiting_for_mixtures
+from argbest.solvers.search.space import Space, require_table
+from argbest.solvers.search.sure import Sure, adversary, shallowest_tree, shortened
+from argbest.solvers.trees import Strategy, surely
+
+_PROOF_WORK = 1e6
+
+
+@dataclass(frozen=True)
+class Queries(Measure):
+    """Query complexity, with the evidence for both bounds.
+
+    Attributes:
+        strategy: Serves every scenario within `upper` pulls.
+        scenarios: With fewer pulls than `lower`, every learner fails too often in a scenario drawn
+            from these.
+        adversary: Proves the floor instead, where no tree may ever fail: sets of scenarios with the
+            pulls that they need, each following from earlier ones.
+        bounds: Under noise, each floor and ceiling by name.
+        non_adaptive: Whether all pulls are chosen before the first.
+        reason: What the bounds rest on, or why they do not meet, in words.
+    """
+
+    strategy: Strategy | None = None
+    scenarios: dict[Any, Fraction] | None = None
+    adversary: list[tuple[list[Any], int]] | None = None
+    bounds: tuple[Bound, ...] = ()
+    non_adaptive: bool = False
+    reason: str = ""
+
+    @property
+    def certificate(self) -> dict[str, Any]:
+        claims = [{"scenarios": rows, "pulls": pulls} for rows, pulls in self.adversary or ()]
+        parts = {
+            "trees": self.strategy and self.strategy.to_dict()["trees"],
+            "scenarios": self.scenarios,
+            "adversary": claims,
+            "bounds": self.bounds,
+            "reason": self.reason,
+        }
+        return {key: part for key, part in parts.items() if part}
+
+    @property
+    def checkable(self) -> Side:
+        by_argument = self.bounds and self.lower and not self.scenarios
+        return None if self.strategy is None or by_argument else "both bounds"
+
+    def check(self, problem: Problem) -> bool:
+        """Confirm both bounds in exact arithmetic, with code that shares nothing with the solver.
+
+        Unless `adversary` or counting proves the floor, this tries every tree, which is slow.
+
+        Args:
+            problem: The problem that it was computed for.
+        """
+        if not self.checkable:
+            raise InputError("A bound here rests on a proof, and has no certificate to check.")
+        adaptive = not self.non_adaptive
+        return checks.confirms_pulls(
+            problem, self.certificate, int(self.lower), int(self.upper), adaptive=adaptive
+        )
+
+    def __str__(self) -> str:
+        parts = [self.headline(), paragraph(self.reason)]
+        if self.bounds:
+            ranked = sorted(self.bounds, key=lambda bound: (bound.pulls, bound.side))
+            sides = {"lower": "at least", "upper": "at most"}
+            lines = [(sides[bound.side], figure(bound.pulls), bound.name) for bound in ranked]
+            parts.append(columns(["", "pulls", "source"], lines, align="<><"))
+        if self.strategy is not None:
+            pulls = counted(self.strategy.pulls, "pull")
+            parts.append(f"This takes at most {pulls}:\n{self.strategy}")
+        return "\n\n".join(part for part in parts if part)
+
+
+def query_complexity(
+    problem: Problem, *, non_adaptive: bool = False, time_limit: float = TIME_LIMIT
+) -> Queries:
+    """Return the least hard cap on pulls that errs with chance at most delta in every scenario.
+
+    This is Definition 1 of Brukhim et al., under the problem's noise.
+
+    Args:
+        problem: A problem on a table, or on a class of the gallery.
+        non_adaptive: All pulls are chosen before the first.
+        time_limit: Seconds, after which the result is an interval.
+
+    Examples:
+        >>> problem = Problem(gallery.needle(k=3), eps=0.1, noise="none")
+        >>> query_complexity(problem).value
+        2.0
+    """
+    require_problem(problem)
+    limit = Limit.of(time_limit)
+    if not problem.is_listed:
+        return _ask_class(problem, non_adaptive)
+    require_table(problem, "Query complexity")
+    if not problem.noise.is_exact:
+        return _noisy(problem, limit, non_adaptive)
+    space = Space(problem)
+    if non_adaptive or not is_sure_anyway(space, 1 - problem.exact_delta):
+        return _mixed_or_fixed(problem, space, limit, non_adaptive)
+    sure = shallowest_tree(space, limit)
+    strategy = Strategy(surely(shortened(space, sure, limit)), space.table)
+    claims, reason = named_adversary(sure, limit), _unfinished(sure.lower, sure.upper)
+    return Queries("queries", sure.lower, sure.upper, strategy, None, claims, reason=reason)
+
+
+def named_adversary(sure: Sure, limit: Limit) -> list[tuple[list[Any], int]] | None:
+    """Return the claims that prove a sure tree's floor, in the scenarios' names."""
+    claims = adversary(sure, Limit(work=_PROOF_WORK) if sure.lower == sure.upper else limit)
+    if sure.search is None or not claims:
+        return None
+    sets = sure.search.sets
+    names = sets.space.table.scenarios
+    return [([names[row] for row in sets.members(rows)], pulls) for rows, pulls in claims]
+
+
+def named_prior(problem: Problem, prior: list[int]) -> dict[Any, Fraction] | None:
+    """Return weights on the rows as chances of the scenarios, without the zeros."""
+    total, names = sum(prior), problem.table.scenarios
+    return {names[row]: Fraction(w, total) for row, w in enumerate(prior) if w} or None
+
+
+def _mixed_or_fixed(problem: Problem, space: Space, limit: Limit, non_adaptive: bool) -> Queries:
+    delta = Fraction(0) if is_sure_anyway(space, 1 - problem.exact_delta) else problem.exact_delta
+    sure = shallowest_tree(space, limit.share(0.25))
+    most = sure.upper
+    if non_adaptive:
+        sure = smallest_set(sure, limit.share(0.5 if delta else 1))
+        most = len({node.arm for node in sure.tree if node.branches})
+    lower, upper, mixture, prior = sure.lower, most, surely(sure.tree), list[int]()
+    reason = ""
+    if delta:
+        span = str(most) if sure.lower == most else f"between {sure.lower} and {most}"
+        with waiting_for_mixtures(span, 1 - delta, limit):
+            best = fewest_pulls(space, sure, 1 - delta, limit, adaptive=not non_adaptive)
+        lower, upper, mixture, prior = best.lower, best.upper, best.mixture, best.prior
+        if upper == most and not non_adaptive:
+            mixture = surely(shortened(space, sure, limit))
+        reason = (
+            f"That allows a chance of {problem.delta:g} to be wrong. With delta 0, it is {span}. "
+        )
+    strategy, scenarios = Strategy(mixture, space.table), named_prior(problem, prior)
+    reason = (reason + _unfinished(lower, upper)).strip()
+    return Queries("queries", lower, upper, strategy, scenarios, None, (), non_adaptive, reason)
+
+
+def _noisy(problem: Problem, limit: Limit, non_adaptive: bool) -> Queries:
+    found = noisy_pulls(problem, limit, adaptive=not non_adaptive)
+    strategy = Strategy(found.mixture, problem.table) if found.mixture else None
+    scenarios, bounds = named_prior(problem, found.prior), tuple(found.bounds)
+    reason = f"This assumes that {problem.noise.describe()}."
+    return Queries(
+        "queries", found.lower, found.upper, strategy, scenarios, None, bounds, non_adaptive, reason
+    )
+
+
+def _ask_class(problem: Problem, non_adaptive: bool) -> Queries:
+    method = getattr(problem.source, "known_queries", None)
+    known = None if method is None or non_adaptive else method(problem)
+    if known is None:
+        kind = "non-adaptive query complexity" if non_adaptive else "query complexity"
+        raise InputError(
+            f"The class ({getattr(problem.source, 'name', '')}) is not a table, and does not know "
+            f"its {kind} under these options. Use a finite table of it, or see: argbest plan."
+        )
+    lower, upper, reason = known
+    return Queries("queries", lower, upper, reason=reason)
+
+
+def _unfinished(lower: int, upper: int) -> str:
+    return "" if lower == upper else OUT_OF_TIME

@@ -1,0 +1,1 @@
+"""Exact searches that only the measures use."""

@@ -1,1 +1,0 @@
-"""Measures that no learner needs. `argbest.measures` is their public face."""

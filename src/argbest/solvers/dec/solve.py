@@ -1,0 +1,96 @@
+"""The variant at one centre: the exact search first, and the compiled one if that runs long."""
+
+import contextlib
+import time
+from fractions import Fraction
+
+import numpy as np
+
+from argbest.jit import compiled
+from argbest.solvers.covering import distinct_rows
+from argbest.solvers.dec.branching import CANDIDATE, FINISHED, Branching, advance
+from argbest.solvers.dec.distances import Distances
+from argbest.solvers.dec.games import OutOfTime, check_time
+from argbest.solvers.dec.losses import Misses
+from argbest.solvers.dec.relaxation import COVERED, EXCLUDED, FREE
+from argbest.solvers.dec.search import Plan, Solution, plan_for, search
+
+RESOLUTION = 1e-6
+"""The compiled search takes two values of 1 / gamma this close to be the same."""
+
+_PROOF_WORK = 200_000  # Cases times cells.
+_FEWEST_CASES, _MOST_CASES = 10, 1000
+_MOST_ARMS = 600
+_NODE_WORK = 2_000_000  # Nodes times cells between looks at the clock.
+_WIDEST = 1e8  # In squared radii: beyond that, floats lose the small distances.
+
+
+def solve(distances: Distances, misses: Misses, deadline: float) -> Solution:
+    """Return the coefficient at a centre, or bounds on it at the deadline."""
+    rough, limit = distances.rough, float(distances.limit)
+    if rough.shape[1] > _MOST_ARMS or rough.max() + distances.slack > _WIDEST * limit:
+        return search(distances, misses, deadline=deadline)
+    cases = int(np.clip(_PROOF_WORK // rough.size, _FEWEST_CASES, _MOST_CASES))
+    found = search(distances, misses, cases=cases, deadline=deadline)
+    if found.proof is not None or time.monotonic() > deadline:
+        return found
+    return branch_and_bound(distances, misses, found.plan, deadline)
+
+
+def branch_and_bound(distances: Distances, misses: Misses, plan: Plan, deadline: float) -> Solution:
+    """Improve on a plan. If time runs short, spend the last third raising the lower bound."""
+    descent = _Descent(distances, misses, plan)
+    with contextlib.suppress(OutOfTime):
+        descent.run(np.inf, (time.monotonic() + 2 * deadline) / 3)
+        return Solution(descent.plan.value, descent.plan)
+    lower, size = Fraction(0), Fraction(1)
+    with contextlib.suppress(OutOfTime):
+        while lower < descent.plan.value:
+            size += Fraction(int(size) // 4 + 1, 4)
+            descent.run(float(size), deadline)
+            lower = min(1 - 1 / size, descent.plan.value)
+    return Solution(lower, descent.plan)
+
+
+class _Descent:
+    """Drives the compiled search, and settles each of its candidates in exact arithmetic."""
+
+    def __init__(self, distances: Distances, misses: Misses, plan: Plan) -> None:
+        self.plan = plan
+        self._distances, self._misses = distances, misses
+        # Every q gives a row its least distance, so only the excess counts: a tighter relaxation.
+        limit, widened = float(distances.limit), distances.rough + distances.slack
+        least = np.minimum(widened.min(axis=1, keepdims=True), 0.99 * limit)
+        self._relaxed = (widened - least) / (limit - least)
+        # Where good sets are equal or disjoint, 1 / gamma counts them, so it falls in whole steps.
+        disjoint = misses.good[distinct_rows(misses.good)].sum(axis=0).max() == 1
+        self._step = 0.99 if disjoint else RESOLUTION
+
+    def run(self, size: float, deadline: float) -> None:
+        """Find the best plan among those whose 1 / gamma is below `size`."""
+        tree = Branching.start(self._misses.good, self._relaxed)
+        proceed = compiled(advance, tree, 1.0, 1)
+        nodes = 1 + _NODE_WORK // (tree.program.tableau.size + self._relaxed.size)
+        while self.plan.value > 0:
+            check_time(deadline)
+            cutoff = min(size, float(1 / (1 - self.plan.value)) - self._step)
+            status = proceed(tree, cutoff, nodes)
+            if status == FINISHED or (status == CANDIDATE and not self._settle(tree, deadline)):
+                return
+
+    def _settle(self, tree: Branching, deadline: float) -> bool:
+        """Take the candidate if it is real, or else split it. Tell whether any node is left."""
+        sides = tree.program.sides
+        uncovered = (sides == FREE) & (tree.program.amounts[COVERED] < 1 - RESOLUTION)
+        out = np.flatnonzero((sides == EXCLUDED) | uncovered).tolist()
+        possible, mixture = self._distances.exclude(out, deadline) if out else (True, self.plan.q)
+        if possible:
+            plan = plan_for(mixture, self._distances, self._misses)
+            if plan.value < self.plan.value:
+                self.plan = plan
+                return True
+        suspects = range(len(sides)) if possible else mixture
+        if free := [row for row in suspects if sides[row] == FREE]:
+            tree.descend(free[0])
+            return True
+        return tree.backtrack()
