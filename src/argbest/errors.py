@@ -3,12 +3,11 @@
 import contextlib
 import difflib
 import importlib
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import ModuleType
 from typing import Any
 
-_FLAG = re.compile(r"(?<![\w'\"-])--([a-z][a-z-]*[a-z])")  # Not within a user's quoted text.
+from argbest.messages import first_option, renamed
 
 
 class ArgbestError(Exception):
@@ -19,23 +18,27 @@ class InputError(ArgbestError, ValueError):
     """The input cannot be used. The message names the cause and the mend.
 
     Args:
-        message: It spells options as flags, and `worded` spells them in other terms.
-        option: The keyword of the option at fault, such as "cell_noise"; by default that of the
-            first flag in the message, if there is one.
+        message: Its advice is for Python, as in "Give `cell_noise=0`."
+        option: The keyword of the option at fault, such as "cell_noise"; by default the first
+            that the message names, if there is one.
+        code: The kind of fault, for a program to act on: "input", "unknown" (a name that is none
+            of the choices), "missing" or "exists" (a study), or "conflict" (with a result).
+        **fields: The facts that go with the code, which are kept as the dict `fields`.
     """
 
-    def __init__(self, message: str = "", option: str | None = None) -> None:
+    def __init__(
+        self, message: str = "", option: str | None = None, *, code: str = "input", **fields: Any
+    ) -> None:
         super().__init__(message)
-        flag = _FLAG.search(message)
-        self.option = option or (flag and flag[1].replace("-", "_"))
+        self.option, self.code, self.fields = option or first_option(message), code, fields
 
     def worded(self, name: Callable[[str], str]) -> str:
-        """Return the message with `name(keyword)` in place of each flag, as a form would need.
+        """Return the message with `name(keyword)` in place of each option, as a form would need.
 
         Args:
             name: Turns a keyword, such as "cell_noise", into your words for it.
         """
-        return _FLAG.sub(lambda flag: name(flag[1].replace("-", "_")), str(self))
+        return renamed(str(self), name)
 
 
 @contextlib.contextmanager
@@ -91,9 +94,10 @@ def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:
     words = [str(choice) for choice in choices]
     close = difflib.get_close_matches(str(name)[:200], words[:5000], n=1)
     guess = f" Did you mean {close[0]!r}?" if close else ""
-    return InputError(
+    message = (
         f"There is no {kind} {str(name)!r}.{guess} Choose from: {listed(words, 40) or 'none'}."
     )
+    return InputError(message, code="unknown", kind=kind, name=str(name), choices=words)
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -1,15 +1,18 @@
 """What all results share: plain dicts, and text for a terminal or notebook."""
 
+import copy
 import dataclasses
 import math
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 WIDTH = 96
+_MESSAGES = ("statement", "warnings", "note", "notes", "reason")
+_T = TypeVar("_T")
 
 
 class Result:
@@ -47,6 +50,25 @@ def plain(value: Any) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
     return value if isinstance(value, bool | int | float | str | None) else str(value)
+
+
+def reworded(result: _T, say: Callable[[str], str]) -> _T:
+    """Return a copy of a result in which `say` has reworded the messages, and none of the data."""
+
+    def changed(name: str, value: Any) -> Any:
+        if isinstance(value, list) and value and (name in _MESSAGES or _has_messages(value[0])):
+            return [changed(name, item) for item in value]
+        if name in _MESSAGES and isinstance(value, str):
+            return say(value)
+        return reworded(value, say) if _has_messages(value) else value
+
+    found = copy.copy(result)
+    vars(found).update({name: changed(name, value) for name, value in vars(result).items()})
+    return found
+
+
+def _has_messages(value: Any) -> bool:
+    return isinstance(value, Result) and any(name in vars(value) for name in _MESSAGES)
 
 
 def learners_notes(result: Result) -> list[str]:
@@ -104,7 +126,11 @@ def heaviest(kind: str, weights: Mapping[Any, Fraction], most: int = 12) -> str:
     """Tabulate the largest weights of a distribution."""
     ranked = sorted(weights.items(), key=lambda item: -item[1])
     lines = [(name, w if w.denominator < 1000 else figure(w)) for name, w in ranked[:most]]
-    more = f"\n  and {len(ranked) - most:,} more (see --json)" if len(ranked) > most else ""
+    more = (
+        f"\n  and {len(ranked) - most:,} more (see --json, or to_dict())"
+        if len(ranked) > most
+        else ""
+    )
     return columns([kind, "weight"], lines) + more
 
 

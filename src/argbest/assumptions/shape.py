@@ -71,6 +71,6 @@ def shape_warnings(problem: Problem, rows: Ints | None = None) -> list[str]:
     subject = "The means break" if len(table.scenarios) == 1 else "These scenarios break"
     which = "" if len(table.scenarios) == 1 else f": {names}"
     return [
-        f"{subject} --assume {problem.assume}{which}. The guarantee does not cover them. "
-        f"It would with --tolerance {distances.max() * 1.005:.3g}."
+        f"{subject} `assume={problem.assume!r}`{which}. The guarantee does not cover them. "
+        f"It would with `tolerance={distances.max() * 1.005:.3g}`."
     ]

@@ -24,6 +24,7 @@ from argbest.cli.simulate import backtest, simulate
 from argbest.cli.study import serve, start, status
 from argbest.cli.sweep import sweep
 from argbest.errors import ArgbestError
+from argbest.messages import as_flag, for_commands
 
 _PASSWORD = re.compile(r"(?<=://)([^:/@\s]*:)\S+(?=@)|(password=)[^&\s)]+", re.IGNORECASE)
 
@@ -42,6 +43,11 @@ class _Commands(TyperGroup):
             if isinstance(message := getattr(error, "message", None), str):
                 error.message = _masked(message)  # type: ignore[attr-defined]
             raise
+
+
+class _Notes(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        return for_commands(record.message)
 
 
 app = typer.Typer(
@@ -71,6 +77,7 @@ def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     atexit.register(gc.freeze)  # Spares a last collection, which is most of the time to exit.
     log, handler = logging.getLogger("argbest"), logging.StreamHandler(sys.stderr)
+    handler.setFormatter(_Notes())
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     for stream in (sys.stdout, sys.stderr):
@@ -82,8 +89,9 @@ def main(arguments: list[str] | None = None) -> None:
     except ArgbestError as error:
         from argbest.results import printable
 
-        text, option = _masked(str(error)), getattr(error, "option", None)
-        if option and (flag := f"--{option.replace('_', '-')}") not in text:
+        typed = sys.argv[1:] if arguments is None else arguments
+        text, option = for_commands(_masked(str(error)), typed), getattr(error, "option", None)
+        if option and (flag := as_flag(option)) not in text:
             text += f" (This concerns {flag}.)"
         print("Error:", "\n".join(map(printable, text.split("\n"))), file=sys.stderr)
         sys.exit(2)

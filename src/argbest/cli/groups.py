@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from argbest.messages import as_flag
 from argbest.schema import Group, Option
 
 Command = Callable[..., None]
@@ -17,7 +18,7 @@ _METAVARS = {"number": "NUMBER", "columns": "COLS", "arm": "ARM", "arms": "ARM"}
 
 def flag(keyword: str, option: Option) -> Any:
     """Return the option as typer takes it."""
-    spelled = option.flag or f"--{keyword.replace('_', '-')}"
+    spelled = option.flag or as_flag(keyword)
     metavar = option.metavar or _METAVARS.get(option.kind)
     return typer.Option(spelled, metavar=metavar, help=option.help)
 

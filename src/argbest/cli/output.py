@@ -13,6 +13,7 @@ from typing import IO, TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from argbest.errors import ArgbestError, InputError
+from argbest.messages import for_commands
 
 if TYPE_CHECKING:
     from argbest.core.problem import Problem
@@ -30,8 +31,11 @@ class Output:
 
     def show(self, result: "Result", problem: "Problem | None" = None) -> None:
         """Print the result and its warnings, then write its page, which may show the problem."""
-        from argbest.results import printable, warning_lines
+        from argbest.results import printable, reworded, warning_lines
 
+        about = getattr(result, "_problem", problem)
+        names = about.arms if about is not None and about.is_listed else ()
+        result = reworded(result, lambda message: for_commands(message, names))
         print(json.dumps(result.to_dict(), indent=2) if self.as_json else result.body(), flush=True)
         for line in warning_lines(result):
             print("\n" + line, file=sys.stderr)

@@ -12,6 +12,7 @@ from argbest.cli.output import Output, output_options
 from argbest.cli.problem import Budget
 from argbest.cli.study import Force, Where, spelled
 from argbest.errors import InputError
+from argbest.messages import for_commands
 
 if TYPE_CHECKING:
     from argbest.studies.study import Study
@@ -74,7 +75,7 @@ def ask(
             advice = f"Fill in its rewards, then use: {spelled('tell', where, '--file', file)}"
             print(printable(f"Wrote {file}. {advice}"), file=sys.stderr)
     elif not asked.trials:
-        print(asked, file=sys.stderr)
+        print(for_commands(str(asked)), file=sys.stderr)
 
 
 def export(

@@ -13,6 +13,7 @@ from argbest.cli.factors import extras, space_of
 from argbest.cli.groups import flags
 from argbest.cli.listing import split_names
 from argbest.errors import InputError, listed
+from argbest.messages import as_flag
 from argbest.schema import DIALECT, LAYOUT, SOURCE
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ def load_source(source: str, layout: dict[str, Any]) -> Any:
         from argbest.papers.gallery.sat import sat
 
         for name in layout:
-            raise InputError(f"--{name.replace('_', '-')} describes a table, not a DIMACS formula.")
+            raise InputError(f"{as_flag(name)} describes a table, not a DIMACS formula.")
         return sat(file=source)
     from argbest.files import read_table
     from argbest.files.advice import NeedsOptions
@@ -155,4 +156,4 @@ def _with_extras(found: Any, layout: dict[str, Any]) -> Any:
 
 def _refuse_layout(layout: dict[str, Any], source: str) -> None:
     for name in (name for name in layout if name != "outcomes"):
-        raise InputError(f"--{name.replace('_', '-')} describes a file, and {source} is none.")
+        raise InputError(f"{as_flag(name)} describes a file, and {source} is none.")

@@ -66,8 +66,8 @@ class Arms(Space):
         assumption = to_assumption(usual if stated is None else stated)
         if assumption.uses_rows and not self.has_truths:
             raise InputError(
-                f"--assume {assumption} needs a table of means, and this is only a list of arms. "
-                "Give a table, or use --assume nothing."
+                f"`assume='{assumption}'` needs a table of means, and this is only a list of arms. "
+                "Give a table, or use `assume='nothing'`."
             )
         return assumption
 

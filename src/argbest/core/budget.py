@@ -29,7 +29,7 @@ def to_budget(given: Any, problem: Problem) -> Budget:
         if in_trials := _TRIALS.fullmatch(given.strip()):
             return Budget(_to_trials(in_trials[1]), None)
         if problem.costs is None and given.strip(_SIGNS) != given.strip():
-            raise InputError("A budget in money needs the trials' costs. Give --cost.", "budget")
+            raise InputError("A budget in money needs the trials' costs. Give `cost=`.", "budget")
         given = given.strip(_SIGNS)
     if problem.costs is None:
         return Budget(_to_trials(given), None)
@@ -51,8 +51,8 @@ def to_money(given: Any, problem: Problem) -> float:
         return math.inf
     if (cost := to_budget(given, problem).cost) is None:
         raise InputError(
-            "Here a budget is in money, and needs the trials' costs: give --cost. To cap the "
-            "pulls, give --max-pulls.",
+            "Here a budget is in money, and needs the trials' costs: give `cost=`. To cap the "
+            "pulls, give `max_pulls=`.",
             "budget",
         )
     return cost

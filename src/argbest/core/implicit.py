@@ -75,7 +75,7 @@ class ImplicitClass(Space):
 
     def assumption(self, stated: Assumption | str | None, *, paired: bool) -> Assumption:
         if stated is not None:
-            raise InputError(f"The class ({self.name}) is its own assumption. Drop --assume.")
+            raise InputError(f"The class ({self.name}) is its own assumption. Drop `assume=`.")
         return InClass(self.name, self.learner)
 
     def __repr__(self) -> str:

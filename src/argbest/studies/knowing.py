@@ -21,7 +21,7 @@ def make_room(journal: Journal) -> None:
     if not journal.problem.over:
         raise InputError(
             "Known scores count toward the average over these very blocks, and are no random "
-            "sample of any others. To ask about that average: argbest amend STUDY --over blocks"
+            "sample of any others. To ask about that average, use `study.amend(over='blocks')`."
         )
     if not journal.follower().picks_blocks and journal.ledger.verdict is None:
         entry = choose_learner(journal.definition, journal.problem.question.learner)[1]
@@ -37,7 +37,7 @@ def require_learner(prepared: Prepared) -> None:
     if not picks_blocks(prepared.learner) and prepared.budget != 0:
         raise InputError(
             f"The learner {prepared.name} meets the blocks in one random order, so known scores "
-            "cannot count. Start a study without --learner."
+            "cannot count. Start a study without `learner=`."
         )
 
 
@@ -61,7 +61,10 @@ def add_known(journal: Journal, cells: Cells, *, correct: bool) -> None:
                 raise InputError(
                     f"The score of {cells.name(place)} is already known as "
                     f"{ledger.known_score[entry]:g}, not {score:g}. If that was a typo, repeat "
-                    "this with --correct."
+                    "this with `correct=True`.",
+                    code="conflict",
+                    first=float(ledger.known_score[entry]),
+                    then=float(score),
                 )
             journal.record("known", arm=arm, reward=score, block=block, replaces=entry)
 

@@ -135,7 +135,7 @@ def new_file(path: str | os.PathLike[str]) -> Iterator[IO[str]]:
         if not isinstance(error, OSError):
             raise
         raise InputError(
-            f"Cannot write {path}: {error.strerror}. `argbest export STUDY --pending` writes the "
+            f"Cannot write {path}: {error.strerror}. `study.sheet()` writes the "
             "sheet of pending trials again."
         ) from None
 

@@ -37,6 +37,8 @@ STATUS: dict[Code, int] = {
 class Refusal(ab.InputError):
     """A refusal that is already in plain words. `cells` blames single results."""
 
+    code: Code
+
     def __init__(
         self,
         message: str,
@@ -44,8 +46,8 @@ class Refusal(ab.InputError):
         option: str | None = None,
         cells: Iterable[dict[str, Any]] = (),
     ) -> None:
-        super().__init__(message)
-        self.code, self.option, self.cells = code, option, list(cells)
+        super().__init__(message, code=code)
+        self.option, self.cells = option, list(cells)
 
     @classmethod
     def of(cls, error: ab.ArgbestError, say: Wording | None = None) -> "Refusal":

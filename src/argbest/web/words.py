@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterable
 
-import argbest as ab
+from argbest.messages import ADVICE, QUOTED, as_flag, renamed, respelled
 from argbest.schema import OPTIONS
 
 LABELS = {keyword: option.label for keyword, option in OPTIONS.items()} | {
@@ -14,6 +14,7 @@ LABELS = {keyword: option.label for keyword, option in OPTIONS.items()} | {
 }
 """What the page calls each of the library's options."""
 
+_PHRASES = {python: advice.page for python, advice in ADVICE.items() if advice.page}
 _ADVICE = {
     r"[;,]? or use --force, which gives up the guarantee for good": "",
     r", which `argbest [^`]*` lists": "",
@@ -68,7 +69,6 @@ _JARGON = re.compile(rf"\b(?:(an?|the|this|larger|smaller) )?({'|'.join(_WORDS)}
 _COMMAND = re.compile(r"`|\bargbest [a-z]+ STUDY|\b[Ii]n Python\b|\bcommand line\b")
 _CLAUSE = re.compile(r"(?<=[.?]) +(?=[A-Z(`“\ue000])|(?<=;) ")
 _PLACEHOLDER = re.compile(r"(?<=”) (?:VALUE|COLS?|FILE|NAME|NUMBER|ARM|SD|[NKVEQ])\b")
-_QUOTED = r"(?<!\w)'[^'\n]*'(?!\w)|(?<!\w)\"[^\"\n]*\"(?!\w)"
 _CHOICES = r"(?<=Choose from: ).*?(?=\.(?: |$))"
 _AT_RISK = re.compile(rf"{_JARGON.pattern}|--|`|[.?;] |  |argbest|Python|[Tt]ell", re.I)
 _KEPT = re.compile("\ue000(\\d+)\ue001")
@@ -92,12 +92,13 @@ class Wording:
             kept.append(match[0])
             return f"\ue000{len(kept) - 1}\ue001"
 
+        message = respelled(message, as_flag, _PHRASES, self._names)
         names = [re.escape(name) for name in self._names if name in message][:_MOST_NAMES]
-        own = [_CHOICES, _QUOTED, "\ue000", *(rf"(?<![\w-]){name}(?!\w)" for name in names)]
+        own = [_CHOICES, QUOTED, "\ue000", *(rf"(?<![\w-]){name}(?!\w)" for name in names)]
         text = re.sub("|".join(own), keep, message)
         for pattern, advice in _ADVICE.items():
             text = re.sub(pattern, advice, text)  # type: ignore[call-overload]
-        text = ab.InputError(_without_commands(text)).worded(label)
+        text = renamed(_without_commands(text), label)
         parts = re.split("(“[^”]*”)", _PLACEHOLDER.sub("", text))
         parts[::2] = [_JARGON.sub(_everyday, part) for part in parts[::2]]
         text = re.sub(r" +([.,;])(?= |$)", r"\1", " ".join("".join(parts).split()))

@@ -76,8 +76,8 @@ def checked_format(location: Location, stored: object) -> int:
 def no_study(location: Location) -> InputError:
     """Return the error for a file that holds something else."""
     return InputError(
-        f"{location} is not an argbest study, and was left as it is. The study's own file, such "
-        "as doses.db, comes first on the command line; `argbest start` creates it."
+        f"{location} is not an argbest study, and was left as it is. Give the study's own file, "
+        "such as doses.db; `Study.create` creates it."
     )
 
 

@@ -75,7 +75,8 @@ class Store:
     def _open(self) -> int:
         missing = InputError(
             f"There is no study at {self.location}. Check the name, or create it with "
-            "`argbest start`."
+            "`Study.create`.",
+            code="missing",
         )
         if self.location.path is not None and not os.path.exists(self.location.path):
             raise missing
@@ -154,7 +155,8 @@ def _taken(location: Location) -> InputError:
     other = "another file name" if location.path else "another name, by adding ?study=NAME"
     return StudyExists(
         f"There is already a study at {location}, and it was left as it is. Go on with it "
-        f"(`argbest status`, `argbest ask`), or start under {other}."
+        f"(`Study.open`), or start under {other}.",
+        code="exists",
     )
 
 

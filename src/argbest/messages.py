@@ -1,0 +1,100 @@
+"""The advice in messages. The library writes it for Python, and each front end respells it.
+
+A message is plain text, so it can be joined to others, stored and sent as JSON. Within it, an
+option is a keyword argument in backticks, and anything else that depends on the reader is a key
+of `ADVICE`. Only those are ever respelled.
+"""
+
+import ast
+import re
+import shlex
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+
+class Advice(NamedTuple):
+    """A phrase as the command line and a page say it. A page that cannot do it has None."""
+
+    command: str
+    page: str | None = None
+
+
+ADVICE = {
+    "`assume='factors'`": Advice("--assume factors", "a search over factors"),
+    "`assume='history'`": Advice("--assume history", "“A new case like these”"),
+    "`assume='nothing'`": Advice("--assume nothing", "“Assume nothing”"),
+    "`assume='table'`": Advice("--assume table", "“It is one of these”"),
+    "`over='blocks'`": Advice("--over blocks", "“Only these blocks matter”"),
+    "repeat this with `correct=True`": Advice(
+        "repeat this with --correct", "correct it under Results"
+    ),
+    "`study.amend(over='blocks')`": Advice(
+        "`argbest amend STUDY --over blocks`", "“Only these blocks matter” under Changes"
+    ),
+    "`study.sheet()`": Advice("`argbest export STUDY --pending`"),
+    "`Study.create`": Advice("`argbest start`"),
+    "`Study.open`": Advice("`argbest status`, `argbest ask`"),
+}
+"""By their wording for Python: the calls, and the options that a page has its own words for."""
+
+Spelling = Callable[[str, Any], str]
+"""Writes an option, given its keyword and its value. The value is None if none is advised."""
+
+QUOTED = r"""(?<!\w)(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")(?!\w)"""
+_VALUE = rf"True|False|-?\d+(?:\.\d+)?(?:e[-+]?\d+)?|{QUOTED}"
+_OPTION = rf"`(?P<keyword>[a-z][a-z_]*)=(?P<value>{_VALUE})?`"
+_FLAG = r"(?<![\w'\"-])--(?P<flag>[a-z][a-z-]*[a-z])"
+
+
+def respelled(
+    message: str, spell: Spelling, phrases: Mapping[str, str], names: Iterable[object] = ()
+) -> str:
+    """Respell a message's options and phrases. Quoted text and these names stay as they are."""
+    if "`" not in message:
+        return message
+    own = {name: name for name in map(str, names) if "`" in name and name in message}
+    known = {**phrases, **own}
+    literals = map(re.escape, sorted(known, key=len, reverse=True))
+
+    def replace(match: re.Match[str]) -> str:
+        if match[0] in known or not match["keyword"]:
+            return known.get(match[0], match[0])
+        return spell(match["keyword"], _value(match["value"]))
+
+    return re.sub("|".join([*literals, _OPTION, QUOTED]), replace, message)
+
+
+def for_commands(message: str, names: Iterable[object] = ()) -> str:
+    """Return a message with flags and shell commands as its advice."""
+    phrases = {python: advice.command for python, advice in ADVICE.items()}
+    return respelled(message, as_flag, phrases, names)
+
+
+def as_flag(keyword: str, value: Any = None) -> str:
+    """Write an option as it is typed in a shell."""
+    flag = f"--{'no-' * (value is False)}{keyword.replace('_', '-')}"
+    return flag if value is None or isinstance(value, bool) else f"{flag} {shlex.quote(str(value))}"
+
+
+def renamed(message: str, name: Callable[[str], str]) -> str:
+    """Return a message with `name(keyword)` in place of each option's keyword or flag."""
+
+    def replace(match: re.Match[str]) -> str:
+        return name(match["flag"].replace("-", "_")) if match["flag"] else match[0]
+
+    return re.sub(f"{_FLAG}|{QUOTED}", replace, respelled(message, as_flag, {}))
+
+
+def first_option(message: str) -> str | None:
+    """Return the keyword of the first option in a message."""
+    for match in re.finditer(f"{_OPTION}|{_FLAG}|{QUOTED}", message):
+        if option := match["keyword"] or match["flag"]:
+            return option.replace("-", "_")
+    return None
+
+
+def _value(text: str | None) -> Any:
+    try:
+        return text and ast.literal_eval(text)
+    except (SyntaxError, ValueError):
+        return text
