@@ -150,7 +150,7 @@ def test_a_running_race_hands_its_scores_and_pending_trials_over(path):
     study = Study.create(path, over(over=None), seed=0)
     trials = study.ask_batch(18)
     study.tell_batch([(trial, score(trial)) for trial in trials[:12]])
-    with pytest.raises(InputError, match="amend STUDY --over blocks"):
+    with pytest.raises(InputError, match=r"study.amend\(over='blocks'\)"):
         study.add_known(SCORES)
     study.amend(over="blocks")
     assert study.status().pending_trials == trials[12:]

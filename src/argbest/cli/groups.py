@@ -27,8 +27,8 @@ def flags(group: Group) -> Callable[..., dict[str, Any]]:
     """Return a function for `using`, which takes these options and returns those given."""
 
     def given(**values: Any) -> dict[str, Any]:
-        if len(noises := values.get("noise") or ()) == 1:
-            values["noise"] = noises[0]
+        if values.get("noise") and len(values["noise"]) == 1:
+            values["noise"] = values["noise"][0]
         return {keyword: value for keyword, value in values.items() if value not in (None, [])}
 
     parameters = [_parameter(keyword, option) for keyword, option in group.items()]

@@ -12,6 +12,7 @@ import argbest as ab
 from argbest.web.api import Opened
 from argbest.web.handle import Handle, View
 from argbest.web.standing import claim_of, digits_for, happened, number
+from argbest.web.words import LABELS
 
 router = APIRouter(include_in_schema=False)
 Page = Annotated[int, Query(ge=1, le=10**6)]
@@ -26,7 +27,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
 )
 _templates.filters |= {"number": number, "part": lambda name: quote(name, safe="")}
-_templates.globals |= {"claim_of": claim_of, "happened": happened}
+_templates.globals |= {"claim_of": claim_of, "happened": happened, "labels": LABELS}
 
 
 def render(template: str, code: int = 200, **values: Any) -> HTMLResponse:
