@@ -74,13 +74,12 @@ def search(problem, means, draw, seed):
 def main(runs):
     for name, (problem, means, draw) in TRUE.items():
         found = [search(problem, means, draw, seed) for seed in range(runs)]
-        fallen = np.mean([v.state == "certified" and v.guarantee == "none" for v in found])
+        fallen = np.mean([v.state == "stopped" for v in found])
         print(f"{name:36} label lost {fallen:6.1%}", flush=True)
     for name, (problem, means, draw) in FALSE.items():
         found = [search(problem, means, draw, seed) for seed in range(runs)]
-        wrong = [
-            v for v in found if v.state == "certified" and means[v.arm] < max(means) - problem.eps
-        ]
+        ended = [v for v in found if v.state in ("certified", "stopped")]
+        wrong = [v for v in ended if means[v.arm] < max(means) - problem.eps]
         proven = sum(v.guarantee == "proven" for v in wrong)
         print(
             f"{name:36} wrong {len(wrong) / runs:6.1%}, and proven {proven / runs:6.1%}", flush=True

@@ -47,10 +47,10 @@ def finish(study, reward):
 def test_rare_successes_taken_for_bell_shaped_are_never_proven(scores):
     problem = ab.Problem([0.01, 0.05], noise="gaussian", eps=0.01 * (scores[1] - scores[0]))
     found = verdicts(problem, lambda rng, rate: scores[rng.random() < rate], 40, max_pulls=600)
-    certified = [each for each in found if each.state == "certified"]
-    assert len(certified) > 10
-    assert {each.guarantee for each in certified} == {"none"}
-    assert all("bell-shaped errors would not" in str(each).replace("\n", " ") for each in certified)
+    ended = [each for each in found if each.state != "exhausted"]
+    assert len(ended) > 10
+    assert {(each.state, each.guarantee) for each in ended} == {("stopped", "none")}
+    assert all("bell-shaped errors would not" in str(each).replace("\n", " ") for each in ended)
 
 
 def test_mostly_zero_amounts_are_not_taken_for_bell_shaped():
@@ -154,11 +154,23 @@ def test_the_label_falls_in_the_text_the_json_and_the_page(path):
     study = ab.Study.create(path, ab.Problem(["a", "b"], noise="gaussian:1", eps=1), seed=0)
     rewards = iter([0, 50, 20, 80, 45, 60, 50, 50, 50])
     status = finish(study, lambda arm: next(rewards))
-    assert (status.state, status.guarantee, status.within) == ("certified", "none", None)
+    assert (status.state, status.guarantee, status.within) == ("stopped", "none", None)
     assert run_json("status", path)["guarantee"] == "none"
+    assert run_json("status", path)["state"] == run_json("ask", path)["state"] == "stopped"
     for text in (" ".join(str(status).split()), ab.to_html(status)):
         assert "vary more than the stated noise" in text
         assert "Proven" not in text
+
+
+def test_a_proof_under_bell_shaped_noise_says_how_common_an_outlier_it_could_miss():
+    problem = ab.Problem([0.0, 0.5], noise="gaussian:1", eps=0.1)
+    [verdict] = verdicts(problem, lambda rng, mean: rng.normal(mean), 1)
+    trials = sum(arm == verdict.arm for arm, _ in verdict.history)
+    one_in = max(m for m in range(1, trials) if (1 - 1 / m) ** trials <= problem.delta)
+    said = f"With {trials} trials of the answer, an outlier that strikes 1 trial in {one_in} could"
+    assert said in verdict.statement
+    [bounded] = verdicts(problem.replace(noise="bounded:0:1"), lambda _, mean: mean, 1)
+    assert "outlier" not in bounded.statement
 
 
 def test_a_typo_costs_the_label_until_it_is_corrected(path):
@@ -173,7 +185,7 @@ def test_a_typo_costs_the_label_until_it_is_corrected(path):
 
 def test_exact_trials_that_differ_end_the_proof(path):
     status = told(path, "none", [("a", 1), ("a", 9), ("b", 0)]).status()
-    assert (status.state, status.guarantee) == ("certified", "none")
+    assert (status.state, status.guarantee) == ("stopped", "none")
     assert "a gave both 1 and 9" in status.statement
 
 

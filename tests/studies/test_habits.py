@@ -192,7 +192,7 @@ def test_under_history_a_departure_is_refused_or_ends_the_guarantee(path, depart
     assert "no longer holds" in status.warnings[-1]
     study.tell_batch([(trial, noisy(trial)) for trial in status.pending_trials])
     status = finish(study, noisy)
-    assert (status.state, status.guarantee) == ("certified", "none")
+    assert (status.state, status.guarantee) == ("stopped", "none")
     assert "Certified" not in str(status)
 
 

@@ -24,6 +24,10 @@ def amend(
         Option(metavar="blocks", help="Ask about these very blocks, and go on with every score."),
     ] = None,
     eps: Annotated[str | None, Option(metavar="NUMBER", help="A new eps.")] = None,
+    noise: Annotated[
+        list[str] | None,
+        Option(metavar="NOISE", help="A new noise. The results so far then serve as a guide."),
+    ] = None,
     add_arm: Annotated[list[str] | None, Option(metavar="ARM", help="Add an arm.")] = None,
     drop_arm: Annotated[list[str] | None, Option(metavar="ARM", help="Drop an arm.")] = None,
     add_level: Annotated[
@@ -48,9 +52,10 @@ def amend(
     changes: dict[str, Any] = {"assume": assume, "over": over, "budget": budget, "worst": worst}
     changes |= {"eps": eps, "add_arm": add_arm, "drop_arm": drop_arm}
     changes |= {"add_level": add_level, "drop_level": drop_level}
+    changes["noise"] = noise[0] if noise and len(noise) == 1 else noise or None
     if all(change in (None, []) for change in changes.values()):
         raise InputError(
-            "Say what to change: --add-arm, --drop-arm, --add-level, --drop-level, --eps, "
+            "Say what to change: --add-arm, --drop-arm, --add-level, --drop-level, --eps, --noise, "
             "--assume nothing, --over blocks, --budget or --worst."
         )
     with Study.open(where) as study:

@@ -16,7 +16,7 @@ from argbest.core.scores import Cells
 from argbest.inference.diagnostics import GO_ON, diagnose
 from argbest.inference.intervals import estimate, estimate_table
 from argbest.learners.protocol import Guarantee, Prepared
-from argbest.results import counted
+from argbest.results import confidence, counted
 
 FALLEN = "No guarantee: the results do not support what was assumed."
 _ROUNDING = 1e-9  # Of the scores' range.
@@ -32,9 +32,32 @@ class Promise(NamedTuple):
     @classmethod
     def of(cls, problem: Problem, prepared: Prepared) -> "Promise":
         """Return the promise of a learner."""
-        claim = problem.promise(prepared.guarantee, uses_assumption=prepared.uses_assumption)
+        claim = cls.wording(problem, prepared.guarantee, uses_assumption=prepared.uses_assumption)
         statement = " ".join([claim, *prepared.notes])
         return cls(prepared.guarantee, statement, prepared.uses_assumption)
+
+    @staticmethod
+    def wording(problem: Problem, guarantee: str, *, uses_assumption: bool = True) -> str:
+        """Say in plain words what a verdict with this guarantee means, and what it assumes."""
+        good, sure = problem.question.goal(problem), confidence(problem.delta)
+        if guarantee == "none":
+            return f"No proof or calibration says how often the answer is {good.rstrip(',')}."
+        claim = {
+            "proven": f"Proven: the answer is {good} at least {sure} of the time",
+            "approximate": f"Approximate: in large samples, the answer is {good} at least {sure} "
+            "of the time",
+            "calibrated": f"Calibrated: the answer is {good} in at least {sure} of new scenarios",
+            "modelled": f"Modelled: a model of the results judges that the answer is {good}",
+        }[guarantee].rstrip(",")
+        premise = problem.assumption.premise(problem) if uses_assumption else ""
+        near = f" (give or take {problem.tolerance:g} on each arm)" if problem.tolerance else ""
+        known = f"{premise}{near}, and " if premise else ""
+        record = (
+            " On public experiments that it was not tuned on, each with its own eps, this stopping "
+            f"rule was right in at least {sure} of searches overall, but far less often on a few."
+        )
+        statement = f"{claim}, provided that {known}{problem.question.premise(problem)}."
+        return statement + record * (guarantee == "modelled")
 
 
 class Ruling(NamedTuple):
@@ -62,7 +85,7 @@ def rule(
 
     An answer that is only a guess goes by the measurements where its model has been refuted:
     by the `evidence`, if only some of the sample count yet. `known` holds scores of cells
-    that are not in the sample.
+    that are not in the sample. A search that ended with no guarantee has the state "stopped".
     """
     found = diagnose(problem, sample, answer.arms, means=promise.uses_assumption)
     refuted = _refutation(problem, answer, sample, known)
@@ -75,15 +98,20 @@ def rule(
         answer = answer._replace(arms=problem.question.guess(problem, measured))
     guarantee, statement = promise.guarantee, promise.statement
     if answer.state in ("misfit", "exhausted"):
-        guarantee, statement = "none", problem.promise("none")
+        guarantee, statement = "none", Promise.wording(problem, "none")
         if answer.state == "misfit" and problem.is_listed:
             statement += f" The assumption failed, so the guess is the best average. {GO_ON}"
         elif exact := ran_out(problem, sample, answer):
             answer, statement = answer._replace(arms=(exact[0],)), f"{statement} {exact[1]}"
     elif against and guarantee != "none":
         guarantee, statement = "none", " ".join([FALLEN, *against])
-    elif answer.state == "certified" and guarantee != "none" and _sd_is_unchecked(problem, sample):
-        statement += " Too few trials were repeated to check the noise's sd."
+    elif answer.state == "certified" and guarantee != "none":
+        if _sd_is_unchecked(problem, sample):
+            statement += " Too few trials were repeated to check the noise's sd."
+        if guarantee == "proven":
+            statement += _unseen_outliers(problem, answer, sample, evidence)
+    if answer.state == "certified" and guarantee == "none":
+        answer = answer._replace(state="stopped")
     return Ruling(answer, guarantee, statement, warnings, not found.noise, trusts_means)
 
 
@@ -133,6 +161,35 @@ def _sd_is_unchecked(problem: Problem, sample: Sample) -> bool:
     stated = problem.noise.is_normal and problem.noise.spread and sample.blocks is None
     stated = stated and problem.question.rests_on_noise
     return bool(stated and len(sample.ids)) and sample.by_arm().freedom() < REPEATS_TO_CHECK
+
+
+def _unseen_outliers(
+    problem: Problem, answer: Answer, sample: Sample, evidence: Estimates | None
+) -> str:
+    """Give the rate p of an outlier that n trials miss with chance delta: (1 - p)^n = delta."""
+    if not (problem.noise.is_normal and problem.question.rests_on_noise and answer.arms):
+        return ""
+    trials = min(
+        int(np.count_nonzero(sample.arms == arm) if evidence is None else evidence.trials[arm])
+        for arm in answer.arms
+    )
+    one_in = math.floor(-1 / math.expm1(math.log(problem.delta) / trials)) if trials else 1
+    outlier = f"an outlier that strikes 1 trial in {one_in:,}"
+    return (
+        f" With {counted(trials, 'trial')} of the answer, "
+        f"{outlier if one_in > 1 else 'even a frequent outlier'} could have gone unseen. If "
+        "results can have outliers, state bounded noise or use --median."
+    )
+
+
+def restarted(problem: Problem, restarts: int, *, all_count: bool) -> str:
+    """Say what a guarantee covers in a search that was restarted, as for a new noise."""
+    counts = "Every result counts" if all_count else "Only trials asked for since then count"
+    before = "Before that" if restarts == 1 else f"Before each of its {restarts} restarts"
+    return (
+        f"The search was changed after results were seen. {counts}. {before}, it had its own "
+        f"chance of {problem.delta:g} to certify wrongly."
+    )
 
 
 def short_budget(problem: Problem, budget: int) -> str:

@@ -8,9 +8,14 @@ import numpy as np
 from argbest.core.noise.base import FALSE_ALARM
 from argbest.core.problem import Problem
 from argbest.core.sample import MEND_TYPO, Sample
+from argbest.errors import InputError
 from argbest.inference.intervals import estimate
 
 GO_ON = "To go on without it, use `argbest amend STUDY --assume nothing`, or find(resume=...)."
+NEW_NOISE = (
+    "To go on from these results, use `argbest amend STUDY --noise NOISE`, or "
+    "find(problem.replace(noise=...), pull, resume=...)."
+)
 
 _SDS = 6.0
 _SPIKE_RATE = 0.05  # A timed arm needs trials enough to have shown a stall that is this common.
@@ -30,16 +35,36 @@ def diagnose(
     """Check the results against the noise, and if `means` is true, against the assumption."""
     if not len(sample.ids) or not problem.question.rests_on_noise:
         return Diagnosis()
-    noise = problem.noise.contradiction(sample) or _too_few_timings(problem, sample, answer)
-    for name, values in sample.outcomes:
-        own = sample.of_outcome(values)
-        if not noise and len(own.ids) and (fault := problem.noise.contradiction(own)):
-            noise = f"The stated noise must hold for {name} too. {fault}"
+    fault = _against_noise(problem, sample)
+    noise = f"{fault} {NEW_NOISE}" if fault else _too_few_timings(problem, sample, answer)
     if not means or problem.assumption.is_empty or not problem.is_listed:
         return Diagnosis(noise)
     found = estimate(problem, sample.arms, sample.rewards, FALSE_ALARM)
     misfit = None if noise else problem.assumption.contradiction(problem, found)
     return Diagnosis(noise, misfit and f"{misfit} {GO_ON}", _outside_table(problem, sample))
+
+
+def require_fitting_noise(problem: Problem, sample: Sample) -> None:
+    """Refuse a newly stated noise that these results lie outside of, or contradict."""
+    for own in (sample, *(sample.of_outcome(values) for _, values in sample.outcomes)):
+        for trial, reward in zip(own.ids.tolist(), own.rewards.tolist(), strict=True):
+            try:
+                problem.noise.check(reward)
+            except InputError as error:
+                raise InputError(f"{own.trial(trial)} does not fit that noise. {error}") from None
+    checked = len(sample.ids) and problem.question.rests_on_noise
+    if checked and (fault := _against_noise(problem, sample)):
+        raise InputError(f"The results so far contradict that noise. {fault}")
+
+
+def _against_noise(problem: Problem, sample: Sample) -> str | None:
+    if fault := problem.noise.contradiction(sample):
+        return fault
+    for name, values in sample.outcomes:
+        own = sample.of_outcome(values)
+        if len(own.ids) and (fault := problem.noise.contradiction(own)):
+            return f"The stated noise must hold for {name} too. {fault}"
+    return None
 
 
 def _too_few_timings(problem: Problem, sample: Sample, answer: tuple[int, ...]) -> str | None:

@@ -64,7 +64,8 @@ def revise(
     turns = [len(ledger.periods)] * old if ledger.takes_totals else _trials_so_far(journal, old)
     changes["added"] = [*changes["added"], *(turns + [0] * (arm - old) for arm in late)]
     entry = contest_entry(journal.problem, changes, totals=ledger.takes_totals)
-    joins: Any = {"joins": [[arm, max(turns)] for arm in late]} if before.blocks else {}
+    block = max(ledger.turns, default=0)
+    joins: Any = {"joins": [[arm, block] for arm in late]} if before.blocks else {}
     journal.record("learner", **entry, **joins)
 
 
@@ -82,8 +83,11 @@ def _new_eps(problem: Problem, eps: Number) -> str:
 
 
 def _trials_so_far(journal: Journal, arms: int) -> list[int]:
-    ledger = journal.ledger
-    return [ledger.turns_of(arm) for arm in range(arms)]
+    """Count each arm's turns as the learner does: from the last restart."""
+    ledger, before = journal.ledger, journal.ledger.first_turns
+    first_block = max(before, default=0) if journal.problem.blocks else 0
+    before = [*before, *[first_block] * (arms - len(before))]
+    return [ledger.turns_of(arm) - before[arm] for arm in range(arms)]
 
 
 def _require_open_to_change(journal: Journal) -> None:

@@ -13,6 +13,7 @@ from argbest.errors import InputError, listed
 from argbest.learners.protocol import NO_ARM
 from argbest.results import Result, columns, counted, paragraph, percent
 from argbest.studies.journal import LAPSED, Journal
+from argbest.studies.ledger import DROPPED
 
 
 @dataclass(frozen=True)
@@ -50,23 +51,28 @@ class Asked(Result):
         return "\n\n".join(filter(None, [table, paragraph(self.note)]))
 
 
-def report(journal: Journal, trials: list[Trial], wanted: int | None) -> Asked:
-    """Explain what an ask came to."""
+def report(journal: Journal, trials: list[Trial], wanted: int | None, state: str) -> Asked:
+    """Explain what an ask came to. `state` is the study's, after the checks."""
     ledger, note = journal.ledger, ""
-    if ledger.state != "running":
+    if state != "running":
         more = " To go on, raise the budget with --budget." * (ledger.verdict is None)
-        note = f"The study is over ({ledger.state}); `argbest status` has the result.{more}"
+        note = f"The study is over ({state}); `argbest status` has the result.{more}"
     elif ledger.takes_totals:
         shares = shares_of(journal)
         split = listed((f"{arm} {percent(share)}" for arm, share in shares.items() if share), 100)
         note = f"This study takes totals. Split the next period's trials at random: {split}."
-        return Asked(trials, ledger.state, note, [], shares)
+        return Asked(trials, state, note, [], shares)
+    elif (repeated := journal.repeat_due()) is not None:
+        note = (
+            f"{journal.problem.arms[repeated]} is repeated on purpose, to check that trials are "
+            "exact, as was stated. Measure it afresh: the verdict waits for it."
+        )
     elif len(trials) < (wanted or 1):
         arm = journal.next_arm()
         spent = _room(journal) == 0 or (arm != NO_ARM and not journal.affords(arm))
         cause = "The budget is spent" if spent else "Nothing more is worth asking now"
         note = f"{cause}. Tell the pending trials: {listed(ledger.workers)}."
-    return Asked(trials, ledger.state, note, cautions(journal) if ledger.verdict is None else [])
+    return Asked(trials, state, note, cautions(journal) if ledger.verdict is None else [])
 
 
 def shares_of(journal: Journal) -> dict[Any, float]:
@@ -77,15 +83,22 @@ def shares_of(journal: Journal) -> dict[Any, float]:
 
 def cautions(journal: Journal) -> list[str]:
     """Say why a study without a verdict cannot end with its guarantee, if it cannot."""
-    found, budget = [f"{LAPSED} {lapse}" for lapse in journal.lapses()], journal.ledger.budget
+    found, budget = [f"{LAPSED} {lapse}" for lapse in journal.lapses()], usable_budget(journal)
     return found + [short_budget(journal.problem, budget or 0)] * lacks_budget(journal)
 
 
 def lacks_budget(journal: Journal) -> bool:
     """Tell whether the budget is too small to try every arm, and the learner must."""
+    return is_short(journal.problem, journal.follower().prepared, usable_budget(journal))
+
+
+def usable_budget(journal: Journal) -> int | None:
+    """Return how many trials can count: with those imported, and less those before a restart."""
     ledger = journal.ledger
-    budget = None if ledger.budget is None else ledger.budget + ledger.imported
-    return is_short(journal.problem, journal.follower().prepared, budget)
+    if ledger.budget is None:
+        return None
+    sunk = sum(ledger.outcome[trial] != DROPPED for trial in ledger.queue[: ledger.first_slot])
+    return ledger.budget + ledger.imported - sunk
 
 
 def trial_of(journal: Journal, trial: int) -> Trial:
@@ -112,6 +125,10 @@ def ask(journal: Journal, count: int | None, *, force: bool, worker: str = "") -
         _issue(journal, ledger.arm[redone - 1], redoes=redone, **owner)
         for redone in ledger.to_redo[:count]
     ]
+    if (repeated := journal.repeat_due()) is not None:
+        if len(trials) < count and not journal.is_under_way(repeated):
+            trials.append(_issue(journal, repeated, by="repeat", **owner))
+        return trials
     wanted = min(count - len(trials), _room(journal))
     if wanted > 0 and in_rounds(journal):
         _keep_rounds(journal, wanted, force)

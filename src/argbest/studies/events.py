@@ -18,6 +18,7 @@ Kind = Literal[
     "import",
     "depart",
     "amend",
+    "restart",
     "verdict",
     "decide",
     "add_arm",
@@ -38,6 +39,7 @@ _PART_OF_KIND = {
     "mint": "space",
     "totals": "totals",
     "known": "known_cells",
+    "restart": "restart",
 }
 _PART_OF_FIELD = {
     "trials": "totals",
@@ -74,4 +76,5 @@ class Event(NamedTuple):
         """Name the parts of the format that a release must have to read this event."""
         parts = {part for field, part in _PART_OF_FIELD.items() if getattr(self, field) is not None}
         parts |= {"question"} if self.kind == "amend" and "over" in self.detail else set()
+        parts |= {"restart"} if self.kind == "amend" and "noise" in self.detail else set()
         return parts | {_PART_OF_KIND[self.kind]} if self.kind in _PART_OF_KIND else parts

@@ -29,8 +29,8 @@ _PLACE = ("revision", "reserved", "observed", "guiding", "strayed", "known")
 class Follower:
     """The judge sees only the evidence, and gives the verdict.
 
-    With earlier measurements, a second copy called the guide sees those too. It chooses the arms
-    until it has a verdict of its own, which counts for nothing.
+    With earlier measurements, or results from before a restart, a second copy called the guide
+    sees those too. It chooses the arms until it has a verdict of its own, which counts for nothing.
     """
 
     def __init__(self, definition: Definition, prepared: Prepared) -> None:
@@ -127,20 +127,32 @@ class Follower:
 
     def _begin(self, ledger: Ledger) -> None:
         started = time.perf_counter()
-        self.revision, self.reserved, self.observed, self.strayed = ledger.revision, 0, 0, False
+        self.revision, self.strayed = ledger.revision, False
+        self.reserved = self.observed = ledger.start
         self._choice, self.known = (-1, -1, NO_ARM), 0
         self.judge.begin(self._rng(0))
-        self.guiding = self.takes_guidance and len(ledger.earlier_arm) > 0
+        guidance = self._guidance(ledger) if self.takes_guidance else []
+        self.guiding = bool(guidance)
         if self.guiding:
             guide = self._drivers()[0]
             guide.begin(self._rng(0))
-            for place in in_turns(ledger.earlier_arm):
+            for arm, reward in guidance:
                 if guide.is_running:
-                    guide.reserve(arm := ledger.earlier_arm[place], 1)
-                    value = ledger.earlier_reward[place]
-                    guide.observe(arm, self.reward(ledger, value, f"earlier {place + 1}"), 1)
+                    guide.reserve(arm, 1)
+                    guide.observe(arm, reward, 1)
             self.guiding = guide.is_running
         self.replay_seconds += time.perf_counter() - started
+
+    def _guidance(self, ledger: Ledger) -> list[tuple[int, float]]:
+        """Return the arms and rewards that only the guide sees, with the arms taking turns."""
+        earlier = enumerate(zip(ledger.earlier_arm, ledger.earlier_reward, strict=True), 1)
+        pairs = [(arm, self.reward(ledger, value, f"earlier {at}")) for at, (arm, value) in earlier]
+        pairs += [(ledger.arm[trial], self._result(ledger, trial)) for trial in ledger.guides()]
+        return [pairs[place] for place in in_turns([arm for arm, _ in pairs])]
+
+    def _result(self, ledger: Ledger, trial: int) -> float:
+        reward = self.reward(ledger, ledger.reward[trial], trial + 1)
+        return AtMost(reward) if trial in ledger.stopped else reward
 
     def _reserve(self, ledger: Ledger) -> None:
         started = time.perf_counter()
@@ -189,8 +201,7 @@ class Follower:
         self.observed += 1
         if not self._is_given(ledger, trial):
             return
-        reward = self.reward(ledger, ledger.reward[trial], trial + 1)
-        reward = AtMost(reward) if trial in ledger.stopped else reward
+        reward = self._result(ledger, trial)
         for driver in (drivers := self._drivers()):
             driver.observe(ledger.arm[trial], reward, 1)
         self.guiding = self.guiding and drivers[0].is_running
@@ -203,7 +214,7 @@ class Follower:
     def _is_given(self, ledger: Ledger, trial: int) -> bool:
         """The contest takes a lost trial as a hole. Other learners skip its whole block."""
         if not ledger.lost:
-            return ledger.outcome[trial] != DROPPED
+            return ledger.outcome[trial] != DROPPED and ledger.slot[trial] not in ledger.repeats
         spoiled = (ledger.turn[ledger.slot[index]] for index in ledger.lost)
         return self.prepared.name == "contest" or ledger.turn[ledger.slot[trial]] not in spoiled
 

@@ -14,9 +14,10 @@ from argbest.core.arms import Floats, Ints
 from argbest.core.budget import ROUNDING
 from argbest.core.problem import Problem
 from argbest.core.question import Answer
+from argbest.engine.confirming import UNCHECKED, arm_to_repeat, needs_confirming
 from argbest.engine.picking import scores_of
 from argbest.engine.seeds import opening
-from argbest.engine.verdict import Promise, model_of, ran_out
+from argbest.engine.verdict import Promise, model_of, ran_out, restarted
 from argbest.errors import InputError
 from argbest.learners.decisions import keeping
 from argbest.learners.protocol import NO_ARM
@@ -24,7 +25,7 @@ from argbest.studies.definition import Definition
 from argbest.studies.events import Event, Kind
 from argbest.studies.follower import Follower
 from argbest.studies.learner_entry import stored_learner
-from argbest.studies.ledger import Ledger
+from argbest.studies.ledger import FAILED, Ledger
 from argbest.studies.packing import UNREADABLE
 from argbest.studies.spaces import changed
 from argbest.studies.storage.failures import damaged
@@ -197,6 +198,33 @@ class Journal:
             return True
         return bool(self.ledger.paid + costs[:, arm].max() <= most * ROUNDING)
 
+    def unconfirmed(self) -> int | None:
+        """Return the arm whose repeat would check the exactness behind the learner's verdict."""
+        problem, judge = self.problem, self.follower().judge
+        if judge.is_running or not needs_confirming(problem, self.promise().guarantee):
+            return None
+        return arm_to_repeat(problem, judge.answer(), self.ledger.sample(problem))
+
+    def repeat_due(self) -> int | None:
+        """Return that arm if the verdict waits for its repeat, which may be pending already."""
+        ledger = self.ledger
+        if ledger.verdict is not None or (arm := self.unconfirmed()) is None:
+            return None
+        if self.is_under_way(arm):
+            return arm
+        repeats = [ledger.queue[slot] for slot in ledger.repeats]
+        failed = any((ledger.arm[at], ledger.outcome[at]) == (arm, FAILED) for at in repeats)
+        fits = self.affords(arm) and (ledger.budget is None or ledger.spent < ledger.budget)
+        return arm if fits and not failed else None
+
+    def is_under_way(self, arm: int) -> bool:
+        """Tell whether a trial of this arm that will count is pending, or is to be done again."""
+        ledger = self.ledger
+        return any(
+            ledger.arm[trial - 1] == arm and ledger.slot[trial - 1] >= ledger.first_slot
+            for trial in (*ledger.workers, *ledger.to_redo)
+        )
+
     def lapses(self) -> list[str]:
         """Say why the learner's guarantee no longer holds, if it does not."""
         return self.ledger.departures + [_STRAYED] * self.follower().strayed
@@ -207,6 +235,9 @@ class Journal:
         learners = self.ledger.learners + (self._successor is not None)
         if lapses := self.lapses():
             return Promise("none", " ".join([LAPSED, *lapses]), prepared.uses_assumption)
+        if self.ledger.restarts:
+            note = restarted(problem, self.ledger.restarts, all_count=self.ledger.in_any_order)
+            prepared = dataclasses.replace(prepared, notes=(*prepared.notes, note))
         if learners > 1:
             note = (
                 f"This study has had {learners} learners in turn, and each had its own "
@@ -224,7 +255,7 @@ class Journal:
         judge, problem = self.follower().judge, self.problem
         promise = self.promise()
         if answer.state in ("misfit", "exhausted"):
-            promise = promise._replace(guarantee="none", statement=problem.promise("none"))
+            promise = promise._replace(guarantee="none", statement=Promise.wording(problem, "none"))
         rows = len(problem.table.scenarios) if problem.has_table else 0
         scores = scores_of(problem, judge.learner)
         return (
@@ -255,7 +286,7 @@ class Journal:
         exact = ran_out(self.problem, ledger.sample(self.problem), answer)
         if self._successor is not None or exact is None:
             return None
-        statement = narrowed.promise("proven", uses_assumption=False)
+        statement = Promise.wording(narrowed, "proven", uses_assumption=False)
         verdict = self.standing(Answer("certified", (exact[0],))) | {"statement": statement}
         return verdict | {"slots": ledger.prefix}
 
@@ -263,7 +294,10 @@ class Journal:
         """Record the learner's verdict, or that it has nothing left to ask."""
         answer = self.follower().judge.answer()
         answer = answer._replace(state="exhausted") if answer.state == "running" else answer
-        self.record("verdict", slots=self.follower().slots_used(), **self.standing(answer))
+        standing = self.standing(answer)
+        if self.unconfirmed() is not None:
+            standing["statement"] += f" {UNCHECKED}"
+        self.record("verdict", slots=self.follower().slots_used(), **standing)
 
     def _conclude(self) -> None:
         if self.ledger.verdict is not None:
@@ -275,6 +309,8 @@ class Journal:
         if self._unlogged:
             decided, self._unlogged = self._unlogged, {}
             self.record("decide", decided=decided)
+        if self.repeat_due() is not None:
+            return
         idle = self.definition.blocks and not self.ledger.is_waiting
         if not self.follower().judge.is_running or (idle and self.next_arm() == NO_ARM):
             self.end()
@@ -282,6 +318,16 @@ class Journal:
             arm = NO_ARM if self.ledger.is_waiting else self.next_arm()
             if arm != NO_ARM and not self.affords(arm):
                 self.record("budget", trials=None, cost=self.ledger.cost_budget, spent=True)
+        elif self._lacks_whole_batch():
+            self.record("budget", trials=self.ledger.budget, spent=True)
+
+    def _lacks_whole_batch(self) -> bool:
+        """A restart or a repeat can leave a calibrated learner a budget of less than one batch."""
+        ledger = self.ledger
+        if ledger.budget is None or ledger.state != "running" or ledger.is_waiting:
+            return False
+        in_rounds = ledger.learner["guarantee"] == "calibrated" and not ledger.departures
+        return in_rounds and ledger.budget - ledger.spent < self.problem.batch
 
     def _read(self, rows: Rows) -> None:
         with self._distrusting():

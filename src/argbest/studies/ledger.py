@@ -31,7 +31,8 @@ _reals: Any = functools.partial(array, "d")
 class Ledger:
     """Trials queue in slots, in the order asked; one that redoes another takes over its slot.
 
-    The evidence is the first `prefix` slots: the longest run in which no result is missing.
+    The evidence is the slots from `start` up to `prefix`: the longest run in which no result is
+    missing. Those before `start` came before a restart, and only guide the sampling.
     """
 
     events: int = 0
@@ -49,6 +50,11 @@ class Ledger:
     bet_end: "array[int]" = field(default_factory=_integers)  # Where its terms end in `bets`.
     bets: "array[float]" = field(default_factory=_reals)
     unchosen: list[int] = field(default_factory=list)  # The slots that the learner did not choose.
+    repeats: list[int] = field(default_factory=list)  # Those that only check exact trials.
+    start: int = 0
+    first_period: int = 0  # The first whose totals count.
+    first_turns: list[int] = field(default_factory=list)  # By arm: its turns before `start`.
+    restarts: int = 0
     prefix: int = 0
     dropped: int = 0
     turns: "array[int]" = field(default_factory=_integers)  # By arm: its slots.
@@ -106,12 +112,17 @@ class Ledger:
 
     @property
     def is_waiting(self) -> bool:
-        """Whether any slot lacks its result."""
-        return self.prefix < len(self.queue)
+        """Whether any slot that counts lacks its result."""
+        return self.prefix < len(self.queue) or (bool(self.workers) and self.in_any_order)
+
+    @property
+    def first_slot(self) -> int:
+        """The first slot that counts. A model counts every result, whatever came between."""
+        return 0 if self.in_any_order else self.start
 
     @property
     def state(self) -> State:
-        """running, certified, misfit or exhausted."""
+        """running, certified, misfit or exhausted. The checks may turn certified into stopped."""
         if self.verdict is not None:
             return self.verdict["state"]
         spent = self.is_broke or (self.budget is not None and self.spent >= self.budget)
@@ -124,6 +135,14 @@ class Ledger:
     def turns_of(self, arm: int) -> int:
         """Return how many slots this arm has."""
         return self.turns[arm] if arm < len(self.turns) else 0
+
+    def guides(self) -> list[int]:
+        """Return the indices of the trials whose results only guide, since a restart."""
+        return [at for at in self.queue[: self.first_slot] if self.outcome[at] in (TOLD, FAILED)]
+
+    def counted_totals(self) -> list[list[Any]]:
+        """Return the totals that are evidence."""
+        return [total for total in self.totals.values() if total[1] >= self.first_period]
 
     def evidence(self) -> tuple[Ints, Floats]:
         """Return the arms and rewards that count so far, in the order asked."""
@@ -142,9 +161,10 @@ class Ledger:
             order |= {start + rank: start + place for rank, place in enumerate(places)}
         return order
 
-    def sample(self, problem: Problem) -> Sample:
-        """Return every result for the checks, those held back included."""
-        told = np.flatnonzero(~np.isnan(np.array(self.reward)))
+    def sample(self, problem: Problem, *, guides_too: bool = False) -> Sample:
+        """Return every result since the last restart for the checks, those held back included."""
+        wanted = np.array(self.slot) >= (0 if guides_too else self.first_slot)
+        told = np.flatnonzero(wanted & ~np.isnan(np.array(self.reward)))
         slots = np.array(self.slot, dtype=np.int64)[told]
         blocks = np.array(self.turn, dtype=np.int64)[slots] if problem.blocks else None
         arms, rewards = np.array(self.arm, dtype=np.int64)[told], np.array(self.reward)[told]
@@ -160,7 +180,9 @@ class Ledger:
             raise ValueError(f"event {self.events + 1} is missing")
         self.events += 1
         getattr(self, f"_on_{event.kind}")(event)
-        while self.is_waiting and self.outcome[self.queue[self.prefix]] not in (PENDING, TO_REDO):
+        while self.prefix < len(self.queue):
+            if self.outcome[self.queue[self.prefix]] in (PENDING, TO_REDO):
+                break
             self.prefix += 1
 
     def snapshot(self) -> bytes:
@@ -186,16 +208,33 @@ class Ledger:
 
     def counting(self) -> Ints:
         """Return the indices of the trials that are evidence."""
-        trials = np.array(self.queue[: None if self.in_any_order else self.prefix], dtype=np.int64)
+        end = None if self.in_any_order else self.prefix
+        trials = np.array(self.queue[self.first_slot : end], dtype=np.int64)
         return trials[np.flatnonzero(~np.isnan(np.array(self.reward)[trials]))]
 
     def _on_learner(self, event: Any) -> None:
         self.learner, self.decided = dict(event.detail), {}
         self.learners += 1
-        for arm, turn in event.detail.get("joins", ()):  # Late arms skip the blocks gone by.
+        self._join(event)
+        self._revise()
+
+    def _on_restart(self, event: Any) -> None:
+        self.start = self.prefix = event.detail["slot"]
+        self.first_period = event.detail["period"]
+        self.restarts += 1
+        self._join(event)
+        self.first_turns = self.turns.tolist()
+        for trial in self.to_redo:
+            self.outcome[trial - 1] = DROPPED
+        self.dropped += len(self.to_redo)
+        self.to_redo, self.stretches = [], []
+        self._revise()
+
+    def _join(self, event: Any) -> None:
+        """Let arms skip the blocks gone by."""
+        for arm, turn in event.detail.get("joins", ()):
             self.turns.extend([0] * (arm + 1 - len(self.turns)))
             self.turns[arm] = turn
-        self._revise()
 
     def _on_decide(self, event: Any) -> None:
         self.decided |= event.detail["decided"]
@@ -249,6 +288,8 @@ class Ledger:
             self.seen.append(self.prefix)
             if "by" in event.detail:
                 self.unchosen.append(slot)
+            if event.detail.get("by") == "repeat":
+                self.repeats.append(slot)
             self.block.append(event.detail.get("block", -1))
             self.bets.extend(event.detail.get("bet", ()))
             self.bet_end.append(len(self.bets))
@@ -283,6 +324,9 @@ class Ledger:
         self._revise()
 
     def _on_redo(self, event: Any) -> None:
+        if self.slot[event.trial - 1] < self.start:  # No learner waits for it.
+            self._on_drop(event)
+            return
         self._charge(event.trial, 0.0)
         self._settle(event, TO_REDO)
         self.to_redo.append(event.trial)
@@ -349,6 +393,8 @@ class Ledger:
         self.outcome[event.trial - 1] = outcome
         self.reward[event.trial - 1] = math.nan if event.reward is None else event.reward
         self._charge(event.trial, event.cost)
+        if self.slot[event.trial - 1] < self.start:
+            self._revise()
 
     def _measure(self, about: int | str, event: Any) -> None:
         if event.outcomes:

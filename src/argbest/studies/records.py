@@ -22,7 +22,7 @@ def trial_records(journal: Journal) -> list[dict[str, Any]]:
     for index, reward in enumerate(ledger.reward):
         trial, told = trial_of(journal, index + 1), not math.isnan(reward)
         counts = told and (ledger.in_any_order or ledger.slot[index] < ledger.prefix)
-        counts = counts and not ledger.takes_totals
+        counts = counts and ledger.slot[index] >= ledger.first_slot and not ledger.takes_totals
         outcome = OUTCOMES[ledger.outcome[index]]
         lines.append((trial.id, trial.arm, trial.block, reward if told else None, outcome, counts))
     earlier: list[Any] = [
@@ -42,7 +42,14 @@ def trial_records(journal: Journal) -> list[dict[str, Any]]:
         record |= {name: own.get(name) for name in journal.problem.question.outcomes}
     for arm, period, count, total, sd in ledger.totals.values():
         mean, more = total / count if count else None, {"trials": count, "sd": sd}
-        cells = (None, journal.problem.arms[arm], None, mean, "total", True)
+        cells = (
+            None,
+            journal.problem.arms[arm],
+            None,
+            mean,
+            "total",
+            period >= ledger.first_period,
+        )
         record = dict(zip(TRIAL_COLUMNS, cells, strict=True))
         records.append(record | {"period": ledger.periods[period], **more})
     return [

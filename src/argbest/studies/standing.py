@@ -20,13 +20,13 @@ from argbest.engine.verdict import (
     short_budget,
     why_untried,
 )
-from argbest.inference.diagnostics import diagnose
+from argbest.inference.diagnostics import NEW_NOISE, diagnose
 from argbest.inference.intervals import estimate, estimate_table
 from argbest.learners import registry
 from argbest.learners.questions.bounds import estimates_of, trials_to_go
 from argbest.results import confidence, counted
 from argbest.studies.amending import closed_arms
-from argbest.studies.asking import cautions, lacks_budget, shares_of, trial_of
+from argbest.studies.asking import cautions, lacks_budget, shares_of, trial_of, usable_budget
 from argbest.studies.comparing import Comparison
 from argbest.studies.cutoffs import stopped_warnings
 from argbest.studies.forecast import Forecast
@@ -47,7 +47,7 @@ def describe(journal: Journal, *, forecast: bool = False) -> Status:
     if ledger.in_any_order:
         arms = np.append(arms, np.array(ledger.earlier_arm, dtype=np.int64))
         rewards = np.append(rewards, ledger.earlier_reward)
-    has_results = len(arms) + len(known.arms) + len(ledger.totals)
+    has_results = len(arms) + len(known.arms) + len(ledger.counted_totals())
     standing = ledger.verdict or journal.standing(
         journal.follower().judge.answer() if has_results else Answer("running")
     )
@@ -80,7 +80,9 @@ def describe(journal: Journal, *, forecast: bool = False) -> Status:
         statement += f" {why_untried(problem.arms[best], *model[best])}"
     outlook = None
     forecast = forecast and state == "running" and ruling.trusts_noise and ruling.trusts_means
-    if forecast and comparison is not None and ledger.learner["name"] == "contest":
+    if forecast and journal.repeat_due() is not None:
+        outlook = Forecast(1, False)
+    elif forecast and comparison is not None and ledger.learner["name"] == "contest":
         trials = trials_to_go(comparison.contest, ruling.answer.arms)
         outlook = None if trials is None else Forecast(trials, False)
     elif forecast and problem.factors is None and not problem.question.outcomes:
@@ -88,7 +90,9 @@ def describe(journal: Journal, *, forecast: bool = False) -> Status:
     arms_out, rows_out = _ruled_out(problem, found, standing, ruling)
     outcomes = np.bincount(np.array(ledger.outcome, dtype=np.int64), minlength=5).tolist()
     told = outcomes[TOLD] + outcomes[FAILED]
-    held_back = 0 if ledger.in_any_order or ledger.takes_totals else told - counted_trials
+    guides = len(ledger.guides())
+    held_back = 0 if ledger.in_any_order or ledger.takes_totals else told - guides - counted_trials
+    guides += sum(total[2] for total in ledger.totals.values() if total[1] < ledger.first_period)
     arms_out |= set(np.flatnonzero(closed_arms(journal)).tolist())
     shares = shares_of(journal) if ledger.takes_totals and state == "running" else {}
     lines = [
@@ -109,7 +113,7 @@ def describe(journal: Journal, *, forecast: bool = False) -> Status:
     ]
     scenarios = problem.table.scenarios if problem.has_table else ()
     return Status(
-        state=state,
+        state=ruling.answer.state,
         best=None if best is None else problem.arms[best],
         answer=[problem.arms[arm] for arm in ruling.answer.arms],
         guarantee=ruling.guarantee,
@@ -133,6 +137,7 @@ def describe(journal: Journal, *, forecast: bool = False) -> Status:
             *_warnings(journal, best, held_back, outcomes[FAILED]),
             *partial_note(known.take(found.trials[known.arms] < len(known.block_names))),
         ],
+        guide_only=guides,
         known=len(known.arms),
         cost=ledger.paid if problem.costs is not None or ledger.paid else None,
         cost_budget=ledger.cost_budget,
@@ -151,18 +156,21 @@ def _ruling(journal: Journal, standing: dict[str, Any], found: Estimates, known:
     promise = Promise(*(standing[key] for key in Promise._fields if key in standing))
     if ledger.verdict is None and lacks_budget(journal):
         promise = promise._replace(
-            guarantee="none", statement=short_budget(problem, ledger.budget or 0)
+            guarantee="none", statement=short_budget(problem, usable_budget(journal) or 0)
         )
     faults = _failures_pay(journal)
     if problem.blocks and promise.guarantee != "none":
         faults += filter(None, [registry.pairing_fault(ledger.learner["name"], problem)])
     if ledger.in_any_order:
         faults += journal.follower().judge.doubts()
-    faults += too_wide(problem, ledger.totals.values()) if ledger.totals else []
+    faults += too_wide(problem, ledger.counted_totals()) if ledger.totals else []
     single = () if standing["arm"] is None else (standing["arm"],)
     answer = Answer(ledger.state, tuple(standing.get("answer", single)))
     sample = ledger.sample(problem)
     faults += _earlier_faults(journal, sample)
+    if ledger.restarts and not found.trials.any():  # A guess can go by the guides.
+        guides = ledger.sample(problem, guides_too=True)
+        found = estimate(problem, guides.arms, guides.rewards)
     return rule(problem, answer, promise, sample, evidence=found, faults=faults, known=known)
 
 
@@ -179,8 +187,8 @@ def _earlier_faults(journal: Journal, sample: Sample) -> list[str]:
     if diagnose(problem, sample, (), means=False).noise:  # The verdict reports that one itself.
         return []
     return [
-        f"With the earlier measurements, the results do not fit --noise {problem.noise}. Start a "
-        "study with a wider --noise, or give them as a past campaign with --scenario."
+        f"With the earlier measurements, the results do not fit --noise {problem.noise}. "
+        f"{NEW_NOISE}"
     ]
 
 

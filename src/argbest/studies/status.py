@@ -15,6 +15,11 @@ from argbest.results import Result, columns, counted, paragraph
 from argbest.studies.asking import Trial
 
 _ARMS_SHOWN = 20
+_ENDINGS = {
+    "none": "Stopped with no guarantee",
+    "modelled": "Stopped on the model's word",
+    "approximate": "Certified approximately",
+}
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,7 @@ class Status(Result):
     """Where a study stands.
 
     Attributes:
-        state: "running", "certified", "misfit" or "exhausted".
+        state: "running", "certified", "stopped" (with no guarantee), "misfit" or "exhausted".
         best: The verdict's arm, or the leader.
         guarantee: The verdict's label. While the study runs, the one that it would have.
         told: The trials with a result, those failed or held back included.
@@ -68,6 +73,8 @@ class Status(Result):
         pending_trials: The pending trials themselves.
         warnings: What the checks found, such as why the label fell.
         answer: The answer as a list of arms.
+        guide_only: The results from before a restart, as for a new noise. They are among `told`,
+            and guide the sampling, but are no evidence.
         known: How many scores were in hand.
         cost: What was spent, pending trials included, if the problem has costs.
         cost_budget: The cap on that, if any.
@@ -106,26 +113,28 @@ class Status(Result):
     cost_budget: float | None = None
     predicted: list[dict[str, Any]] = dataclasses.field(default_factory=list)
     factors: list[dict[str, Any]] = dataclasses.field(default_factory=list)
+    guide_only: int = 0
     _collected: bool = False
 
     def headline(self) -> str:
         """Say the state in a sentence or two."""
         spent = "" if self.cost is None else f" costing {self.cost:,.6g}"
-        after = f"after {counted(self.told, 'trial')}{spent}"
+        guides = f" ({self.guide_only:,} only as a guide)" * bool(self.guide_only)
+        after = f"after {counted(self.told, 'trial')}{guides}{spent}"
         names = listed(self.answer or [self.best], 30)
         guess = "" if self.best is None else f" The best guess is {names}."
         role = "answer" if isinstance(self._problem.question, SetQuestion) else "leader"
         leader = "" if self.best is None else f" The {role} so far is {names}."
         earlier = f", {counted(self.earlier, 'earlier measurement')}" * bool(self.earlier)
         earlier += f", {self.known:,} known" * bool(self.known) + f",{spent}" * bool(self.cost)
-        ended = "Stopped with no guarantee" if self.guarantee == "none" else "Certified"
-        ended = "Stopped on the model's word" if self.guarantee == "modelled" else ended
-        if self._collected and self.state != "certified":
-            return f"Not settled {after}.{leader}"
-        if self.state == "certified":
+        so_far = f"{self.told:,} told{guides}, {self.pending:,} pending{earlier}"
+        if self.state in ("certified", "stopped"):
+            ended = _ENDINGS.get(self.guarantee, "Certified")
             return f"{ended} {after}: {self._problem.question.advice(self.answer)}."
+        if self._collected:
+            return f"Not settled {after}.{leader}"
         return {
-            "running": f"Running: {self.told:,} told, {self.pending:,} pending{earlier}.{leader}",
+            "running": f"Running: {so_far}.{leader}",
             "misfit": f"Misfit {after}: the rewards contradict what was assumed.{guess}",
             "exhausted": f"Exhausted {after}, before any arm was certified.{guess}",
         }[self.state]

@@ -22,6 +22,7 @@ from argbest.studies.journal import Journal
 from argbest.studies.learner_entry import choose_learner
 from argbest.studies.plates import to_plate
 from argbest.studies.records import event_records, trial_records
+from argbest.studies.restarting import AS_KNOWN, change_noise
 from argbest.studies.sheets import Sheet
 from argbest.studies.storage import store
 from argbest.studies.storage.location import Location, locate
@@ -191,7 +192,9 @@ class Study:
             The new `trials`, the study's `state`, a `note` and any `warnings`.
         """
         with self._journal.writing():
-            return asking.report(self._journal, self.ask_batch(count, arm=arm, force=force), count)
+            trials, ledger = self.ask_batch(count, arm=arm, force=force), self._journal.ledger
+            state = ledger.state if ledger.verdict is None else self.status().state
+            return asking.report(self._journal, trials, count, state)
 
     def tell(
         self,
@@ -379,6 +382,7 @@ class Study:
         add_level: Any = None,
         drop_level: Any = None,
         cost: Number | None = None,
+        noise: Any = None,
     ) -> None:
         """Change a study that has begun.
 
@@ -394,8 +398,12 @@ class Study:
             add_level: Such as "base=KOAc" or ("base", "KOAc", descriptors), or a list of them.
             drop_level: Likewise. Its results still inform the model.
             cost: What a trial of each new arm costs, if the study counts costs.
+            noise: A new noise, as `Problem` takes it. The results so far then only guide the
+                sampling, and later trials earn the guarantee. Under "factors" all go on counting.
         """
         with self._journal.writing():
+            if noise is not None:
+                change_noise(self._journal, noise)
             if assume is not None:
                 self._give_up_assumption(assume)
             if over is not None:
@@ -511,6 +519,8 @@ class Study:
             raise InputError(
                 "This study's trials are not paired, so it has no blocks to ask about."
             )
+        if journal.ledger.restarts:
+            raise InputError(f"Since its restart, this study has skipped some blocks. {AS_KNOWN}")
         if journal.ledger.state == "certified":
             raise InputError(
                 "This study already has its verdict, and there is nothing to go on to."

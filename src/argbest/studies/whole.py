@@ -36,11 +36,13 @@ class OfResults(_Whole):
         learner: Any = self.judge.learner
         if self._events < 0:
             self.judge.begin(self._rng(0))
-        told = [at for at in ledger.queue if ledger.outcome[at] in (TOLD, FAILED)]
+        checks = ledger.repeats if self._definition.problem.noise.is_exact else ()
+        trials = [at for slot, at in enumerate(ledger.queue) if slot not in checks]
+        told = [at for at in trials if ledger.outcome[at] in (TOLD, FAILED)]
         earlier = enumerate(ledger.earlier_reward, 1)
         rewards = [self.reward(ledger, value, f"earlier {place}") for place, value in earlier]
         rewards += [self.reward(ledger, ledger.reward[at], at + 1) for at in told]
-        pending = [ledger.arm[at] for at in ledger.queue if ledger.outcome[at] == PENDING]
+        pending = [ledger.arm[at] for at in trials if ledger.outcome[at] == PENDING]
         unchosen = set(ledger.unchosen)
         own = [ledger.arm[at] for at in told if ledger.slot[at] not in unchosen]
         arms = [*ledger.earlier_arm, *(ledger.arm[at] for at in told)]
@@ -56,7 +58,7 @@ class OfTotals(_Whole):
     def _give(self, ledger: Ledger) -> None:
         from argbest.learners.questions.collected import of_totals
 
-        if self._told != (told := list(ledger.totals.values())):
+        if self._told != (told := ledger.counted_totals()):
             changes = ledger.learner["settings"].get("changes")
             self._told, self.judge = (
                 told,

@@ -8,6 +8,7 @@ from argbest.web.handle import View
 
 _LABELS = {
     "proven": "Proven",
+    "approximate": "Approximate",
     "calibrated": "Tested on your past cases",
     "modelled": "The model's judgement",
     "none": "No guarantee",
@@ -16,6 +17,7 @@ _EVENTS = {
     "learner": "The method was set",
     "budget": "The budget was set",
     "amend": "The plan was changed",
+    "restart": "Fresh evidence began",
     "worst": "A failed trial's score was set",
     "ask": "Asked for",
     "tell": "Result entered",
@@ -57,7 +59,7 @@ def claim_of(view: View) -> Claim:
     names = ", ".join(map(str, status.answer[:_SHOWN]))
     names += f" and {len(status.answer) - _SHOWN:,} more" * (len(status.answer) > _SHOWN)
     weak, asked = status.guarantee == "none", view.problem.question.stored().keys()
-    if status.state == "certified":
+    if status.state in ("certified", "stopped"):
         advice = say(status.headline().partition(": ")[2].removesuffix("."))
         title = f"Best guess: {advice}" if weak else advice[0].upper() + advice[1:]
         stage, tone = "Finished", "weak" if weak else "good"
@@ -76,7 +78,7 @@ def claim_of(view: View) -> Claim:
     if status.state == "running" and not weak:
         label = f"The verdict will be: {label[0].lower()}{label[1:]}"
     statement = status.statement
-    for start in ("Proven: ", "Calibrated: ", "Modelled: ", "No guarantee: "):
+    for start in ("Proven: ", "Approximate: ", "Calibrated: ", "Modelled: ", "No guarantee: "):
         statement = statement.removeprefix(start)
     for warning in status.warnings:  # Each is shown just below.
         statement = statement.replace(warning, "")
@@ -111,6 +113,8 @@ def happened(event: dict[str, Any]) -> str | None:
         return f"{words}: the sum of {event['trials']:,} trials in period {detail['period']}"
     if event["kind"] == "budget":
         return f"{words}: {number(detail.get('cost') or detail['trials'])}"
+    if event["kind"] == "amend" and "noise" in detail:
+        return f"{words}: repeats vary as {detail['noise']}"
     return (
         f"{words}: margin {detail['eps']}"
         if event["kind"] == "amend" and "eps" in detail

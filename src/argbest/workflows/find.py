@@ -1,6 +1,7 @@
 """Run a learner on the user's own pull function."""
 
 import contextlib
+import dataclasses
 import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -12,20 +13,30 @@ from argbest.core.arms import Ints
 from argbest.core.budget import to_money
 from argbest.core.problem import Problem, require_problem
 from argbest.core.question import Answer
+from argbest.core.sample import Sample
+from argbest.engine.confirming import UNCHECKED, arm_to_repeat, needs_confirming, repeats_in_find
 from argbest.engine.driver import Driver
 from argbest.engine.loop import UNLIMITED, Limits
 from argbest.engine.picking import picks_blocks
 from argbest.engine.seeds import Streams, block_order, is_short, opening, run_seeds, to_seed
-from argbest.engine.verdict import Promise, headroom, model_of, rule, short_budget, why_untried
+from argbest.engine.verdict import (
+    Promise,
+    headroom,
+    model_of,
+    restarted,
+    rule,
+    short_budget,
+    why_untried,
+)
 from argbest.errors import FindInterrupted, InputError, PullError, listed
 from argbest.exact import Number, to_count
 from argbest.learners.protocol import Guarantee, Prepared
-from argbest.options import split_options
 from argbest.results import Result, counted, paragraph
 from argbest.workflows.choose import Choice, prepare, require_stopping
 from argbest.workflows.live import LiveSearch
 from argbest.workflows.paid_pulls import PaidPulls, Pull, PullFailed
 from argbest.workflows.pulling import Errors, Puller
+from argbest.workflows.resuming import split_history, with_guides
 
 _log = logging.getLogger("argbest")
 
@@ -37,7 +48,7 @@ class Verdict(Result):
     """How a search ended.
 
     Attributes:
-        state: "certified", "misfit" or "exhausted".
+        state: "certified", "stopped" (with no guarantee), "misfit" or "exhausted".
         arm: The certified arm, or else the best guess.
         pulls: How many were paid for.
         guarantee: The label that it earned. It is "none" for a best guess, and if the rewards
@@ -79,9 +90,11 @@ class Verdict(Result):
         after = f"after {counted(self.pulls, 'pull')}"
         after += "" if self.cost is None else f" costing {self.cost:,.6g}"
         advice = self._advice or f"choose {self.arm}"
-        caveat = ", with no guarantee" * (self.guarantee == "none")
+        ended = f"{advice[0].upper()}{advice[1:]}, {after}"
+        caveat = {"approximate": ", certified approximately"}.get(self.guarantee, "")
         return {
-            "certified": f"{advice[0].upper()}{advice[1:]}, {after}{caveat}.",
+            "certified": f"{ended}{caveat}.",
+            "stopped": f"{ended}, with no guarantee.",
             "misfit": f"Stopped {after}: the rewards contradict what was assumed.{guess}",
             "exhausted": f"Stopped {after}, before any arm was certified.{guess}",
         }[self.state]
@@ -117,7 +130,8 @@ def find(
         resume: One of those errors, or an exhausted verdict, to go on from without repeating its
             pulls. Give the same problem and learner; `jobs` may differ. After a misfit, pass the
             verdict with `problem.replace(assume="nothing")`, and when the blocks have run out,
-            with `problem.replace(over="blocks")`.
+            with `problem.replace(over="blocks")`. With `problem.replace(noise=...)`, the earlier
+            pulls stay in the history, but only new ones are evidence. Under "factors" all count.
         jobs: How many calls of `pull` run at once, in threads or on one event loop.
         batched: Call `pull(arms)` or `pull(arms, blocks)` with lists of up to `problem.batch`
             trials, for a list of their rewards.
@@ -147,30 +161,50 @@ def find(
     )
     if max_pulls is None:
         require_stopping(learner)
-    known, earlier = _split_history(problem, learner, resume)
+    known, guides, earlier = split_history(problem, learner, resume)
     if known:
         cells = [(pull.arm, pull.block, pull.reward) for pull in known]
         problem = problem.replace(known=cells + (problem.known.triples() if problem.known else []))
     prepared = prepare(problem, learner, seed=seed)
     window = _window(problem, prepared, puller)
     space: Any = problem if problem.is_listed else prepared.learner
-    pulls = PaidPulls(problem, space, puller, seed, earlier)
+    pulls = PaidPulls(problem, space, puller, seed, earlier, guides)
     driver, streams = Driver(prepared.learner), Streams.start()
     streams.reseed(run_seeds(seed, 0, 1)[0])
+    cap = max(cap - len(guides), 0)
     if is_short(problem, prepared, cap):
         _log.warning(short_budget(problem, cap))
     limits = Limits.of(problem, cap, _opening(problem, prepared, cap, seed, pulls.earlier_arms))
-    sunk = _cost_of_known(problem, known)
+    sunk = _cost_of(problem, known + guides)
     limits = limits._replace(
-        pulls=max(cap - len(known), 0), budget=to_money(budget, problem) - sunk
+        pulls=max(cap - len(known), 0),
+        pulls_per_arm=len(pulls.order) if problem.blocks else limits.pulls_per_arm,
+        budget=to_money(budget, problem) - sunk,
     )
     units = prepared.units(problem)
     search = LiveSearch(driver, pulls, limits, units, batch=problem.batch, window=window)
-    with _keeping(pulls, puller, seed, known):
+    absorbed: list[int] = []
+
+    def sampled() -> Sample:
+        own = pulls.sample()
+        return with_guides(problem, own, absorbed, guides) if absorbed else own
+
+    with _keeping(pulls, puller, seed, known + guides):
+        driver.begin(streams.learner)
+        if guides and hasattr(learned := prepared.learner, "absorb"):
+            roster = learned.roster  # type: ignore[attr-defined]
+            absorbed += [roster.number(roster.space.point_of(guide.arm)) for guide in guides]
+            search.absorb(absorbed, [guide.reward for guide in guides])
         search.run(streams.learner)
-        answer = driver.answer()
+        answer, notes = driver.answer(), []
+        if repeats_in_find(problem) and needs_confirming(problem, prepared.guarantee):
+            repeated = arm_to_repeat(problem, answer, sampled())
+            notes += [UNCHECKED] * (repeated is not None and not search.repeat(repeated))
+    if guides:
+        notes.append(restarted(problem, guides[-1].restart, all_count=bool(absorbed)))
+    prepared = dataclasses.replace(prepared, notes=(*prepared.notes, *notes))
     answer = Answer("exhausted", answer.arms) if answer.state == "running" else answer
-    sample, in_hand = pulls.sample(), problem.known if picks_blocks(prepared.learner) else None
+    sample, in_hand = sampled(), problem.known if picks_blocks(prepared.learner) else None
     if problem.factors is not None and not problem.is_listed:
         problem = problem.replace(source=space.roster.grown())
     promise, doubts = Promise.of(problem, prepared), driver.doubts()
@@ -181,9 +215,9 @@ def find(
         statement += f" {why_untried(names[0], *model[arm])}"
     if answer.state == "exhausted" and hasattr(prepared.learner, "within") and names:
         statement += f" {headroom(prepared.learner.within() / abs(units.factor))}"
-    history = known + pulls.history()
+    history = known + guides + pulls.history()
     return Verdict(
-        state=answer.state,
+        state=ruling.answer.state,
         arm=names[0] if names else None,
         pulls=len(history),
         guarantee=ruling.guarantee,
@@ -199,36 +233,11 @@ def find(
     )
 
 
-def _split_history(problem: Problem, learner: Choice, resume: Any) -> tuple[list[Pull], list[Any]]:
-    """Return the earlier pulls that count as known scores, and those to ask for again.
-
-    Pulls that were about a population become known scores when the search goes on over these
-    very blocks.
-    """
-    history = [] if resume is None else resume.history
-    named = split_options(learner)[0].lower() if isinstance(learner, str) else learner
-    if problem.over and named in (None, "leaderboard", "head-start") and _is_of_population(resume):
-        known = [Pull(entry) for entry in history]
-        for pull, entry, block in zip(known, history, resume.blocks, strict=True):
-            pull.block, pull.cost, pull.is_known = block, getattr(entry, "cost", None), True
-        return known, []
-    count = sum(getattr(entry, "is_known", False) for entry in history)
-    return history[:count], history[count:]
-
-
-def _is_of_population(resume: Any) -> bool:
-    if not isinstance(resume, Verdict) or not resume.blocks:
-        return False
-    name, options = split_options(resume.learner)
-    marked = all(getattr(entry, "of_population", name == "race") for entry in resume.history)
-    return marked and options.get("over") != "blocks"
-
-
-def _cost_of_known(problem: Problem, known: list[Pull]) -> float:
+def _cost_of(problem: Problem, pulls: list[Pull]) -> float:
     if problem.costs is None:
         return 0.0
     usual = dict(zip(map(str, problem.arms), problem.costs.mean(axis=0).tolist(), strict=True))
-    return sum(usual[str(pull.arm)] if pull.cost is None else pull.cost for pull in known)
+    return sum(usual[str(pull.arm)] if pull.cost is None else pull.cost for pull in pulls)
 
 
 def _window(problem: Problem, prepared: Prepared, puller: Puller) -> int:

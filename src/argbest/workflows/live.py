@@ -7,6 +7,7 @@ the very calls that `engine/loop.py` gives it in a simulation.
 
 import math
 from collections import Counter, deque
+from typing import Any
 
 import numpy as np
 
@@ -41,10 +42,27 @@ class LiveSearch:
         self.paid = 0.0
         """What the pulls cost: as told, or as expected if they are pending or told none."""
 
+    def absorb(self, arms: list[int], rewards: list[float]) -> None:
+        """Give a model, all at once, the results of an earlier search."""
+        model: Any = self._driver.learner
+        model.absorb(arms, [self._inward([reward]) for reward in rewards], [], arms)
+        self._driver.ending = model.verdict()
+
+    def repeat(self, arm: int) -> bool:
+        """Pull an arm once more after the verdict, and return whether the limits allowed it."""
+        limits = self._limits
+        if self._asked >= limits.pulls or not affordable(limits, self.paid, arm, 1):
+            return False
+        slot = Slot(self._asked, arm, self._turns[arm], self._window, self._choices + 1)
+        self._pulls.ask(slot, 1)
+        self._pulls.reward(slot.number)
+        cost = self._pulls.cost(slot.number)
+        self.paid += self._pulls.expected_cost(arm, slot.turn) if cost is None else cost
+        return True
+
     def run(self, rng: np.random.Generator) -> None:
         """Go on until there is a verdict, or nothing more may be asked for."""
         rounds = deque[Round]()
-        self._driver.begin(rng)
         while self._driver.is_running:
             while len(rounds) < (window := self._next_window()) and (new := self._ask(rng, window)):
                 rounds.append(new)
@@ -93,7 +111,9 @@ class LiveSearch:
         return stretches
 
     def _total(self, first: Slot, count: int) -> float:
-        rewards = [self._pulls.reward(first.number + step) for step in range(count)]
+        return self._inward([self._pulls.reward(first.number + step) for step in range(count)])
+
+    def _inward(self, rewards: list[Any]) -> float:
         if self._pulls.is_exact:
             return sum(rewards)
         total = math.fsum(map(self._units.inward, rewards))

@@ -28,6 +28,10 @@ class Pull(tuple[Any, Any]):
     """What it cost, if the pull function said."""
     is_known: bool = False
     """Whether it was asked for under another question, and has since counted as a known score."""
+    noise: str | None = None
+    """The noise that had been stated when it was asked for."""
+    restart: int = 0
+    """The number, from 1, of the restart that made it a guide. It is 0 while it is evidence."""
     window: int = 1
     """How many rounds could be under way when it was asked for. Resuming needs this, and:"""
     after: tuple[Any, ...] = ()
@@ -64,15 +68,25 @@ class PaidPulls:
     """Rewards by slot: from an earlier search's history, or else from the pull function.
 
     `space.arms` names the arms. For an implicit class it is the learner, whose list grows.
+    The blocks that `guides` met are skipped.
     """
 
     def __init__(
-        self, problem: Problem, space: Any, puller: Puller, seed: int, history: Iterable[Any]
+        self,
+        problem: Problem,
+        space: Any,
+        puller: Puller,
+        seed: int,
+        history: Iterable[Any],
+        guides: Iterable[Pull] = (),
     ) -> None:
         self._problem, self._space, self._puller = problem, space, puller
         self.is_exact = problem.noise.is_exact and isinstance(problem.source, ImplicitClass)
         blocks = problem.blocks or ()
-        self._blocks, self._order = blocks, block_order(len(blocks), seed)
+        met = {repr(pull.block) for pull in guides}
+        self._blocks = blocks
+        self.order = [at for at in block_order(len(blocks), seed) if repr(blocks[at]) not in met]
+        """The blocks that every arm meets in turn."""
         self._paid: dict[int, Pull] = {}  # By slot. Tasks in any thread add to it.
         self._slots: list[Slot] = []
         self._unstarted: deque[Iterator[Slot]] = deque()
@@ -175,7 +189,7 @@ class PaidPulls:
         return self._blocks[self._place(slot.turn)] if self._blocks else None
 
     def _place(self, turn: int) -> int:
-        return ~turn if turn < 0 else self._order[turn]
+        return ~turn if turn < 0 else self.order[turn]
 
     def _measure(self, slots: list[Slot]) -> None:
         arms = [self._space.arms[slot.arm] for slot in slots]
@@ -219,6 +233,7 @@ class PaidPulls:
             pull = Pull((arm, reward if self.is_exact and isinstance(reward, Fraction) else number))
             pull.block, pull.window, pull.cost = self._block(slot), slot.window, cost
             pull.of_population = bool(self._blocks) and not self._problem.over
+            pull.noise = str(self._problem.noise)
             self._paid[slot.number] = pull
         if faults:
             raise PullFailed(faults[0])

@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from argbest.core.problem import Problem
+from argbest.engine.confirming import needs_confirming, repeats_in_find
 from argbest.engine.summary import Summary
 from argbest.learners.protocol import Guarantee
 from argbest.results import Result, columns, counted, figure, paragraph, percent
@@ -81,7 +82,7 @@ class Plan(Result):
     _doubt: str | None = None
 
     def body(self) -> str:
-        sentences = [self.conclusion(), self.statement, self._about_class()]
+        sentences = [self.conclusion(), self.statement, self._about_repeat(), self._about_class()]
         parts = [*map(paragraph, sentences), self._arms_table(), self._bounds_table()]
         return "\n\n".join(filter(None, parts))
 
@@ -134,6 +135,14 @@ class Plan(Result):
             f"(From {counted(run.runs, 'run')} on {self.truths}, simulating {run.law}.)"
         )
         return " ".join(sentences)
+
+    def _about_repeat(self) -> str:
+        problem = self._problem
+        can_be_studied = problem.is_listed or problem.factors is not None
+        if not (can_be_studied and needs_confirming(problem, self.guarantee)):
+            return ""
+        live = "A live search" if repeats_in_find(problem) else "A study"
+        return f"{live} takes one more trial than this: a repeat, to check that trials are exact."
 
     def _full_cost(self) -> str:
         costs, blocks = self._problem.costs, self._problem.blocks

@@ -18,7 +18,7 @@ REPEATS_TO_CHECK = 4
 _COMMONEST = 0.6  # The share of one value among normal errors rounded to 1.7 sd, which is allowed.
 _REPEATS_FOR_TWO_VALUES, _REPEATS_FOR_ONE_VALUE = 10, 4
 _FEWEST_FOR_SKEW = 8
-_OTHER_NOISE = "start again with --noise bounded:LO:HI or variance:V, which allow any shape"
+_OTHER_NOISE = "state the noise as bounded:LO:HI or variance:V, which allow any shape"
 
 
 def too_noisy(sample: Sample, sd: float, stated: str) -> str | None:
@@ -39,7 +39,7 @@ def too_noisy(sample: Sample, sd: float, stated: str) -> str | None:
     return (
         f"Repeats of an arm vary more than {stated} allows: their sd is about "
         f"{sd * np.sqrt(seen):.2g}. {sample.trial(sample.ids[worst])} is farthest from its arm's "
-        f"average. {MEND_TYPO} Otherwise start again with a larger --noise."
+        f"average. {MEND_TYPO} Otherwise state a larger noise."
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from argbest.core.arms import Floats
 from argbest.core.noise.base import Noise
-from argbest.core.sample import Sample
+from argbest.core.sample import MEND_TYPO, Sample
 
 _ROUNDING = 1e-9
 
@@ -36,10 +36,11 @@ class NoNoise(Noise):
         if errors.max() <= _ROUNDING / 2 * np.abs(sample.rewards).max():
             return None
         arm = sample.arms[errors.argmax()]
-        own = sample.rewards[sample.arms == arm]
+        own, ids = sample.rewards[sample.arms == arm], sample.ids[sample.arms == arm]
         return (
             f"Trials were stated to be exact, but {sample.names[arm]} gave both {own.min():.12g} "
-            f"and {own.max():.12g}. Unless one is a typo, start again and state the noise."
+            f"and {own.max():.12g}, in trials {ids[own.argmin()]} and {ids[own.argmax()]}. "
+            f"{MEND_TYPO} Otherwise state a noise, such as gaussian."
         )
 
     def __str__(self) -> str:

@@ -66,7 +66,7 @@ class BoundedVariance(Noise):
                 return (
                     f"Repeats vary more than the stated noise, {self}, allows: {far:,} of "
                     f"{len(gaps):,} pairs differ by over {reach * sd:.2g}. Unless that comes from "
-                    "a typo, start again with a larger variance."
+                    "a typo, state a larger variance."
                 )
         return None
 
