@@ -33,7 +33,8 @@ def test_a_stored_study_of_format_1_opens_whole(path, name):
     expected = json.loads((STORED / f"format-1-{name}.json").read_text())
     assert study.trials() == expected["trials"]
     status = study.status()
-    assert status.statement.startswith(expected["status"].pop("statement"))  # Checks may add to it.
+    if name == "certified":  # Today's checks may add to a stored statement.
+        assert status.statement.startswith(expected["status"].pop("statement"))
     assert {key: getattr(status, key) for key in expected["status"]} == expected["status"]
     assert study.problem.table.fractions()[0] == [Fraction(1, 3), Fraction(2, 3), Fraction(1, 2)]
     truth = dict(zip(study.problem.arms, study.problem.table.means[0], strict=True))

@@ -109,7 +109,7 @@ def test_a_new_noise_keeps_every_result_as_a_guide_and_earns_the_guarantee(path)
 
 
 def test_results_that_favour_a_bad_arm_do_not_decide_after_a_restart(tmp_path):
-    runs, wrong = 25, 0
+    runs, wrong, proven = 25, 0, 0
     for seed in range(runs):
         rng = np.random.default_rng(seed)
         with Study.create(tmp_path / f"{seed}.db", pair(eps=0.2), seed=seed) as study:
@@ -119,9 +119,10 @@ def test_results_that_favour_a_bad_arm_do_not_decide_after_a_restart(tmp_path):
                 status = finish(
                     study, lambda trial, rng=rng: rng.normal((trial.arm == "b") / 2, 0.3)
                 )
-            assert status.state == "certified"
+            proven += status.guarantee == "proven"
             wrong += status.best == "a"
     assert_rate_at_most(wrong, runs, 0.1)
+    assert_rate_at_most(runs - proven, runs, 0.02)
 
 
 @pytest.mark.parametrize(
@@ -156,7 +157,7 @@ def test_pending_trials_hold_nothing_back_and_only_guide(path):
 def test_a_restart_combines_with_amendments_corrections_budgets_and_snapshots(path, monkeypatch):
     monkeypatch.setattr(journal, "_LEDGER_TAIL", 1)
     monkeypatch.setattr(journal, "_LEARNER_TAIL", -1)
-    study = withdrawn(path, budget=6)
+    study = withdrawn(path, budget=5)
     study.amend(noise="gaussian:2", drop_arm="c")
     assert finish(study, measured).state == "exhausted"
     study.amend(budget=500, add_arm="d", eps=4)
@@ -190,11 +191,13 @@ def test_paired_arms_go_on_from_the_same_fresh_block(path):
     study.amend(noise="gaussian")
     new = study.ask_batch(3)
     assert {trial.arm for trial in new} == set(YIELDS)
-    assert len(blocks := {trial.block for trial in new}) == 1
+    blocks = {trial.block for trial in new}
+    assert len(blocks) == 1
     assert not blocks & {trial.block for trial in old}
     study.tell_batch([(trial, measured(trial)) for trial in new])
     study.amend(add_arm="d")
-    assert len({trial.block for trial in (new := study.ask_batch(4))}) == 1
+    new = study.ask_batch(4)
+    assert len({trial.block for trial in new}) == 1
     study.tell_batch([(trial, measured(trial)) for trial in new])
     status = finish(study, measured)
     assert (status.state, status.best, status.guarantee) == ("certified", "d", "proven")
@@ -281,4 +284,4 @@ def test_under_factors_find_goes_on_with_every_result(levels):
     first = ab.find(problem, pull, seed=0, max_pulls=40)
     last = ab.find(problem.replace(noise="gaussian:0.5"), pull, resume=first, max_pulls=first.pulls)
     assert (last.history, last.arm["y"]) == (first.history, 2)
-    assert "Every result counts" in last.statement or last.state == "exhausted"
+    assert last.arm["x"] > 2.5

@@ -42,14 +42,8 @@ def trial_records(journal: Journal) -> list[dict[str, Any]]:
         record |= {name: own.get(name) for name in journal.problem.question.outcomes}
     for arm, period, count, total, sd in ledger.totals.values():
         mean, more = total / count if count else None, {"trials": count, "sd": sd}
-        cells = (
-            None,
-            journal.problem.arms[arm],
-            None,
-            mean,
-            "total",
-            period >= ledger.first_period,
-        )
+        counts = period >= ledger.first_period
+        cells = (None, journal.problem.arms[arm], None, mean, "total", counts)
         record = dict(zip(TRIAL_COLUMNS, cells, strict=True))
         records.append(record | {"period": ledger.periods[period], **more})
     return [
