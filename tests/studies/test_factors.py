@@ -31,10 +31,11 @@ def finish(study, sizes=(6,), value=reaction):
     return study.status()
 
 
-def test_plates_of_changing_size_never_repeat_an_arm_and_end_at_the_best(tmp_path):
+def test_plates_of_changing_size_repeat_only_the_answer_and_end_at_the_best(tmp_path):
     status = finish(study := start(tmp_path), (12, 3, 7))
-    arms = [str(line["arm"]) for line in study.trials()]
+    *arms, repeated = (str(line["arm"]) for line in study.trials())
     assert len(set(arms)) == len(arms) < 80
+    assert repeated == str(status.best)
     assert (status.state, status.guarantee, str(status.best)) == (
         "certified",
         "modelled",

@@ -247,5 +247,6 @@ def test_exact_trials_count_in_any_order(path):
     first, second = study.ask_batch(5)
     study.tell(first, "abandoned")
     study.tell_batch([(second, 2), (study.ask(), 1)])
+    study.tell(study.ask(), 3)
     status = study.status()
-    assert (status.state, status.best, status.told) == ("certified", "c", 3)
+    assert (status.state, status.best, status.told) == ("certified", "c", 4)

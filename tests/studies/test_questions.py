@@ -170,6 +170,7 @@ def test_outcomes_are_checked_kept_and_corrected(tmp_path):
             study.tell(first, 9, outcomes=outcomes)
     study.tell(first, 9, outcomes={"purity": 90})
     study.tell(second, 1, outcomes={"purity": 90})
+    study.tell(study.ask(), 9, outcomes={"purity": 90})  # The repeat that checks exactness.
     assert "no arm meets purity>=95" in study.status().headline()
     with pytest.raises(ab.InputError, match="already told"):
         study.tell(second, 1, outcomes={"purity": 95})

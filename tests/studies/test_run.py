@@ -329,13 +329,14 @@ def test_a_limit_reads_its_outcome_from_the_json(path, arms):
     stated = (*arms, "--noise", "none", "--eps", "0", "--limit", "out.size<=50")
     assert "key 'out.size'" in refusal("run", path, *stated, "--", "echo", '{"reward": {arm}}')
     status = run_status(path, "--", "echo", '{"reward": {arm}, "out": {"size": {arm}0}}')
-    assert (status["state"], status["best"]) == ("certified", "5")
+    state = "certified" if "--arms" in arms else "stopped"  # A model promises nothing at eps 0.
+    assert (status["state"], status["best"]) == (state, "5")
 
 
 def test_a_timed_trial_gives_its_other_outcomes(path):
     stated = ("--arms", "1,9", "--noise", "gaussian:0.1", "--eps", "0.5", "--limit", "f1>=5")
     status = run_status(path, *stated, "--wall-time", "--", "echo", '{"f1": {arm}}')
-    assert (status["state"], status["best"]) == ("certified", "9")
+    assert (status["state"], status["best"]) == ("stopped", "9")  # Too few timings for a proof.
 
 
 def test_a_factor_may_have_the_name_of_a_trials_field(path):

@@ -137,7 +137,7 @@ def test_a_verdict_whose_label_fell_does_not_pass(path):
     study = ab.Study.create(path, ab.Problem(["a", "b"], noise="none", eps=0))
     for arm, reward in (("a", 1), ("a", 2), ("b", 0)):
         study.tell(study.ask(arm=arm), reward)
-    assert (study.status().state, study.status().best) == ("certified", "a")
+    assert (study.status().state, study.status().best) == ("stopped", "a")
     assert run("status", path, "--expect", "a").status == 3
 
 

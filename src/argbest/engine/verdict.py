@@ -178,7 +178,7 @@ def _unseen_outliers(
     return (
         f" With {counted(trials, 'trial')} of the answer, "
         f"{outlier if one_in > 1 else 'even a frequent outlier'} could have gone unseen. If "
-        "results can have outliers, state bounded noise or use --median."
+        "results can have outliers, state bounded noise or use `median=True`."
     )
 
 

@@ -13,8 +13,8 @@ from argbest.inference.intervals import estimate
 
 GO_ON = "To go on without it, use `argbest amend STUDY --assume nothing`, or find(resume=...)."
 NEW_NOISE = (
-    "To go on from these results, use `argbest amend STUDY --noise NOISE`, or "
-    "find(problem.replace(noise=...), pull, resume=...)."
+    "To go on from these results, amend the study with a new `noise=`. (In Python, find also goes "
+    "on under a new noise, given this verdict as resume.)"
 )
 
 _SDS = 6.0

@@ -16,8 +16,7 @@ from argbest.studies.learner_entry import choose_learner, contest_entry
 from argbest.studies.totals import require_totals, too_wide
 
 AS_KNOWN = (
-    "To keep every score, `argbest export` them, and start a study over these blocks with that "
-    "file as --known."
+    "To keep every score, export them, and give them as `known=` to a new study over these blocks."
 )
 
 
@@ -28,7 +27,7 @@ def restart(journal: Journal, **options: Any) -> None:
     """
     ledger, problem = journal.ledger, journal.problem
     if problem.over:
-        raise InputError(f"Under --over blocks, no block can be met afresh. {AS_KNOWN}")
+        raise InputError(f"Under `over='blocks'`, no block can be met afresh. {AS_KNOWN}")
     turn = max(ledger.turns, default=0)
     if problem.blocks and turn >= len(problem.blocks):
         raise InputError("Every block has been met, so none is left for fresh trials to go on.")
