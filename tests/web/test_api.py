@@ -56,6 +56,15 @@ def test_studies_made_elsewhere_give_plain_json(server, name):
     assert server.post(f"studies/{name}/forecast?wait=60")["state"] == "done"
 
 
+def test_a_new_study_takes_a_problems_options_and_none_that_names_a_file(server):
+    server.post("studies?wait=60", name="times", arms=["A", "B"], eps="5%", median=True)
+    with ab.Study.open(server.folder / "times.db") as study:
+        assert study.problem.median
+    for option in ("known", "describe"):
+        refused = server.post("plans", 422, **SETUP, layout={option: "scores.csv"})
+        assert refused["error"]["option"] == option
+
+
 def test_every_action_is_described(server):
     paths, page = server.get("openapi.json")["paths"], server.client.get("/api").text
     assert all(action["description"] for path in paths.values() for action in path.values())
