@@ -33,6 +33,7 @@ PROBLEM: Group = {
         "noises",
         "How much do repeats vary",
         "none, bernoulli, bounded:LO:HI, gaussian:SD, gaussian or variance:V.",
+        "NOISE",
     ),
     "assume": Option(
         "text",
@@ -165,6 +166,9 @@ AMENDMENT: Group = {
         help="Ask about these very blocks, and go on with every score."
     ),
     "eps": PROBLEM["eps"]._replace(help="A new eps."),
+    "noise": PROBLEM["noise"]._replace(
+        help="A new noise. The results so far then serve as a guide."
+    ),
     "add_arm": Option("arms", "Add an option", "Add an arm."),
     "drop_arm": Option("arms", "Drop an option", "Drop an arm."),
     "add_level": Option("texts", "Add a level", "Add a level of a factor.", "FACTOR=LEVEL"),
