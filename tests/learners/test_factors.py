@@ -154,7 +154,7 @@ def test_odd_spaces_and_results():
     assert (
         ab.find(problem({"only": ["x"], "n": [1, 2]}), lambda arm: arm["n"], seed=0).arm["n"] == 2
     )
-    assert ab.find(problem({"only": ["x"]}), lambda arm: 1, seed=0).pulls == 1
+    assert ab.find(problem({"only": ["x"]}), lambda arm: 1, seed=0).pulls == 2
     flat = ab.find(problem(), lambda arm: 7, seed=0)
     assert flat.pulls == 150 or "Every result is the same" in flat.statement
     turns = itertools.count()

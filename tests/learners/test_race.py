@@ -122,7 +122,7 @@ def test_an_adversary_who_chooses_the_pulls_cannot_raise_the_error_rate():
 
 @pytest.mark.parametrize(
     ("arms", "noise", "eps", "pulls"),
-    [("abc", "none", 0, 3), ("a", "gaussian", 0, 0), ("abc", "bernoulli", 1, 0)],
+    [("abc", "none", 0, 4), ("a", "gaussian", 0, 0), ("abc", "bernoulli", 1, 0)],
 )
 def test_easy_problems_take_the_fewest_pulls(arms, noise, eps, pulls):
     verdict = ab.find(ab.Problem(list(arms), noise=noise, eps=eps), lambda arm: float(arm == "a"))

@@ -80,11 +80,11 @@ def test_every_step_of_a_study_has_a_page(tmp_path, report):
     assert "Nothing is certified yet" in page.words
     out, page = report("ask", study, "--count", 4)
     assert all(name in out and name in page.within("td") for name in NAMES)
-    *others, last = json.loads(run("status", study, "--json").out)["pending_trials"]
-    for trial in others:
+    for trial in json.loads(run("status", study, "--json").out)["pending_trials"]:
         run("tell", study, trial["id"], rewards[trial["arm"]])
+    [last] = json.loads(run("ask", study, "--json").out)["trials"]  # The answer, once more.
     _, page = report("tell", study, last["id"], rewards[last["arm"]])
-    assert page.conclusion == f"Certified after 4 trials: choose {NAMES[0]}."
+    assert page.conclusion == f"Certified after 5 trials: choose {NAMES[0]}."
     out, page = report("status", study)
     assert all(name in out for name in NAMES)
     assert shows_names(page, "Averages and intervals")

@@ -47,17 +47,14 @@ class Promise(NamedTuple):
             "approximate": f"Approximate: in large samples, the answer is {good} at least {sure} "
             "of the time",
             "calibrated": f"Calibrated: the answer is {good} in at least {sure} of new scenarios",
-            "modelled": f"Modelled: a model of the results judges that the answer is {good}",
+            "modelled": "Modelled: on public experiments that it was not tuned on, each with its "
+            f"own eps, this stopping rule was right in at least {sure} of searches overall, but "
+            f"far less often on a few. Here its model judges that the answer is {good}",
         }[guarantee].rstrip(",")
         premise = problem.assumption.premise(problem) if uses_assumption else ""
         near = f" (give or take {problem.tolerance:g} on each arm)" if problem.tolerance else ""
         known = f"{premise}{near}, and " if premise else ""
-        record = (
-            " On public experiments that it was not tuned on, each with its own eps, this stopping "
-            f"rule was right in at least {sure} of searches overall, but far less often on a few."
-        )
-        statement = f"{claim}, provided that {known}{problem.question.premise(problem)}."
-        return statement + record * (guarantee == "modelled")
+        return f"{claim}, provided that {known}{problem.question.premise(problem)}."
 
 
 class Ruling(NamedTuple):
