@@ -292,7 +292,7 @@ def test_a_file_of_totals_may_be_sorted_by_arm_but_not_count_twice(tmp_path):
     ("text", "message"),
     [
         (b"day,arm,n,successes\nmon,A,9,5\n,B,9,6\n", "Line 3 .* no period"),
-        (b"day,arm,n,successes\nmon,A,9,5\nTotal,,9,5\n", "Line 3 .* no arm"),
+        (b"day,arm,n,successes\nmon,A,9,5\ntue,,9,5\n", "Line 3 .* no arm"),
         (b"arm,n,successes\nA,9,5\nA,9,5\nB,9,6\n", "column of periods"),
     ],
 )

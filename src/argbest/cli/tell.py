@@ -24,7 +24,7 @@ _FORMS = """Write one of:
   argbest tell STUDY --known FILE --block COL [--arm COLS --value COL]
   argbest tell STUDY --arm NAME --block NAME REWARD   (a known score)
   argbest tell STUDY --arm NAME --successes S --trials N   (or --count, --mean and --sd)
-  argbest tell STUDY --file FILE --totals"""
+  argbest tell STUDY --file FILE --totals [--cumulative]"""
 
 
 @using(dialect=dialect_options, totals=totals_options, output=output_options)

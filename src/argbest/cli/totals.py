@@ -23,12 +23,22 @@ def totals_options(
         str | None,
         Option(metavar="NAME", help="Totals: the period that they are for, or that column."),
     ] = None,
+    cumulative: Annotated[
+        bool | None,
+        Option(
+            "--cumulative/--no-cumulative",
+            help="Totals: each holds all trials so far, or only its own period's. A study "
+            "remembers it.",
+            show_default=False,
+        ),
+    ] = None,
     totals: Annotated[
         bool,
         Option("--totals", help="The file holds totals, in columns named like these options."),
     ] = False,
 ) -> dict[str, Any] | None:
     """Return those that were given, or None if totals are not meant."""
-    given = {"successes": successes, "trials": trials, "mean": mean, "sd": sd, "period": period}
+    given: dict[str, Any] = {"successes": successes, "trials": trials, "mean": mean, "sd": sd}
+    given |= {"period": period, "cumulative": cumulative}
     given = {name: value for name, value in given.items() if value is not None}
     return given if given or totals else None

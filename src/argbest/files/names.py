@@ -60,7 +60,7 @@ class Names:
                     f"Lines {other} and {line} of {self._grid.name} join different cells into "
                     f"the one {self.kind} {name!r}. Take {JOINER!r} out of the cells."
                 )
-        self._grid.warnings += [*self._lookalikes(lines), *self._gaps()][:3]
+        self._grid.warnings += [*lookalikes(lines, self.kind), *self._gaps()][:3]
         if len(self.columns) > 1:
             return list(lines)
         return [self._grid.own_name(line, self.columns[0], name) for name, line in lines.items()]
@@ -72,21 +72,23 @@ class Names:
             self.first_cells.append(cell)
         return self._parts[parts]
 
-    def _lookalikes(self, lines: dict[str, int]) -> Iterable[str]:
-        seen: dict[str, str] = {}
-        for name, line in lines.items():
-            if (other := seen.setdefault(fold(name).rstrip("."), name)) != name:
-                yield (
-                    f"{other!r} (line {lines[other]}) and {name!r} (line {line}) count as two "
-                    f"{self.kind}s. If they are one, spell them alike."
-                )
-
     def _gaps(self) -> Iterable[str]:
         for parts, line in zip(self._parts, self.first_lines, strict=True):
             if "" in parts:
                 place = self._grid.where(line, self.columns[parts.index("")])
                 yield f"The {self.kind} at {place} has an empty part. It is not filled from above."
                 return
+
+
+def lookalikes(lines: dict[str, int], kind: str) -> Iterable[str]:
+    """Warn of names that differ only in case or spaces, given each name's first line."""
+    seen: dict[str, str] = {}
+    for name, line in lines.items():
+        if (other := seen.setdefault(fold(name).rstrip("."), name)) != name:
+            yield (
+                f"{other!r} (line {lines[other]}) and {name!r} (line {line}) count as two "
+                f"{kind}s. If they are one, spell them alike."
+            )
 
 
 def named_batches(grid: Grid, labels: list[Names]) -> Iterator[Batch]:
