@@ -126,10 +126,9 @@ def test_earlier_measurements_guide_sampling_but_prove_nothing(path):
     study.add_earlier([("a", 0), ("b", 0), ("c", -50)] * 4)
     assert "c" not in {trial.arm for trial in study.ask_batch(6)}
     study.add_earlier([("a", 0), ("b", 0), ("c", -50)] * 4)
-    with pytest.raises(InputError, match="first 12 of these"):
-        study.add_earlier([("a", 0), ("b", 0), ("c", -50)] * 5)
+    study.add_earlier([("a", 0), ("b", 0), ("c", -50)] * 5)
     status = study.status()
-    assert (status.earlier, status.told, status.best) == (12, 0, None)
+    assert (status.earlier, status.told, status.best) == (15, 0, None)
 
 
 def test_misleading_earlier_measurements_cannot_decide(path):
@@ -157,7 +156,7 @@ def test_measurements_that_have_steered_trials_cannot_then_count(path):
 def test_more_earlier_evidence_is_said_to_come_on_top(path, caplog):
     study = Study.create(path, pair())
     study.add_earlier([("a", 0), ("b", 1)], as_evidence=True)
-    study.add_earlier([("b", 1), ("a", 0)], as_evidence=True)
+    study.add_earlier([("b", 1), ("a", 1)], as_evidence=True)
     assert "on top of 2 earlier measurements" in caplog.text
 
 

@@ -26,6 +26,7 @@ _EXPORTED = {
     "outcome": (*OUTCOMES, *telling.WORDS, "earlier", "known"),
     "evidence": ("true", "false"),
 }
+_NOT_YET = ("pending", "tbd", "todo", "to do", "running", "in progress", "queued", "waiting")
 _DATE = re.compile(r"\d{1,4}[-/.]\w{1,4}([-/.]\d{1,4})?([ T]\d\d?:\d\d(:\d\d)?)?")
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _LIKE_A_DATE = re.compile(rf"\d[-/.]\d|^{_MONTH}[- ]?\d+$|^\d+[- ]?{_MONTH}$", re.IGNORECASE)
@@ -139,7 +140,7 @@ class FilledSheet:
         grid = self._grid
         found: dict[int, dict[str, float]] = {line: {} for line in grid.lines}
         for name in journal.problem.question.outcomes:
-            values = grid.numbers(grid.column(name), skip=telling.WORDS).tolist()
+            values = grid.numbers(grid.column(name), skip=(*telling.WORDS, *_NOT_YET)).tolist()
             for line, value in zip(grid.lines, values, strict=True):
                 found[line] |= {} if math.isnan(value) else {name: value}
         return found
@@ -153,7 +154,7 @@ class FilledSheet:
         return {line: cost for line, cost in cells if not math.isnan(cost)}
 
     def add_earlier(self, study: Study, arm: str, *, as_evidence: bool, force: bool) -> None:
-        """Add the lines as earlier measurements, in order. The same file twice is added once.
+        """Add the lines as earlier measurements, in order. Lines told before are skipped.
 
         `arm` gives the columns that name the arm.
         """
@@ -177,7 +178,8 @@ class FilledSheet:
         )
         pairs = []
         names = {clean(str(name)): arm for arm, name in enumerate(study.problem.arms)}
-        lines = [line for line in self._lines if space is None or line[2] is not None]
+        must_be_whole = as_evidence and space is None
+        lines = [line for line in self._lines if must_be_whole or line[2] is not None]
         for line, row, result in lines:
             with _at(self._grid, line):
                 if not isinstance(result, float):
@@ -195,7 +197,7 @@ class FilledSheet:
             trials, guides = len(ledger.arm), len(ledger.earlier_reward)
             by_line = self._outcomes(journal)
             outcomes = [by_line[line] for line, *_ in lines]
-            telling.add_earlier(
+            new = telling.add_earlier(
                 journal, pairs, evidence=as_evidence, force=force, once=True, outcomes=outcomes
             )
             added: list[int | str] = [*range(trials + 1, len(ledger.arm) + 1)]
@@ -205,8 +207,9 @@ class FilledSheet:
                 journal,
                 described,
             )
-            for about, (_, row, _), (index, _) in zip(added, lines, pairs, strict=False):
-                self._keep(journal, about, row, others, described.of(journal.problem.arms[index]))
+            for about, at in zip(added, new, strict=True):
+                own = described.of(journal.problem.arms[pairs[at][0]])
+                self._keep(journal, about, lines[at][1], others, own)
 
 
 def _announce(grid: Grid, results: list[float | str]) -> None:
@@ -238,7 +241,7 @@ def _respelled(cell: str, arms: Sequence[Any]) -> int:
 def _results(grid: Grid, value: str) -> list[float | str | None]:
     """Return each line's reward, or its word, or None if it is still to be filled in."""
     column = grid.column(value)
-    numbers = grid.numbers(column, skip=telling.WORDS).tolist()
+    numbers = grid.numbers(column, skip=(*telling.WORDS, *_NOT_YET)).tolist()
     results: list[float | str | None] = []
     for line, row, number in zip(grid.lines, grid.rows, numbers, strict=True):
         if (word := row[column].lower()) in ("nan", "-nan"):

@@ -1,7 +1,5 @@
 """The rules for taking in results."""
 
-import hashlib
-import json
 import logging
 import math
 from collections.abc import Mapping, Sequence
@@ -16,6 +14,7 @@ from argbest.errors import InputError
 from argbest.exact import to_fraction
 from argbest.results import counted
 from argbest.studies.asking import Trial, issue_earlier, require_any_sampling, trial_of
+from argbest.studies.imports import new_lines
 from argbest.studies.journal import Journal
 from argbest.studies.ledger import FAILED, OUTCOMES, PENDING, TO_REDO, TOLD
 
@@ -127,8 +126,11 @@ def add_earlier(
     force: bool,
     once: bool,
     outcomes: Sequence[Any] = (),
-) -> None:
-    """Record pairs that were measured without being asked for; if `once`, unless seen before."""
+) -> Sequence[int]:
+    """Record pairs that were measured without being asked for. Return the places of those added.
+
+    With `once`, those that the study already has are skipped.
+    """
     ledger = journal.ledger
     if journal.problem.over:
         raise InputError(
@@ -138,12 +140,12 @@ def add_earlier(
     fields = [measured(journal.problem, each) for each in outcomes or [None] * len(measurements)]
     if ledger.in_any_order:
         require_room(journal, [arm for arm, _ in measurements])
-    if once and measurements and not _note_import(journal, measurements, evidence):
-        return
+    new = new_lines(journal, measurements, evidence) if once else range(len(measurements))
+    measurements, fields = [measurements[at] for at in new], [fields[at] for at in new]
     if not evidence or ledger.in_any_order:
         for (arm, reward), own in zip(measurements, fields, strict=True):
             journal.record("earlier", arm=arm, reward=reward, fields=own)
-        return
+        return new
     if journal.definition.blocks:
         raise InputError(
             "Paired trials meet the blocks in the study's own random order, so earlier "
@@ -152,7 +154,7 @@ def add_earlier(
         )
     if measurements:  # Also after a verdict, which a correction may undo.
         require_any_sampling(journal, "Earlier measurements were given as evidence", force)
-    if once and ledger.imported:
+    if once and measurements and ledger.imported:
         before = counted(ledger.imported, "earlier measurement")
         _log.warning("These count on top of %s, and must not repeat any.", before)
     last = {"turns_from": _first_free_slot(journal)}
@@ -160,6 +162,7 @@ def add_earlier(
         detail = last if place == len(measurements) else {}
         trial = issue_earlier(journal, arm, **detail)
         journal.record("tell", trial, reward=reward, fields=fields[place - 1])
+    return new
 
 
 def require_room(journal: Journal, arms: Sequence[int]) -> None:
@@ -185,35 +188,6 @@ def _first_free_slot(journal: Journal) -> int:
         if untried and journal.follower().prepared.tries_every_arm:
             return ledger.stretches[-1][0]
     return len(ledger.queue)
-
-
-def _note_import(journal: Journal, measurements: Measurements, evidence: bool) -> bool:
-    """Return whether the list is new. One that has only grown would count its old lines twice."""
-
-    def digest(count: int, evidence: bool = evidence) -> str:
-        lines = [[arm, reward] for arm, reward in measurements[:count]]
-        return hashlib.sha256(json.dumps([evidence, lines]).encode()).hexdigest()
-
-    ledger, if_new = journal.ledger, "If they are new ones that agree, add them one at a time."
-    has_asked = len(ledger.queue) > ledger.imported
-    for earlier, count in ledger.imports.items():
-        if count > len(measurements):
-            continue
-        if digest(count) == earlier:
-            if count < len(measurements):
-                raise InputError(
-                    f"The first {count:,} of these measurements were added before, so give only "
-                    f"the rest. {if_new}"
-                )
-            _log.warning("These measurements were added before, and count once. %s", if_new)
-            return False
-        if evidence and has_asked and digest(count, False) == earlier:
-            raise InputError(
-                "These measurements have already guided which trials were asked for, so they "
-                "cannot count as evidence too. To count them, start a new study."
-            )
-    journal.record("import", digest=digest(len(measurements)), count=len(measurements))
-    return True
 
 
 def _tell_again(
