@@ -142,3 +142,29 @@ def test_a_score_outside_bounds_that_nobody_stated_has_every_fit_made():
     assert "Every candidate was fitted" in search.verdict_.statement
     stated = RaceSearchCV(inner, grid, cv=3, noise="bounded:0:1", random_state=0).fit(X, Y)
     assert "cut off at 0 and 1" in stated.verdict_.statement
+
+
+@pytest.mark.filterwarnings("ignore:One or more of the test scores")
+@pytest.mark.parametrize("noise", [None, "bounded:0:1"])
+def test_a_second_metric_that_fails_leaves_the_raced_one_as_it_is(noise):
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(np.exp((x := rng.normal(size=(200, 1)))[:, 0]))
+    options = {"scoring": ["r2", "neg_mean_poisson_deviance"], "refit": "r2"}
+    options["cv"] = ShuffleSplit(4, test_size=0.3, random_state=0)
+    with pytest.warns(UserWarning, match="Scoring failed"):
+        grid = GridSearchCV(Ridge(), {"alpha": [1, 1e6]}, **options).fit(x, counts)
+    with pytest.warns(UserWarning, match="Scoring failed"):
+        ours = RaceSearchCV(Ridge(), {"alpha": [1, 1e6]}, noise=noise, **options).fit(x, counts)
+    assert ours.best_params_ == grid.best_params_ == {"alpha": 1}
+    assert ours.best_score_ == pytest.approx(grid.best_score_)
+    assert np.isnan(ours.cv_results_["mean_test_neg_mean_poisson_deviance"][0])
+
+
+@pytest.mark.filterwarnings("ignore:Scoring failed")
+def test_a_scorer_of_several_metrics_may_fail_on_the_first_candidate():
+    def scores(model, x, y):
+        return {"fit": model.score(x, y), "ease": 1 / int(model.alpha - 1)}
+
+    search = RaceSearchCV(Ridge(), {"alpha": [1, 1e6, 2]}, scoring=scores, refit="fit", cv=2)
+    with pytest.warns(FitFailedWarning):
+        assert search.fit(X[::-1], X[::-1, 0]).best_params_ == {"alpha": 2}

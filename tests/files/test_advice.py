@@ -140,3 +140,9 @@ def test_lists_that_are_refused(typed, words):
 def test_a_repeated_option_adds_arms(tmp_path):
     words = ["--arms", "a,b", "--arms", "1..2", "--eps", 1, "--noise", "none"]
     assert "Read 4 arms" in commands.run("start", tmp_path / "s.db", *words).err
+
+
+@pytest.mark.parametrize("title", ["prompt_hash", "duration", "prompt"])
+def test_a_column_whose_cells_do_not_repeat_is_not_offered_as_the_arm(refusal, title):
+    text = f"doc,{title},score\n0,1.5s,1\n1,2.1s,0\n2,0.7s,1\n3,0.7s,1\n"
+    assert "probably" not in refusal(text, block="doc", value="score")

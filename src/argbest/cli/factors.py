@@ -11,13 +11,12 @@ from argbest.errors import InputError, unknown
 if TYPE_CHECKING:
     from argbest.core.factors import Factors
 
-_RANGE = re.compile(r"[-+.\deE ]+:[-+.\deE ]+(:[^,]*)?")
+_RANGE = re.compile(r"[-+.\deE ]+:[-+.\deE ]+(:[^,]*)?|\d+ *\.\. *\d+ *: *(?i:log)")
 _OWN = ("factor", "describe", "exclude", "cost", "outcomes")
 
 
 def space_of(layout: dict[str, Any]) -> "Factors":
     """Return the space that the --factor options give."""
-    from argbest.core.factor import Factor
     from argbest.core.factors import Factors
     from argbest.files.spaces import descriptors
     from argbest.results import printable
@@ -25,17 +24,24 @@ def space_of(layout: dict[str, Any]) -> "Factors":
     for name in (name for name in layout if name not in _OWN):
         raise InputError(f"--{name.replace('_', '-')} describes a file, and --factor needs none.")
     spelled = named(layout["factor"], "--factor", "base=KOAc,CsOAc or temp=60:120")
-    factors: dict[str, Any] = {
-        name: text
-        if _RANGE.fullmatch(text)
-        else Factor.typed(name, split_names([text], f"--factor {name}"))
-        for name, text in spelled.items()
-    }
+    factors = {name: _factor(name, text) for name, text in spelled.items()}
     given = extras(layout)
     describe = descriptors(given.get("describe"))
     space = Factors(factors, describe=describe, exclude=given.get("exclude", ()))
     logging.getLogger("argbest").info("%s", printable(f"Read {space.summary()}."))
     return space
+
+
+def _factor(name: str, text: str) -> Any:
+    from argbest.core.factor import Factor, refuse_mistyped_range
+
+    if _RANGE.fullmatch(text):
+        return text
+    levels = split_names([text], f"--factor {name}")
+    if '"' not in text:
+        mend = f"To keep it as text, put it in double quotes: --factor '{name}=\"{levels[-1]}\"'"
+        refuse_mistyped_range(name, levels, mend)
+    return Factor.typed(name, levels)
 
 
 def described(levels: list[str], files: list[str]) -> list[Any]:

@@ -44,5 +44,7 @@ def _counted(name: str, option: str, room: int) -> list[str]:
         raise InputError(
             f"In {option}, a range counts upwards through at most {MAX_NAMES:,} whole numbers, as "
             f"1..8 or q1..q8 does. Write out {name!r}, or put it in double quotes if it is a name."
+            + " For any number between two ends, write LO:HI."
+            * option.startswith("--factor")
         )
     return [name]

@@ -4,7 +4,8 @@ import dataclasses
 import functools
 import math
 import numbers
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,12 +13,34 @@ import numpy as np
 
 from argbest.core.arms import Floats, distinct_names, frozen
 from argbest.errors import InputError, listed, unknown
-from argbest.exact import LARGEST, to_float
+from argbest.exact import LARGEST, to_float, to_fraction
 
 MAX_LEVELS = 10_000
 MAX_DESCRIPTORS = 5_000
 _DIGITS = 4  # Of a range: a value is proposed to about one part in 10,000 of it.
 _SAME = 1e-12  # Spreadsheets keep 15 digits.
+_PER_DECADE = 20  # Whole numbers on a logarithmic scale are about 12% apart.
+_SHOWN = 6
+_FORMS = (
+    "Write a range as LO:HI with no unit, as in 60:120; or LO:HI:STEP, LO:HI:log, or LO..HI:log "
+    "for whole numbers."
+)
+_QUOTED = re.compile(r'^"(.+)"$')
+_WHOLE_LOG = re.compile(r"([0-9]{1,15}) *\.\. *([0-9]{1,15}) *: *log", re.IGNORECASE)
+_SCALE = re.compile(r"log(10|2|arithmic|[-_ ]?(uniform|scale))?|uniform|lin(ear)?|int|float", re.I)
+_END = r"[-+\u2212]?(\d+([.,]\d+)?|\.\d+)(e[-+]?\d+)?"
+_BRACKETED = re.compile(
+    r"([a-z_.]*(range|space|uniform|int|integer|float|real|seq))?"
+    rf"[(\[] ?{_END} ?([,;:-]|\.\.) ?{_END}[^()\[\]]*[)\]]",
+    re.IGNORECASE,
+)
+_LIKE_A_RANGE = re.compile(
+    rf"((from|between) )?{_END} ?[^\d\s]{{0,4}}? ?"  # The low end, and perhaps its unit.
+    rf"(-+|[\u2010-\u2015\u2212\u2026~:;]|\.{{2,}}|->|to|and) ?{_END}"
+    rf"( ?[^\d\s-]\D{{0,15}}(\d+|{_END})?\)?)?"  # A unit, a scale or a step.
+    rf"|{_BRACKETED.pattern}",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +65,7 @@ class Factor:
 
     @classmethod
     def of(cls, name: object, given: Any) -> "Factor":
-        """Read a list of levels, or a range written "LO:HI" or "LO:HI:log"."""
+        """Read a list of levels, or a range written as text, such as "LO:HI"."""
         if isinstance(given, Factor):
             return given
         if not (title := str(name).strip()):
@@ -62,12 +85,33 @@ class Factor:
         return cls(title, levels, tuple(map(_spell, levels)))._distinct()
 
     @classmethod
+    def stated(cls, name: object, given: Any) -> "Factor":
+        """Read a factor as its user defines it, where a slip should not pass for a level."""
+        factor = cls.of(name, given)
+        if isinstance(given, Factor | str):
+            return factor
+        mend = "To keep it as a level, put double quotes around it, inside the text."
+        refuse_mistyped_range(factor.name, factor.levels, mend)
+        if len(factor.levels) <= 3 and any(map(_QUOTED.fullmatch, factor.labels)):
+            bare = [_QUOTED.sub(r"\1", x) if isinstance(x, str) else x for x in factor.levels]
+            return cls.of(name, bare) if _is_like_a_range(bare) else factor
+        return factor.without_twins()
+
+    @classmethod
     def typed(cls, name: str, texts: list[str]) -> "Factor":
         """Read levels as they were typed. If all are numbers, the texts stay as their labels."""
         plain, numbers = cls.of(name, texts), [_read_number(text) for text in texts]
         if None in numbers or len(set(numbers)) < len(numbers):
             return plain
-        return cls(plain.name, as_levels(numbers), plain.labels)
+        return cls(plain.name, as_levels(numbers), plain.labels).without_twins()
+
+    def without_twins(self) -> "Factor":
+        """Make one level of numbers that differ only by rounding, as 0.3 and 0.1 + 0.2 do."""
+        if self.numbers is None:
+            return self
+        kept = sorted(set(twins(self.levels)))
+        levels, labels = (tuple(own[at] for at in kept) for own in (self.levels, self.labels))
+        return dataclasses.replace(self, levels=levels, labels=labels)
 
     @property
     def is_range(self) -> bool:
@@ -236,9 +280,11 @@ class Factor:
         if self.is_range:
             return f"{self.name} ({self.low:g} to {self.high:g}{', logarithmic' * self.log})"
         count = len(self.open_levels)
-        kind = ("level" if self.numbers is None else "number") + "s" * (count != 1)
+        kind = ("text level" if self.numbers is None else "number") + "s" * (count != 1)
         described = "" if self.descriptors is None else ", described"
-        return f"{self.name} ({count:,} {kind}{described})"
+        labels = [self.labels[index] for index in self.open_levels]
+        shown = labels if count <= _SHOWN else [*labels[:3], "...", labels[-1]]
+        return f"{self.name} ({count:,} {kind}{described}: {', '.join(shown)})"
 
     @functools.cached_property
     def _places(self) -> dict[str, int]:
@@ -280,14 +326,33 @@ def as_levels(values: Iterable[Any]) -> tuple[Any, ...]:
     return tuple(map(int, floats)) if whole else floats
 
 
+def twins(values: Sequence[Any]) -> list[int]:
+    """Give each number the place of the shortest one that differs from it only by rounding."""
+    groups: dict[Any, list[int]] = {}
+    for place, value in enumerate(values):
+        is_whole = float(value).is_integer()  # Long ids keep all their digits.
+        groups.setdefault(value if is_whole else float(f"{float(value):.14g}"), []).append(place)
+    found = list(range(len(values)))
+    for places in groups.values():
+        shortest = min(places, key=lambda place: len(_spell(values[place])))
+        for place in places:
+            found[place] = shortest
+    return found
+
+
 def _read_range(name: str, text: str) -> Factor:
+    if whole := _WHOLE_LOG.fullmatch(text.strip()):
+        ends = _read_range(name, f"{whole[1]}:{whole[2]}:log")
+        count = math.ceil(_PER_DECADE * math.log10(ends.high / ends.low)) + 1
+        return Factor.of(
+            name, sorted({*map(round, np.geomspace(ends.low, ends.high, count).tolist())})
+        )
     parts = [part.strip() for part in text.split(":")]
     log = parts[-1].lower() == "log"
-    if len(parts) != 2 + log:
+    is_stepped = len(parts) == 3 and _read_number(parts[2]) is not None
+    if ".." in text or not (is_stepped or len(parts) == 2 + log):
         raise InputError(
-            f"Give the factor {name} a list of levels, or a range written LO:HI or LO:HI:log, "
-            f"not {text!r}.",
-            "factor",
+            f"Give the factor {name} a list of levels, not {text!r}. {_FORMS}", "factor"
         )
     low, high = (to_float(end, f"Each end of {name}", option="factor") for end in parts[:2])
     if not high - low > _SAME * max(abs(low), abs(high), 1 / LARGEST):
@@ -296,7 +361,43 @@ def _read_range(name: str, text: str) -> Factor:
         raise InputError(
             f"A logarithmic range starts above 0, and {name}={text} does not.", "factor"
         )
-    return Factor(name, low=low, high=high, log=log)
+    return _stepped(name, parts) if is_stepped else Factor(name, low=low, high=high, log=log)
+
+
+def _stepped(name: str, parts: list[str]) -> Factor:
+    """Return the levels from LO up to HI, a STEP apart. They are added as decimals, not floats."""
+    low, high, step = (to_fraction(part, f"Each number of {name}") for part in parts)
+    if not (step > 0 and 1 <= (high - low) // step < MAX_LEVELS):
+        raise InputError(
+            f"In LO:HI:STEP, the step must give from 2 to {MAX_LEVELS:,} levels, and that of "
+            f"{name}={':'.join(parts)} does not.",
+            "factor",
+        )
+    levels = (float(low + place * step) for place in range((high - low) // step + 1))
+    return Factor.of(name, as_levels(levels))
+
+
+def refuse_mistyped_range(name: str, levels: Sequence[Any], mend: str) -> None:
+    """Refuse levels that were probably meant as a range. `mend` says how to keep them as text."""
+    if _is_like_a_range(levels):
+        raise InputError(
+            f"{name}={','.join(map(_spell, levels))} looks like a range, but would be read as "
+            f"text. {_FORMS} {mend}",
+            "factor",
+        )
+
+
+def _is_like_a_range(levels: Sequence[Any]) -> bool:
+    """Bands such as 18-24 and 25-34 are levels, if there are several."""
+    texts = [_spell(level).strip() for level in levels[:4]]
+    if len(texts) == 2 and _BRACKETED.fullmatch(",".join(texts)):  # A form splits at commas.
+        return True
+    if len(texts) == 3 and re.fullmatch(r"-?\d+,\d+ ?[-:] ?\d+,\d+", ",".join(texts)):
+        return True  # With decimal commas.
+    ends = texts[:-1] if texts and _SCALE.fullmatch(texts[-1]) else texts
+    if len(ends) == 2 and len(texts) == 3:
+        return None not in map(_read_number, ends)
+    return len(ends) == 1 and bool(_LIKE_A_RANGE.fullmatch(ends[0]))
 
 
 def _is_number(level: Any) -> bool:

@@ -44,8 +44,9 @@ class Factors(Arms):
     "XPhos / KOAc / 90". For a file of allowed combinations, use `read_table(..., factors=...)`.
 
     Args:
-        factors: For each name, a list of levels (text or numbers), or a range written "LO:HI" or
-            "LO:HI:log". The space may be far too large to list.
+        factors: For each name, a list of levels (text or numbers), or a range written "LO:HI",
+            "LO:HI:log", "LO:HI:STEP" or, for whole numbers, "LO..HI:log". The space may be far
+            too large to list.
         describe: For some factors, numbers that describe each level: {level: numbers}, or a data
             frame indexed by level.
         exclude: Combinations that are ruled out. Each is a mapping from factors to a level, a list
@@ -87,7 +88,7 @@ class Factors(Arms):
             )
         with about("factor"):
             check_factors(len(factors))
-            defined = [Factor.of(*item) for item in factors.items()]
+            defined = [Factor.stated(*item) for item in factors.items()]
         self._define(defined, describe, exclude)
         self._list(self._product())
         self.past = self.campaigns(past or {})

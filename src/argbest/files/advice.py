@@ -137,8 +137,8 @@ class _Columns:
         return found if len(found) == 1 else exact if len(exact) == 1 else []
 
     def _arm(self, value: list[int]) -> list[int]:
-        texts = [c for c in self.texts if self._count([c]) > 1]
-        levels = [c for c in self.numbers if c not in value and self._count([c]) > 1]
+        texts = list(filter(self._may_be_arm, self.texts))
+        levels = [c for c in self.numbers if c not in value and self._may_be_arm(c)]
         titled = self._called(texts, _SCENARIOS + _REPEATS)
         found = (
             self._called(texts, _ARMS)
@@ -150,6 +150,14 @@ class _Columns:
             return []
         # Those left are spellings of one thing, such as a name and a formula.
         return [min(found, key=lambda c: sum(len(row[c]) for row in self.rows))]
+
+    def _may_be_arm(self, column: int) -> bool:
+        """Arms repeat, unlike hashes and durations. A list of arms has to be titled as one."""
+        title = self.header[column].lower()
+        is_list = title in ("", "name", *_ARMS.split()) and not (
+            self.given.get("block") or self.given.get("scenario")
+        )
+        return 1 < self._count([column]) <= len(self.rows) / (1 if is_list else 2)
 
     def _called(self, columns: list[int], words: str) -> list[int]:
         def parts(title: str) -> list[str]:

@@ -1,5 +1,6 @@
 """A file of allowed combinations, with a column for each factor; and files of descriptors."""
 
+import logging
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from argbest.core.arms import Floats, Ints, frozen
 from argbest.core.exclusions import read_rules, ruled_out
-from argbest.core.factor import Factor, as_levels
+from argbest.core.factor import Factor, as_levels, twins
 from argbest.core.factors import Campaign, Factors, check_campaigns, check_factors
 from argbest.core.table import Replicates, Table
 from argbest.errors import InputError, about, listed
@@ -18,7 +19,7 @@ from argbest.files.long import Column, priced, with_outcomes
 from argbest.files.means import cell_means
 from argbest.files.names import Names, named_batches
 from argbest.files.numbers import NotANumber
-from argbest.results import counted
+from argbest.results import counted, printable
 
 _MOSTLY = 0.6  # If this share of a column's levels are numbers, the rest are probably slips.
 
@@ -92,17 +93,23 @@ def _read_descriptors(source: Any, factor: Any) -> dict[str, dict[str, float]]:
     grid = read_grid(source, wanted=[str(factor)])
     key = grid.find(factor) or 0
     columns: dict[str, Floats] = {}
+    texts = []
     for column, title in enumerate(grid.header):
         cells = [row[column] for row in grid.rows if not is_missing(row[column])]
-        if column != key and title and 2 * sum(map(is_number, cells)) > len(cells):
-            columns[title if title not in columns else f"{title} {column + 1}"] = grid.numbers(
-                column
-            )
+        numbers = sum(is_number(cell.strip("()<>~ ")) for cell in cells)  # Refused, if so dressed.
+        if column != key and title and 2 * numbers > len(cells):
+            name = title if title not in columns else f"{title} {column + 1}"
+            columns[name] = grid.numbers(column)
+        elif column != key:
+            texts.append(repr(title))
     if not columns:
         raise InputError(
             f"{grid.name} has no column of numbers to describe {factor}. It needs a line for each "
             f"level: its name, and then its numbers.{grid.header_advice()}"
         )
+    if texts:
+        said = f"Only named columns of numbers describe {factor}. Left out of {grid.name}: "
+        logging.getLogger("argbest").warning("Warning: %s.", printable(said + listed(texts)))
     found: dict[str, dict[str, float]] = {}
     for line, row, values in zip(
         grid.lines, grid.rows, np.array([*columns.values()]).T, strict=True
@@ -155,8 +162,9 @@ def _factor(grid: Grid, names: Names) -> tuple[Factor, Ints]:
     except NotANumber:
         return Factor.of(title, labels), names.codes
     grid.notes += reader.finish()
-    distinct, first, codes = np.unique(values + 0.0, return_index=True, return_inverse=True)
-    spelled = [spell(float(values[at])) if "," in labels[at] else labels[at] for at in first]
+    same = np.array(twins(values.tolist()))
+    distinct, first, codes = np.unique(values[same] + 0.0, return_index=True, return_inverse=True)
+    spelled = [spell(float(values[at])) if "," in labels[at] else labels[at] for at in same[first]]
     levels = Factor.of(title, as_levels(distinct.tolist())).levels
     return Factor(title, levels, tuple(spelled)), codes[names.codes]
 

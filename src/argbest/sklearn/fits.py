@@ -112,24 +112,32 @@ class Fits:
 
     def _single(self, cell: Cell) -> Any:
         search, (candidate, split) = self._search, cell
+        is_opaque = callable(search.scoring) and search.error_score != "raise"
         return GridSearchCV(
             search.estimator,
             {name: [value] for name, value in self.candidates[candidate].items()},
             scoring=search.scoring,
             cv=_OneSplit(self._splits[split], self._routing),
             refit=False,
-            error_score="raise",
+            error_score=math.nan if is_opaque else search.error_score,
             return_train_score=search.return_train_score,
         )
 
 
 def fit_single(single: Any, X: Any, y: Any, params: dict[str, Any], *, raising: bool) -> Any:
-    """Return the scorer and the cell's values by name, or else the cause of its failure."""
+    """Return the scorer and the cell's values by name, or else the cause of a failed fit.
+
+    A metric that fails scores `error_score` and warns, and leaves the other metrics as they are.
+    """
     try:
-        results = single.fit(X, y, **params).cv_results_
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "One or more of the .* scores are non-finite")
+            results = single.fit(X, y, **params).cv_results_
     except Exception as error:
         if raising:
             raise
-        return f"{type(error).__name__}: {error}"
+        return str(error).rpartition("fits failed with the following error:")[2].strip()
     means = {name[5:]: values[0] for name, values in results.items() if name.startswith("mean_")}
+    if callable(single.scoring) and not raising and math.isnan(means.get("test_score", 0)):
+        return "The scorer failed."  # Then it does not show which metrics it has.
     return single.scorer_, means

@@ -21,7 +21,9 @@ class Periods:
     def __init__(self, journal: Journal, told: Iterable["Total"]) -> None:
         self._journal, self._told = journal, list(told)
         self._names = list(journal.ledger.periods)
-        self._places = {period: place for place, period in enumerate(self._names)}
+        self._places: dict[str | None, int] = {
+            period: place for place, period in enumerate(self._names)
+        }
         self._series = _by_arm(sorted(self._told, key=lambda total: self._places[total.period]))
         self.last = {arm: self._places[own[-1].period] for arm, own in self._series.items()}
         """The place of each arm's latest period."""
