@@ -68,6 +68,12 @@ def test_names_that_differ_only_in_case_get_a_warning(caplog):
     assert "'old' (line 2) and 'OLD' (line 4) count as two arms" in caplog.text
 
 
+def test_counts_may_have_commas_between_thousands_and_a_header_alone_is_refused():
+    assert read_totals(DAYS.replace("1000", '"1,000"').encode(), {})[0]["trials"] == 1000
+    with pytest.raises(ab.InputError, match="no totals"):
+        read_totals(DAYS.split()[0].encode(), {})
+
+
 def test_one_arm_alone_is_refused():
     with pytest.raises(ab.InputError, match="only one arm"):
         ab.analyze(day(50, 60)[:1], eps=0.01)
@@ -104,7 +110,7 @@ def test_a_list_that_has_grown_counts_once_and_one_arm_may_agree_by_chance(study
 def test_a_new_total_that_was_taken_for_a_repeat_cannot_shift_its_arm(study, second):
     for total in [*day(50, 60), *day(*second)]:
         study.add_totals(total)
-    with pytest.raises(ab.InputError, match="--period"):
+    with pytest.raises(ab.InputError, match="`period="):
         study.add_totals(day(40, 41)[0])
 
 
@@ -121,7 +127,7 @@ def test_an_arm_cannot_run_ahead_and_a_correction_replaces_its_latest_total(stud
 def test_running_totals_wait_until_they_are_declared_and_are_then_differenced(study, path, caplog):
     study.add_totals(day(50, 60))
     study.add_totals(day(102, 126, 2000))
-    assert (study.status().told, "--cumulative" in caplog.text) == (2000, True)
+    assert (study.status().told, "`cumulative=True`" in caplog.text) == (2000, True)
     again = "tell", path, "--arm", "new", "--successes", 126, "--trials", 2000
     assert run_json(*again, "--cumulative")["told"] == 4000
     study.add_totals(day(151, 193, 3000))
@@ -179,5 +185,5 @@ def share_refused(traffic, *, running):
 @pytest.mark.parametrize("days", [2, 4, 14])
 def test_running_totals_are_told_from_steady_and_growing_traffic(days):
     assert share_refused([10_000] * days, running=True) >= 0.96
-    for growth in 1, 1.05, 1.2:
+    for growth in 1, 1.05, 1.3:
         assert share_refused(10_000 * growth ** np.arange(days), running=False) <= 0.02

@@ -21,11 +21,12 @@ LOOKS_CUMULATIVE = (
     "total held the one before. Added up, they would count the same trials many times."
 )
 SAY_WHICH = (
-    "Repeat the command with --cumulative if they are running totals, or with --no-cumulative if "
-    'each is its period\'s own. (In Python, give the totals "cumulative": True or False.)'
+    "Give the totals again with `cumulative=True` if they are running ones, or with "
+    "`cumulative=False` if each is its period's own."
 )
 
 _LEAST_STEP, _FULL_STEP = 0.02, 0.5  # A period's rise in trials, as a share of the first total.
+_EARLY = 4  # Periods. Later on, growing traffic also adds as much as the first period had.
 _JUMP = 4  # After so large a rise, the trials that might count twice are too few to matter.
 _SURELY_OWN, _SURELY_CUMULATIVE = 50, 1 / 100  # Likelihood ratios.
 _ROUNDING = 1e-9
@@ -34,8 +35,8 @@ _ROUNDING = 1e-9
 def looks_cumulative(totals: Sequence["Total"], noise: Noise) -> bool:
     """Say whether totals may well be running ones.
 
-    No count of a running total ever falls. If each period also adds about as many trials as the
-    first had, the averages must show that they are independent. If it adds fewer, as growing
+    No count of a running total ever falls. If the next periods add about as many trials as the
+    first had, the averages must show that they are independent. If they add fewer, as growing
     traffic does too, the averages must show that they are not.
     """
     for series in _orders(totals):
@@ -44,7 +45,7 @@ def looks_cumulative(totals: Sequence["Total"], noise: Noise) -> bool:
         steps = [
             (later.trials - earlier.trials) / own[0].trials
             for own in series
-            for earlier, later in itertools.pairwise(own)
+            for earlier, later in itertools.pairwise(own[:_EARLY])
             if later.trials > earlier.trials
         ]
         jumped = all(own[-1].trials > _JUMP * own[-2].trials for own in series if len(own) > 1)
@@ -68,7 +69,7 @@ def differences(
     raise InputError(
         f"The total of {name(later.arm)} in {later.period} cannot be a running total that holds "
         f"the one in {earlier.period}. Correct it, or give more digits if it was rounded. If each "
-        "total is its period's own, give --no-cumulative."
+        "total is its period's own, give `cumulative=False`."
     )
 
 

@@ -61,7 +61,7 @@ class Periods:
         if not unnamed or not unnamed.keys() & self._series.keys():
             return {}
         if correct and all(len(own) == 1 for own in unnamed.values()):
-            _log.warning("With no --period, a correction replaces its arm's latest total.")
+            _log.warning("With no `period=`, a correction replaces its arm's latest total.")
             return {arm: [self._series[arm][-1].period] for arm in unnamed.keys() & self._series}
         again = {}
         for arm, new in unnamed.items():
@@ -82,7 +82,7 @@ class Periods:
         journal, arm = self._journal, arms[0]
         _log.warning(
             "The same figures were last told for %s, so they count once. If they are a new "
-            "period's that agree, name it: --period %s.",
+            "period's that agree, name it with `period=%r`.",
             printable(listed(journal.problem.arms[arm] for arm in arms)),
             printable(self._name_at(self.last[arm] + 1)),
         )
@@ -115,15 +115,15 @@ class Periods:
             )
             if lags or last < latest - 1 or arm in late - self.last.keys():
                 raise InputError(
-                    f"{name} has missed a period, so say with --period which one this total is "
+                    f"{name} has missed a period, so say with `period=` which one this total is "
                     f"for. The latest so far is {self._names[-1]}."
                 )
             is_alone = given == {arm} and [*self.last.values()].count(latest) == 1
             if last == latest and is_alone and not isinstance(problem.question, Above):
                 raise InputError(
                     f"{name} has its total for period {self._names[-1]}, and no other arm has. "
-                    "Tell theirs first. To replace that total, add --correct. If this one is "
-                    f"really the next period's, add --period {self._name_at(latest + 1)}."
+                    "Tell theirs first. To replace that total, add `correct=True`. If this one is "
+                    f"really the next period's, add `period={self._name_at(latest + 1)!r}`."
                 )
 
 

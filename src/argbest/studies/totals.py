@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -24,6 +25,7 @@ MAX_TRIALS = 10**14
 MAX_PERIODS = 20_000
 KEYS = ("arm", "period", "trials", "successes", "mean", "sd")
 _ALSO = {"trials": ("count", "n"), "period": ("date", "day", "week")}
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(,[0-9]{3})+")
 
 _log = logging.getLogger("argbest")
 
@@ -92,11 +94,17 @@ def read_totals(source: Any, columns: Mapping[str, Any], **dialect: Any) -> list
     """
     wanted = [columns.get(key) or key for key in ("arm", "trials")]
     grid, found = read_grid(source, wanted=wanted, **dialect), {}
+    stated = dialect.get("decimal")
+    if not grid.rows:
+        raise InputError(f"{grid.name} has no totals below its header.{grid.header_advice()}")
     for key in KEYS:
         usual = (grid.find(name) for name in (key, *_ALSO.get(key, ())))
         place = next((at for at in usual if at is not None), None)
         if (place := grid.column(columns[key]) if columns.get(key) else place) is not None:
             texts = key in ("arm", "period")
+            for row in grid.rows if key in ("trials", "successes") and not stated else ():
+                if _THOUSANDS.fullmatch(row[place]):  # A count has no decimals.
+                    row[place] = row[place].replace(",", "")
             found[key] = (
                 [clean(row[place]) for row in grid.rows] if texts else grid.numbers(place).tolist()
             )
@@ -194,7 +202,7 @@ def require_totals(problem: Problem) -> None:
         "its trials are exact": problem.noise.is_exact,
         "its arms are not listed": not problem.is_listed,
         "a limit needs each trial's outcomes": problem.question.outcomes,
-        "it has only one arm, and nothing to compare it with (--above VALUE gives it a mark)": (
+        "it has only one arm, and nothing to compare it with (`above=` gives it a mark)": (
             problem.is_listed and len(problem.arms) < 2 and not isinstance(problem.question, Above)
         ),
     }
@@ -225,6 +233,7 @@ def add_totals(journal: Journal, totals: Sequence[tuple[int, Total]], *, correct
         before = ledger.totals.get(f"{arm} {period}", [])[2:]
         if (arm, period) in changed or before != [*counts[2:]] or is_news:
             detail: dict[str, Any] = {} if counts == total else {"told": [*total[2:]]}
+            detail |= {"held": True} if detail and not declared else {}
             detail |= {"cumulative": declared} if is_news else {}
             fields, is_news = {"trials": counts.trials, "sd": counts.sd}, False
             journal.record(
@@ -312,7 +321,7 @@ def _require_new(
             raise InputError(
                 f"The total of {journal.problem.arms[total.arm]} in {total.period} {fault}. Tell "
                 "each period once it is over, and in order. If this mends a mistake, repeat it "
-                "with --correct."
+                "with `correct=True`."
             )
     if len({*places, *(total.period for total in totals)}) > MAX_PERIODS:
         raise InputError(f"A study holds {MAX_PERIODS:,} periods. Use longer ones.")
