@@ -58,6 +58,14 @@ class LogWealth(NamedTuple):
                 return self.wealth[arm] + self.credits[arm, place]
         return self.wealth[arm]
 
+    def need(self, arm: int, answer: int) -> float:
+        """Return how much more of that evidence it would take. It is negative once `beaten`."""
+        return self.threshold - self.evidence(arm, answer)
+
+    def is_refuted(self, arm: int) -> bool:
+        """Tell whether `arm` cannot be the best, whichever arm is the answer."""
+        return self.wealth[arm] >= self.threshold
+
     def beaten(self, arm: int, answer: int) -> bool:
         """Tell whether `arm` no longer stands in the way of `answer`."""
         return self.evidence(arm, answer) >= self.threshold

@@ -12,30 +12,28 @@ from argbest.errors import InputError
 from argbest.exact import rational
 from argbest.jit import jitable
 from argbest.learners.draws import draw_cumulative
+from argbest.learners.elimination import Schedule
 from argbest.learners.fixed.sampled import Sampled, Sampling, draws_for, sampling_at
 from argbest.learners.protocol import ANY_ASSUMPTION, NO_ARM, RUNNING, Prepared
-from argbest.learners.records import Record, clear, record
 from argbest.solvers.covering import solve_cover
 
 ANY_CLASS = (*ANY_ASSUMPTION, "implicit")
 MAX_BUDGET = 2**53
-_STATE = record(int, "listed each asked told best")
 
 
 @jitable
 class Shortlist(NamedTuple):
     """An entry's estimate is the median of its groups' sums, so one group gives the plain mean.
 
-    With no `cumulative` weights to draw from, the list is every arm once. Pulls that do not fit
-    the schedule are ignored.
+    With no `cumulative` weights to draw from, the list is every arm once.
     """
 
     cumulative: Floats
     distinct: bool
     pulls_each: Ints  # In one group. Indexed by the length of the list.
-    arms: Ints
+    schedule: Schedule
     drawn: Bools
-    state: Record
+    best: Ints  # One entry: the arm with the best estimate so far.
     sums: Floats  # Of the group being pulled, and the best estimate so far.
     groups: Floats  # The sums of the current entry's finished groups, in order of size.
 
@@ -51,9 +49,9 @@ class Shortlist(NamedTuple):
             frozen(np.cumsum(weights)),
             distinct,
             frozen(np.ceil(pulls_each[: longest + 1]).astype(np.int64)),
-            np.arange(draws),
+            Schedule.start(draws, groups),
             np.zeros(len(weights), dtype=np.bool_),
-            np.zeros(1, _STATE),
+            np.zeros(1, dtype=np.int64),
             np.zeros(2),
             np.zeros(groups),
         )
@@ -63,61 +61,44 @@ class Shortlist(NamedTuple):
         return int(self.pulls_each[longest]) * len(self.groups) * longest
 
     def begin(self, rng: np.random.Generator) -> None:
-        state = self.state[0]
-        listed = len(self.arms)
+        arms, listed = self.schedule.arms, len(self.schedule.arms)
         if len(self.cumulative):
             self.drawn[:] = False
             listed = 0
-            for _ in range(len(self.arms)):
+            for _ in range(len(arms)):
                 arm = draw_cumulative(rng, self.cumulative)
                 if not (self.distinct and self.drawn[arm]):
-                    self.arms[listed] = arm
+                    arms[listed] = arm
                     self.drawn[arm] = True
                     listed += 1
-        clear(self.state)
-        state["listed"] = listed
-        state["each"] = self.pulls_each[listed]
-        state["best"] = self.arms[0] if state["each"] == 0 else NO_ARM
+        self.schedule.open(listed, self.pulls_each[listed])
+        self.best[0] = arms[0] if self.schedule.is_done() else NO_ARM
         self.sums[0], self.sums[1] = 0.0, -math.inf
 
-    def block_at(self, position: int) -> tuple[int, int]:
-        """Return the arm due after this many pulls, and the pulls left in its group."""
-        state = self.state[0]
-        each = state["each"]
-        entry = each * len(self.groups)
-        if position >= state["listed"] * entry:
-            return NO_ARM, 0
-        return self.arms[position // entry], each - position % each
-
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        return self.block_at(self.state[0]["asked"])
+        return self.schedule.next()
 
     def reserve(self, arm: int, count: int) -> None:
-        state = self.state[0]
-        due, room = self.block_at(state["asked"])
-        if arm == due and count <= room:
-            state["asked"] += count
+        self.schedule.reserve(arm, count)
 
     def observe(self, arm: int, total: float, count: int) -> None:
-        state = self.state[0]
-        due, room = self.block_at(state["told"])
-        if arm != due or count > room:
+        block = self.schedule.take(arm, count)
+        if block < 0:
             return
-        group = state["told"] // state["each"] % len(self.groups)
-        state["told"] += count
         self.sums[0] += total
-        if count < room:
+        if self.schedule.blocks_told() == block:
             return
+        group = block % len(self.groups)
         _insert(self.groups, group, self.sums[0])
         self.sums[0] = 0.0
         if group == len(self.groups) - 1 and self.groups[group // 2] > self.sums[1]:
-            self.sums[1], state["best"] = self.groups[group // 2], arm
+            self.sums[1], self.best[0] = self.groups[group // 2], arm
 
     def verdict(self) -> int:
-        return RUNNING if self.block_at(self.state[0]["told"])[1] else self.state[0]["best"]
+        return self.best[0] if self.schedule.is_done() else RUNNING
 
     def leader(self) -> int:
-        return self.state[0]["best"]
+        return self.best[0]
 
 
 @jitable

@@ -1,7 +1,7 @@
 """Chernoff's stopping rule: stop once making the leader bad would cost too much divergence."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -9,11 +9,12 @@ from argbest.core.arms import Ints
 from argbest.core.problem import Problem
 from argbest.inference.arm_stats import ArmStats
 from argbest.jit import jitable
-from argbest.learners.protocol import NO_ARM, RUNNING
+from argbest.learners.independent.preparing import all_good, any_arm, read_threshold
+from argbest.learners.protocol import NO_ARM, RUNNING, Prepared
 from argbest.learners.records import Record, clear, record
 from argbest.solvers.transport import moves
 
-THRESHOLDS = ("proven", "kaufmann-koolen", "heuristic")
+_THRESHOLDS = ("proven", "kaufmann-koolen", "heuristic")
 _STATE = record(int, "asked told unseen leader verdict")
 
 
@@ -23,10 +24,24 @@ def heuristic_threshold(pulls: int, delta: float) -> float:
     return math.log((math.log(pulls) + 1) / delta)
 
 
+class SamplingRule(Protocol):
+    """Chooses the pulls, once every arm has a result."""
+
+    def clear(self) -> None:
+        """Forget an earlier run."""
+
+    def choose(self, rule: "Chernoff", rng: np.random.Generator) -> int:
+        """Return the arm to pull next."""
+
+    def note(self, rule: "Chernoff", arm: int, count: int) -> None:
+        """Take in that these pulls are about to be reserved."""
+
+
 @jitable
 class Chernoff(NamedTuple):
-    """All of a learner but its sampling rule. The proven threshold holds for any such rule."""
+    """A learner with this stopping rule. The proven threshold holds for any sampling rule."""
 
+    sampler: SamplingRule
     bounded: bool
     heuristic: bool
     constant: float  # Of Kaufmann and Koolen's threshold, or 0 if that is not used.
@@ -36,26 +51,21 @@ class Chernoff(NamedTuple):
     asked: Ints
     state: Record
 
-    @classmethod
-    def start(cls, problem: Problem, threshold: str) -> "Chernoff":
-        """Set up for a problem with two arms or more, and one of `THRESHOLDS`."""
-        arms, bounded = len(problem.arms), problem.noise.bounds is not None
-        eps = problem.scale.length(problem.eps)
-        asked, state = np.zeros(arms, dtype=np.int64), np.zeros(1, _STATE)
-        risk = math.log((arms - 1) / problem.delta)
-        constant = _mixture_constant(bounded, risk) if threshold == "kaufmann-koolen" else 0.0
-        heuristic, stats = threshold == "heuristic", ArmStats.start(arms)
-        return cls(bounded, heuristic, constant, eps, problem.delta, stats, asked, state)
-
-    def clear(self) -> None:
+    def begin(self, rng: np.random.Generator) -> None:
         state = self.state[0]
+        self.sampler.clear()
         self.stats.clear()
         self.asked[:] = 0
         clear(self.state)
         state["unseen"] = len(self.asked)
         state["leader"], state["verdict"] = NO_ARM, RUNNING
 
+    def select(self, rng: np.random.Generator) -> tuple[int, int]:
+        return self.sampler.choose(self, rng) if self.all_seen() else self.least_asked(), 1
+
     def reserve(self, arm: int, count: int) -> None:
+        if self.all_seen():
+            self.sampler.note(self, arm, count)
         self.asked[arm] += count
         self.state[0]["asked"] += count
 
@@ -113,6 +123,19 @@ class Chernoff(NamedTuple):
             return self.constant + 2 * math.log((4 + math.log(pulls)) * (4 + math.log(rival_pulls)))
         mixing = math.sqrt((pulls + 1.0) * (rival_pulls + 1.0))
         return (1 + 1 / min(pulls, rival_pulls)) * math.log(mixing * rivals / self.delta)
+
+
+def prepare_chernoff(problem: Problem, threshold: str, sampler: SamplingRule) -> Prepared:
+    """`threshold` is proven, kaufmann-koolen, or heuristic, which no proof covers."""
+    threshold, arms = read_threshold(threshold, _THRESHOLDS), len(problem.arms)
+    if all_good(problem):
+        return any_arm(arms)
+    bounded, eps = problem.noise.bounds is not None, problem.scale.length(problem.eps)
+    risk, heuristic = math.log((arms - 1) / problem.delta), threshold == "heuristic"
+    constant = _mixture_constant(bounded, risk) if threshold == "kaufmann-koolen" else 0.0
+    state = ArmStats.start(arms), np.zeros(arms, dtype=np.int64), np.zeros(1, _STATE)
+    learner = Chernoff(sampler, bounded, heuristic, constant, eps, problem.delta, *state)
+    return Prepared(learner, "none" if heuristic else "proven")
 
 
 def _mixture_constant(bounded: bool, risk: float) -> float:

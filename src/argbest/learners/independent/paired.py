@@ -9,11 +9,11 @@ from argbest.core.arms import Floats, Ints
 from argbest.inference.arm_stats import ArmStats
 from argbest.inference.bets import BOUNDED, HEAVY, TINY, likely_edge, unbounded_bet
 from argbest.jit import jitable
-from argbest.learners.independent.active_set import ActiveSet
+from argbest.learners.independent.standings import Standings
 from argbest.learners.protocol import EXHAUSTED, NO_ARM, RUNNING
 from argbest.learners.records import Record, clear, record
 
-_STATE = record(int, "round missing level turn verdict")
+_STATE = record(int, "round missing level verdict")
 _OPPOSED_VARIANCE = 4.0  # Of the difference of two rewards of variance 1, however they are linked.
 
 
@@ -22,14 +22,14 @@ class PairedRace(NamedTuple):
     """Round k waits for block k from every active arm; its stakes rest on earlier blocks alone.
 
     So the verdict depends on the rewards, and never on the order in which they arrive. An arm
-    that returns to the active first catches up on the blocks that it missed.
+    that returns to the active set first catches up on the blocks that it missed.
     """
 
     kind: int
     closed: bool  # Whether only the average over these very blocks matters.
-    active: ActiveSet
+    standings: Standings
     behind: ArmStats  # Of each arm's reward less the leader's.
-    rewards: Floats  # Arms by blocks, in the order met.
+    rewards: Floats  # Arms by blocks, in the order met. A new leader is compared on them all.
     asked: Ints
     told: Ints
     state: Record
@@ -40,12 +40,12 @@ class PairedRace(NamedTuple):
     ) -> "PairedRace":
         """Set up for two arms or more, with eps in the learners' units."""
         (asked, told), state = np.zeros((2, arms), dtype=np.int64), np.zeros(1, _STATE)
-        active, rewards = ActiveSet.start(arms, eps, delta, worth=1.0), np.zeros((arms, blocks))
-        return cls(kind, closed, active, ArmStats.start(arms), rewards, asked, told, state)
+        standings, rewards = Standings.start(arms, eps, delta, worth=1.0), np.zeros((arms, blocks))
+        return cls(kind, closed, standings, ArmStats.start(arms), rewards, asked, told, state)
 
     def begin(self, rng: np.random.Generator) -> None:
         state = self.state[0]
-        self.active.clear()
+        self.standings.clear()
         self.behind.clear()
         self.asked[:] = 0
         self.told[:] = 0
@@ -53,10 +53,9 @@ class PairedRace(NamedTuple):
         state["missing"], state["verdict"] = len(self.told), RUNNING
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        state = self.state[0]
-        if state["level"] >= self.rewards.shape[1]:
+        if self.state[0]["level"] >= self.rewards.shape[1]:
             return NO_ARM, 0
-        return self.active.members[state["turn"]], 1
+        return self.standings.active.current(), 1
 
     def reserve(self, arm: int, count: int) -> None:
         self.asked[arm] += count
@@ -70,7 +69,7 @@ class PairedRace(NamedTuple):
         if block < self.rewards.shape[1]:
             self.rewards[arm, block] = total
             self.told[arm] += 1
-            if block == state["round"] and self.active.holds(arm):
+            if block == state["round"] and self.standings.holds(arm):
                 state["missing"] -= 1
         while state["missing"] == 0 and state["verdict"] == RUNNING:
             self.end_round()
@@ -79,23 +78,24 @@ class PairedRace(NamedTuple):
         return self.state[0]["verdict"]
 
     def leader(self) -> int:
-        return self.active.leader() if self.state[0]["round"] else NO_ARM
+        return self.standings.leader() if self.state[0]["round"] else NO_ARM
 
     def arm_is_out(self, arm: int) -> bool:
         """Tell whether the evidence has ruled this arm out as the best, whichever arm leads."""
-        return self.active.is_out(arm)
+        return self.standings.is_out(arm)
 
     def point(self) -> None:
         """Move on to the next active arm among those asked for least."""
-        state = self.state[0]
-        while self.asked[self.active.members[state["turn"]]] > state["level"]:
-            state["turn"] += 1
-            if state["turn"] == self.active.size():
-                state["turn"], state["level"] = 0, state["level"] + 1
+        state, active = self.state[0], self.standings.active
+        while self.asked[active.current()] > state["level"]:
+            active.advance()
+            if active.turn() == 0:
+                state["level"] += 1
 
     def end_round(self) -> None:
         state = self.state[0]
-        active, block, former = self.active, state["round"], self.active.leader()
+        standings, block, former = self.standings, state["round"], self.standings.leader()
+        active = standings.active
         if block > 0:
             self.estimate(block)
             for place in range(active.size()):
@@ -103,17 +103,18 @@ class PairedRace(NamedTuple):
                     self.settle(active.members[place], block)
         state["round"] = block + 1
         self.estimate(block + 1)
-        active.update(block == 0)
-        if active.leader() != former:
+        standings.update(block == 0)
+        if standings.leader() != former:
             self.behind.clear()
-            step = active.means[active.leader()]
+            step = standings.means[standings.leader()]
             for arm in range(len(self.told)):
-                active.means[arm] -= step
+                standings.means[arm] -= step
         if active.size() == 1:
-            state["verdict"] = active.leader()
+            state["verdict"] = standings.leader()
         elif block + 1 == self.rewards.shape[1]:
-            state["verdict"] = active.leader() if self.closed else EXHAUSTED
-        state["turn"], state["level"] = 0, self.rewards.shape[1]
+            state["verdict"] = standings.leader() if self.closed else EXHAUSTED
+        active.turn_to(0)
+        state["level"] = self.rewards.shape[1]
         for place in range(active.size()):
             arm = active.members[place]
             state["level"] = min(state["level"], self.asked[arm])
@@ -122,7 +123,8 @@ class PairedRace(NamedTuple):
 
     def estimate(self, blocks: int) -> None:
         """Compare the active arms with their leader on the first so many blocks."""
-        active, behind, leader = self.active, self.behind, self.active.leader()
+        standings, behind, leader = self.standings, self.behind, self.standings.leader()
+        active = standings.active
         for place in range(active.size()):
             arm = active.members[place]
             if arm != leader:
@@ -130,8 +132,8 @@ class PairedRace(NamedTuple):
                     behind.add(arm, self.rewards[arm, block] - self.rewards[leader, block], 1)
         for place in range(active.size()):
             arm = active.members[place]
-            active.means[arm] = behind.means[arm]
-            active.mean_vars[arm] = self.variance(arm, blocks) / blocks
+            standings.means[arm] = behind.means[arm]
+            standings.mean_vars[arm] = self.variance(arm, blocks) / blocks
 
     def variance(self, arm: int, blocks: int) -> float:
         """Estimate the variance of an arm's difference from the leader."""
@@ -144,12 +146,13 @@ class PairedRace(NamedTuple):
 
     def settle(self, arm: int, block: int) -> None:
         """Pay out the bet that the leader beats this arm on this block."""
-        active, leader, eps = self.active, self.active.leader(), self.active.eps
+        standings, leader, eps = self.standings, self.standings.leader(), self.standings.eps
         if block == 1 and self.kind != BOUNDED:  # One block says nothing of the variance.
             return
-        past, mean_var = -active.means[arm], active.mean_vars[arm]
+        past, mean_var = -standings.means[arm], standings.mean_vars[arm]
         variance = mean_var * block
-        edge = likely_edge(past - active.luck[0] * math.sqrt(mean_var / 2), mean_var, variance, eps)
+        luck = standings.luck[0] * math.sqrt(mean_var / 2)
+        edge = likely_edge(past - luck, mean_var, variance, eps)
         lead = self.rewards[leader, block] - self.rewards[arm, block]
         if self.kind == BOUNDED:
             gain, credit = self.bounded_bet(arm, block, edge, lead)
@@ -157,25 +160,25 @@ class PairedRace(NamedTuple):
             variance = _OPPOSED_VARIANCE if self.kind == HEAVY else variance
             edge = max(edge, self.pace(arm, block, variance) * variance)
             gain, credit = unbounded_bet(self.kind, edge, variance, lead, eps)
-        active.bettors.record(arm, leader, gain, credit)
+        standings.bettors.record(arm, leader, gain, credit)
 
     def bounded_bet(self, arm: int, block: int, edge: float, lead: float) -> tuple[float, float]:
         """Blocks are not put back, so the lead so far shifts the lead to expect of those left.
 
         Over a population it does not, so then the shift counts only against the leader.
         """
-        active, blocks = self.active, self.rewards.shape[1]
-        owed, stretch = active.means[arm] * block / (blocks - block), blocks / (blocks - block)
+        standings, blocks = self.standings, self.rewards.shape[1]
+        owed, stretch = standings.means[arm] * block / (blocks - block), blocks / (blocks - block)
         if not self.closed:
             owed, stretch = max(owed, 0.0), 1.0
         edge, reach = edge * stretch, max(1.0 + owed, 0.01)
-        variance = active.mean_vars[arm] * block + edge * edge
+        variance = standings.mean_vars[arm] * block + edge * edge
         risk = reach * max(edge / variance, self.pace(arm, block, variance))
         stake = min(risk, 1 - 1 / (2 + risk * risk), 0.99) / reach
-        return math.log1p(stake * (lead - owed)), stake * active.eps * stretch
+        return math.log1p(stake * (lead - owed)), stake * standings.eps * stretch
 
     def pace(self, arm: int, block: int, variance: float) -> float:
         """Return a stake bold enough to have a chance of beating this arm in the blocks left."""
-        bettors, left = self.active.bettors, self.rewards.shape[1] - block
-        need = bettors.threshold - bettors.evidence(arm, self.active.leader())
+        bettors, left = self.standings.bettors, self.rewards.shape[1] - block
+        need = bettors.need(arm, self.standings.leader())
         return math.sqrt(1.5 * min(need, bettors.threshold) / (left * variance))

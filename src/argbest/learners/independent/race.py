@@ -48,9 +48,7 @@ def _prepare(problem: Problem, over: str, *, hedged: bool) -> Prepared:
     if problem.noise.is_exact:
         return Prepared(Once.start(arms), "proven", budget=arms)
     kind, paced = KINDS[problem.noise.family], hedged and problem.batch == 1
-    learner = Race.start(
-        arms, kind, eps, problem.delta, hedged=hedged, paced=paced, prices=problem.prices
-    )
+    learner = Race.start(problem.prices, kind, eps, problem.delta, hedged=hedged, paced=paced)
     return Prepared(learner, "proven")
 
 

@@ -11,11 +11,10 @@ from argbest.errors import InputError
 from argbest.exact import to_count
 from argbest.jit import allocating, jitable
 from argbest.learners.draws import draw_index
+from argbest.learners.elimination import Schedule
+from argbest.learners.fixed.shortlist import MAX_BUDGET
 from argbest.learners.protocol import ANY_ASSUMPTION, ANY_NOISE, NO_ARM, RUNNING, Prepared, Recipe
-from argbest.learners.records import Record, clear, record
 
-_STATE = record(int, "size each asked told")
-_MAX_BUDGET = 2**53
 _EXAMPLE = "sequential-halving,budget=1000"
 
 
@@ -35,63 +34,47 @@ class SequentialHalving(NamedTuple):
     """
 
     per_round: int
-    survivors: Ints
-    sums: Floats  # By place among the survivors.
-    state: Record
+    schedule: Schedule  # Of the survivors.
+    sums: Floats  # By place among them.
 
     def begin(self, rng: np.random.Generator) -> None:
-        for arm in range(len(self.survivors)):
+        survivors = self.schedule.arms
+        for arm in range(len(survivors)):
             place = draw_index(rng, arm + 1)
-            self.survivors[arm] = self.survivors[place]
-            self.survivors[place] = arm
-        self.start_round(len(self.survivors))
+            survivors[arm] = survivors[place]
+            survivors[place] = arm
+        self.start_round(len(survivors))
 
     def start_round(self, size: int) -> None:
-        state = self.state[0]
         self.sums[:size] = 0.0
-        clear(self.state)
-        state["size"], state["each"] = size, self.per_round // size
-
-    def arm_at(self, position: int) -> int:
-        state = self.state[0]
-        if state["size"] == 1 or position >= state["size"] * state["each"]:
-            return NO_ARM
-        return self.survivors[position // state["each"]]
+        self.schedule.open(size, self.per_round // size if size > 1 else 0)
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        state = self.state[0]
-        arm = self.arm_at(state["asked"])
-        if arm == NO_ARM:
-            return NO_ARM, 0
-        return arm, state["each"] - state["asked"] % state["each"]
+        return self.schedule.next()
 
     def reserve(self, arm: int, count: int) -> None:
-        state = self.state[0]
-        if arm == self.arm_at(state["asked"]):
-            state["asked"] += count
+        self.schedule.reserve(arm, count)
 
     def observe(self, arm: int, total: float, count: int) -> None:
-        state = self.state[0]
-        if arm != self.arm_at(state["told"]):
-            return
-        self.sums[state["told"] // state["each"]] += total
-        state["told"] += count
-        if self.arm_at(state["told"]) == NO_ARM:
-            _rank(self.survivors, self.sums, state["size"])
-            self.start_round((state["size"] + 1) // 2)
+        schedule = self.schedule
+        place = schedule.take(arm, count)
+        if place >= 0:
+            self.sums[place] += total
+            if schedule.is_done():
+                _rank(schedule.arms, self.sums, schedule.size())
+                self.start_round((schedule.size() + 1) // 2)
 
     def verdict(self) -> int:
-        return self.survivors[0] if self.state[0]["size"] == 1 else RUNNING
+        return self.schedule.arms[0] if self.schedule.size() == 1 else RUNNING
 
     def leader(self) -> int:
-        state = self.state[0]
-        if state["size"] < len(self.survivors) or state["size"] == 1:
-            return self.survivors[0]
-        best = 0
-        for place in range(state["told"] // state["each"]):
+        schedule, best = self.schedule, 0
+        if schedule.size() < len(self.sums) or schedule.size() == 1:
+            return schedule.arms[0]
+        for place in range(schedule.blocks_told()):
             if self.sums[place] > self.sums[best]:
                 best = place
-        return self.survivors[best] if state["told"] else NO_ARM
+        return schedule.arms[best] if schedule.told() else NO_ARM
 
 
 def prepare(problem: Problem, *, budget: int | str | None = None) -> Prepared:
@@ -99,14 +82,13 @@ def prepare(problem: Problem, *, budget: int | str | None = None) -> Prepared:
     arms = len(problem.arms)
     rounds = max(1, (arms - 1).bit_length())
     chosen = _usual_budget(problem, arms * rounds) if budget is None else budget
-    pulls = to_count(chosen, "The budget", most=_MAX_BUDGET)
+    pulls = to_count(chosen, "The budget", most=MAX_BUDGET)
     if arms > 1 and pulls < arms * rounds:
         raise InputError(
             f"Halving {arms:,} arms takes {rounds} rounds, so the budget must be at least "
             f"{arms * rounds:,}, not {pulls:,}."
         )
-    state = np.zeros(1, _STATE)
-    learner = SequentialHalving(pulls // rounds, np.arange(arms), np.zeros(arms), state)
+    learner = SequentialHalving(pulls // rounds, Schedule.start(arms), np.zeros(arms))
     note = f"sequential-halving has a budget of {pulls:,} pulls. Set it as in {_EXAMPLE}."
     return Prepared(learner, "none", budget=pulls, notes=(note,) * (budget is None))
 

@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Bools, Ints
+from argbest.core.arms import Bools
 from argbest.core.problem import Problem
 from argbest.inference.arm_stats import ArmStats
 from argbest.jit import jitable
+from argbest.learners.elimination import ActiveSet
 from argbest.learners.independent.preparing import NOISES, all_good, any_arm
 from argbest.learners.protocol import ANY_ASSUMPTION, RUNNING, Prepared, Recipe
 from argbest.learners.records import Record, record
 
-_STATE = record(int, "size turn wait verdict")
+_STATE = record(int, "wait verdict")
 
 
 @jitable
@@ -24,25 +25,22 @@ class SuccessiveElimination(NamedTuple):
     eps: float
     delta: float
     stats: ArmStats
-    survivors: Ints  # They come first.
+    active: ActiveSet
     dropped: Bools
     state: Record
 
     def begin(self, rng: np.random.Generator) -> None:
-        state = self.state[0]
         self.stats.clear()
-        for arm in range(len(self.survivors)):
-            self.survivors[arm], self.dropped[arm] = arm, False
-        state["size"] = state["wait"] = len(self.survivors)
-        state["turn"], state["verdict"] = 0, RUNNING
+        self.active.clear()
+        self.dropped[:] = False
+        self.state[0]["wait"], self.state[0]["verdict"] = self.active.size(), RUNNING
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        return self.survivors[self.state[0]["turn"]], 1
+        return self.active.current(), 1
 
     def reserve(self, arm: int, count: int) -> None:
-        state = self.state[0]
-        if arm == self.survivors[state["turn"]]:
-            state["turn"] = (state["turn"] + 1) % state["size"]
+        if arm == self.active.current():
+            self.active.advance()
 
     def observe(self, arm: int, total: float, count: int) -> None:
         state = self.state[0]
@@ -57,8 +55,8 @@ class SuccessiveElimination(NamedTuple):
 
     def leader(self) -> int:
         best = -1
-        for place in range(self.state[0]["size"]):
-            arm = self.survivors[place]
+        for place in range(self.active.size()):
+            arm = self.active.members[place]
             if self.stats.counts[arm] and (
                 best < 0 or self.stats.means[arm] > self.stats.means[best]
             ):
@@ -80,19 +78,20 @@ class SuccessiveElimination(NamedTuple):
         state = self.state[0]
         leader, size, widest = self.leader(), 0, 0.0
         reach = self.radius(leader)
-        for place in range(state["size"]):
-            arm = self.survivors[place]
+        for place in range(self.active.size()):
+            arm = self.active.members[place]
             width = reach + self.radius(arm)
             if arm != leader and self.stats.means[leader] - self.stats.means[arm] >= width:
                 self.dropped[arm] = True
             else:
-                self.survivors[size] = arm
+                self.active.members[size] = arm
                 size += 1
                 widest = max(widest, width)
         if size == 1 or widest <= self.eps:
             state["verdict"] = leader
-        state["size"] = state["wait"] = size
-        state["turn"] %= size
+        state["wait"] = size
+        self.active.resize(size)
+        self.active.turn_to(self.active.turn() % size)
 
 
 def prepare(problem: Problem) -> Prepared:
@@ -105,7 +104,7 @@ def prepare(problem: Problem) -> Prepared:
         length(problem.eps),
         problem.delta,
         ArmStats.start(arms),
-        np.arange(arms),
+        ActiveSet.start(arms),
         np.zeros(arms, dtype=np.bool_),
         np.zeros(1, _STATE),
     )

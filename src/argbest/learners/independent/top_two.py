@@ -9,8 +9,8 @@ from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.exact import Number, to_float
 from argbest.jit import jitable
-from argbest.learners.independent.chernoff import THRESHOLDS, Chernoff
-from argbest.learners.independent.preparing import NOISES, all_good, any_arm, read_threshold
+from argbest.learners.independent.chernoff import Chernoff, prepare_chernoff
+from argbest.learners.independent.preparing import NOISES
 from argbest.learners.protocol import ANY_ASSUMPTION, Prepared, Recipe
 
 
@@ -21,18 +21,18 @@ class TopTwo(NamedTuple):
     The challenger is the cheapest to put ahead, plus the log of its pulls so that none is starved.
     """
 
-    rule: Chernoff
     share: float
 
-    def begin(self, rng: np.random.Generator) -> None:
-        self.rule.clear()
+    def clear(self) -> None:
+        pass
 
-    def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        rule, leader = self.rule, self.rule.leader()
-        if not rule.all_seen():
-            return rule.least_asked(), 1
+    def note(self, rule: Chernoff, arm: int, count: int) -> None:
+        pass
+
+    def choose(self, rule: Chernoff, rng: np.random.Generator) -> int:
+        leader = rule.leader()
         if rng.random() < self.share:
-            return leader, 1
+            return leader
         challenger, cheapest = (leader + 1) % len(rule.asked), math.inf
         for arm in range(len(rule.asked)):
             if arm != leader:
@@ -40,30 +40,14 @@ class TopTwo(NamedTuple):
                 cost = rule.cost(arm, rule.asked[leader], pulls) + math.log(pulls)
                 if cost < cheapest:
                     challenger, cheapest = arm, cost
-        return challenger, 1
-
-    def reserve(self, arm: int, count: int) -> None:
-        self.rule.reserve(arm, count)
-
-    def observe(self, arm: int, total: float, count: int) -> None:
-        self.rule.observe(arm, total, count)
-
-    def verdict(self) -> int:
-        return self.rule.verdict()
-
-    def leader(self) -> int:
-        return self.rule.leader()
+        return challenger
 
 
 def prepare(problem: Problem, *, threshold: str = "proven", share: Number = 0.5) -> Prepared:
     """Stop as `track-and-stop` does. `share` is the leader's share of the pulls."""
-    stop, chance = read_threshold(threshold, THRESHOLDS), to_float(share, "The leader's share")
-    if not 0 < chance < 1:
+    if not 0 < (chance := to_float(share, "The leader's share")) < 1:
         raise InputError(f"The leader's share must be above 0 and below 1, not {share}.")
-    if all_good(problem):
-        return any_arm(len(problem.arms))
-    learner = TopTwo(Chernoff.start(problem, stop), chance)
-    return Prepared(learner, "none" if stop == "heuristic" else "proven")
+    return prepare_chernoff(problem, threshold, TopTwo(chance))
 
 
 RECIPE = Recipe("A top-two sampler (EB-TCI)", prepare, ANY_ASSUMPTION, NOISES, any_sampling=True)

@@ -8,9 +8,10 @@ import numpy as np
 from argbest.core.arms import Floats, Ints
 from argbest.inference.bets import BOUNDED, bounded_payoff, unbounded_bet
 from argbest.jit import jitable
+from argbest.learners.elimination import Round
 from argbest.learners.linear.algebra import add_multiple, dot, multiply, subtract
+from argbest.learners.linear.design import Design
 from argbest.learners.linear.fit import Fit
-from argbest.learners.linear.round import Round
 
 _MOST_AT_RISK = 0.8
 
@@ -49,10 +50,10 @@ class Contrast(NamedTuple):
         self.arms[0], self.arms[1], self.size[0] = backed, rival, 2
         self.weights[0], self.weights[1] = 1.0, -1.0
 
-    def by_model(self, fit: Fit, round: Round, backed: int, rival: int) -> float:
+    def by_model(self, fit: Fit, design: Design, backed: int, rival: int) -> float:
         """Estimate a lead by least squares. Return the most that the tolerance can bias it."""
         subtract(fit.points[backed], fit.points[rival], self.target)
-        self.reach(fit, round)
+        self.reach(fit, design)
         spread = 2.0
         for term in range(self.size[0]):
             arm, weight = self.arms[term], self.weights[term]
@@ -60,17 +61,18 @@ class Contrast(NamedTuple):
             spread += abs(weight - own) - abs(own)
         return fit.tolerance * spread
 
-    def of_misfit(self, fit: Fit, round: Round) -> tuple[float, float]:
+    def of_misfit(self, fit: Fit, design: Design) -> tuple[float, float]:
         """Follow the believed residuals, with weights that cancel every linear function.
 
         Return its likely value, and the most that the tolerance can explain.
         """
+        round = design.round
         self.target[:] = 0.0
         for term in range(round.size()):
             arm = round.arms[term]
             weight = round.quotas[arm] / fit.variances[arm] * fit.excess[arm]
             add_multiple(self.target, -weight, fit.points[arm])
-        self.reach(fit, round)
+        self.reach(fit, design)
         likely, spread, whole = 0.0, 0.0, 0.0
         for term in range(self.size[0]):
             arm = self.arms[term]
@@ -83,9 +85,10 @@ class Contrast(NamedTuple):
             return 0.0, 0.0
         return likely, fit.tolerance * spread
 
-    def reach(self, fit: Fit, round: Round) -> None:
+    def reach(self, fit: Fit, design: Design) -> None:
         """Choose the least noisy weights under which the arms' points add up to `target`."""
-        multiply(round.inverse, self.target, self.solved)
+        round = design.round
+        multiply(design.inverse, self.target, self.solved)
         self.size[0] = round.size()
         for term in range(round.size()):
             arm = self.arms[term] = round.arms[term]

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Bools, Floats, Ints, frozen
+from argbest.core.arms import Bools, Floats, frozen
 from argbest.core.problem import Problem
 from argbest.core.span import span, spanning_arms
 from argbest.errors import InputError
 from argbest.learners.decisions import decided
+from argbest.learners.elimination import Round
 from argbest.learners.protocol import EXHAUSTED, NO_ARM, RUNNING, Prepared, Recipe
 from argbest.learners.records import Record, record
 from argbest.learners.shaped.fallback import require_plain
@@ -30,35 +31,28 @@ class Rage(NamedTuple):
     eps: float
     delta: float
     active: Bools
-    quotas: Ints
-    owed: Ints
-    pending: Ints
-    sums: Floats
+    round: Round
     state: Record
 
     def begin(self, rng: np.random.Generator) -> None:
         self.active[:] = False
         self.active[np.unique(self.points, axis=0, return_index=True)[1]] = True
-        self.pending[:] = 0
+        self.round.clear()
         self.state[0] = 0, np.argmax(self.active), RUNNING
         self._plan()
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        lacking = self.owed - self.pending
+        lacking = self.round.owed - self.round.pending
         arm = int(np.argmax(lacking > 0))
         return (arm, int(lacking[arm])) if lacking[arm] > 0 else (NO_ARM, 0)
 
     def reserve(self, arm: int, count: int) -> None:
-        self.pending[arm] += count
+        self.round.pending[arm] += count
 
     def observe(self, arm: int, total: float, count: int) -> None:
-        self.pending[arm] -= count
-        if count <= self.owed[arm]:
-            self.owed[arm] -= count
-            self.sums[arm] += total + count * self.shift
-            if not self.owed.any():
-                self._eliminate()
-                self._plan()
+        if self.round.left() and not self.round.take(arm, total + count * self.shift, count):
+            self._eliminate()
+            self._plan()
 
     def verdict(self) -> int:
         return int(self.state[0]["verdict"])
@@ -83,14 +77,15 @@ class Rage(NamedTuple):
         if pulls > _MOST_PULLS:
             state["verdict"] = EXHAUSTED
             return
-        self.quotas[:] = self.owed[:] = np.ceil((pulls - support / 2) * np.array(weights))
-        self.sums[:] = 0.0
+        self.round.open()
+        for arm, quota in enumerate(np.ceil((pulls - support / 2) * np.array(weights))):
+            self.round.require(arm, int(quota))
 
     def _eliminate(self) -> None:
         arms = np.flatnonzero(self.active)
-        root = np.linalg.cholesky((self.points.T * self.quotas) @ self.points)
+        root = np.linalg.cholesky((self.points.T * self.round.quotas) @ self.points)
         white = np.linalg.solve(root, self.points[arms].T).T
-        means = white @ np.linalg.solve(root, self.points.T @ self.sums)
+        means = white @ np.linalg.solve(root, self.points.T @ self.round.sums)
         leader, radius = np.argmax(means), self.sd * math.sqrt(2 * self._threshold())
         self.state[0]["leader"] = arms[leader]
         for place, arm in enumerate(arms):
@@ -120,7 +115,6 @@ def prepare(problem: Problem) -> Prepared:
     if arms > MAX_PAIRED_ARMS:
         raise InputError(f"RAGE serves {MAX_PAIRED_ARMS:,} arms, and there are {arms:,}.")
     points = span(problem.features, intercept=problem.intercept)
-    quotas, owed, pending = np.zeros((3, arms), dtype=np.int64)
     learner = Rage(
         frozen(points if points.size else np.zeros((arms, 1))),
         0.0 if problem.intercept else scale.offset * scale.factor,
@@ -128,10 +122,7 @@ def prepare(problem: Problem) -> Prepared:
         scale.length(problem.eps),
         problem.delta,
         np.zeros(arms, dtype=np.bool_),
-        quotas,
-        owed,
-        pending,
-        np.zeros(arms),
+        Round.start(arms),
         np.zeros(1, _STATE),
     )
     return Prepared(learner, "proven")

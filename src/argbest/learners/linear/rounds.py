@@ -10,10 +10,10 @@ from argbest.core.problem import Problem
 from argbest.inference.bets import BOUNDED, HEAVY, KINDS, SYMMETRIC
 from argbest.jit import jitable
 from argbest.learners.draws import draw_index
-from argbest.learners.linear.active_set import MARGIN, LinearActiveSet
 from argbest.learners.linear.contrast import Contrast
+from argbest.learners.linear.design import Design
 from argbest.learners.linear.fit import Fit
-from argbest.learners.linear.round import Round
+from argbest.learners.linear.rivals import MARGIN, Rivals
 from argbest.learners.protocol import MISFIT, NO_ARM, RUNNING
 from argbest.learners.records import Record, clear, record
 
@@ -38,9 +38,9 @@ class Rounds(NamedTuple):
     singly: bool  # Whether sums of rewards would hide their variance.
     centred: bool  # Whether rewards may be measured from the first, to keep their digits.
     fit: Fit
-    round: Round
+    design: Design
     contrast: Contrast
-    active: LinearActiveSet
+    rivals: Rivals
     state: Record
     values: Record
 
@@ -59,32 +59,30 @@ class Rounds(NamedTuple):
             Fit.start(
                 points, kind, shift, scale.length(problem.tolerance), scale.length(problem.eps)
             ),
-            Round.start(points),
+            Design.start(points),
             Contrast.start(arms, rank),
-            LinearActiveSet.start(
-                points, scale.length(problem.eps), (1 - _MISFIT_SHARE) * problem.delta
-            ),
+            Rivals.start(points, scale.length(problem.eps), (1 - _MISFIT_SHARE) * problem.delta),
             np.zeros(1, _STATE),
             np.zeros(1, _VALUES),
         )
 
     def begin(self, rng: np.random.Generator) -> None:
         self.fit.clear()
-        self.active.clear(self.fit.tolerance)
+        self.rivals.clear(self.fit.tolerance)
         clear(self.values)
         clear(self.state)
         self.state[0]["verdict"] = RUNNING
-        self.round.begin(draw_index(rng, len(self.fit.points)), self.checks)
+        self.design.begin(draw_index(rng, len(self.fit.points)), self.checks)
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        arm, count = self.round.next()
+        arm, count = self.design.round.next()
         return arm, 1 if self.singly else count
 
     def reserve(self, arm: int, count: int) -> None:
-        self.round.pending[arm] += count
+        self.design.round.pending[arm] += count
 
     def observe(self, arm: int, total: float, count: int) -> None:
-        fit, active, round = self.fit, self.active, self.round
+        fit, rivals, design = self.fit, self.rivals, self.design
         state, values = self.state[0], self.values[0]
         if self.centred and state["told"] == 0:
             values["origin"] = total / count
@@ -93,82 +91,83 @@ class Rounds(NamedTuple):
         fit.stats.add(arm, total, count)
         if fit.kind == BOUNDED and count > 1:  # The spread of the 0s and 1s within the sum.
             fit.stats.squares[arm] += total * (1 - total / count)
-        if round.take(arm, total, count) > 0:
+        if design.round.take(arm, total, count) > 0:
             return
-        if active.leader() != NO_ARM:
+        if rivals.leader() != NO_ARM:
             need = self.alarm - values["misfit_wealth"] if state["suspicious"] else 0.0
-            values["misfit_wealth"] += _settle(fit, round, self.contrast, active, need)
+            values["misfit_wealth"] += _settle(fit, design, self.contrast, rivals, need)
         suspicious = fit.update()
         state["suspicious"] = 1 if suspicious else 0
-        active.elect(fit)
+        rivals.elect(fit)
         if values["misfit_wealth"] >= self.alarm:
             state["verdict"] = MISFIT
-        elif active.rivals() == 0:
+        elif rivals.size() == 0:
             state["delays"] += 1
             if not (self.checks and suspicious) or state["delays"] > _MOST_DELAYS:
-                state["verdict"] = active.leader()
+                state["verdict"] = rivals.leader()
         # Rounds grow with the pulls so far, and shrink again as the end comes into sight.
         pulls = min(self.growth * state["told"], 0.4 * values["work_left"])
         pulls = max(pulls, self.smallest, 0.02 * state["told"])
-        values["work_left"] = _plan(fit, round, active, pulls, suspicious, self.checks > 0)
+        values["work_left"] = _plan(fit, design, rivals, pulls, suspicious, self.checks > 0)
 
     def verdict(self) -> int:
         return self.state[0]["verdict"]
 
     def leader(self) -> int:
-        leader = self.active.leader()
+        leader = self.rivals.leader()
         return self.fit.stats.best() if leader == NO_ARM else leader
 
     def arm_is_out(self, arm: int) -> bool:
-        return self.active.bettors.beaten(arm, arm)
+        return self.rivals.bettors.beaten(arm, arm)
 
 
 @jitable
 def _settle(
-    fit: Fit, round: Round, contrast: Contrast, active: LinearActiveSet, misfit_need: float
+    fit: Fit, design: Design, contrast: Contrast, rivals: Rivals, misfit_need: float
 ) -> float:
     """Pay the bets against the rivals. Return the payoff of the bet against the model, if any."""
-    leader = active.leader()
-    for arm in range(len(active.needs)):
+    leader, round = rivals.leader(), design.round
+    for arm in range(len(rivals.needs)):
         unpulled = round.quotas[arm] == 0 or round.quotas[leader] == 0
-        if active.needs[arm] == 0 or (active.direct[arm] and unpulled):
+        if rivals.needs[arm] == 0 or (rivals.direct[arm] and unpulled):
             continue
         bias = 0.0
-        if active.direct[arm]:
+        if rivals.direct[arm]:
             contrast.directly(leader, arm)
         else:
-            bias = active.biases[arm] = contrast.by_model(fit, round, leader, arm)
-        edge, need = active.edges[arm] - bias, active.needs[arm] + MARGIN
-        gain, credit = contrast.bet(fit, round, edge, need, bias, active.eps)
-        active.bettors.record(arm, leader, gain, credit)
+            bias = rivals.biases[arm] = contrast.by_model(fit, design, leader, arm)
+        edge, need = rivals.edges[arm] - bias, rivals.needs[arm] + MARGIN
+        gain, credit = contrast.bet(fit, round, edge, need, bias, rivals.eps)
+        rivals.bettors.record(arm, leader, gain, credit)
     if misfit_need <= 0:
         return 0.0
-    likely, bias = contrast.of_misfit(fit, round)
+    likely, bias = contrast.of_misfit(fit, design)
     return contrast.bet(fit, round, likely - bias, misfit_need, bias, 0.0)[0]
 
 
 @jitable
 def _plan(
-    fit: Fit, round: Round, active: LinearActiveSet, pulls: float, suspicious: bool, audit: bool
+    fit: Fit, design: Design, rivals: Rivals, pulls: float, suspicious: bool, audit: bool
 ) -> float:
     """Set the next round's quotas, and return about how many pulls are still needed."""
     each = int(pulls / min(int(pulls), 2 * len(fit.theta) + 8))
+    round = design.round
     round.open()
     if suspicious:
-        round.revisit(fit.surprise, each)
-    if not active.rank(fit) and active.rivals():
-        quota = 1 + int(0.25 * pulls / active.rivals())
-        for arm in range(len(active.direct)):
-            if active.direct[arm]:
+        design.revisit(fit.surprise, each)
+    if not rivals.rank(fit) and rivals.size():
+        quota = 1 + int(0.25 * pulls / rivals.size())
+        for arm in range(len(rivals.direct)):
+            if rivals.direct[arm]:
                 round.require(arm, quota)
-        round.require(active.leader(), int(quota * math.sqrt(active.rivals())))
-    round.cover(fit.points, fit.variances, 1 + each // 64)
-    round.audit(1 if audit and pulls > 16 else 0)
-    round.weigh(fit.points, fit.variances)
+        round.require(rivals.leader(), int(quota * math.sqrt(rivals.size())))
+    design.cover(fit.points, fit.variances, 1 + each // 64)
+    design.audits.add_to(round, 1 if audit and pulls > 16 else 0)
+    design.weigh(fit.points, fit.variances)
     while True:
-        load = round.aim(fit.points, active.leader(), active.urgency)
+        load = design.aim(fit.points, rivals.leader(), rivals.urgency)
         if load <= _AMPLE or round.left() + each > pulls:
             break
-        round.extend(fit.points, fit.variances, each)
-    round.weigh(fit.points, fit.variances)
+        design.extend(fit.points, fit.variances, each)
+    design.weigh(fit.points, fit.variances)
     return load * round.left() if load > 0 else math.inf

@@ -10,8 +10,8 @@ from argbest.core.noise.checks import REPEATS_TO_CHECK
 from argbest.core.problem import Problem
 from argbest.inference.bets import KINDS, NORMAL
 from argbest.jit import jitable
+from argbest.learners.elimination import Audits, Round
 from argbest.learners.linear.contrast import Contrast
-from argbest.learners.linear.round import Round
 from argbest.learners.protocol import MISFIT, NO_ARM, RUNNING
 from argbest.learners.records import Record, clear, record
 from argbest.learners.shaped.arm_bounds import INTERVAL_SHARE, ArmBounds
@@ -37,6 +37,7 @@ class Climb(NamedTuple):
     curve: Curve
     flanks: Flanks
     round: Round
+    audits: Audits
     contrast: Contrast
     way: Ints  # Scratch: the round's places, outwards from the leader.
     gaps: Floats  # Scratch: a guess at what a bet would gain on each of them.
@@ -55,7 +56,8 @@ class Climb(NamedTuple):
             ArmBounds.start(problem, INTERVAL_SHARE * delta),
             Curve.start(places, KINDS[problem.noise.family], eps),
             Flanks.start(places, eps, length(problem.tolerance), (1 - INTERVAL_SHARE) * delta),
-            Round.start(np.ones((places, 1))),
+            Round.start(places),
+            Audits.start(places),
             Contrast.start(_MOST_TERMS + 1, 0),
             np.zeros(places, dtype=np.int64),
             np.zeros(places),
@@ -68,7 +70,8 @@ class Climb(NamedTuple):
         self.flanks.clear()
         clear(self.state)
         self.state[0]["verdict"] = RUNNING
-        self.round.reset(0)
+        self.round.clear()
+        self.audits.place[0] = 0
         first = min(len(self.line), max(_FIRST_PLACES, self.batch))
         for step in range(first):
             self.round.require(int((step + 0.5) * len(self.line) / first), 1)
@@ -114,7 +117,7 @@ class Climb(NamedTuple):
         if leader == NO_ARM or place == leader:
             return False
         below = self.intervals.upper[place] < self.intervals.lower[leader]
-        return below or self.flanks.bettors.wealth[place] >= self.flanks.bettors.threshold
+        return below or self.flanks.bettors.is_refuted(place)
 
     def settle(self, step: int) -> None:
         """Pay the bets against the rivals on one side of the leader.
@@ -192,5 +195,5 @@ class Climb(NamedTuple):
         if second != NO_ARM:
             round.require(second, round.quotas[leader])
         audits = int(math.sqrt(state["told"]) / 4) - state["audits"]
-        round.audit(audits)
+        self.audits.add_to(round, audits)
         state["audits"] += audits

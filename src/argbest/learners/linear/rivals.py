@@ -19,7 +19,7 @@ _STATE = record(int, "leader rivals")
 
 
 @jitable
-class LinearActiveSet(NamedTuple):
+class Rivals(NamedTuple):
     eps: float
     twins: Ints  # Equal for arms with the same features.
     bettors: LogWealth
@@ -31,7 +31,7 @@ class LinearActiveSet(NamedTuple):
     state: Record
 
     @classmethod
-    def start(cls, points: Floats, eps: float, delta: float) -> "LinearActiveSet":
+    def start(cls, points: Floats, eps: float, delta: float) -> "Rivals":
         """The best arm is wrongly beaten with chance at most `delta`."""
         arms, twins = len(points), np.unique(points, axis=0, return_inverse=True)[1].ravel()
         needs, edges, biases, urgency = np.zeros((4, arms))
@@ -47,7 +47,7 @@ class LinearActiveSet(NamedTuple):
     def leader(self) -> int:
         return self.state[0]["leader"]
 
-    def rivals(self) -> int:
+    def size(self) -> int:
         return self.state[0]["rivals"]
 
     def elect(self, fit: Fit) -> None:
@@ -92,7 +92,7 @@ class LinearActiveSet(NamedTuple):
         """Guess how hard this leader would be to certify, in arbitrary units."""
         total = 0.0
         for arm in range(len(self.needs)):
-            need = self.bettors.threshold - self.bettors.evidence(arm, leader)
+            need = self.bettors.need(arm, leader)
             if need > 0 and self.twins[arm] != self.twins[leader]:
                 edge = max(fit.means[leader] - fit.means[arm] + self.eps, 0.0)
                 ratio = min(edge / (fit.gap_error(arm, leader) + 1e-100), 1e100)
@@ -104,7 +104,7 @@ class LinearActiveSet(NamedTuple):
         """Set `needs` and count the rivals. A twin is within twice the tolerance of the leader."""
         rivals = 0
         for arm in range(len(self.needs)):
-            self.needs[arm] = max(self.bettors.threshold - self.bettors.evidence(arm, leader), 0.0)
+            self.needs[arm] = max(self.bettors.need(arm, leader), 0.0)
             twin = self.twins[arm] == self.twins[leader]
             if arm == leader or (twin and 2 * tolerance <= self.eps):
                 self.needs[arm] = 0.0
