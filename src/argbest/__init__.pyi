@@ -12,7 +12,7 @@ from .errors import ArgbestError, FindInterrupted, InputError, PullError
 from .files import read_table
 from .files.preview import preview_table
 from .papers.claims.reproduce import Reproduction, reproduce
-from .papers.gallery.cheat_code import with_cheat_code
+from .papers.gallery.tables import with_cheat_code
 from .papers.hunting.hunt import hunt
 from .papers.learners.regret.reductions import from_regret, no_regret
 from .reports.html import to_html
@@ -21,7 +21,8 @@ from .studies.asking import Trial
 from .studies.sheets import Sheet
 from .studies.status import Status
 from .studies.study import Study
-from .workflows.backtest import Backtest, backtest
+from .workflows.backtest import backtest
+from .workflows.backtest_result import Backtest
 from .workflows.find import Verdict, find
 from .workflows.plan import plan
 from .workflows.plan_result import Plan

@@ -4,18 +4,10 @@ from argbest.core.arms import Arms
 from argbest.core.implicit import ImplicitClass
 from argbest.errors import unknown
 from argbest.options import check_options, split_options
-from argbest.papers.gallery.all_functions import all_functions, f1
-from argbest.papers.gallery.breadcrumbs import breadcrumbs
-from argbest.papers.gallery.harmonic import harmonic
-from argbest.papers.gallery.informative import informative
-from argbest.papers.gallery.lipschitz_cube import lipschitz_cube
-from argbest.papers.gallery.lock import lock
-from argbest.papers.gallery.needle import needle
-from argbest.papers.gallery.noisy_sat import noisy_sat
-from argbest.papers.gallery.sat import sat
-from argbest.papers.gallery.singletons import f2, singletons
-from argbest.papers.gallery.sphere import sphere
-from argbest.papers.gallery.tree import tree
+from argbest.papers.gallery.functions import all_functions, f1, lipschitz_cube, sphere
+from argbest.papers.gallery.sat import noisy_sat, sat
+from argbest.papers.gallery.spikes import f2, harmonic, singletons
+from argbest.papers.gallery.tables import breadcrumbs, informative, lock, needle, tree
 
 __all__ = [
     "all_functions",

@@ -7,8 +7,7 @@ from argbest.exact import to_count
 from argbest.learners.custom import Factory
 from argbest.papers.gallery.dimacs import read_dimacs
 from argbest.papers.gallery.formulas import Formula, require_formula
-from argbest.papers.gallery.noisy_sat import NoisySatClass
-from argbest.papers.gallery.sat import STAR, Arm, Member, SatClass
+from argbest.papers.gallery.sat import STAR, Arm, Member, NoisySatClass, SatClass
 from argbest.results import Result, counted
 from argbest.workflows.find import find
 

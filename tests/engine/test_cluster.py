@@ -9,9 +9,8 @@ from commands import refusal, run_json
 
 import argbest as ab
 from argbest.core.arms import frozen
-from argbest.engine.cluster import Cluster
+from argbest.engine.cluster import Cluster, pack, unpack
 from argbest.engine.jobs import make_job
-from argbest.engine.parcels import pack, unpack
 from argbest.engine.threads import run_job
 from argbest.workflows import backtest as backtesting
 from argbest.workflows import calibration

@@ -10,8 +10,7 @@ from rates import assert_within_delta
 import argbest as ab
 from argbest.learners import registry
 from argbest.papers.claims.experiments import near_ties, trial
-from argbest.papers.learners.regret.converse import horizon_for
-from argbest.papers.learners.regret.reductions import from_regret, no_regret
+from argbest.papers.learners.regret.reductions import from_regret, horizon_for, no_regret
 from argbest.papers.learners.regret.tuning import Tuner
 from argbest.papers.learners.regret.ucb1 import regret_bound
 from argbest.testing import check_learner

@@ -16,7 +16,7 @@ from argbest.learners import registry
 from argbest.learners.protocol import MISFIT, RUNNING
 from argbest.learners.shaped.curve import Curve
 from argbest.learners.shaped.line_wealth import LineWealth, refutes
-from argbest.learners.shaped.tandem import Tandem
+from argbest.learners.shaped.lipschitz import Tandem
 
 SHAPES = ["linear", "unimodal", "lipschitz:0.301"]
 STEPS = np.arange(4.0)

@@ -21,6 +21,7 @@ from argbest.solvers.dec.distances import Hull
 from argbest.solvers.dec.games import exact_game, uniform
 from argbest.solvers.dec.losses import Misses
 from argbest.solvers.dec.search import plan_for, search
+from argbest.solvers.search.limit import NO_LIMIT
 
 HALF = Fraction(1, 2)
 
@@ -90,7 +91,7 @@ def test_the_compiled_search_agrees_with_the_exact_one_despite_ties(case, eps):
     distances = Hull(problem.table).around(weights, Fraction(radius or 1 / 16))
     misses = Misses(problem.good)
     start = plan_for(uniform(means.shape[1]), distances, misses)
-    lower, plan, _ = solve.branch_and_bound(distances, misses, start, math.inf)
+    lower, plan, _ = solve.branch_and_bound(distances, misses, start, NO_LIMIT)
     assert lower == plan.value == search(distances, misses).lower
 
 
@@ -219,7 +220,7 @@ def test_the_original_needs_bernoulli_noise():
 def test_exact_games_close_their_gap(seed):
     rng = np.random.default_rng(seed)
     payoffs = rng.integers(-2, 3, size=rng.integers(1, 6, size=2)).astype(object) * HALF
-    value, columns, rows = exact_game(payoffs.tolist(), math.inf)
+    value, columns, rows = exact_game(payoffs.tolist())
     assert min(payoffs[:, list(columns)] @ list(columns.values())) == value
     assert max(list(rows.values()) @ payoffs[list(rows)]) == value
 

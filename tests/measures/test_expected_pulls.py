@@ -13,7 +13,7 @@ from scipy.optimize import linprog
 
 import argbest as ab
 from argbest.learners import registry
-from argbest.learners.derived import Derived
+from argbest.learners.custom import Derived
 from argbest.measures import expected_pulls
 from argbest.measures.sample_complexity import solve
 from argbest.measures.sequential_checks import proved_ceilings, proved_floor

@@ -6,8 +6,11 @@ Scattered data would die with its last holder, and lose its spare copies between
 
 import asyncio
 import contextlib
+import hashlib
+import io
 import itertools
 import logging
+import pickle
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,12 +18,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from argbest.core.arms import Floats
+from argbest.core.arms import Floats, frozen
 from argbest.engine.jobs import Job, Worker, joined
 from argbest.engine.loop import Outcomes
-from argbest.engine.memory import affordable_threads
-from argbest.engine.parcels import pack, unpack
-from argbest.engine.threads import Stretches, part
+from argbest.engine.threads import Stretches, affordable_threads, part
 from argbest.errors import ArgbestError, InputError, import_extra
 from argbest.jit import source_digest
 from argbest.jit.waiting import in_threads
@@ -32,6 +33,7 @@ _STRETCH_SECONDS = 0.5
 _ATTEMPTS = 5
 
 _log = logging.getLogger("argbest")
+_LARGE_BYTES = 2**14
 
 
 @contextlib.contextmanager
@@ -213,3 +215,45 @@ def _run_stretch(job: Job, stretch: range, wanted: str) -> tuple[Outcomes, Float
         watch=lambda: halt.fill(not event.is_set()),
     )
     return out, worker.arm_pulls, time.perf_counter() - began
+
+
+def pack(value: Any) -> tuple[bytes, dict[str, Any]]:
+    """Return a pickle, and the large read-only arrays that it refers to, named by content.
+
+    Set apart, those travel once. Arrays stay read-only or writable, as compiled code needs.
+    """
+    import cloudpickle  # type: ignore[import-untyped]
+
+    pieces: dict[str, Any] = {}
+
+    class Packer(cloudpickle.Pickler):  # type: ignore[misc]
+        def persistent_id(self, item: Any) -> Any:
+            if type(item) is not np.ndarray or item.flags.writeable or item.dtype.hasobject:
+                return None
+            if item.nbytes < _LARGE_BYTES:
+                return item.copy()
+            array = np.ascontiguousarray(item)
+            name = f"{array.dtype}{array.shape}{hashlib.sha256(array.data).hexdigest()}"
+            pieces[name] = array
+            return name
+
+    file = io.BytesIO()
+    try:
+        Packer(file, protocol=4).dump(value)  # In this protocol, all arrays arrive writable.
+    except (pickle.PicklingError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"The learner or class cannot be sent to a cluster: {error}. Have it open files, locks "
+            "and connections when it runs, or run without a cluster."
+        ) from None
+    return file.getvalue(), pieces
+
+
+def unpack(pickled: bytes, piece: Callable[[str], Any]) -> Any:
+    """Rebuild a value, sharing its large arrays with whatever else uses them."""
+
+    class Unpacker(pickle.Unpickler):
+        def persistent_load(self, held: Any) -> Any:
+            array = piece(held) if isinstance(held, str) else held
+            return frozen(np.require(array, requirements=["ALIGNED"]))
+
+    return Unpacker(io.BytesIO(pickled)).load()

@@ -1,7 +1,9 @@
-"""Where simulations run: on this machine's threads, or on a cluster."""
+"""Where simulations run, on this machine's threads or on a cluster, and how far they have come."""
 
 import contextlib
+import logging
 import queue
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol, TypeVar
@@ -13,9 +15,11 @@ from argbest.engine.loop import Outcomes
 from argbest.engine.threads import run_job, thread_count
 from argbest.errors import InputError
 from argbest.jit.waiting import in_threads
+from argbest.results import printable
 
 _T = TypeVar("_T")
 _WORTH_PROCESSES = 3.0  # Seconds of work, since each process takes over one to start.
+_log = logging.getLogger("argbest.progress")
 
 
 class Executor(Protocol):
@@ -95,3 +99,23 @@ def open_executor(
         raise InputError("A cluster's workers have their own thread counts. Drop threads.")
     with connect(cluster) as client, contextlib.closing(Cluster(client)) as executor:
         yield executor
+
+
+@contextlib.contextmanager
+def progress_bar(
+    label: str, total: int | None, shown: bool | None
+) -> Iterator[Callable[[int], None]]:
+    """Yield a function that takes the amount done. `shown=None` means: on a terminal.
+
+    Without a bar, the logger "argbest.progress" gets debug records with `done` and `total`.
+    """
+    if not (sys.stderr.isatty() if shown is None else shown):
+        yield lambda done: _log.debug("%s", label, extra={"done": done, "total": total})
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(escape(printable(label)), total=total)
+        yield lambda done: bar.update(task, completed=done)

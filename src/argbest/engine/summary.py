@@ -61,7 +61,7 @@ class Summary(Result):
     mean_first_good: float | None = None
 
     def __str__(self) -> str:
-        return tabulate([self])
+        return lay_out(side_by_side([self]))
 
 
 def binomial_interval(events: float, trials: int, confidence: float = 0.95) -> tuple[float, float]:
@@ -129,11 +129,6 @@ def summarise(
         mean_cost=None if problem.costs is None else float(out.costs.mean()),
         mean_first_good=float(out.first_good.mean()) if job.limits.marks_first else None,
     )
-
-
-def tabulate(summaries: list[Summary]) -> str:
-    """Lay learners out side by side."""
-    return lay_out(side_by_side(summaries))
 
 
 def lay_out(table: dict[str, list[object]]) -> str:

@@ -1,23 +1,28 @@
-"""Run a job on this machine's cores."""
+"""Run a job on this machine's cores, once it is known to fit in memory."""
 
+import contextlib
 import functools
-import os
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
 from argbest.core.arms import Floats
 from argbest.engine.jobs import Job, Worker, joined
 from argbest.engine.loop import Outcomes
-from argbest.engine.memory import affordable_threads
+from argbest.engine.state import state_bytes
+from argbest.errors import InputError
 from argbest.exact import to_count
 from argbest.jit.waiting import in_threads
 
 MAX_THREADS = 1024
 _STRETCH_SECONDS = 0.03
 _LONGEST_STRETCH = 2**16
+_RUN_BYTES = 64  # Its outcome, and the temporary arrays that summarise it.
+_USABLE_SHARE = 0.8
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 class Stretches:
@@ -84,9 +89,37 @@ def part(out: Outcomes, stretch: range) -> Outcomes:
 
 def thread_count(threads: int | None) -> int:
     """Check a number of threads. The default is one for each core."""
-    return cores() if threads is None else to_count(threads, "The thread count", most=MAX_THREADS)
+    if threads is None:
+        from loky import cpu_count
+
+        return cpu_count()
+    return to_count(threads, "The thread count", most=MAX_THREADS)
 
 
-def cores() -> int:
-    """Return how many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def affordable_threads(job: Job, runs: int, threads: int) -> int:
+    """Return how many of these threads, each with a copy of the learner, memory has room for."""
+    outcomes = runs * (_RUN_BYTES + 8 * len(job.limits.checkpoints))
+    each = state_bytes(job.learner) + state_bytes(job.world) + 24 * (job.arms + job.batch)
+    room = _USABLE_SHARE * machine_bytes()
+    if outcomes + each > room:
+        mend = "fewer runs" if outcomes > each else "a smaller problem or another learner"
+        raise InputError(
+            f"{runs:,} runs of {job.name} need {(outcomes + each) / 1e9:.3g} GB of memory, and "
+            f"{room / 1e9:.3g} GB can be had here. Use {mend}."
+        )
+    return int(min(threads, (room - outcomes) / each))
+
+
+def machine_bytes() -> float:
+    """Return the least of the machine's memory, its container's limit and this process's."""
+    import psutil
+
+    limits = [psutil.virtual_memory().total]
+    for path in _CONTAINER_LIMITS:
+        with contextlib.suppress(OSError, ValueError):
+            limits.append(int(Path(path).read_text()))
+    with contextlib.suppress(ImportError):
+        import resource
+
+        limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
+    return min(limit for limit in limits if limit > 0)

@@ -18,10 +18,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from argbest.jit import extensions
-from argbest.jit.sources import is_unchanged, origin, source_digest
+from argbest.jit.sources import is_unchanged, origin
+from argbest.jit.sources import source_digest as source_digest
 from argbest.jit.waiting import in_threads
-
-__all__ = ["allocating", "compiled", "is_jitable", "jitable", "lanes", "smaller", "source_digest"]
 
 _T = TypeVar("_T")
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -66,6 +65,13 @@ def lanes(count: int) -> Any:
 def smaller(first: Any, second: Any) -> Any:
     """Return `np.minimum` of numbers that are not NaN. Compiled, it is one instruction."""
     return np.minimum(first, second)
+
+
+@jitable
+def overwrite(target: Any, source: Any) -> None:
+    """Copy one array into another of its shape. Compiled, `target[:] = source` would allocate."""
+    for index in lanes(target.size):
+        target.flat[index] = source.flat[index]
 
 
 def is_jitable(value: object) -> bool:

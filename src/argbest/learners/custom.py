@@ -1,5 +1,6 @@
-"""Users' own learners, which are plain Python objects."""
+"""Users' own learners, which are plain Python objects, and learners made from others."""
 
+import dataclasses
 import inspect
 import operator
 from collections.abc import Callable
@@ -9,11 +10,21 @@ import numpy as np
 
 from argbest.core.problem import Problem, Scale
 from argbest.errors import InputError
-from argbest.learners.derived import Derived
 from argbest.learners.protocol import EXHAUSTED, NO_ARM, RUNNING, Prepared
 
 Factory = Callable[[Problem], Any]
 """A class or function that makes a fresh learner for a problem."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Derived:
+    """Goes wherever a user's factory can. It is called once for a problem, and may compile."""
+
+    name: str
+    prepare: Callable[[Problem], Prepared]
+
+    def __call__(self, problem: Problem) -> Prepared:
+        return dataclasses.replace(self.prepare(problem), name=self.name)
 
 
 class Custom:

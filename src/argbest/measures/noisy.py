@@ -150,7 +150,7 @@ def _change_of_measure(problem: Problem, guess: Value, limit: Limit) -> int:
     floor = 0.0
     with contextlib.suppress(OutOfReach):
         for row in np.argsort(np.array(guess.prior, dtype=object))[::-1][:_FLOOR_ROWS]:
-            limit.spend(0)
+            limit.check()
             floor = max(floor, change_of_measure.scenario_floor(stated, int(row)))
     return math.ceil(floor * (1 - 1e-6))
 

@@ -12,7 +12,7 @@ from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.exact import Number, to_float, to_fraction
 from argbest.learners import registry
-from argbest.learners.derived import Derived
+from argbest.learners.custom import Derived
 from argbest.measures.search.hints import compiled_steps
 from argbest.measures.search.sequential import Search
 from argbest.measures.sequential_checks import (

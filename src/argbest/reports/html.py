@@ -19,12 +19,12 @@ from argbest.errors import InputError
 from argbest.measures import DecCurve
 from argbest.papers.claims.reproduce import Reproduction
 from argbest.reports.page import MOST_ROWS, Page
-from argbest.reports.pages import claims, measures, plans, runs, studies
+from argbest.reports.pages import papers, plans, runs, studies
 from argbest.results import Result, learners_notes, printable
 from argbest.solvers.result import Measure
 from argbest.studies.asking import Asked
 from argbest.studies.status import Status
-from argbest.workflows.backtest import Backtest
+from argbest.workflows.backtest_result import Backtest
 from argbest.workflows.find import Verdict
 from argbest.workflows.plan_result import Plan
 from argbest.workflows.simulate import Simulation
@@ -36,9 +36,9 @@ _PAGES: dict[type[Result], Callable[[Any, Any], Page]] = {
     Status: studies.status_page,
     Asked: studies.asked_page,
     Verdict: studies.verdict_page,
-    Reproduction: claims.reproduction_page,
-    Measure: measures.measure_page,
-    DecCurve: measures.curve_page,
+    Reproduction: papers.reproduction_page,
+    Measure: papers.measure_page,
+    DecCurve: papers.curve_page,
 }
 # The browser draws the text, so it has every script's letters. The salt makes pages repeatable.
 _STYLE: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "argbest"}

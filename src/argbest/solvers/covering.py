@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from argbest.core.arms import Bools, Floats, Ints
-from argbest.solvers.elimination import solve_whole
-from argbest.solvers.lp import Program
+from argbest.solvers.lp import Program, solve_whole
 
 _ROWS_PER_ROUND = 256
 _LARGEST_EXACT_BASIS = 120

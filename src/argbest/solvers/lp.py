@@ -1,4 +1,4 @@
-"""HiGHS, set up safely: silent, on one thread, with every status checked."""
+"""Linear programs by HiGHS, set up safely, and exact solutions of their tight equations."""
 
 from typing import Any
 
@@ -13,7 +13,10 @@ TINY = 1e-9
 
 
 class Program:
-    """Minimise cost·x over bounded variables. Rows and columns can be added between solves."""
+    """Minimise cost·x over bounded variables. Rows and columns can be added between solves.
+
+    HiGHS runs silently and on one thread, and every status is checked.
+    """
 
     def __init__(self, cost: ArrayLike, lower: ArrayLike = 0.0, upper: ArrayLike = np.inf) -> None:
         import highspy
@@ -117,3 +120,21 @@ def _packed(matrix: Any) -> tuple[int, Any, Any, Floats]:
         rows, index = np.nonzero(np.abs(matrix) > TINY)
         starts, values = np.searchsorted(rows, np.arange(len(matrix))), matrix[rows, index]
     return len(values), starts.astype(np.int32), index.astype(np.int32), values.astype(np.float64)
+
+
+def solve_whole(system: Any) -> tuple[Any, int] | None:
+    """Return the solution's numerators and positive denominator, or None if it is not unique.
+
+    `system` is a square matrix of Python integers with the right-hand side as one more column. It
+    is overwritten by fraction-free elimination (Bareiss).
+    """
+    previous = 1
+    for step in range(len(system)):
+        candidates = np.flatnonzero(system[step:, step])
+        if not len(candidates):
+            return None
+        system[[step, step + candidates[0]]] = system[[step + candidates[0], step]]
+        line, pivot = system[step, step:].copy(), system[step, step]
+        system[:, step:] = (system[:, step:] * pivot - np.outer(system[:, step], line)) // previous
+        system[step, step:], previous = line, pivot
+    return system[:, -1] * (1 if previous > 0 else -1), abs(previous)

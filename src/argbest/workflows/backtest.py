@@ -12,9 +12,8 @@ import numpy as np
 from argbest.core.arms import Ints
 from argbest.core.problem import Problem, require_problem
 from argbest.core.table import Table
-from argbest.engine.executors import Executor, open_executor
+from argbest.engine.executors import Executor, open_executor, progress_bar
 from argbest.engine.jobs import MAX_RUNS
-from argbest.engine.progress import progress_bar
 from argbest.engine.seeds import to_seed
 from argbest.engine.summary import Summary, binomial_interval
 from argbest.errors import InputError
@@ -28,13 +27,10 @@ from argbest.results import figure, percent
 from argbest.workflows.backtest_result import AVERAGE, BASELINES, LOUDER, Backtest, GroupSummary
 from argbest.workflows.calibration import calibrate, scenarios_needed, try_calibrating
 from argbest.workflows.choose import default_learner, prepare
-from argbest.workflows.folds import split, usual_folds
+from argbest.workflows.folds import split, truths_behind, usual_folds
 from argbest.workflows.held_out import Fold, deal_runs, hold_out, run_folds
-from argbest.workflows.simulate import warnings_about
+from argbest.workflows.simulate import listed_learners, warnings_about
 from argbest.workflows.spare_lines import check_on_replicates
-from argbest.workflows.truths import truths_behind
-
-__all__ = ["Backtest", "backtest"]
 
 _MOST_FOLDS = 25
 
@@ -86,8 +82,8 @@ def backtest(
         raise InputError("A backtest holds scenarios out, so it needs a table of two or more.")
     if problem.assume is None:
         problem = problem.replace(assume="history")
-    choices: Any = learner if isinstance(learner, list | tuple) else [learner]
-    choices = [default_learner(problem) if each is None else each for each in choices or [None]]
+    given: list[Any] = listed_learners(learner)
+    choices = [default_learner(problem) if each is None else each for each in given]
     extras = [name for name in BASELINES if baselines and name not in choices]
     calibrated = [each for each in choices if _is_calibrated(each, problem)]
     skipped = []

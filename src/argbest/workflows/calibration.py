@@ -20,9 +20,15 @@ from argbest.learners.history.population import Population
 from argbest.learners.protocol import Prepared
 from argbest.learners.stopping import PlainThresholdStop
 from argbest.options import split_options
-from argbest.workflows.folds import fold_seed, in_own_units, split, usual_folds, without
+from argbest.workflows.folds import (
+    fold_seed,
+    in_own_units,
+    population_behind,
+    split,
+    usual_folds,
+    without,
+)
 from argbest.workflows.replays import HEADROOM, Case, Climb, Replays
-from argbest.workflows.truths import population_behind
 
 _PILOT_ERRORS = 10  # The pilot has scenarios enough to allow this many.
 _FEWEST_ROWS = 5  # However costly replays are, this many times the pilot's scenarios get one.

@@ -16,8 +16,14 @@ from argbest.engine.summary import Summary, binomial_interval, summarise
 from argbest.learners import registry
 from argbest.learners.protocol import Prepared
 from argbest.results import counted, percent
-from argbest.workflows.folds import fold_seed, in_own_units, split, usual_folds, without
-from argbest.workflows.truths import truths_behind
+from argbest.workflows.folds import (
+    fold_seed,
+    in_own_units,
+    split,
+    truths_behind,
+    usual_folds,
+    without,
+)
 
 _FEWEST_CHECKED = 5
 _CHECK_RUNS = 200

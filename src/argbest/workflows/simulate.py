@@ -12,13 +12,12 @@ from argbest.core.arms import Ints
 from argbest.core.budget import to_money
 from argbest.core.problem import Problem, require_problem
 from argbest.core.table import Table
-from argbest.engine.executors import Executor, Threads, open_executor
+from argbest.engine.executors import Executor, Threads, open_executor, progress_bar
 from argbest.engine.jobs import MAX_PULLS, MAX_RUNS, make_job
 from argbest.engine.laws import law_warnings
 from argbest.engine.paired import replay_warnings, replays
-from argbest.engine.progress import progress_bar
 from argbest.engine.seeds import to_seed
-from argbest.engine.summary import Summary, summarise, tabulate
+from argbest.engine.summary import Summary, lay_out, side_by_side, summarise
 from argbest.errors import InputError, listed
 from argbest.exact import Number, to_count
 from argbest.learners.protocol import Prepared
@@ -46,7 +45,7 @@ class Simulation(Result):
         first = self.results[0]
         over = f" over {counted(len(first.scenarios), 'scenario')}" if first.scenarios else ""
         opening = f"{counted(first.runs, 'run')}{over}, simulating {first.law} (seed {self.seed})."
-        return f"{paragraph(opening)}\n\n{tabulate(self.results)}"
+        return f"{paragraph(opening)}\n\n{lay_out(side_by_side(self.results))}"
 
 
 def simulate(

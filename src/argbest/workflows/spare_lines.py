@@ -14,8 +14,8 @@ from argbest.core.table import Replicates, Table
 from argbest.engine.executors import Executor
 from argbest.learners.history.cells import has_repeats, measured_variances
 from argbest.results import Result, percent
+from argbest.workflows.folds import truths_behind
 from argbest.workflows.held_out import Fold, faced, fold_runs
-from argbest.workflows.truths import truths_behind
 
 _CLEAR = 3.0  # Standard errors.
 

@@ -16,8 +16,7 @@ from argbest import __version__
 from argbest.core.noise import Noise
 from argbest.core.problem import Problem, require_problem
 from argbest.core.table import Table
-from argbest.engine.executors import open_executor
-from argbest.engine.progress import progress_bar
+from argbest.engine.executors import open_executor, progress_bar
 from argbest.errors import ArgbestError, InputError
 from argbest.exact import Number
 from argbest.jit import source_digest

@@ -1,12 +1,12 @@
 """All that is known of the table of scores: which cells are open, the model, and the evidence."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from argbest.core.arms import Floats, Ints
-from argbest.jit import jitable, lanes
+from argbest.jit import jitable, lanes, overwrite
 from argbest.learners.blocks.evidence import Evidence
 from argbest.learners.blocks.model import Model, learn_many
 from argbest.learners.blocks.pool import LEVELS, Pool, recount
@@ -35,27 +35,27 @@ class Board(NamedTuple):
     def restore(self, first: "Board") -> None:
         """Become equal to another board."""
         pool, model, evidence = self.pool, self.model, self.evidence
-        _copy(pool.open, first.pool.open)
-        _copy(pool.level, first.pool.level)
-        _copy(pool.counts, first.pool.counts)
-        _copy(pool.run_counts, first.pool.run_counts)
-        _copy(model.skill, first.model.skill)
-        _copy(model.skill_var, first.model.skill_var)
-        _copy(model.ease, first.model.ease)
-        _copy(model.ease_var, first.model.ease_var)
-        _copy(model.height, first.model.height)
-        _copy(model.height_var, first.model.height_var)
-        _copy(model.misses, first.model.misses)
-        _copy(model.visits, first.model.visits)
-        _copy(model.state.view(np.float64), first.model.state.view(np.float64))
-        _copy(evidence.scored, first.evidence.scored)
-        _copy(evidence.drawn, first.evidence.drawn)
-        _copy(evidence.given, first.evidence.given)
-        _copy(evidence.credits, first.evidence.credits)
-        _copy(evidence.slopes, first.evidence.slopes)
-        _copy(self.left, first.left)
-        _copy(self.estimates, first.estimates)
-        _copy(self.variances, first.variances)
+        overwrite(pool.open, first.pool.open)
+        overwrite(pool.level, first.pool.level)
+        overwrite(pool.counts, first.pool.counts)
+        overwrite(pool.run_counts, first.pool.run_counts)
+        overwrite(model.skill, first.model.skill)
+        overwrite(model.skill_var, first.model.skill_var)
+        overwrite(model.ease, first.model.ease)
+        overwrite(model.ease_var, first.model.ease_var)
+        overwrite(model.height, first.model.height)
+        overwrite(model.height_var, first.model.height_var)
+        overwrite(model.misses, first.model.misses)
+        overwrite(model.visits, first.model.visits)
+        overwrite(model.state.view(np.float64), first.model.state.view(np.float64))
+        overwrite(evidence.scored, first.evidence.scored)
+        overwrite(evidence.drawn, first.evidence.drawn)
+        overwrite(evidence.given, first.evidence.given)
+        overwrite(evidence.credits, first.evidence.credits)
+        overwrite(evidence.slopes, first.evidence.slopes)
+        overwrite(self.left, first.left)
+        overwrite(self.estimates, first.estimates)
+        overwrite(self.variances, first.variances)
 
     def learn(self, arm: int, block: int, score: float) -> None:
         """Take in a score that was asked for."""
@@ -88,12 +88,6 @@ class Board(NamedTuple):
             left = self.left[arm] if pending else blocks - self.evidence.scored[arm]
             out[arm] = np.sqrt(self.variances[arm] * left * (blocks + 1) / (blocks - left + 1))
             out[arm] /= blocks
-
-
-@jitable
-def _copy(target: Any, source: Any) -> None:
-    for index in lanes(target.size):
-        target.flat[index] = source.flat[index]
 
 
 def take_known(board: Board, arms: Ints, blocks: Ints, scores: Floats) -> None:

@@ -1,5 +1,6 @@
 """The lengths of Algorithm 3's phases, and the radius that they earn."""
 
+import bisect
 import math
 from fractions import Fraction
 from typing import NamedTuple
@@ -38,16 +39,14 @@ def schedule_for_pulls(pulls: int, oracle: RegressionOracle, delta: float) -> Sc
 def schedule_for_radius(radius: float, oracle: RegressionOracle, delta: float) -> Schedule | None:
     """Return the shortest schedule that earns this radius, or None if that passes `MAX_PULLS`."""
     phases = _checks(delta) + 1
-    short, enough = 0, MAX_PULLS // phases
-    if schedule_for_pulls(enough * phases, oracle, delta).radius > radius:
+    choices = range(phases, MAX_PULLS + 1, phases)
+
+    def earns(pulls: int) -> bool:
+        return schedule_for_pulls(pulls, oracle, delta).radius <= radius
+
+    if not earns(choices[-1]):
         return None
-    while enough - short > 1:
-        middle = (short + enough) // 2
-        if schedule_for_pulls(middle * phases, oracle, delta).radius > radius:
-            short = middle
-        else:
-            enough = middle
-    return schedule_for_pulls(enough * phases, oracle, delta)
+    return schedule_for_pulls(choices[bisect.bisect_left(choices, True, key=earns)], oracle, delta)
 
 
 def final_phase(gamma: Fraction, noise_to_eps: float, delta: float) -> tuple[int, int]:

@@ -5,12 +5,12 @@ loadings, plus a term of the arm's own. Rewards keep that form, so an update cos
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from argbest.core.arms import Floats, frozen
-from argbest.jit import jitable, lanes
+from argbest.jit import jitable, lanes, overwrite
 
 MEAN, VARIANCE, TIE, OWN = range(4)
 """Per arm: TIE multiplies its loadings, and OWN is the variance of its own term. Pulls cut both."""
@@ -134,15 +134,9 @@ class Beliefs(NamedTuple):
 
     def copy_to(self, which: int) -> None:
         """Overwrite one belief with the one before it."""
-        _copy(self.record[which].flat, self.record[which - 1].flat, self.record[0].size)
-        _copy(self.arms[which].flat, self.arms[which - 1].flat, self.arms[0].size)
-        _copy(self.factors[which].flat, self.factors[which - 1].flat, self.factors[0].size)
-
-
-@jitable
-def _copy(target: Any, source: Any, size: int) -> None:
-    for index in lanes(size):
-        target[index] = source[index]
+        overwrite(self.record[which], self.record[which - 1])
+        overwrite(self.arms[which], self.arms[which - 1])
+        overwrite(self.factors[which], self.factors[which - 1])
 
 
 @jitable

@@ -13,7 +13,6 @@ from argbest.core.problem import Problem
 from argbest.learners.decisions import decided
 from argbest.learners.history.belief import LOG_WEIGHT, Belief
 from argbest.learners.history.cells import line_variances, replicate_squares
-from argbest.learners.history.factors import fit_factors
 from argbest.learners.history.holes import fill
 
 _MOST_ROWS = 1000
@@ -24,6 +23,7 @@ _BORROWED_ROWS = 5  # The weight of the common pattern in a stratum's mean.
 _SIZES = (0.4, 1.6)  # Each stratum enters once with each multiple of its variance.
 _NOISE_LEVELS = 3
 _WIDEST_LEVEL = 1e8  # Relative to the variance within a row; more would lose it to rounding.
+_LEAST_OWN = 0.01
 
 
 class Prior(NamedTuple):
@@ -48,7 +48,7 @@ def fit_prior(problem: Problem) -> Prior:
     spread = _spreads(centred)
     pattern = np.mean(centred / spread[:, None], axis=0)
     residuals = centred - spread[:, None] * pattern
-    loadings, own = fit_factors(residuals / _spreads(residuals)[:, None], _FACTORS)
+    loadings, own = _fit_factors(residuals / _spreads(residuals)[:, None], _FACTORS)
     usual = np.mean(np.sum(loadings**2, axis=0) + own)
     noise = _noise_variances(problem, rows, means * unit) / unit**2
 
@@ -137,3 +137,21 @@ def _noise_levels(problem: Problem, noise: Floats, weights: Floats) -> list[tupl
         inside = np.diff(np.clip(ends * _NOISE_LEVELS - level, 0, 1), prepend=0)
         levels.append((1 / _NOISE_LEVELS, inside @ noise[order]))
     return levels if levels[-1][1].mean() > 2 * levels[0][1].mean() else whole
+
+
+def _fit_factors(residuals: Floats, most: int) -> tuple[Floats, Floats]:
+    """Return loadings (factors by arms) and each arm's own variance, for rows of mean zero.
+
+    The factors are the few patterns that explain most of how the rows differ.
+    The fewer the rows, the more of the variance is left as the arms' own.
+    """
+    rows, arms = residuals.shape
+    if rows < arms:
+        loadings = np.linalg.eigh(residuals @ residuals.T)[1][:, -most:].T @ residuals
+    else:
+        sizes, directions = np.linalg.eigh(residuals.T @ residuals)
+        loadings = (directions * np.sqrt(np.maximum(sizes, 0))).T[-most:]
+    loadings = loadings * np.sqrt(max(1 - 1.2 / np.sqrt(rows), 0) / rows)
+    variance = np.mean(residuals**2, axis=0)
+    own = variance - np.sum(loadings**2, axis=0)
+    return loadings, np.maximum(own, _LEAST_OWN * (variance.mean() or 1.0))

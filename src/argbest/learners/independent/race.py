@@ -1,15 +1,22 @@
 """The default when nothing is assumed: a race that bets against every arm being the best."""
 
+from typing import NamedTuple
+
+import numpy as np
+
+from argbest.core.arms import Bools, Floats
 from argbest.core.problem import Problem
 from argbest.core.table import MAX_CELLS
 from argbest.errors import InputError, unknown
 from argbest.inference.bets import BOUNDED, HEAVY, KINDS, NORMAL, SYMMETRIC
-from argbest.learners.independent.once import Once
+from argbest.jit import jitable
 from argbest.learners.independent.paired import PairedRace
 from argbest.learners.independent.preparing import all_good, any_arm
 from argbest.learners.independent.rounds import Race
-from argbest.learners.protocol import ANY_ASSUMPTION, ANY_NOISE, Prepared, Recipe
+from argbest.learners.protocol import ANY_ASSUMPTION, ANY_NOISE, NO_ARM, RUNNING, Prepared, Recipe
+from argbest.learners.records import Record, record
 
+_STATE = record(int, "next told best")
 _ABOUT = "Trials on one block may depend on each other. The guarantee is about"
 _POPULATION = f"{_ABOUT} the mean over the population that the blocks were drawn from"
 _FOLDS = (
@@ -23,6 +30,51 @@ _PAIRED_NOTES = {
     HEAVY: f"{_POPULATION}. Under a bound on variance alone, pairing saves no trials; state bounds "
     "on the rewards if there are any.",
 }
+
+
+@jitable
+class Once(NamedTuple):
+    """With exact trials and nothing assumed, measure each arm once, in any order."""
+
+    asked: Bools  # Pending or told.
+    rewards: Floats  # NaN until told.
+    state: Record
+
+    @classmethod
+    def start(cls, arms: int) -> "Once":
+        """Make room for this many arms."""
+        return cls(np.zeros(arms, dtype=np.bool_), np.zeros(arms), np.zeros(1, _STATE))
+
+    def begin(self, rng: np.random.Generator) -> None:
+        state = self.state[0]
+        self.asked[:] = False
+        self.rewards[:] = np.nan
+        state["next"], state["told"], state["best"] = 0, 0, NO_ARM
+
+    def select(self, rng: np.random.Generator) -> tuple[int, int]:
+        arm = self.state[0]["next"]
+        return (arm, 1) if arm < len(self.asked) else (NO_ARM, 0)
+
+    def reserve(self, arm: int, count: int) -> None:
+        state = self.state[0]
+        self.asked[arm] = True
+        while state["next"] < len(self.asked) and self.asked[state["next"]]:
+            state["next"] += 1
+
+    def observe(self, arm: int, total: float, count: int) -> None:
+        state = self.state[0]
+        self.reserve(arm, count)
+        if np.isnan(self.rewards[arm]):
+            best, self.rewards[arm] = state["best"], total / count
+            state["told"] += 1
+            if best == NO_ARM or self.rewards[arm] > self.rewards[best]:
+                state["best"] = arm
+
+    def verdict(self) -> int:
+        return self.state[0]["best"] if self.state[0]["told"] == len(self.asked) else RUNNING
+
+    def leader(self) -> int:
+        return self.state[0]["best"]
 
 
 def prepare_hedged(problem: Problem, *, over: str = "population") -> Prepared:

@@ -8,15 +8,7 @@ from argbest.core.arms import Bools, Floats, Ints, frozen
 from argbest.core.span import spanning_arms
 from argbest.jit import jitable
 from argbest.learners.elimination import ONE, Audits, Round
-from argbest.learners.linear.algebra import (
-    add_multiple,
-    add_outer,
-    dot,
-    invert,
-    multiply,
-    quadratic,
-    subtract,
-)
+from argbest.learners.linear import algebra
 
 _UNTRIED = 0.05  # The handicap, in spanning the features, of an arm the last round did without.
 
@@ -67,20 +59,22 @@ class Design(NamedTuple):
         arms, rank = self.rows.shape
         self.rows[:] = 0.0
         for arm in range(arms):
-            add_multiple(self.rows[arm], 1.0, points[arm])
+            algebra.add_multiple(self.rows[arm], 1.0, points[arm])
         for _ in range(rank):
             chosen, top = 0, -1.0
             for arm in range(arms):
-                worth = dot(self.rows[arm], self.rows[arm]) / variances[arm]
+                worth = algebra.dot(self.rows[arm], self.rows[arm]) / variances[arm]
                 worth *= 1.0 if self.useful[arm] or self.round.quotas[arm] else _UNTRIED
                 if worth > top:
                     chosen, top = arm, worth
             self.round.require(chosen, quota)
             self.spare[:] = 0.0
-            add_multiple(self.spare, 1.0, self.rows[chosen])
-            length = dot(self.spare, self.spare)
+            algebra.add_multiple(self.spare, 1.0, self.rows[chosen])
+            length = algebra.dot(self.spare, self.spare)
             for arm in range(arms):
-                add_multiple(self.rows[arm], -dot(self.rows[arm], self.spare) / length, self.spare)
+                algebra.add_multiple(
+                    self.rows[arm], -algebra.dot(self.rows[arm], self.spare) / length, self.spare
+                )
         self.useful[:] = False
 
     def weigh(self, points: Floats, variances: Floats) -> None:
@@ -88,8 +82,8 @@ class Design(NamedTuple):
         self.inverse[:] = 0.0
         for place in range(self.round.size()):
             arm = self.round.arms[place]
-            add_outer(self.inverse, self.round.quotas[arm] / variances[arm], points[arm])
-        invert(self.inverse)
+            algebra.add_outer(self.inverse, self.round.quotas[arm] / variances[arm], points[arm])
+        algebra.invert(self.inverse)
 
     def aim(self, points: Floats, leader: int, urgency: Floats) -> float:
         """Return the worst load, which is a rival's urgency times the variance of its lag.
@@ -100,15 +94,15 @@ class Design(NamedTuple):
         for arm in range(len(urgency)):
             self.loads[arm] = 0.0
             if urgency[arm] > 0:
-                subtract(points[leader], points[arm], self.spare)
-                multiply(self.inverse, self.spare, self.rows[arm])
-                self.loads[arm] = urgency[arm] * dot(self.spare, self.rows[arm])
+                algebra.subtract(points[leader], points[arm], self.spare)
+                algebra.multiply(self.inverse, self.spare, self.rows[arm])
+                self.loads[arm] = urgency[arm] * algebra.dot(self.spare, self.rows[arm])
                 worst = max(worst, self.loads[arm])
         self.wanted[:] = 0.0
         for arm in range(len(urgency)):
             if self.loads[arm] > 0.1 * worst:
                 share = self.loads[arm] / worst
-                add_outer(self.wanted, share * share * urgency[arm] / worst, self.rows[arm])
+                algebra.add_outer(self.wanted, share * share * urgency[arm] / worst, self.rows[arm])
         return worst
 
     def extend(self, points: Floats, variances: Floats, pulls: int) -> None:
@@ -116,13 +110,13 @@ class Design(NamedTuple):
         chosen, top = 0, -1.0
         for arm in range(len(points)):
             point, noise = points[arm], variances[arm] / pulls
-            worth = quadratic(self.wanted, point)
+            worth = algebra.quadratic(self.wanted, point)
             if worth > top * noise:
-                worth /= noise + quadratic(self.inverse, point)
+                worth /= noise + algebra.quadratic(self.inverse, point)
                 if worth > top:
                     chosen, top = arm, worth
         self.round.require(chosen, self.round.quotas[chosen] + pulls)
         self.useful[chosen] = True
-        multiply(self.inverse, points[chosen], self.spare)
-        spread = variances[chosen] / pulls + dot(points[chosen], self.spare)
-        add_outer(self.inverse, -1.0 / spread, self.spare)
+        algebra.multiply(self.inverse, points[chosen], self.spare)
+        spread = variances[chosen] / pulls + algebra.dot(points[chosen], self.spare)
+        algebra.add_outer(self.inverse, -1.0 / spread, self.spare)

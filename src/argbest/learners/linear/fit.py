@@ -9,15 +9,7 @@ from argbest.core.arms import Floats, frozen
 from argbest.inference.arm_stats import ArmStats
 from argbest.inference.bets import BOUNDED, SYMMETRIC
 from argbest.jit import jitable
-from argbest.learners.linear.algebra import (
-    add_multiple,
-    add_outer,
-    dot,
-    invert,
-    multiply,
-    quadratic,
-    subtract,
-)
+from argbest.learners.linear import algebra
 
 _MOST_UNEQUAL = 1e3
 _PRIOR_PULLS = 4.0
@@ -89,12 +81,14 @@ class Fit(NamedTuple):
         for arm in range(len(self.means)):
             if self.stats.counts[arm]:
                 weight, point = self.stats.counts[arm] / self.variances[arm], self.points[arm]
-                add_outer(self.inverse, weight, point)
-                add_multiple(self.spare, weight * (self.stats.means[arm] + self.shift), point)
-        invert(self.inverse)
-        multiply(self.inverse, self.spare, self.theta)
+                algebra.add_outer(self.inverse, weight, point)
+                algebra.add_multiple(
+                    self.spare, weight * (self.stats.means[arm] + self.shift), point
+                )
+        algebra.invert(self.inverse)
+        algebra.multiply(self.inverse, self.spare, self.theta)
         for arm in range(len(self.means)):
-            self.means[arm] = dot(self.points[arm], self.theta) - self.shift
+            self.means[arm] = algebra.dot(self.points[arm], self.theta) - self.shift
 
     def estimate_variances(self) -> None:
         """Shrink each arm's variance to the pooled one, for which residuals are a first guess."""
@@ -124,5 +118,5 @@ class Fit(NamedTuple):
 
     def gap_error(self, arm: int, other: int) -> float:
         """Return the standard error of the fitted difference between two arms."""
-        subtract(self.points[arm], self.points[other], self.spare)
-        return math.sqrt(max(quadratic(self.inverse, self.spare), 0.0))
+        algebra.subtract(self.points[arm], self.points[other], self.spare)
+        return math.sqrt(max(algebra.quadratic(self.inverse, self.spare), 0.0))

@@ -1,14 +1,91 @@
 """The default for linear means: optimal designs in rounds, and bets on their estimates."""
 
+from typing import NamedTuple
+
+import numpy as np
+
+from argbest.core.arms import Floats, Ints, frozen
 from argbest.core.problem import Problem
-from argbest.core.span import span
+from argbest.core.span import scattered, span, spanning_arms
 from argbest.exact import Number, to_count
-from argbest.learners.linear.exact import Interpolation
+from argbest.jit import jitable
 from argbest.learners.linear.rounds import Rounds
-from argbest.learners.protocol import ANY_NOISE, Prepared, Recipe
+from argbest.learners.protocol import ANY_NOISE, MISFIT, NO_ARM, RUNNING, Prepared, Recipe
+from argbest.learners.shaped.duel import Duel
 from argbest.learners.shaped.fallback import obstacle, raced
 
+_ROUNDING = 1e-9
 MAX_RANK = 100
+
+
+@jitable
+class Interpolation(NamedTuple):
+    """Without noise, arms that span the features fix all the others.
+
+    It pulls the basis and the checks, and then the arms that the tolerance leaves in doubt.
+    """
+
+    first: Ints  # The basis, and then the checks.
+    weights: Floats  # Each arm's point as a combination of the basis.
+    tolerance: float
+    duel: Duel
+
+    @classmethod
+    def start(cls, problem: Problem, points: Floats, checks: int) -> "Interpolation":
+        """Pull `checks` more arms than the fit needs, to see that they agree with it."""
+        basis, order = spanning_arms(points), scattered(len(points))
+        first = np.concatenate([basis, order[~np.isin(order, basis)][:checks]])
+        weights = np.linalg.solve(points[basis].T, points.T).T
+        duel = Duel.start(problem, order, 1.0)
+        return cls(frozen(first), frozen(weights), problem.tolerance, duel)
+
+    def begin(self, rng: np.random.Generator) -> None:
+        self.duel.begin(rng)
+
+    def select(self, rng: np.random.Generator) -> tuple[int, int]:
+        for arm in self.first:
+            if self.duel.stats.asked[arm] == 0:
+                return arm, 1
+        return self.duel.select(rng) if self.is_fitted() else (NO_ARM, 0)
+
+    def reserve(self, arm: int, count: int) -> None:
+        self.duel.reserve(arm, count)
+
+    def observe(self, arm: int, total: float, count: int) -> None:
+        fitted = self.is_fitted()
+        self.duel.record(arm, total, count)
+        if self.is_fitted() and not fitted:
+            self.interpolate()
+        self.duel.elect()
+        self.duel.review(arm)
+
+    def verdict(self) -> int:
+        verdict = self.duel.verdict()
+        return verdict if verdict == MISFIT or self.is_fitted() else RUNNING
+
+    def leader(self) -> int:
+        return self.duel.leader()
+
+    def is_fitted(self) -> bool:
+        told = 0
+        for arm in self.first:
+            told += 1 if self.duel.stats.told[arm] else 0
+        return told == len(self.first)
+
+    def interpolate(self) -> None:
+        stats, (arms, rank), largest = self.duel.stats, self.weights.shape, 0.0
+        for known in self.first[:rank]:
+            largest = max(largest, abs(self.duel.standing[known]))
+        for arm in range(arms):
+            mean, spread = 0.0, 1.0
+            for column in range(rank):
+                mean += self.weights[arm, column] * self.duel.standing[self.first[column]]
+                spread += abs(self.weights[arm, column])
+            radius = spread * (self.tolerance + _ROUNDING * (largest + self.duel.eps))
+            stats.lower[arm] = max(stats.lower[arm], mean - radius)
+            stats.upper[arm] = min(stats.upper[arm], mean + radius)
+            if stats.told[arm] == 0:
+                self.duel.standing[arm] = mean
 
 
 def prepare(problem: Problem, *, checks: Number | None = None) -> Prepared:

@@ -10,14 +10,7 @@ from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.exact import Number, to_float
 from argbest.jit import jitable
-from argbest.learners.linear.algebra import (
-    add_multiple,
-    add_outer,
-    dot,
-    multiply,
-    quadratic,
-    subtract,
-)
+from argbest.learners.linear import algebra
 from argbest.learners.protocol import NO_ARM, RUNNING, Prepared, Recipe
 from argbest.learners.records import Record, clear, record
 from argbest.learners.shaped.fallback import require_plain
@@ -61,12 +54,12 @@ class LinGapE(NamedTuple):
         points, inverse = self.points, self.inverses[_ASKED]
         if state["asked"] < len(points) or state["rival"] == NO_ARM:
             return state["asked"] % len(points), 1
-        subtract(points[state["leader"]], points[state["rival"]], self.spare[0])
-        multiply(inverse, self.spare[0], self.spare[1])
+        algebra.subtract(points[state["leader"]], points[state["rival"]], self.spare[0])
+        algebra.multiply(inverse, self.spare[0], self.spare[1])
         chosen, top = 0, -1.0
         for arm in range(len(points)):
-            overlap = dot(points[arm], self.spare[1])
-            saving = overlap * overlap / (1 + quadratic(inverse, points[arm]))
+            overlap = algebra.dot(points[arm], self.spare[1])
+            saving = overlap * overlap / (1 + algebra.quadratic(inverse, points[arm]))
             if saving > top:
                 chosen, top = arm, saving
         return chosen, 1
@@ -79,22 +72,22 @@ class LinGapE(NamedTuple):
         state = self.state[0]
         state["told"] += count
         self.growth[0] += math.log(self.inform(_TOLD, arm, count))
-        add_multiple(self.moments, total + count * self.shift, self.points[arm])
+        algebra.add_multiple(self.moments, total + count * self.shift, self.points[arm])
         points, step, theta = self.points, self.spare[0], self.spare[1]
-        multiply(self.inverses[_TOLD], self.moments, theta)
+        algebra.multiply(self.inverses[_TOLD], self.moments, theta)
         leader = 0
         for other in range(len(points)):
-            if dot(points[other], theta) > dot(points[leader], theta):
+            if algebra.dot(points[other], theta) > algebra.dot(points[leader], theta):
                 leader = other
-        norm = math.sqrt(dot(theta, theta)) if math.isnan(self.norm) else self.norm
+        norm = math.sqrt(algebra.dot(theta, theta)) if math.isnan(self.norm) else self.norm
         width = self.sd * math.sqrt(2 * self.threshold + self.growth[0])
         width += math.sqrt(self.ridge) * norm
         rival, top = leader, 0.0
         for other in range(len(points)):
-            subtract(points[other], points[leader], step)
-            error = math.sqrt(max(quadratic(self.inverses[_TOLD], step), 0.0))
-            if dot(step, theta) + width * error > top:
-                rival, top = other, dot(step, theta) + width * error
+            algebra.subtract(points[other], points[leader], step)
+            error = math.sqrt(max(algebra.quadratic(self.inverses[_TOLD], step), 0.0))
+            if algebra.dot(step, theta) + width * error > top:
+                rival, top = other, algebra.dot(step, theta) + width * error
         state["leader"], state["rival"] = leader, rival
         if top <= self.eps and state["told"] >= len(points):
             state["verdict"] = leader
@@ -107,9 +100,9 @@ class LinGapE(NamedTuple):
 
     def inform(self, which: int, arm: int, count: int) -> float:
         """Add pulls to one inverse, and return the factor by which the determinant grows."""
-        multiply(self.inverses[which], self.points[arm], self.spare[0])
-        factor = 1 + count * max(dot(self.points[arm], self.spare[0]), 0.0)
-        add_outer(self.inverses[which], -count / factor, self.spare[0])
+        algebra.multiply(self.inverses[which], self.points[arm], self.spare[0])
+        factor = 1 + count * max(algebra.dot(self.points[arm], self.spare[0]), 0.0)
+        algebra.add_outer(self.inverses[which], -count / factor, self.spare[0])
         return factor
 
 

@@ -4,6 +4,7 @@ import dataclasses
 
 from argbest.core.problem import Problem
 from argbest.errors import InputError
+from argbest.learners.independent import race
 from argbest.learners.protocol import SUB_GAUSSIAN, Prepared
 
 MAX_ARMS = 100_000
@@ -20,8 +21,6 @@ def obstacle(problem: Problem, noises: tuple[str, ...] = SUB_GAUSSIAN) -> str:
 
 def raced(problem: Problem, reason: str) -> Prepared:
     """Set up the race, with a note that gives the reason."""
-    from argbest.learners.independent import race
-
     prepared = race.prepare(problem)
     note = f"{reason}, so the shape is not used: the arms are raced as under --assume nothing."
     notes = (*prepared.notes, note)

@@ -1,20 +1,57 @@
 """The default for Lipschitz means: every reward also counts for the arms around its own."""
 
 import math
-from typing import NamedTuple
+from fractions import Fraction
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from argbest.core.arms import Floats, frozen
 from argbest.core.problem import Problem
 from argbest.jit import jitable
-from argbest.learners.protocol import ANY_NOISE, Prepared, Recipe
+from argbest.learners.independent import race
+from argbest.learners.protocol import ANY_NOISE, NO_ARM, RUNNING, Learner, Prepared, Recipe
 from argbest.learners.shaped.arm_bounds import INTERVAL_SHARE
 from argbest.learners.shaped.duel import Duel, coarse_to_fine
 from argbest.learners.shaped.fallback import obstacle, raced
-from argbest.learners.shaped.tandem import with_race_if_few
 
+_FEW_ARMS = 12
+_RACE_SHARE = Fraction(17, 20)  # Of delta.
 _WIDER = 1 + 1e-9  # Means that change at exactly the stated slope must not fail by rounding.
+
+
+@jitable
+class Tandem(NamedTuple):
+    """The race chooses all pulls but the audits. Both see every reward, and either may stop."""
+
+    race: Learner
+    shaped: Any
+
+    def begin(self, rng: np.random.Generator) -> None:
+        self.race.begin(rng)
+        self.shaped.begin(rng)
+
+    def select(self, rng: np.random.Generator) -> tuple[int, int]:
+        audit = self.shaped.duel.audit()
+        return self.race.select(rng) if audit == NO_ARM else (audit, 1)
+
+    def reserve(self, arm: int, count: int) -> None:
+        self.race.reserve(arm, count)
+        self.shaped.reserve(arm, count)
+
+    def observe(self, arm: int, total: float, count: int) -> None:
+        self.race.observe(arm, total, count)
+        self.shaped.observe(arm, total, count)
+
+    def verdict(self) -> int:
+        verdict = self.shaped.verdict()
+        return self.race.verdict() if verdict == RUNNING else verdict
+
+    def leader(self) -> int:
+        return self.race.leader()
+
+    def arm_is_out(self, arm: int) -> bool:
+        return self.shaped.arm_is_out(arm)
 
 
 @jitable
@@ -73,10 +110,21 @@ class Cones(NamedTuple):
 
 
 def prepare(problem: Problem) -> Prepared:
-    """Set up the learner for the problem's slope and Euclidean distance."""
+    """Set up the learner for the problem's slope and Euclidean distance.
+
+    With few arms and noisy trials a shape saves little, so the race then runs beside it.
+    """
     if reason := obstacle(problem):
         return raced(problem, reason)
-    return with_race_if_few(problem, _start)
+    many = len(problem.arms) > _FEW_ARMS
+    quiet = (problem.noise.spread or 0.0) <= 2 * problem.eps
+    if many or quiet or problem.blocks or problem.delta < 1e-98:
+        return Prepared(_start(problem), "proven")
+    first, second = (
+        problem.replace(delta=problem.exact_delta * share)
+        for share in (_RACE_SHARE, 1 - _RACE_SHARE)
+    )
+    return Prepared(Tandem(race.prepare(first).learner, _start(second)), "proven")
 
 
 def _start(problem: Problem) -> Cones:

@@ -14,8 +14,7 @@ from typing import Any
 
 from argbest.engine.seeds import to_seed
 from argbest.errors import ArgbestError, InputError, import_extra, listed, unknown
-from argbest.papers.claims.claim import Claim
-from argbest.papers.claims.record import Record
+from argbest.papers.claims.record import Claim, Record
 from argbest.results import WIDTH, Result, columns, paragraph
 
 CAVEAT = "A finite experiment illustrates a theorem, and does not prove it."

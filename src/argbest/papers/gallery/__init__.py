@@ -1,1 +1,1 @@
-"""The papers' classes, a file each. `argbest.gallery` is their public face."""
+"""The papers' classes. `argbest.gallery` is their public face."""

@@ -12,8 +12,7 @@ from typing import Any, get_args
 import numpy as np
 
 from argbest.core.noise import Noise, to_noise
-from argbest.engine.executors import Processes, open_executor
-from argbest.engine.progress import progress_bar
+from argbest.engine.executors import Processes, open_executor, progress_bar
 from argbest.engine.seeds import to_seed
 from argbest.errors import InputError
 from argbest.exact import Number, to_count, to_fraction

@@ -22,7 +22,7 @@ from argbest.reports.plots.canvas import (
     plain_ticks,
 )
 from argbest.results import counted, figure, percent
-from argbest.workflows.backtest import Backtest
+from argbest.workflows.backtest_result import Backtest
 from argbest.workflows.plan_result import Plan
 from argbest.workflows.simulate import Simulation
 

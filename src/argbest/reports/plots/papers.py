@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 
 from argbest.core.arms import Floats
 from argbest.measures import DecCurve
-from argbest.papers.claims.claim import Plot
+from argbest.papers.claims.record import Plot
 from argbest.reports.plots.canvas import (
     BLUE,
     FAINT,

@@ -7,10 +7,10 @@ supremum from below. The box with the highest bound is cut next.
 import contextlib
 import heapq
 import itertools
-import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,21 +18,59 @@ from argbest.core.arms import Floats
 from argbest.solvers.covering import Mixture
 from argbest.solvers.dec.distances import Distances, Hull, Point
 from argbest.solvers.dec.games import (
-    OutOfTime,
-    check_time,
     normalised,
     rough_game,
     roundings,
     uniform,
 )
 from argbest.solvers.dec.losses import Misses
-from argbest.solvers.dec.search import Plan, Solution, search
-from argbest.solvers.dec.separation import Separation, separate
+from argbest.solvers.dec.search import Plan, Solution, attained, plan_for, search
 from argbest.solvers.dec.solve import solve
+from argbest.solvers.search.limit import Limit, OutOfReach
 
+_MOST_ENTRIES = 600_000
 _BOX_CASES, _CENTER_CASES = 8, 25
 _CLOSEST_PAIRS = 6
 _NARROWEST = 1e-12  # As a share of the arm's range.
+
+
+class Separation(NamedTuple):
+    """A bound for every centre at once, since the rows inside are within two radii of one another.
+
+    If `q` leaves row i inside, `answers[i]` misses with chance at most `value`.
+    """
+
+    value: Fraction
+    q: Mixture
+    answers: list[Mixture]
+
+
+def separate(hull: Hull, misses: Misses, radius: Fraction, limit: Limit) -> Separation | None:
+    """Choose q to keep apart the rows that share no good arm, unless there are too many pairs."""
+    means, good = hull.means, misses.good.astype(np.float64)
+    if len(means) * means.size > 2 * _MOST_ENTRIES:
+        return None
+    first, second = np.nonzero(np.triu(good @ good.T == 0))
+    if not len(first):
+        return None
+    q = roundings(rough_game((means[first] - means[second]) ** 2)[0])[0]
+    plans = []
+    for distances in _from_each_row(hull, radius):
+        limit.check()
+        plans.append(plan_for(q, distances, misses))
+    return Separation(max(plan.value for plan in plans), q, [plan.p for plan in plans])
+
+
+def separation_bound(
+    q: Mixture, answers: Sequence[Mixture], hull: Hull, misses: Misses, radius: Fraction
+) -> Fraction | float:
+    """Return the bound that q and one answer per row establish, without a solver."""
+    pairs = zip(answers, _from_each_row(hull, radius), strict=True)
+    return max(attained(p, q, distances, misses) for p, distances in pairs)
+
+
+def _from_each_row(hull: Hull, radius: Fraction) -> Iterator[Distances]:
+    return (hull.around({row: Fraction(1)}, 2 * radius) for row in range(len(hull.means)))
 
 
 @dataclass
@@ -66,13 +104,13 @@ def parts_from_hull(direction: Mapping[int, Fraction], low: Point, high: Point, 
 class Bisection:
     """After `run`, the supremum lies between `found.lower`, attained at `center`, and `upper`."""
 
-    def __init__(self, hull: Hull, misses: Misses, radius: Fraction, deadline: float) -> None:
-        self._hull, self._misses, self._radius, self._deadline = hull, misses, radius, deadline
+    def __init__(self, hull: Hull, misses: Misses, radius: Fraction, limit: Limit) -> None:
+        self._hull, self._misses, self._radius, self._limit = hull, misses, radius, limit
         self._ranges = np.ptp(hull.means, axis=0)
         self._order = itertools.count()
         self._tried: dict[tuple[tuple[int, Fraction], ...], Plan] = {}
         self.center = uniform(len(hull.means))
-        self.found = solve(hull.around(self.center, radius), misses, self._share(2))
+        self.found = solve(hull.around(self.center, radius), misses, limit.share(0.5))
         self.separation: Separation | None = None
         self.root = self._bound(*hull.box(), [self.found.plan.q])
         self._open = [(-self.root.plan.value, next(self._order), self.root)]
@@ -90,10 +128,10 @@ class Bisection:
 
     def run(self) -> None:
         """Work until the bounds meet or the time is up."""
-        with contextlib.suppress(OutOfTime):
+        with contextlib.suppress(OutOfReach):
             if self.upper > self.found.lower:
-                check_time(self._deadline)
-                self.separation = separate(self._hull, self._misses, self._radius, self._deadline)
+                self._limit.check()
+                self.separation = separate(self._hull, self._misses, self._radius, self._limit)
             for center in self._likely_centers():
                 if self.upper > self.found.lower:
                     self._try(center)
@@ -104,18 +142,14 @@ class Bisection:
                 for half in box.halves:
                     heapq.heappush(self._open, (-half.plan.value, next(self._order), half))
 
-    def _share(self, parts: int) -> float:
-        now = time.monotonic()
-        return now + (self._deadline - now) / parts
-
     def _likely_centers(self) -> Iterator[Mixture]:
         """Yield gamma's hardest mixture, and the midpoints of close rows that share no good arm."""
         means, good = self._hull.means, self._misses.good
-        check_time(self._deadline)
+        self._limit.check()
         yield self._misses.solve(np.ones(len(means), dtype=np.bool_)).hard
         pairs = []
         for row in range(len(means)):
-            check_time(self._deadline)
+            self._limit.check()
             rivals = row + np.flatnonzero(~good[row:, good[row]].any(axis=1))
             if len(rivals):
                 gaps = np.abs(means[rivals] - means[row]).max(axis=1)
@@ -130,19 +164,17 @@ class Bisection:
         return Box(low, high, self._quick(distances, start, _BOX_CASES).plan)
 
     def _quick(self, distances: Distances, start: Mixture | None, cases: int) -> Solution:
-        deadline, enough = self._deadline, self.found.lower
-        return search(
-            distances, self._misses, cases=cases, deadline=deadline, enough=enough, start=start
-        )
+        limit, enough = self._limit, self.found.lower
+        return search(distances, self._misses, cases=cases, limit=limit, enough=enough, start=start)
 
     def _try(self, center: Mixture, start: Mixture | None = None) -> Plan:
         """Raise the lower bound if this centre can, and return a good plan for it."""
-        check_time(self._deadline)
+        self._limit.check()
         if (key := tuple(center.items())) not in self._tried:
             distances = self._hull.around(center, self._radius)
             solution = self._quick(distances, start, _CENTER_CASES)
             if solution.proof is None and solution.plan.value > self.found.lower:
-                solution = solve(distances, self._misses, self._share(4))
+                solution = solve(distances, self._misses, self._limit.share(0.25))
             if solution.lower > self.found.lower:
                 self.center, self.found = center, solution
             self._tried[key] = solution.plan
@@ -150,7 +182,7 @@ class Bisection:
 
     def _cut(self, box: Box) -> None:
         """Show that the box is empty, or try a centre in it and cut it where that plan fails."""
-        check_time(self._deadline)
+        self._limit.check()
         low, high = np.array(box.low, float), np.array(box.high, float)
         arms = np.flatnonzero(high - low > _NARROWEST * self._ranges)
         if len(arms) < np.count_nonzero(self._ranges):  # Too narrow for floats: its bound stands.
@@ -186,7 +218,7 @@ class Bisection:
         if not threats:
             return plan.q, []
         distances = self._hull.around(center, self._radius)
-        possible, q = distances.exclude(threats, self._deadline)
+        possible, q = distances.exclude(threats, self._limit)
         return q if possible else plan.q, threats
 
     def _worst_arm(

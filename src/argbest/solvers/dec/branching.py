@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from argbest.core.arms import Bools, Floats, Ints
-from argbest.jit import jitable
+from argbest.jit import jitable, overwrite
 from argbest.solvers.dec.relaxation import COVERED, EXCLUDED, FREE, Relaxation, reaches
 
 FINISHED, PAUSED, CANDIDATE = range(3)
@@ -61,7 +61,8 @@ class Branching(NamedTuple):
     def descend(self, row: int) -> None:
         program, level = self.program, self.depth[0]
         if level < len(self.tights):
-            _copy(self.tableaus[level], self.tights[level], program.tableau, program.tight)
+            overwrite(self.tableaus[level], program.tableau)
+            overwrite(self.tights[level], program.tight)
         self.rows[level], self.second[level] = row, False
         self.costs[level] = program.tableau[-1, -1]
         program.sides[row] = COVERED
@@ -78,7 +79,8 @@ class Branching(NamedTuple):
             self.second[level] = True
             program.sides[self.rows[level]] = EXCLUDED
             saved = level if level < len(self.tights) else len(self.tights) - 1
-            _copy(program.tableau, program.tight, self.tableaus[saved], self.tights[saved])
+            overwrite(program.tableau, self.tableaus[saved])
+            overwrite(program.tight, self.tights[saved])
         return level >= 0
 
 
@@ -102,12 +104,3 @@ def advance(search: Branching, cutoff: float, nodes: int) -> int:
             return CANDIDATE
         search.descend(row)
     return PAUSED
-
-
-@jitable
-def _copy(tableau: Floats, tight: Ints, from_tableau: Floats, from_tight: Ints) -> None:
-    for line in range(len(tableau)):
-        for place in range(len(tableau)):
-            tableau[line, place] = from_tableau[line, place]
-    for place in range(len(tight)):
-        tight[place] = from_tight[place]

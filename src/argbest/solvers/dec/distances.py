@@ -1,7 +1,6 @@
 """How far each row lies from a centre on each arm, and which rows a distribution q excludes."""
 
 import functools
-import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from argbest.core.arms import Bools, Floats
 from argbest.core.table import Table
 from argbest.solvers.covering import Mixture
 from argbest.solvers.dec.games import exact_game, rough_game, roundings
+from argbest.solvers.search.limit import NO_LIMIT, Limit
 
 Point = Sequence[Fraction]
 """A mean for every arm."""
@@ -23,17 +23,17 @@ class Distances(NamedTuple):
     rough: Floats
     slack: float
     exact: Callable[[int, int], Fraction]
-    limit: Fraction  # The squared radius.
+    squared_radius: Fraction
 
     def inside(self, q: Mixture) -> Bools:
-        """Mark the rows whose mean distance under q is within the limit. A tie stays inside."""
+        """Mark the rows whose mean distance under q is within the radius. A tie stays inside."""
         return self._within(self.rough, q, self.exact)
 
     def conflicts(self, rows: Mixture) -> bool:
-        """Tell whether this mixture is within the limit on every arm, so no q excludes it all."""
+        """Tell whether this mixture is within the radius on every arm, so no q excludes it all."""
         return bool(self._within(self.rough.T, rows, lambda arm, row: self.exact(row, arm)).all())
 
-    def exclude(self, rows: Sequence[int], deadline: float = math.inf) -> tuple[bool, Mixture]:
+    def exclude(self, rows: Sequence[int], limit: Limit = NO_LIMIT) -> tuple[bool, Mixture]:
         """Return True and a q that excludes these rows, or False and their mixture in conflict."""
         chosen = list(rows)
         arms, against = rough_game(self.rough[chosen])
@@ -44,18 +44,24 @@ class Distances(NamedTuple):
             if self.conflicts(named := {chosen[i]: w for i, w in mixture.items()}):
                 return False, named
         payoffs = [[self.exact(row, arm) for arm in range(len(arms))] for row in chosen]
-        value, q, mixture = exact_game(payoffs, deadline)
+        value, q, mixture = exact_game(payoffs, limit)
         return (
-            (True, q) if value > self.limit else (False, {chosen[i]: mixture[i] for i in mixture})
+            (True, q)
+            if value > self.squared_radius
+            else (False, {chosen[i]: mixture[i] for i in mixture})
         )
 
     def _within(
         self, rough: Floats, weights: Mixture, exact: Callable[[int, int], Fraction]
     ) -> Bools:
-        excess = rough[:, list(weights)] @ list(map(float, weights.values())) - float(self.limit)
+        excess = rough[:, list(weights)] @ list(map(float, weights.values())) - float(
+            self.squared_radius
+        )
         within = excess <= 0
         for line in np.flatnonzero(np.abs(excess) <= self.slack).tolist():
-            within[line] = sum(w * exact(line, place) for place, w in weights.items()) <= self.limit
+            within[line] = (
+                sum(w * exact(line, place) for place, w in weights.items()) <= self.squared_radius
+            )
         return within
 
 

@@ -1,6 +1,5 @@
 """Matrix games: the most that a mixture of columns can guarantee against every row."""
 
-import time
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
@@ -9,18 +8,9 @@ import numpy as np
 from argbest.core.arms import Floats
 from argbest.solvers.covering import Mixture
 from argbest.solvers.lp import Program
+from argbest.solvers.search.limit import NO_LIMIT, Limit
 
 _GRID = 2**50
-
-
-class OutOfTime(Exception):
-    """The deadline passed. Whoever holds the bounds so far catches this and returns them."""
-
-
-def check_time(deadline: float) -> None:
-    """Raise `OutOfTime` past the deadline, which is on `time.monotonic`'s clock."""
-    if time.monotonic() > deadline:
-        raise OutOfTime
 
 
 def rough_game(payoffs: Floats) -> tuple[Floats, Floats]:
@@ -36,7 +26,7 @@ def rough_game(payoffs: Floats) -> tuple[Floats, Floats]:
 
 
 def exact_game(
-    payoffs: Sequence[Sequence[Fraction]], deadline: float
+    payoffs: Sequence[Sequence[Fraction]], limit: Limit = NO_LIMIT
 ) -> tuple[Fraction, Mixture, Mixture]:
     """Return the value and both mixtures, by the simplex method in rationals with Bland's rule."""
     shift = 1 - min(map(min, payoffs))
@@ -46,7 +36,7 @@ def exact_game(
     tableau[width] = [*[Fraction(-1)] * rows, Fraction(0)]
     outside, basis = list(range(rows)), list(range(rows, rows + width))
     while gaining := [j for j in range(rows) if tableau[width, j] < 0]:
-        check_time(deadline)
+        limit.check()
         j = min(gaining, key=outside.__getitem__)
         limits = (i for i in range(width) if tableau[i, j] > 0)
         _, _, i = min((tableau[i, rows] / tableau[i, j], basis[i], i) for i in limits)

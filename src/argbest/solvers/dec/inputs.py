@@ -1,6 +1,5 @@
 """Reading the options that the coefficients share."""
 
-import time
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import Any
@@ -12,7 +11,6 @@ from argbest.exact import Number, to_fraction
 from argbest.solvers.covering import Mixture
 from argbest.solvers.dec.games import normalised, uniform
 from argbest.solvers.means import require_means
-from argbest.solvers.search.limit import Limit
 
 MAX_CELLS = 250_000
 
@@ -42,11 +40,6 @@ def read_radius(radius: Number) -> Fraction:
     if (exact := to_fraction(radius, "The radius")) < 0:
         raise InputError(f"The radius must be 0 or more, not {radius}.")
     return exact
-
-
-def read_deadline(time_limit: Number) -> float:
-    """Return the moment at which to stop."""
-    return time.monotonic() + Limit.of(time_limit).seconds
 
 
 def read_center(center: Center, table: Table) -> Mixture:

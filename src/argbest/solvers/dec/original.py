@@ -18,7 +18,7 @@ from argbest.solvers.dec.distances import Distances, Hull
 from argbest.solvers.dec.games import exact_game
 from argbest.solvers.dec.losses import FREE_ANSWER, Answer, Losses
 from argbest.solvers.dec.search import Solution, search
-from argbest.solvers.search.limit import TIME_LIMIT
+from argbest.solvers.search.limit import TIME_LIMIT, Limit
 
 MAX_CELLS = 1024
 _ROOT_GRID = 10**30
@@ -59,7 +59,7 @@ def original_dec(
         >>> round(float(original_dec(problem, radius=1, center=[0.5, 0.5]).upper), 3)
         0.5
     """
-    deadline, table = inputs.read_deadline(time_limit), inputs.small_table(problem, MAX_CELLS)
+    limit, table = Limit.of(time_limit), inputs.small_table(problem, MAX_CELLS)
     if not problem.noise.is_binary:
         raise InputError(
             "The original coefficient depends on the rewards' distribution, and is computed for "
@@ -68,9 +68,9 @@ def original_dec(
     weights, exact_radius = inputs.read_center(center, table), inputs.read_radius(radius)
     near, far = _hellinger(Hull(table), weights, exact_radius)
     gaps = _Gaps(problem)
-    lower, plan, proof = search(far, gaps, deadline=deadline)
+    lower, plan, proof = search(far, gaps, limit=limit)
     if not np.array_equal(near.inside(plan.q), far.inside(plan.q)):  # A tie, to thirty digits.
-        plan = search(near, gaps, deadline=deadline).plan
+        plan = search(near, gaps, limit=limit).plan
     solution = Solution(lower, plan, proof)
     return OriginalDec.from_solution("original dec", table, exact_radius, weights, near, solution)
 
@@ -95,7 +95,7 @@ class _Gaps:
     def _solve(self, rows: tuple[int, ...]) -> Answer:
         if not rows:
             return FREE_ANSWER
-        value, p, hard = exact_game((-self._gaps[list(rows)]).tolist(), math.inf)
+        value, p, hard = exact_game((-self._gaps[list(rows)]).tolist())
         return Answer(-value, -value, p, {rows[place]: weight for place, weight in hard.items()})
 
 

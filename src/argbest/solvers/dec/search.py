@@ -16,8 +16,9 @@ import numpy as np
 from argbest.core.arms import Bools
 from argbest.solvers.covering import Mixture
 from argbest.solvers.dec.distances import Distances
-from argbest.solvers.dec.games import OutOfTime, check_time, is_mixture, uniform
+from argbest.solvers.dec.games import is_mixture, uniform
 from argbest.solvers.dec.losses import Losses
+from argbest.solvers.search.limit import NO_LIMIT, Limit, OutOfReach
 
 _Case = tuple[tuple[int, ...], tuple[int, ...]]
 
@@ -56,7 +57,7 @@ def search(
     losses: Losses,
     *,
     cases: float = math.inf,
-    deadline: float = math.inf,
+    limit: Limit = NO_LIMIT,
     enough: Fraction = Fraction(0),
     start: Mixture | None = None,
 ) -> Solution:
@@ -66,13 +67,13 @@ def search(
     best = plan_for(start, distances, losses)
     lower, proof = best.value, list[Step]()
     waiting: list[_Case] = [((), ())]
-    with contextlib.suppress(OutOfTime):
+    with contextlib.suppress(OutOfReach):
         while waiting and best.value > enough and len(proof) < cases:
-            check_time(deadline)
+            limit.check()
             out, kept = waiting[-1]
             answer = losses.solve(_marked(kept, count))
             if answer.upper < best.value:
-                possible, mixture = distances.exclude(out, deadline) if out else (True, start)
+                possible, mixture = distances.exclude(out, limit) if out else (True, start)
                 if not possible:
                     proof.append(Step(True, mixture))
                     waiting.pop()

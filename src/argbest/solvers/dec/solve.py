@@ -1,7 +1,6 @@
 """The variant at one centre: the exact search first, and the compiled one if that runs long."""
 
 import contextlib
-import time
 from fractions import Fraction
 
 import numpy as np
@@ -10,10 +9,10 @@ from argbest.jit import compiled
 from argbest.solvers.covering import distinct_rows
 from argbest.solvers.dec.branching import CANDIDATE, FINISHED, Branching, advance
 from argbest.solvers.dec.distances import Distances
-from argbest.solvers.dec.games import OutOfTime, check_time
 from argbest.solvers.dec.losses import Misses
 from argbest.solvers.dec.relaxation import COVERED, EXCLUDED, FREE
 from argbest.solvers.dec.search import Plan, Solution, plan_for, search
+from argbest.solvers.search.limit import Limit, OutOfReach
 
 RESOLUTION = 1e-6
 """The compiled search takes two values of 1 / gamma this close to be the same."""
@@ -25,29 +24,29 @@ _NODE_WORK = 2_000_000  # Nodes times cells between looks at the clock.
 _WIDEST = 1e8  # In squared radii: beyond that, floats lose the small distances.
 
 
-def solve(distances: Distances, misses: Misses, deadline: float) -> Solution:
-    """Return the coefficient at a centre, or bounds on it at the deadline."""
-    rough, limit = distances.rough, float(distances.limit)
-    if rough.shape[1] > _MOST_ARMS or rough.max() + distances.slack > _WIDEST * limit:
-        return search(distances, misses, deadline=deadline)
+def solve(distances: Distances, misses: Misses, limit: Limit) -> Solution:
+    """Return the coefficient at a centre, or bounds on it when the time is up."""
+    rough, squared_radius = distances.rough, float(distances.squared_radius)
+    if rough.shape[1] > _MOST_ARMS or rough.max() + distances.slack > _WIDEST * squared_radius:
+        return search(distances, misses, limit=limit)
     cases = int(np.clip(_PROOF_WORK // rough.size, _FEWEST_CASES, _MOST_CASES))
-    found = search(distances, misses, cases=cases, deadline=deadline)
-    if found.proof is not None or time.monotonic() > deadline:
+    found = search(distances, misses, cases=cases, limit=limit)
+    if found.proof is not None or limit.is_spent:
         return found
-    return branch_and_bound(distances, misses, found.plan, deadline)
+    return branch_and_bound(distances, misses, found.plan, limit)
 
 
-def branch_and_bound(distances: Distances, misses: Misses, plan: Plan, deadline: float) -> Solution:
+def branch_and_bound(distances: Distances, misses: Misses, plan: Plan, limit: Limit) -> Solution:
     """Improve on a plan. If time runs short, spend the last third raising the lower bound."""
     descent = _Descent(distances, misses, plan)
-    with contextlib.suppress(OutOfTime):
-        descent.run(np.inf, (time.monotonic() + 2 * deadline) / 3)
+    with contextlib.suppress(OutOfReach):
+        descent.run(np.inf, limit.share(2 / 3))
         return Solution(descent.plan.value, descent.plan)
     lower, size = Fraction(0), Fraction(1)
-    with contextlib.suppress(OutOfTime):
+    with contextlib.suppress(OutOfReach):
         while lower < descent.plan.value:
             size += Fraction(int(size) // 4 + 1, 4)
-            descent.run(float(size), deadline)
+            descent.run(float(size), limit)
             lower = min(1 - 1 / size, descent.plan.value)
     return Solution(lower, descent.plan)
 
@@ -59,31 +58,31 @@ class _Descent:
         self.plan = plan
         self._distances, self._misses = distances, misses
         # Every q gives a row its least distance, so only the excess counts: a tighter relaxation.
-        limit, widened = float(distances.limit), distances.rough + distances.slack
-        least = np.minimum(widened.min(axis=1, keepdims=True), 0.99 * limit)
-        self._relaxed = (widened - least) / (limit - least)
+        reach, widened = float(distances.squared_radius), distances.rough + distances.slack
+        least = np.minimum(widened.min(axis=1, keepdims=True), 0.99 * reach)
+        self._relaxed = (widened - least) / (reach - least)
         # Where good sets are equal or disjoint, 1 / gamma counts them, so it falls in whole steps.
         disjoint = misses.good[distinct_rows(misses.good)].sum(axis=0).max() == 1
         self._step = 0.99 if disjoint else RESOLUTION
 
-    def run(self, size: float, deadline: float) -> None:
+    def run(self, size: float, limit: Limit) -> None:
         """Find the best plan among those whose 1 / gamma is below `size`."""
         tree = Branching.start(self._misses.good, self._relaxed)
         proceed = compiled(advance, tree, 1.0, 1)
         nodes = 1 + _NODE_WORK // (tree.program.tableau.size + self._relaxed.size)
         while self.plan.value > 0:
-            check_time(deadline)
+            limit.check()
             cutoff = min(size, float(1 / (1 - self.plan.value)) - self._step)
             status = proceed(tree, cutoff, nodes)
-            if status == FINISHED or (status == CANDIDATE and not self._settle(tree, deadline)):
+            if status == FINISHED or (status == CANDIDATE and not self._settle(tree, limit)):
                 return
 
-    def _settle(self, tree: Branching, deadline: float) -> bool:
+    def _settle(self, tree: Branching, limit: Limit) -> bool:
         """Take the candidate if it is real, or else split it. Tell whether any node is left."""
         sides = tree.program.sides
         uncovered = (sides == FREE) & (tree.program.amounts[COVERED] < 1 - RESOLUTION)
         out = np.flatnonzero((sides == EXCLUDED) | uncovered).tolist()
-        possible, mixture = self._distances.exclude(out, deadline) if out else (True, self.plan.q)
+        possible, mixture = self._distances.exclude(out, limit) if out else (True, self.plan.q)
         if possible:
             plan = plan_for(mixture, self._distances, self._misses)
             if plan.value < self.plan.value:

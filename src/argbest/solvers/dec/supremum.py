@@ -8,13 +8,13 @@ from typing import Any
 from argbest.core.problem import Problem
 from argbest.core.table import Table
 from argbest.results import counted, heaviest, paragraph
-from argbest.solvers.dec.bisection import Bisection, Box, halves, parts_from_hull
+from argbest.solvers.dec.bisection import Bisection, Box, halves, parts_from_hull, separation_bound
 from argbest.solvers.dec.center import UNPROVED, Dec, indexed, named
 from argbest.solvers.dec.distances import Hull
 from argbest.solvers.dec.losses import Misses
 from argbest.solvers.dec.search import attained
-from argbest.solvers.dec.separation import separation_bound
 from argbest.solvers.result import Measure, Side
+from argbest.solvers.search.limit import Limit
 
 
 @dataclass(frozen=True)
@@ -92,10 +92,10 @@ class DecSupremum(Measure):
         return math.inf if waiting else bound
 
 
-def supremum(problem: Problem, radius: Fraction, deadline: float) -> DecSupremum:
+def supremum(problem: Problem, radius: Fraction, limit: Limit) -> DecSupremum:
     """Bound the supremum as tightly as time allows."""
     table, hull = problem.table, Hull(problem.table)
-    work = Bisection(hull, Misses(problem.good), radius, deadline)
+    work = Bisection(hull, Misses(problem.good), radius, limit)
     work.run()
     distances = hull.around(work.center, radius)
     worst = Dec.from_solution("dec", table, radius, work.center, distances, work.found)

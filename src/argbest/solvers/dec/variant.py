@@ -1,7 +1,6 @@
 """Hanneke & Wang's variant of the decision-estimation coefficient, and its curve."""
 
 import itertools
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -19,7 +18,7 @@ from argbest.solvers.dec.losses import Misses
 from argbest.solvers.dec.solve import solve
 from argbest.solvers.dec.supremum import DecSupremum, supremum
 from argbest.solvers.result import Side
-from argbest.solvers.search.limit import TIME_LIMIT
+from argbest.solvers.search.limit import TIME_LIMIT, Limit
 
 _USUAL_RADII = 10
 _MOST_RADII = 1000
@@ -49,9 +48,9 @@ def decision_estimation_coefficient(
         >>> decision_estimation_coefficient(problem, radius=1).value
         0.5
     """
-    deadline, table = inputs.read_deadline(time_limit), inputs.small_table(problem)
+    limit, table = Limit.of(time_limit), inputs.small_table(problem)
     weights = None if center is None else inputs.read_center(center, table)
-    return _coefficient(problem, inputs.read_radius(radius), weights, deadline)
+    return _coefficient(problem, inputs.read_radius(radius), weights, limit)
 
 
 @dataclass(frozen=True)
@@ -117,7 +116,7 @@ def dec_curve(
         >>> [float(bound) for bound in dec_curve(problem, radii=[0.1, 1], center=[0.5, 0.5]).upper]
         [0.0, 0.5]
     """
-    deadline, table = inputs.read_deadline(time_limit), inputs.small_table(problem)
+    limit, table = Limit.of(time_limit), inputs.small_table(problem)
     weights = None if center is None else inputs.read_center(center, table)
     if radii is None:
         widest = max(high - low for low, high in zip(*Hull(table).box(), strict=True))
@@ -129,8 +128,7 @@ def dec_curve(
         raise InputError(f"A curve needs between 1 and {_MOST_RADII:,} radii.")
     rising, points = sorted(set(map(inputs.read_radius, given))), []
     for place, radius in enumerate(rising):
-        now = time.monotonic()
-        share = now + (deadline - now) / (len(rising) - place)
+        share = limit.share(1 / (len(rising) - place))
         points.append(_coefficient(problem, radius, weights, share))
     return _curve(points)
 
@@ -143,10 +141,10 @@ def _curve(points: list[Dec | DecSupremum]) -> DecCurve:
 
 
 def _coefficient(
-    problem: Problem, radius: Fraction, center: Mixture | None, deadline: float
+    problem: Problem, radius: Fraction, center: Mixture | None, limit: Limit
 ) -> Dec | DecSupremum:
     if center is None:
-        return supremum(problem, radius, deadline)
+        return supremum(problem, radius, limit)
     distances = Hull(problem.table).around(center, radius)
-    solution = solve(distances, Misses(problem.good), deadline)
+    solution = solve(distances, Misses(problem.good), limit)
     return Dec.from_solution("dec", problem.table, radius, center, distances, solution)

@@ -3,8 +3,8 @@
 from itertools import islice
 
 from argbest.solvers.search.bitsets import Bitsets, Filter
-from argbest.solvers.search.counting import most_served
 from argbest.solvers.search.limit import Limit, OutOfReach
+from argbest.solvers.search.space import most_served
 from argbest.solvers.trees import Tree
 
 MAX_DEPTH = 250

@@ -10,8 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from argbest.core.arms import Floats
-from argbest.solvers.elimination import solve_whole
-from argbest.solvers.lp import Program
+from argbest.solvers.lp import Program, solve_whole
 from argbest.solvers.search.limit import Limit, OutOfReach
 from argbest.solvers.trees import Mixture, Tree
 

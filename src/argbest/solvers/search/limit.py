@@ -69,11 +69,18 @@ class Limit:
         stage._whole = self
         return stage
 
+    def check(self) -> None:
+        """Raise `OutOfReach` if the limit has passed."""
+        if self._work < 0 or time.monotonic() > self._deadline:
+            raise OutOfReach
+
     def spend(self, work: float) -> None:
-        """Count some work, and raise `OutOfReach` if the limit has passed."""
+        """Count some work, and `check`."""
         limit: Limit | None = self
         while limit is not None:
             limit._work -= work
             limit = limit._whole
-        if self._work < 0 or time.monotonic() > self._deadline:
-            raise OutOfReach
+        self.check()
+
+
+NO_LIMIT = Limit()

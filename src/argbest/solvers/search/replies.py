@@ -10,12 +10,11 @@ import numpy as np
 
 from argbest.core.arms import Floats, Ints
 from argbest.solvers.search.bitsets import Bitsets, Filter
-from argbest.solvers.search.counting import most_served
 from argbest.solvers.search.game import Column
 from argbest.solvers.search.greedy import greedy_tree
 from argbest.solvers.search.layers import MAX_CELLS, Layer, Layers
 from argbest.solvers.search.limit import Limit, OutOfReach
-from argbest.solvers.search.space import Space
+from argbest.solvers.search.space import Space, most_served
 from argbest.solvers.trees import Node, Step, grow
 
 

@@ -1,7 +1,7 @@
 """A table as a noise-free learner meets it: pulling an arm splits the scenarios still possible."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -94,3 +94,21 @@ class Space:
         for _, arm, rows in self.endings(tree):
             won[rows] = self.good[rows, arm]
         return won
+
+
+def most_served(splits: Sequence[Sequence[int]], one_answer: int) -> Iterator[int]:
+    """Yield, by counting, the most weight in which a tree can be right, for 0, 1, 2, ... pulls.
+
+    `splits` holds, for each arm, the weight that gives each of its rewards, and no arm is good in
+    more than `one_answer`. Two ceilings hold. Each reward leads to a tree with one pull fewer.
+    And the rows that give every arm's commonest reward along their path share one answer.
+    """
+    shapes = {tuple(sorted(split)) for split in splits}
+    peeled = sorted(sum(split) - max(split) for split in splits)
+    branching = majority = one_answer
+    while True:
+        yield min(branching, majority)
+        branching = max(
+            (sum([min(part, branching) for part in shape]) for shape in shapes), default=branching
+        )
+        majority += peeled.pop() if peeled else 0

@@ -53,7 +53,7 @@ def shallowest_tree(space: Space, limit: Limit, enough: int | None = None) -> Su
                 if best.lower <= pulls < best.upper:
                     last = best.lower + 1 == best.upper
                     _try_depth(best, search, pulls, limit if last else limit.share(1, work=work))
-                    limit.spend(0)
+                    limit.check()
             work *= 1.5
     if best.search is not None:
         best.search.limit = limit

@@ -6,8 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from argbest.core.problem import Problem
-from argbest.papers.claims.experiments import budget, trial
-from argbest.papers.claims.normal import above, upper_quantile
+from argbest.papers.claims.experiments import above, budget, trial, upper_quantile
 from argbest.papers.claims.record import Record, errs_within, exceeds
 from argbest.papers.gallery.formulas import literal_width
 from argbest.results import percent

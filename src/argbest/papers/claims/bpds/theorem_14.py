@@ -7,10 +7,10 @@ from fractions import Fraction
 from argbest import gallery
 from argbest.core.noise import Gaussian
 from argbest.core.problem import Problem
-from argbest.papers.claims.experiments import gamma, rising, trial
-from argbest.papers.claims.normal import above, divergence, upper_quantile
+from argbest.papers.claims.experiments import above, gamma, rising, trial, upper_quantile
 from argbest.papers.claims.record import Record
 from argbest.papers.learners.decoding.two_stage import Schedule, cheapest_schedule
+from argbest.solvers.change_of_measure import bernoulli_kl
 
 STATEMENT = """There is a class with gamma = 1/K whose query complexity at delta 1/4 is, up to
 logarithms, the largest of 1, (K sd)^(2/3) and K^(2/3) sd^2. So one query suffices when the sd is a
@@ -135,5 +135,5 @@ def _floor(k: int, sd: float) -> int:
         return 2 * (1 - (n + 1) / k) * above((n + 1) * math.sqrt(n) / (8 * k * sd)) <= _DELTA
 
     near = min(k, math.floor((48 * k**2) ** (1 / 3)))
-    averaged = 8 * sd**2 * near * divergence(1 / near, 1 - _DELTA)
+    averaged = 8 * sd**2 * near * bernoulli_kl(1 / near, 1 - _DELTA)
     return max(bisect.bisect_left(range(k), True, key=may_suffice), math.ceil(averaged))

@@ -7,7 +7,7 @@ from argbest.core.noise import Gaussian
 from argbest.core.problem import Problem
 from argbest.learners import registry
 from argbest.measures import query_complexity, reward_gap
-from argbest.papers.claims.normal import above
+from argbest.papers.claims.experiments import above
 from argbest.papers.claims.record import Record
 from argbest.workflows.simulate import run_learner
 

@@ -7,9 +7,9 @@ from argbest.core.problem import Problem
 from argbest.core.table import Table
 from argbest.engine.summary import Summary
 from argbest.measures import query_complexity
-from argbest.papers.claims.experiments import mean_regret, trial
-from argbest.papers.claims.normal import above, divergence, upper_quantile
+from argbest.papers.claims.experiments import above, mean_regret, trial, upper_quantile
 from argbest.papers.claims.record import Record
+from argbest.solvers.change_of_measure import bernoulli_kl
 
 STATEMENT = """For every d there is a class, the information lock, whose query complexity at sd 1
 and delta 1/4 is between d and 80d. A learner that identifies the best arm suffers regret of at
@@ -92,4 +92,4 @@ def _ucb(d: int, horizon: int, seed: int) -> Summary:
 def _regret_floor(d: int) -> float:
     """Lemma 26's argument, with the exact divergence in place of Pinsker's inequality."""
     eps1 = _steps(d)[0]
-    return 2 * divergence(1 - _DELTA, 1 / 2) * min(1 / 2 - eps1, 1 / 4) / eps1**2
+    return 2 * bernoulli_kl(1 - _DELTA, 1 / 2) * min(1 / 2 - eps1, 1 / 4) / eps1**2

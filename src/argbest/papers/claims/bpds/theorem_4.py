@@ -7,7 +7,7 @@ from argbest.core.table import Table
 from argbest.measures import eluder_dimension, query_complexity
 from argbest.papers.claims.experiments import settled
 from argbest.papers.claims.record import Record
-from argbest.papers.gallery.cheat_code import with_cheat_code
+from argbest.papers.gallery.tables import with_cheat_code
 
 STATEMENT = """No dimension of finite character tells how many queries a class needs. One more arm,
 whose reward names the best arm, brings any class down to at most one query, and cannot lower such

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from argbest.core.problem import Problem
 from argbest.measures import Dec, original_dec
-from argbest.papers.claims.dec_classes import spikes, two_arms
+from argbest.papers.claims.experiments import spikes, two_arms
 from argbest.papers.claims.record import Record
 
 STATEMENT = """Once its Hellinger constraint rules nothing out, as under arbitrary noise, Foster et

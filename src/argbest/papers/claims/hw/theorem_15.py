@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from argbest.core.problem import Problem
 from argbest.measures import decision_estimation_coefficient
-from argbest.papers.claims.dec_classes import spikes, two_arms
+from argbest.papers.claims.experiments import spikes, two_arms
 from argbest.papers.claims.record import Record
 
 STATEMENT = """A class is learnable exactly when, for every eps, the variant coefficient dec is

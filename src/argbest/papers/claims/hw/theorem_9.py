@@ -6,7 +6,7 @@ import numpy as np
 
 from argbest.core.problem import Problem
 from argbest.core.table import Table
-from argbest.learners.derived import Derived
+from argbest.learners.custom import Derived
 from argbest.learners.fixed.shortlist import noise_to_eps, prepare_shortlist
 from argbest.learners.protocol import Prepared
 from argbest.papers.claims.experiments import near_ties, trial

@@ -5,8 +5,7 @@ from argbest.errors import InputError
 from argbest.learners.fixed.shortlist import check_budget
 from argbest.learners.protocol import KNOWN_SIZE, Prepared, Recipe
 from argbest.papers.gallery.formulas import THRESHOLD, Formula, literal_width
-from argbest.papers.gallery.noisy_sat import NoisySatClass
-from argbest.papers.gallery.sat import STAR, Arm
+from argbest.papers.gallery.sat import STAR, Arm, NoisySatClass
 from argbest.papers.learners.decoding.scripted import Script, Scripted
 from argbest.papers.learners.decoding.stage import repeats_for
 
