@@ -130,7 +130,12 @@ SABOTAGES = [
         "fixed",
     ),
     ("hw-theorem-9", ALGORITHM_2, without_median, "under those spikes"),
-    ("hw-theorem-10", "papers.claims.hw.theorem_10.gaussian_floor", times(1.1), "true complexity"),
+    (
+        "hw-theorem-10",
+        "papers.claims.hw.theorem_10.gaussian_lower_bound",
+        times(1.1),
+        "true complexity",
+    ),
     ("hw-corollary-13", ALGORITHM_2, without_median, "Under those spikes"),
     ("hw-corollary-13", ALGORITHM_2, one_group, "Under those spikes"),
     ("hw-definition-14", f"{ORACLE}.update", never_learning, "pass EST"),

@@ -8,7 +8,7 @@ import pytest
 
 import argbest as ab
 from argbest import jit
-from argbest.engine import memory
+from argbest.engine import threads
 from argbest.engine.executors import Threads
 from argbest.engine.jobs import MAX_RUNS, Worker, make_job
 from argbest.workflows.choose import prepare
@@ -78,11 +78,11 @@ def test_the_most_runs_fit_in_two_gigabytes():
 
 def test_what_would_not_fit_gets_fewer_threads_or_is_refused(monkeypatch):
     job = make_job(prepare(TREE), TREE, seed=0)
-    monkeypatch.setattr(memory, "machine_bytes", lambda: 1e6)
-    assert 1 < memory.affordable_threads(job, 1000, 1024) < 1024
+    monkeypatch.setattr(threads, "machine_bytes", lambda: 1e6)
+    assert 1 < threads.affordable_threads(job, 1000, 1024) < 1024
     with pytest.raises(ab.InputError, match=r"need 0\.64 GB of memory.*fewer runs"):
         ab.simulate(TREE, runs=MAX_RUNS)
-    monkeypatch.setattr(memory, "machine_bytes", lambda: 1000)
+    monkeypatch.setattr(threads, "machine_bytes", lambda: 1000)
     with pytest.raises(ab.InputError, match="smaller problem"):
         ab.simulate(TREE, runs=1)
 

@@ -16,7 +16,7 @@ from argbest.learners import registry
 from argbest.learners.custom import Derived
 from argbest.measures import expected_pulls
 from argbest.measures.sample_complexity import solve
-from argbest.measures.sequential_checks import proved_ceilings, proved_floor
+from argbest.measures.sequential_checks import proved_lower_bound, proved_upper_bounds
 from argbest.solvers.search.limit import Limit
 
 MIRRORED = [["3/4", "1/4"], ["1/4", "3/4"]]
@@ -179,7 +179,7 @@ def test_no_forged_relaxation_proves_too_much():
         {"values": real.values * np.nan},
     ]
     for forged in forgeries:
-        assert proved_floor(problem, real._replace(**forged), average=False) <= found.upper
+        assert proved_lower_bound(problem, real._replace(**forged), average=False) <= found.upper
     assert not dataclasses.replace(found, lower=found.lower * 1.001).check(problem)
     assert not dataclasses.replace(found, upper=found.upper * 0.999).check(problem)
 
@@ -191,7 +191,7 @@ def test_a_machine_that_loops_or_cheats_on_its_chances_proves_nothing():
     looping[-1] = len(looping) - 1
     halved = [(chance / 2, state) for chance, state in real.starts]
     for forged in (real._replace(then=looping), real._replace(starts=halved)):
-        assert proved_ceilings(problem, forged) == ([math.inf] * 3, [1] * 3)
+        assert proved_upper_bounds(problem, forged) == ([math.inf] * 3, [1] * 3)
 
 
 def test_a_guess_that_is_just_good_enough_takes_no_pulls():

@@ -41,9 +41,9 @@ def test_the_proofs_bracket_the_exact_game(seed, pulls):
     cells = np.random.default_rng(seed).choice([0, 0.1, 0.5, 0.9, 1], (4, 2))
     problem = ab.Problem(cells, eps=0.05, noise="bernoulli")
     error = 1 - best_success(problem, pulls=pulls).value
-    for rule in budgets.floors(problem, maximin_volume(problem).upper):
+    for rule in budgets.lower_bounds(problem, maximin_volume(problem).upper):
         assert rule.error(pulls) <= error + 1e-9, rule.name
-    for rule in budgets.ceilings(problem):
+    for rule in budgets.upper_bounds(problem):
         assert rule.error(pulls) >= error - 1e-9, rule.name
 
 
@@ -76,7 +76,7 @@ def test_non_adaptive_bounds_use_no_learner_that_adapts():
     """Two stages need few pulls here, while fixed pulls must reach most of the 256 arms."""
     problem = ab.Problem(gallery.informative(k=256), eps=0.1, noise="gaussian:0.05")
     adaptive, fixed = (
-        min(rule.pulls(0.05) for rule in budgets.ceilings(problem, adaptive=adapts))
+        min(rule.pulls(0.05) for rule in budgets.upper_bounds(problem, adaptive=adapts))
         for adapts in (True, False)
     )
     assert adaptive < 100 < 200 < fixed

@@ -121,7 +121,7 @@ def choose_law(problem: Problem, law: str | None) -> tuple[Law, str]:
 
 
 def awkward_laws(problem: Problem, pulls_per_arm: float) -> list[str]:
-    """Spell the laws, besides the usual one, that a stop for noise of any shape must withstand.
+    """Spell the laws, besides the usual one, that a stopping rule for any noise must withstand.
 
     Spikes do most harm when they are as large as they can be while a run may still meet one.
     """

@@ -41,7 +41,9 @@ class Rule(NamedTuple):
         return high
 
 
-def floors(problem: Problem, gamma: Fraction | float, prior: Sequence[int] = ()) -> Iterator[Rule]:
+def lower_bounds(
+    problem: Problem, gamma: Fraction | float, prior: Sequence[int] = ()
+) -> Iterator[Rule]:
     """Yield errors that no learner beats.
 
     `gamma` is the maximin volume or more, and `prior` may weigh rows that are hard to tell apart.
@@ -58,7 +60,7 @@ def floors(problem: Problem, gamma: Fraction | float, prior: Sequence[int] = ())
     yield _crowds(problem, prior)
 
 
-def ceilings(problem: Problem, *, adaptive: bool = True) -> Iterator[Rule]:
+def upper_bounds(problem: Problem, *, adaptive: bool = True) -> Iterator[Rule]:
     """Yield errors that some learner achieves; unless `adaptive`, one that fixes all its pulls."""
     if problem.good.all():
         return

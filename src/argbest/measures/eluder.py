@@ -44,7 +44,7 @@ class Eluder(Measure):
         return "the lower bound"
 
     def check(self, problem: Problem) -> bool:
-        """Confirm in exact arithmetic that the witness proves the floor.
+        """Confirm in exact arithmetic that the witness proves the lower bound.
 
         Args:
             problem: The problem that it was computed for.
@@ -103,27 +103,27 @@ def eluder_dimension(problem: Problem, *, time_limit: float = TIME_LIMIT) -> Elu
 def _longest(
     apart: Distances, scales: list[int], most: int, limit: Limit
 ) -> tuple[int, list[Surprise], int]:
-    """Return the best scale, its sequence, and a ceiling. Dive at every scale, then search."""
-    ceilings = dict.fromkeys(scales, most)
+    """Return the best scale, its sequence, and an upper bound. Dive at every scale, then search."""
+    upper_bounds = dict.fromkeys(scales, most)
     best_scale, best = 0, list[Surprise]()
     places = sorted(range(1, len(scales) + 1), key=lambda place: -(place & -place))
     coarse_first = [scales[place - 1] for place in places]
     for thorough in (False, True):
         stage = limit if thorough else limit.share(0.5)
         for scale in scales[::-1] if thorough else coarse_first:
-            if ceilings[scale] <= len(best):
+            if upper_bounds[scale] <= len(best):
                 continue
             found = None
             with contextlib.suppress(OutOfReach):
                 found = Surprises(apart, scale, stage)
-                ceilings[scale] = found.ceiling
+                upper_bounds[scale] = found.upper_bound
                 if thorough:
                     found.search(len(best))
-                    ceilings[scale] = 0
-                elif found.ceiling > len(best):
+                    upper_bounds[scale] = 0
+                elif found.upper_bound > len(best):
                     found.dive()
             if found is None:
                 break
             if len(found.best) > len(best):
                 best_scale, best = scale, found.best
-    return best_scale, best, max([len(best), *ceilings.values()])
+    return best_scale, best, max([len(best), *upper_bounds.values()])

@@ -67,8 +67,8 @@ class Gap(Measure):
             "sd": self.noise_threshold(total),
             "sd_closed_form": self.noise_threshold(total, closed_form=True),
         }
-        floor, trees = self._fewest.certificate, self.strategy.to_dict()
-        return {"pulls": self.pulls, "noise_threshold": threshold, **trees, **floor}
+        lower_bound, trees = self._fewest.certificate, self.strategy.to_dict()
+        return {"pulls": self.pulls, "noise_threshold": threshold, **trees, **lower_bound}
 
     @property
     def checkable(self) -> Side:

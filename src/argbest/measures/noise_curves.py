@@ -52,8 +52,8 @@ class NoisePoint(Result):
 class NoiseCurve(Measure):
     """Bounds on the least mean pulls and the least hard cap, at rising sds.
 
-    More noise never helps, so a floor on the cap carries to larger sds and a ceiling to smaller.
-    At all of these sds, the least hard cap lies between `lower` and `upper`.
+    More noise never helps, so lower bounds on the cap carry to larger sds, and upper bounds to
+    smaller ones. At all of these sds, the least hard cap lies between `lower` and `upper`.
 
     Attributes:
         points: The bounds at each sd.
@@ -107,9 +107,9 @@ def noise_curve(
     seed: int = 0,
     time_limit: float = TIME_LIMIT,
 ) -> NoiseCurve:
-    """Return floors, ceilings and the default learner's mean pulls as Gaussian noise grows.
+    """Return lower and upper bounds and the default learner's mean pulls as Gaussian noise grows.
 
-    The floors and ceilings are proven, and the mean is simulated.
+    The lower and upper bounds are proven, and the mean is simulated.
 
     Args:
         problem: Its table, eps and delta are used; its noise is not.
@@ -134,25 +134,25 @@ def noise_curve(
         run, warnings = found.simulation, warnings + found.warnings
         assert run is not None
         caps = [bound.pulls for bound in found.bounds if bound.side == "upper"]
-        floor = found.pulls.at_least or 0.0
+        lower_bound = found.pulls.at_least or 0.0
         points.append(
             NoisePoint(
                 sd,
-                floor,
+                lower_bound,
                 run.mean_pulls,
                 run.mean_pulls_se,
                 run.learner,
                 run.runs,
                 run.unfinished,
-                max(_whole(cap.lower), math.ceil(floor * (1 - 1e-6))),
+                max(_whole(cap.lower), math.ceil(lower_bound * (1 - 1e-6))),
                 min([_whole(cap.upper), *caps]),
             )
         )
-    floors = itertools.accumulate((point.cap_floor for point in points), max)
-    ceilings = list(itertools.accumulate((point.cap_ceiling for point in points[::-1]), min))
+    lower_bounds = itertools.accumulate((point.cap_floor for point in points), max)
+    upper_bounds = list(itertools.accumulate((point.cap_ceiling for point in points[::-1]), min))
     points = [
-        dataclasses.replace(point, cap_floor=floor, cap_ceiling=ceiling)
-        for point, floor, ceiling in zip(points, floors, ceilings[::-1], strict=True)
+        dataclasses.replace(point, cap_floor=least, cap_ceiling=most)
+        for point, least, most in zip(points, lower_bounds, upper_bounds[::-1], strict=True)
     ]
     lower, upper = points[0].cap_floor, points[-1].cap_ceiling
     return NoiseCurve("noise-curve", lower, upper, points, seed, list(dict.fromkeys(warnings)))

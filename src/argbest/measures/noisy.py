@@ -14,7 +14,7 @@ from argbest.errors import InputError
 from argbest.measures import budgets
 from argbest.measures.search.coins import CoinReplies, is_within_reach
 from argbest.solvers import change_of_measure
-from argbest.solvers.floors import Bound
+from argbest.solvers.lower_bounds import Bound
 from argbest.solvers.search.fixed_sets import smallest_set
 from argbest.solvers.search.game import Value, play
 from argbest.solvers.search.limit import Limit, OutOfReach
@@ -31,12 +31,12 @@ _SNAP = "snapping onto a noise-free tree (Theorem 16)"
 _GAME = "the exact game"
 _ADAPTIVE = "the floor for adaptive learners"
 _SIDE_WORK = 2e6
-_FLOOR_ROWS = 64
+_LOWER_BOUND_ROWS = 64
 
 
 @dataclass
 class NoisyPulls:
-    """Floors and ceilings on the pulls, and the exact game's evidence where it was played."""
+    """Lower and upper bounds on the pulls, and the exact game's evidence where it was played."""
 
     noise: str
     bounds: list[Bound] = field(default_factory=list)
@@ -45,12 +45,12 @@ class NoisyPulls:
 
     @property
     def lower(self) -> float:
-        """The best floor."""
+        """The best lower bound."""
         return max((b.pulls for b in self.bounds if b.side == "lower"), default=0)
 
     @property
     def upper(self) -> float:
-        """The best ceiling."""
+        """The best upper bound."""
         return min((b.pulls for b in self.bounds if b.side == "upper"), default=math.inf)
 
     def add(self, name: str, side: Literal["lower", "upper"], pulls: float) -> None:
@@ -73,9 +73,9 @@ def noisy_pulls(problem: Problem, limit: Limit, *, adaptive: bool) -> NoisyPulls
     free = fewest_pulls(space, sure, target, limit.share(0.1, work=_SIDE_WORK))
     fixed = 0 if adaptive else _fixed_without_noise(space, sure, target, limit)
     found.add(_NOISE_FREE, "lower", max(free.lower, fixed))
-    for rule in _in_time(budgets.ceilings(problem, adaptive=adaptive), limit):
+    for rule in _in_time(budgets.upper_bounds(problem, adaptive=adaptive), limit):
         found.add(rule.name, "upper", rule.pulls(problem.delta))
-    for rule in _in_time(budgets.floors(problem, guess.upper, guess.prior), limit):
+    for rule in _in_time(budgets.lower_bounds(problem, guess.upper, guess.prior), limit):
         found.add(rule.name, "lower", rule.pulls(problem.delta))
     found.add("change of measure", "lower", _change_of_measure(problem, guess, limit.share(0.2)))
     if adaptive and not limit.is_spent:
@@ -102,13 +102,14 @@ def noisy_success(problem: Problem, pulls: int, limit: Limit) -> tuple[Value, st
                 return exact, _GAME, _GAME
     sure = shallowest_tree(space, limit.share(0.1, work=_SIDE_WORK))
     free = best_chance(space, sure, pulls, limit.share(0.3, work=_SIDE_WORK))
-    reached = [(1 - r.error(pulls), r.name) for r in _in_time(budgets.ceilings(problem), limit)]
+    reached = [(1 - r.error(pulls), r.name) for r in _in_time(budgets.upper_bounds(problem), limit)]
     widened = _widest_tree(space, sure, limit.share(0.1))
     for chance, trees in ((1.0, [widened]), (free.lower, [tree for _, tree in free.mixture])):
         plans = [Snapping(tree, problem.noise).within_pulls(pulls) for tree in trees]
         reached.append((chance * (1 - max(plan.error if plan else 1 for plan in plans)), _SNAP))
     barred = [
-        (1 - r.error(pulls), r.name) for r in budgets.floors(problem, guess.upper, guess.prior)
+        (1 - r.error(pulls), r.name)
+        for r in budgets.lower_bounds(problem, guess.upper, guess.prior)
     ]
     low, how = max([(float(guess.lower), "gamma"), *((c * (1 - 1e-12), n) for c, n in reached)])
     high, why = min([(float(free.upper), _NOISE_FREE), *barred])
@@ -137,7 +138,7 @@ def _space(problem: Problem) -> Space:
 
 
 def _fixed_without_noise(space: Space, sure: Sure, target: Fraction, limit: Limit) -> int:
-    """Return a floor on the exact pulls of a learner that fixes them beforehand."""
+    """Return a lower bound on the exact pulls of a learner that fixes them beforehand."""
     fixed = smallest_set(sure, limit.share(0.1, work=_SIDE_WORK))
     stage = limit.share(0.1, work=_SIDE_WORK)
     return fewest_pulls(space, fixed, target, stage, adaptive=False).lower
@@ -147,12 +148,12 @@ def _change_of_measure(problem: Problem, guess: Value, limit: Limit) -> int:
     """A hard cap is at least the expected pulls in any one row. Try the hardest rows first."""
     stated = problem.replace(noise=f"gaussian:{problem.noise.spread}")
     stated = stated if problem.noise.is_estimated else problem
-    floor = 0.0
+    lower_bound = 0.0
     with contextlib.suppress(OutOfReach):
-        for row in np.argsort(np.array(guess.prior, dtype=object))[::-1][:_FLOOR_ROWS]:
+        for row in np.argsort(np.array(guess.prior, dtype=object))[::-1][:_LOWER_BOUND_ROWS]:
             limit.check()
-            floor = max(floor, change_of_measure.scenario_floor(stated, int(row)))
-    return math.ceil(floor * (1 - 1e-6))
+            lower_bound = max(lower_bound, change_of_measure.scenario_floor(stated, int(row)))
+    return math.ceil(lower_bound * (1 - 1e-6))
 
 
 def _widest_tree(space: Space, sure: Sure, limit: Limit) -> Tree:
@@ -175,7 +176,7 @@ def _snapped_pulls(problem: Problem, space: Space, sure: Sure, free: Needed, lim
 
 
 def _bisect_game(problem: Problem, space: Space, found: NoisyPulls, limit: Limit) -> None:
-    """Gallop up from the floor, since a game costs far more with each pull, and then bisect."""
+    """Gallop up from the lower bound, since each pull makes a game far dearer, then bisect."""
     target, step = 1 - problem.exact_delta, 0
     while (low := int(found.lower)) < found.upper:
         pulls = int(min(low + step, (low + found.upper - 1) / 2))

@@ -9,7 +9,7 @@ from argbest.errors import InputError
 from argbest.measures import checks
 from argbest.measures.noisy import noisy_pulls
 from argbest.results import columns, counted, figure, paragraph
-from argbest.solvers.floors import Bound
+from argbest.solvers.lower_bounds import Bound
 from argbest.solvers.result import OUT_OF_TIME, Measure, Side
 from argbest.solvers.search.fixed_sets import smallest_set
 from argbest.solvers.search.limit import TIME_LIMIT, Limit
@@ -29,9 +29,9 @@ class Queries(Measure):
         strategy: Serves every scenario within `upper` pulls.
         scenarios: With fewer pulls than `lower`, every learner fails too often in a scenario drawn
             from these.
-        adversary: Proves the floor instead, where no tree may ever fail: sets of scenarios with the
-            pulls that they need, each following from earlier ones.
-        bounds: Under noise, each floor and ceiling by name.
+        adversary: Proves the lower bound instead, where no tree may ever fail: sets of scenarios
+            with the pulls that they need, each following from earlier ones.
+        bounds: Under noise, each lower and upper bound by name.
         non_adaptive: Whether all pulls are chosen before the first.
         reason: What the bounds rest on, or why they do not meet, in words.
     """
@@ -63,7 +63,7 @@ class Queries(Measure):
     def check(self, problem: Problem) -> bool:
         """Confirm both bounds in exact arithmetic, with code that shares nothing with the solver.
 
-        Unless `adversary` or counting proves the floor, this tries every tree, which is slow.
+        Unless `adversary` or counting proves the lower bound, this tries every tree, which is slow.
 
         Args:
             problem: The problem that it was computed for.
@@ -122,7 +122,7 @@ def query_complexity(
 
 
 def named_adversary(sure: Sure, limit: Limit) -> list[tuple[list[Any], int]] | None:
-    """Return the claims that prove a sure tree's floor, in the scenarios' names."""
+    """Return the claims that prove a sure tree's lower bound, in the scenarios' names."""
     claims = adversary(sure, Limit(work=_PROOF_WORK) if sure.lower == sure.upper else limit)
     if sure.search is None or not claims:
         return None

@@ -19,8 +19,8 @@ from argbest.measures.sequential_checks import (
     ANSWER,
     Machine,
     Relaxation,
-    proved_ceilings,
-    proved_floor,
+    proved_lower_bound,
+    proved_upper_bounds,
 )
 from argbest.results import columns, counted, figure, paragraph, percent, plain
 from argbest.solvers.gamma import table_volume
@@ -44,7 +44,7 @@ class ExpectedPulls(Measure):
     Attributes:
         average: Whether it is the average over the scenarios.
         pulls: By scenario, the most that `learner` takes on average.
-        errors: By scenario, a ceiling on its chance of a wrong answer.
+        errors: By scenario, an upper bound on its chance of a wrong answer.
         reason: What the bounds rest on, in words.
     """
 
@@ -54,7 +54,7 @@ class ExpectedPulls(Measure):
     reason: str
     _machine: Machine | None
     _relaxation: Relaxation | None
-    _by_argument: bool  # Whether `lower` is one of `plan`'s floors, which a short search may trail.
+    _by_argument: bool  # Whether `lower` is one of `plan`'s bounds, which a short search may trail.
 
     @property
     def learner(self) -> Derived:
@@ -90,14 +90,14 @@ class ExpectedPulls(Measure):
             problem: The problem that it was computed for.
         """
         require_coins(problem)
-        floor, relaxation = self.lower if self._by_argument else 0.0, self._relaxation
+        least, relaxation = self.lower if self._by_argument else 0.0, self._relaxation
         if relaxation is not None:
-            floor = proved_floor(problem, relaxation, average=self.average)
+            least = proved_lower_bound(problem, relaxation, average=self.average)
         if self._machine is None:
-            return self.lower <= floor and self.upper == math.inf
-        pulls, errors = proved_ceilings(problem, self._machine)
-        ceiling = _summary(pulls, self.average)
-        return self.lower <= floor and ceiling <= self.upper and max(errors) <= problem.exact_delta
+            return self.lower <= least and self.upper == math.inf
+        pulls, errors = proved_upper_bounds(problem, self._machine)
+        most = _summary(pulls, self.average)
+        return self.lower <= least and most <= self.upper and max(errors) <= problem.exact_delta
 
     def lines(self) -> list[tuple[Any, str, str]]:
         """Return each scenario with the learner's mean pulls and errors, as text."""
@@ -160,7 +160,7 @@ def solve(problem: Problem, limit: Limit, *, average: bool, accuracy: Number) ->
         lower, relaxation, machine = search.lower, search.relaxation, search.machine()
     upper, pulls, errors = math.inf, {}, {}
     if machine is not None:
-        means, chances = proved_ceilings(problem, machine)
+        means, chances = proved_upper_bounds(problem, machine)
         if max(chances) <= problem.exact_delta:
             upper = _summary(means, average)
             pulls = dict(zip(table.scenarios, means, strict=True))
@@ -216,7 +216,7 @@ def machine_to_dict(machine: Machine) -> dict[str, Any]:
 
 
 def machine_from_dict(data: Mapping[str, Any]) -> Machine:
-    """Read what `machine_to_dict` wrote. `proved_ceilings` tells whether it is any good."""
+    """Read what `machine_to_dict` wrote. `proved_upper_bounds` tells whether it is any good."""
     try:
         starts = [(to_fraction(s["chance"], "A chance"), int(s["state"])) for s in data["starts"]]
         arms, *then = np.array([data[key] for key in ("arm", "after_0", "after_1")], dtype=np.int64)

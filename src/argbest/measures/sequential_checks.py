@@ -54,8 +54,8 @@ def reward_chances(problem: Problem) -> Floats:
     return np.array([side for ones in columns for side in ([1 - p for p in ones], ones)], float)
 
 
-def proved_floor(problem: Problem, relaxation: Relaxation, *, average: bool) -> float:
-    """Return the floor that a relaxation proves, however it was made."""
+def proved_lower_bound(problem: Problem, relaxation: Relaxation, *, average: bool) -> float:
+    """Return the lower bound that a relaxation proves, however it was made."""
     weights, penalties, beliefs, values, parts, shares = relaxation
     chances, start = reward_chances(problem), len(weights)
     if start != len(problem.good) or not parts.shape == shares.shape == (
@@ -86,8 +86,8 @@ def proved_floor(problem: Problem, relaxation: Relaxation, *, average: bool) -> 
     return max(0.0, float((cost - spent) / total * (1 - ROUNDING)))
 
 
-def proved_ceilings(problem: Problem, machine: Machine) -> tuple[list[float], list[Fraction]]:
-    """Return ceilings on a machine's expected pulls and on its chance of error, in each row."""
+def proved_upper_bounds(problem: Problem, machine: Machine) -> tuple[list[float], list[Fraction]]:
+    """Return upper bounds on a machine's expected pulls and on its chance of error, in each row."""
     (starts, arms, then), rows = machine, len(problem.good)
     if not _is_well_formed(machine, len(problem.arms)):
         return [math.inf] * rows, [Fraction(1)] * rows

@@ -46,7 +46,7 @@ class Success(Measure):
         return None if self.strategy is None else "both bounds"
 
     def check(self, problem: Problem) -> bool:
-        """Confirm both bounds exactly. Unless counting gives the ceiling, this tries every tree.
+        """Confirm both bounds exactly. Unless counting gives `upper`, this tries every tree.
 
         Args:
             problem: The problem that it was computed for.

@@ -1,1 +1,1 @@
-"""Programs, floors and exact searches that plans and learners rest on."""
+"""Programs, lower bounds and exact searches that plans and learners rest on."""

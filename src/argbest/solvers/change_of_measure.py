@@ -1,4 +1,4 @@
-"""The floor on expected pulls when one given row of a table is the truth."""
+"""The lower bound on expected pulls when one given row of a table is the truth."""
 
 import math
 from typing import NamedTuple
@@ -18,7 +18,7 @@ _CELLS_AT_ONCE = 2**16
 
 
 def scenario_floor(problem: Problem, row: int) -> float:
-    """Return a floor on any correct learner's expected pulls when this row is the truth.
+    """Return a lower bound on any correct learner's expected pulls when this row is the truth.
 
     For each rival row, the pulls must carry enough Kullback-Leibler divergence to move the chance
     of answering one of the rival's bad arms from its value here down to delta. A rival that
@@ -55,7 +55,7 @@ class _Rivals(NamedTuple):
 
     @classmethod
     def survey(cls, problem: Problem, row: int, rivals: Ints) -> "_Rivals":
-        """Keep the rivals whose divergences are finite. Leaving one out only lowers the floor."""
+        """Keep the rivals whose divergences are finite. Leaving one out only lowers the bound."""
         arms, kept = len(problem.arms), 0
         rough = np.empty((len(rivals), arms), dtype=np.float32)
         loudest, step = np.empty(len(rivals)), max(1, _CELLS_AT_ONCE // arms)
@@ -87,7 +87,7 @@ def _divergences(problem: Problem, row: int, rivals: Ints) -> Floats:
 
 
 def _least_pulls(problem: Problem, row: int, rivals: _Rivals, refuses: Bools) -> float:
-    """Solve by cutting planes. Every round's optimum is already a floor."""
+    """Solve by cutting planes. Every round's optimum is already a lower bound."""
     arms, answers = len(problem.arms), refuses.shape[1]
     loudest, delta = rivals.loudest, problem.delta
     disjoint = np.asarray(refuses.all(axis=1))
@@ -111,7 +111,7 @@ def _least_pulls(problem: Problem, row: int, rivals: _Rivals, refuses: Bools) ->
         divergence = _divergences(problem, row, rivals.rows[cut])
         rows = np.column_stack([divergence / unit, -slope[:, None] * refuses[cut]])
         size = (loudest[cut] / unit)[:, None]
-        # Rounding a tiny gain up, or a tiny charge down to 0, keeps the floor a floor.
+        # Rounding a tiny gain up, or a tiny charge down to 0, keeps the bound valid.
         rows, lower = rows / size, (need[cut] - slope * chance[cut]) / size[:, 0]
         rows[:, :arms] = np.maximum(rows[:, :arms], 1e-8 * (rows[:, :arms] > 0))
         program.add_rows(rows, lower=lower)

@@ -217,9 +217,9 @@ def _variances(points: Floats, targets: Targets, weights: Floats) -> Floats:
 def _weigh(
     points: Floats, vectors: Floats, weights: Floats, prices: Floats
 ) -> tuple[Floats, Floats, float]:
-    """Return the targets' variances, the arms' worth, and a floor for every design.
+    """Return the targets' variances, the arms' worth, and a lower bound for every design.
 
-    The floor is Cauchy-Schwarz: (priced variance)² / (largest worth). See docs/proofs/shapes.md.
+    The bound is Cauchy-Schwarz: (priced variance)² / (largest worth). See docs/proofs/shapes.md.
     """
     solved = np.linalg.solve((points.T * weights) @ points, vectors.T)
     variances = np.einsum("ij,ji->i", vectors, solved)

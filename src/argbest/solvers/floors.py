@@ -1,4 +1,4 @@
-"""Floors on the worst-case number of pulls, from gamma."""
+"""Lower bounds on the worst-case number of pulls, from gamma."""
 
 import math
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from argbest.results import Result
 
 @dataclass(frozen=True)
 class Bound(Result):
-    """A floor (`side` "lower") for every correct learner, or a ceiling for the one named.
+    """A lower bound for every correct learner, or an upper bound for the one named, by `side`.
 
     `of` is "worst-case pulls", a hard cap that serves every scenario, or "expected pulls", a mean
     over the scenarios. `noise` says which rewards it holds for.
@@ -28,13 +28,13 @@ class Bound(Result):
     noise: str
 
 
-def binary_floor(gamma: Fraction | float, delta: Fraction | float) -> int:
+def binary_lower_bound(gamma: Fraction | float, delta: Fraction | float) -> int:
     """Return the least T with gamma >= (1 - delta) / 2^T: Hanneke & Wang's Theorem 3."""
     ratio = (1 - Fraction(delta)) / Fraction(gamma)
     return (math.ceil(ratio) - 1).bit_length()
 
 
-def gaussian_floor(gamma: float, delta: float, sd: float, half_range: float) -> int:
+def gaussian_lower_bound(gamma: float, delta: float, sd: float, half_range: float) -> int:
     """Return the pulls needed to lift a chance of gamma to 1 - delta, by Neyman-Pearson.
 
     No mean is further than `half_range` from the middle of its arm's range.
@@ -46,21 +46,21 @@ def gaussian_floor(gamma: float, delta: float, sd: float, half_range: float) -> 
 
 
 def worst_case_floors(problem: Problem, gamma: Fraction | float) -> list[Bound]:
-    """Return the floors that hold under the problem's noise, given gamma or more."""
-    noise, floors = problem.noise, []
+    """Return the lower bounds that hold under the problem's noise, given gamma or more."""
+    noise, bounds = problem.noise, []
     if gamma == 0:
         return []
     if noise.bounds is not None:
-        pulls = binary_floor(gamma, problem.exact_delta)
-        floors.append(_floor("Hanneke & Wang, Theorem 3", pulls, "rewards at their bounds"))
+        pulls = binary_lower_bound(gamma, problem.exact_delta)
+        bounds.append(_bound("Hanneke & Wang, Theorem 3", pulls, "rewards at their bounds"))
     if (
         (noise.is_heavy or (noise.is_normal and not noise.is_estimated))
         and noise.spread
         and (half_range := _half_range(problem))
     ):
-        pulls = gaussian_floor(float(gamma), problem.delta, noise.spread, half_range)
-        floors.append(_floor("Gaussian floor (Theorem 10)", pulls, f"gaussian:{noise.spread:g}"))
-    return floors
+        pulls = gaussian_lower_bound(float(gamma), problem.delta, noise.spread, half_range)
+        bounds.append(_bound("Gaussian floor (Theorem 10)", pulls, f"gaussian:{noise.spread:g}"))
+    return bounds
 
 
 def _half_range(problem: Problem) -> float | None:
@@ -70,5 +70,5 @@ def _half_range(problem: Problem) -> float | None:
     return None if bounds is None else (bounds[1] - bounds[0]) / 2
 
 
-def _floor(name: str, pulls: int, noise: str) -> Bound:
+def _bound(name: str, pulls: int, noise: str) -> Bound:
     return Bound(name, "lower", "worst-case pulls", None, pulls, noise)

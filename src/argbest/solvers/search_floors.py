@@ -1,4 +1,4 @@
-"""Floors that count the search for the true row, and not only its confirmation.
+"""Lower bounds that count the search for the true row, and not only its confirmation.
 
 Each bounds the expected pulls on average over the given rows, of any learner that errs within delta
 in each of them. Bounded rewards sit on their bounds, and others are Gaussian. The arguments are in
@@ -13,10 +13,10 @@ from scipy.special import entr, expit, logsumexp, rel_entr
 from argbest.core.arms import Bools, Floats, Ints
 from argbest.core.problem import Problem
 
-_SAFETY = 1e-6  # The share of a floor that is given up for rounding.
+_SAFETY = 1e-6  # The share of a lower bound that is given up for rounding.
 _ROUNDING = 1e-15  # In nats.
 _QUADRATURE = 1e-9  # In nats.
-_FAINTEST = 1e-250  # In nats. It keeps the floors finite.
+_FAINTEST = 1e-250  # In nats. It keeps the lower bounds finite.
 _LEAST_CHANCE = 1e-12
 _ROUNDS = 60
 _MOST_CHANNELS = 24
@@ -67,7 +67,7 @@ def _kl(p: Floats | float, q: Floats | float) -> Floats:
 def _least_information(good: Bools, delta: float) -> float:
     """Bound the least mean over rows of kl(1 - delta, the chance of a good arm under one law).
 
-    That is convex in the law, so the tangent at any law gives a floor.
+    That is convex in the law, so the tangent at any law gives a lower bound.
     """
     sure, covers = 1 - delta, good[:, good.any(axis=0)].astype(np.float64)
     if (guess := covers.mean(axis=0).max()) >= sure:
@@ -86,7 +86,7 @@ def _least_information(good: Bools, delta: float) -> float:
 
 
 def _capacity(problem: Problem, means: Floats) -> float:
-    """Return a ceiling on the nats that one pull of any arm can carry about the row."""
+    """Return an upper bound on the nats that one pull of any arm can carry about the row."""
     means = np.sort(means, axis=0)
     low, high = means[0], means[-1]
     bounds = np.log(1 + np.count_nonzero(np.diff(means, axis=0), axis=0))
@@ -109,7 +109,7 @@ def _capacity(problem: Problem, means: Floats) -> float:
 
 
 def _coin_capacity(low: Floats, high: Floats) -> Floats:
-    """Any coin between the two gives a ceiling. The best is as far from both."""
+    """Any coin between the two gives an upper bound. The best is as far from both."""
     entropy_low, entropy_high = (entr(p) + entr(1 - p) for p in (low, high))
     middle = np.clip(expit((entropy_low - entropy_high) / (high - low)), low, high)
     return np.maximum(_kl(low, middle), _kl(high, middle)) + _ROUNDING

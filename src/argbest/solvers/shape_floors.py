@@ -1,4 +1,4 @@
-"""The floor on expected pulls under a shape, from rival truths of that shape close to a row."""
+"""The lower bound on expected pulls under a shape, from rivals of that shape close to a row."""
 
 from collections.abc import Callable, Iterator
 
@@ -18,9 +18,9 @@ _STRIDES = (1.0, 1.15, 1.4, 2.0)
 
 
 def shape_floor(problem: Problem, row: int, rivals: Callable[..., Iterator[Floats]]) -> float:
-    """Return a floor on any correct learner's expected pulls when this row is the truth.
+    """Return a lower bound on any correct learner's expected pulls when this row is the truth.
 
-    The row must have the shape. Any list of rivals of that shape gives a floor, by change of
+    The row must have the shape. Any list of rivals of that shape gives a lower bound, by change of
     measure.
     """
     sign = -1.0 if problem.minimize else 1.0

@@ -1,4 +1,4 @@
-"""How hard one set of means is when nothing is assumed: optimal weights, and floors on pulls."""
+"""The sample complexity of best-arm identification with nothing assumed, and optimal weights."""
 
 import math
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from argbest.solvers.means import require_means
 from argbest.solvers.result import Measure
 from argbest.solvers.transport import EDGE, balance, divergence, meeting
 
-_MOST_RIVALS = 300  # For a floor. Leaving the furthest out only lowers it, and by little.
+_MOST_RIVALS = 300  # For a lower bound. Leaving the furthest out only lowers it a little.
 
 
 @dataclass(frozen=True)
@@ -78,10 +78,10 @@ def characteristic_time(problem: Problem, *, scenario: Any = None) -> Characteri
 
 
 def unstructured_floor(problem: Problem, row: int) -> float:
-    """Return a floor on the expected pulls, in this row, of any learner that is right on all means.
+    """Bound from below the expected pulls, in this row, of any learner that is right on all means.
 
     It is the larger of two changes of measure; docs/proofs/independent-arms.md has both. Noise of
-    unknown size is taken to have sd 1. The floor is for independent trials.
+    unknown size is taken to have sd 1. The lower bound is for independent trials.
     """
     (means, bounded, eps), delta = _instance(problem, row), problem.delta
     good = problem.good[row]
@@ -89,29 +89,29 @@ def unstructured_floor(problem: Problem, row: int) -> float:
         return 0.0
     if problem.noise.is_exact:
         return max(len(means) * (1 - delta) - 1, len(means) * (1 - 2 * delta))
-    floor = max(1 - 2 * delta, _every_arm_floor(bounded, means, eps, good, delta))
+    lower_bound = max(1 - 2 * delta, _every_arm_bound(bounded, means, eps, good, delta))
     if (likeliest := (1 - delta) / np.count_nonzero(good)) > delta:
         near = np.sort(means)[-_MOST_RIVALS - 1 :]
         weights = np.zeros(len(near))
         balance(bounded, near, eps, weights)
         time = _bounds(bounded, near, eps, weights)[0]
-        floor = max(floor, time * divergence(True, float(likeliest), delta))
-    return floor
+        lower_bound = max(lower_bound, time * divergence(True, float(likeliest), delta))
+    return lower_bound
 
 
-def _every_arm_floor(bounded: bool, means: Floats, eps: float, good: Any, delta: float) -> float:
+def _every_arm_bound(bounded: bool, means: Floats, eps: float, good: Any, delta: float) -> float:
     """Each arm might be eps above the best, and only one of them can be the usual answer."""
     above = float(means.max()) + eps
     costs = np.array([divergence(bounded, mean, above) for mean in means.tolist()])
     if (costs[good] == 0).any():  # With eps = 0, the best arm needs no moving.
         ties = np.count_nonzero(costs == 0)
         return math.inf if ties > 1 else _every_bad_arm(costs[~good], delta)
-    floor, scales = _every_bad_arm(costs[~good], delta), 1 / costs[good & np.isfinite(costs)]
+    lower_bound, scales = _every_bad_arm(costs[~good], delta), 1 / costs[good & np.isfinite(costs)]
     if not len(scales):
-        return floor
-    prices = scales.max() * np.geomspace(1e-3, 1e3, 121)  # Lagrange multipliers: any gives a floor.
+        return lower_bound
+    prices = scales.max() * np.geomspace(1e-3, 1e3, 121)  # Lagrange multipliers: any gives a bound.
     duals = (-scales @ np.log(delta + (1 - delta) * np.exp(-p / scales)) - p for p in prices)
-    return floor + max(0.0, *map(float, duals))
+    return lower_bound + max(0.0, *map(float, duals))
 
 
 def _every_bad_arm(costs: Floats, delta: float) -> float:

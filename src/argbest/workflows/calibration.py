@@ -44,7 +44,7 @@ _DELTAS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4
 def calibrate(
     learner: str | Factory, problem: Problem, *, seed: int, executor: Executor | None = None
 ) -> Prepared:
-    """Give a learner a calibrated stop, or refuse a table that cannot support one.
+    """Give a learner a calibrated stopping rule, or refuse a table that cannot support one.
 
     Args:
         learner: The name of a recipe that is `calibrated`, or a function that makes a

@@ -15,7 +15,7 @@ from argbest.workflows.simulate import run_learner, warnings_about
 _USUAL_RUNS = 1000
 _FEWEST_RUNS = 12
 _SHAPED_ROWS = 20
-_FLOOR_WORK = 2e8
+_LOWER_BOUND_WORK = 2e8
 _SIMULATION_WORK = 2e9
 _IMPLICIT_DRAWS = 20_000
 _INTERPRETED_WORK = 100  # What a pull costs in the plain Python of a question's own learner.
@@ -68,10 +68,10 @@ def expect(
 
 
 def _sample_rows(problem: Problem, seed: int) -> Ints:
-    """Return the rows in random order: all of them, or as many as floors can be afforded for."""
+    """Return the rows in random order: all, or as many as lower bounds can be afforded for."""
     table = problem.table
     most = _SHAPED_ROWS if problem.assumption.is_shape else _USUAL_RUNS // 2
-    count = int(np.clip(_FLOOR_WORK / table.means.size, _FEWEST_RUNS, most))
+    count = int(np.clip(_LOWER_BOUND_WORK / table.means.size, _FEWEST_RUNS, most))
     return np.random.default_rng(seed).permutation(len(table.scenarios))[:count]
 
 

@@ -23,7 +23,7 @@ _MAX_FILE_BYTES = 2**28
 
 
 def solve(space: Space, spend: Fraction) -> Iterator[tuple[Mixture, int]]:
-    """Yield trees that err within `spend`, and a floor on such trees' depth.
+    """Yield trees that err within `spend`, and a lower bound on such trees' depth.
 
     The first take few pulls on average. The second, if asked for, have the widest gap.
     """

@@ -12,16 +12,16 @@ _SURE = 0.95
 
 
 def caveats(problem: Problem, cell_noise: float | None) -> tuple[str, ...]:
-    """Say what weakens a stop that allows for this error in the cells.
+    """Say what weakens a stopping rule that allows for this error in the cells.
 
-    `cell_noise` is None for a stop from before calibration allowed for any.
+    `cell_noise` is None for a stopping rule from before calibration allowed for any.
     """
     cells = old_stop(problem) if cell_noise is None else _guessed_error(problem, cell_noise)
     return (*holes_note(problem), *cells, *_small_sample(problem))
 
 
 def old_stop(problem: Problem) -> list[str]:
-    """Say what a stop from before calibration allowed for noisy cells leaves out."""
+    """Say what a stopping rule from before calibration allowed for noisy cells leaves out."""
     flaws = []
     if (errors := cell_errors(problem)) is not None:
         flaws.append(f"the past cells as exact, though they may be off by {errors.typical:.2g}")

@@ -61,7 +61,7 @@ def _prepare(
     threshold: Number | None = None,
     cell_noise: Number | None = None,
 ) -> Prepared:
-    """`version` is that of the sieve, whose stop it shares; 0 is today's."""
+    """`version` is that of the sieve, whose stopping rule it shares; 0 is today's."""
     if problem.assumption.rows_are_past:
         return history.set_up(problem, threshold, cell_noise, in_turn=True)
     if threshold is not None or cell_noise is not None:

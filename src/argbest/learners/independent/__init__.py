@@ -1,1 +1,1 @@
-"""Learners that assume nothing about how the arms' means are related."""
+"""Best-arm identification that assumes nothing about how the arms' means are related."""

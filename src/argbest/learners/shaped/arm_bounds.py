@@ -1,4 +1,4 @@
-"""Each arm's rewards so far, with an interval for its mean that holds at all times."""
+"""Each arm's rewards so far, with a confidence sequence: an anytime-valid interval for its mean."""
 
 import math
 from typing import NamedTuple

@@ -64,7 +64,7 @@ class CoinReplies:
         won = counts @ (self._exact[states] * self._good[:, answers].T)
         return tree, np.array([Fraction(part, self._whole) for part in won], dtype=object)
 
-    def ceiling(self, prior: Sequence[int]) -> Fraction:
+    def upper_bound(self, prior: Sequence[int]) -> Fraction:
         weighted = self._exact * np.array(prior, dtype=object)
         answers = np.unique(self._good.T[self._good.any(axis=0)], axis=0)
         stops = np.max([weighted[:, good].sum(axis=1) for good in answers], axis=0)

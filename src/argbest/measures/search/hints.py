@@ -1,4 +1,4 @@
-"""Raise the floor on expected pulls, by adding beliefs where the hints are worth most."""
+"""Raise the lower bound on expected pulls, by adding beliefs where the hints are worth most."""
 
 import functools
 import itertools

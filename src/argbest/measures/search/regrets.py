@@ -44,28 +44,28 @@ class RegretSearch:
         for row, line in enumerate(rewards):
             tops[max(line)] = tops.get(max(line), 0) | 1 << row
         self._tops = sorted(tops.items(), reverse=True)
-        self._floors: dict[State, float] = {}
+        self._lower_bounds: dict[State, float] = {}
         self._plans: dict[State, tuple[float, int, bool]] = {}  # Cost, arm, and whether it splits.
 
     def cost(self, rows: int, left: int, goal: float, arms: Sequence[int]) -> float:
-        """Return the cost of some policy if one is within `goal`, and else a floor above it.
+        """Return the cost of some policy if one is within `goal`, and else a lower bound above it.
 
         `arms` holds all that split the rows, and the best of those that do not.
         """
         state = rows, left
         if state in self._plans and self._plans[state][0] <= goal:
             return self._plans[state][0]
-        if self._floors.get(state, -math.inf) > goal:
-            return self._floors[state]
+        if self._lower_bounds.get(state, -math.inf) > goal:
+            return self._lower_bounds[state]
         if self._horizon - left > MAX_DEPTH or len(self._plans) > _MAX_REMEMBERED:
             raise OutOfReach
         cost, arm, splits = self._decide(rows, left, goal, arms)
         if cost <= goal:
             self._plans[state] = cost, arm, splits
         else:
-            if len(self._floors) > _MAX_REMEMBERED:
-                self._floors.clear()
-            self._floors[state] = cost
+            if len(self._lower_bounds) > _MAX_REMEMBERED:
+                self._lower_bounds.clear()
+            self._lower_bounds[state] = cost
         return cost
 
     def tree(self) -> Tree:
@@ -101,7 +101,7 @@ class RegretSearch:
         arms = [option.arm for option in options] + [arm for _, arm in steady]
         failed: list[tuple[int, float]] = []
         for option in options:
-            worst = option.hope if option.hope > goal else _known_floor(option, failed)
+            worst = option.hope if option.hope > goal else _known_lower_bound(option, failed)
             if worst <= goal and not all(self._can_finish(o[1], left - 1) for o in option.outcomes):
                 continue
             for _, part, reward in option.outcomes:
@@ -133,15 +133,15 @@ class RegretSearch:
         return sorted(options), sorted(steady)[-1:]
 
 
-def _known_floor(option: _Option, failed: list[tuple[int, float]]) -> float:
+def _known_lower_bound(option: _Option, failed: list[tuple[int, float]]) -> float:
     """A set costs at least as much as any subset of it."""
-    floors = (
-        floor - reward
+    lower_bounds = (
+        lower_bound - reward
         for _, part, reward in option.outcomes
-        for known, floor in failed
+        for known, lower_bound in failed
         if known & part == known
     )
-    return max(floors, default=-math.inf)
+    return max(lower_bounds, default=-math.inf)
 
 
 def _hardest_first(outcome: tuple[int, int, int]) -> tuple[int, int]:

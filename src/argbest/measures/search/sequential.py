@@ -11,7 +11,7 @@ from argbest.core.problem import Problem
 from argbest.measures.search.hints import Hinted
 from argbest.measures.search.plans import Plans
 from argbest.measures.search.prices import Prices, Record, ascend, best_mixture
-from argbest.measures.sequential_checks import Machine, Relaxation, proved_floor
+from argbest.measures.sequential_checks import Machine, Relaxation, proved_lower_bound
 from argbest.solvers.search.limit import Limit, OutOfReach
 
 _FIRST_SAMPLE, _MOST_SAMPLED = 100, 6000
@@ -58,10 +58,10 @@ class Search:
                 if (slow := count < size) and count < _MOST_SAMPLED:
                     self._plans.add(self._hinted.graph.beliefs, count)
                 if idle or slow or self.upper == math.inf or len(self._plans.beliefs) < wanted:
-                    self._lower_ceiling(slack)
+                    self._improve_upper_bound(slack)
                 size = min(most, max(_FIRST_BELIEFS, int(count * (1 + _GRAPH_GROWTH))))
                 idle = 0 if self._hinted.grow(self._prices, size) else idle + 1
-                self._raise_floor(slack)
+                self._improve_lower_bound(slack)
                 if self.upper <= self.lower * (1 + _ROOM * accuracy):
                     polished += 1
                     small = len(self._hinted.graph.values) < _FIRST_BELIEFS
@@ -69,7 +69,7 @@ class Search:
                     if exact or not small or polished > _POLISHING_STAGES:
                         return
 
-    def _lower_ceiling(self, slack: float) -> None:
+    def _improve_upper_bound(self, slack: float) -> None:
         """Sample more beliefs for the plans, and seek the prices at which they mix best."""
         plans = self._plans
         plans.slack = slack
@@ -121,7 +121,7 @@ class Search:
         """Guess how many pulls a run takes, and so how many rounds a gain takes to spread."""
         return 1 + float(self._prices.errors.sum()) * math.log(1 / self._problem.delta)
 
-    def _raise_floor(self, slack: float) -> None:
+    def _improve_lower_bound(self, slack: float) -> None:
         prices = ascend(
             lambda prices: [self._hinted.solve(prices, 3 * slack)[1]],
             self._prices,
@@ -132,8 +132,8 @@ class Search:
             reach=0.1,
         )
         found = self._hinted.certificate(prices, slack / 10)
-        if (floor := proved_floor(self._problem, found, average=self._average)) > self.lower:
-            self.lower, self.relaxation = floor, found
+        if (bound := proved_lower_bound(self._problem, found, average=self._average)) > self.lower:
+            self.lower, self.relaxation = bound, found
 
 
 def _first_prices(problem: Problem) -> Prices:

@@ -2,7 +2,7 @@
 
 The program has one equation for each row of the table, and one variable for each known belief. It
 is solved some hundred thousand times, which is why it does not go to HiGHS. Nothing rests on its
-accuracy: `sequential_checks.proved_floor` takes any mixture for what it is worth.
+accuracy: `sequential_checks.proved_lower_bound` takes any mixture for what it is worth.
 """
 
 from typing import NamedTuple

@@ -71,11 +71,11 @@ class Surprises:
         self._room, self._limit = scale * scale, limit
         self._seen: set[int] = set()
         self.best: list[Surprise] = []
-        self.ceiling = min(self._wide.shape)
+        self.upper_bound = min(self._wide.shape)
         """No sequence is longer: each arm comes once, and uses up a pair."""
         if not (self._squares[~self._wide.T]).any():
             # No pair is merely near, so each arm splits one more class of identical rows.
-            self.ceiling = min(self.ceiling, max(0, len(np.unique(pairs[self._kept])) - 1))
+            self.upper_bound = min(self.upper_bound, max(0, len(np.unique(pairs[self._kept])) - 1))
 
     def dive(self) -> None:
         """Always take the arm that costs the close pairs least."""
@@ -97,7 +97,7 @@ class Surprises:
         """Make `best` the longest sequence, if any is longer than `beat`."""
         start = np.arange(len(self._wide)), np.zeros(len(self._wide), self._squares.dtype)
         stack = [(0, list[Surprise](), *start, -1)]
-        while stack and max(beat, len(self.best)) < self.ceiling:
+        while stack and max(beat, len(self.best)) < self.upper_bound:
             taken, path, close, used, arm = stack.pop()
             if arm >= 0:
                 path = [*path, self._surprise(arm, close)]

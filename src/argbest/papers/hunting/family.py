@@ -31,7 +31,7 @@ class Family(NamedTuple):
         return sorted(possible, key=math.prod)
 
     def fewest(self, shape: tuple[int, int]) -> int:
-        """Return a floor on the number of tables of a shape."""
+        """Return a lower bound on the number of tables of a shape."""
         return math.comb(self.values ** shape[1], shape[0]) // math.factorial(shape[1])
 
     def every(self, shape: tuple[int, int], most: int) -> list[Cells] | None:

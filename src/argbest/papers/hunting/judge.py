@@ -45,7 +45,7 @@ class Conjecture(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """`ratio` is a floor on the ratio of the sides, or -inf if they have none."""
+    """`ratio` is a lower bound on the ratio of the sides, or -inf if they have none."""
 
     status: Status
     ratio: float

@@ -99,7 +99,7 @@ def measure_page(measure: Measure, problem: Problem | None) -> Page:
         table_section(problem),
     ]
     details = [f"{measure.headline()}.", getattr(measure, "reason", "")]
-    guarantee = [("", _certainty(measure) + _premise(measure, problem))]
+    guarantee = [("", _certainty(measure) + _assumption(measure, problem))]
     return Page("Measure", _conclusion(measure), details, guarantee, sections, (), facts(problem))
 
 
@@ -188,7 +188,7 @@ def _certainty(measure: Measure) -> str:
     )
 
 
-def _premise(measure: Measure, problem: Problem | None) -> str:
+def _assumption(measure: Measure, problem: Problem | None) -> str:
     if problem is None or not problem.assumption.rows_are_truths or hasattr(measure, "weights"):
         return ""  # A design or a characteristic time takes a row as an instance, not as a class.
     return " It is about these scenarios alone, and says nothing of a truth that is none of them."

@@ -41,10 +41,10 @@ _MOST_TICKS = 15
 def pulls_against_eps(
     plan: Plan, *, eps: Sequence[Number] | None = None, ax: Axes | None = None
 ) -> Figure:
-    """Plan again at other values of eps, and draw the expected pulls between floor and ceiling.
+    """Plan again at other values of eps, and draw the expected pulls between lower and upper bound.
 
     By default these are twice and four times the plan's own, and half of it if that is cheap, with
-    at most 100 runs each. The ceiling is the least proven hard cap among the plan's bounds.
+    at most 100 runs each. The upper bound is the least proven hard cap among the plan's bounds.
 
     Args:
         plan: What `plan` returned.

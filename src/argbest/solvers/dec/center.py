@@ -101,8 +101,8 @@ class Dec(Measure):
             Step(step["kind"] == "conflict", indexed(step["scenarios"], table.scenarios))
             for step in self.proof or ()
         ]
-        floor = self.upper if self.proof is None else proved(steps, far, losses)
-        if not (attained(p, q, near, losses) <= self.upper and floor >= self.lower):
+        lower_bound = self.upper if self.proof is None else proved(steps, far, losses)
+        if not (attained(p, q, near, losses) <= self.upper and lower_bound >= self.lower):
             return False
         return self.inside == [table.scenarios[row] for row in np.flatnonzero(near.inside(q))]
 

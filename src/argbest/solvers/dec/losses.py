@@ -29,10 +29,10 @@ class Losses(Protocol):
     def solve(self, rows: Bools) -> Answer:
         """Return the p that is best against the worst of these rows."""
 
-    def ceiling(self, p: Mixture, rows: Bools) -> Fraction:
+    def upper_bound(self, p: Mixture, rows: Bools) -> Fraction:
         """Return the largest loss of p in these rows."""
 
-    def floor(self, hard: Mixture) -> Fraction:
+    def lower_bound(self, hard: Mixture) -> Fraction:
         """Return the least loss of any arm against a mixture of rows."""
 
 
@@ -46,10 +46,10 @@ class Misses:
     def solve(self, rows: Bools) -> Answer:
         return self._solved(rows.tobytes())
 
-    def ceiling(self, p: Mixture, rows: Bools) -> Fraction:
+    def upper_bound(self, p: Mixture, rows: Bools) -> Fraction:
         return 1 - coverage(self.good[rows], p)[0] if rows.any() else Fraction(0)
 
-    def floor(self, hard: Mixture) -> Fraction:
+    def lower_bound(self, hard: Mixture) -> Fraction:
         return 1 - coverage(self.good.T, hard)[1]
 
     def _solve(self, marks: bytes) -> Answer:

@@ -86,10 +86,10 @@ class _Gaps:
     def solve(self, rows: Bools) -> Answer:
         return self._solved(tuple(np.flatnonzero(rows).tolist()))
 
-    def ceiling(self, p: Mixture, rows: Bools) -> Fraction:
+    def upper_bound(self, p: Mixture, rows: Bools) -> Fraction:
         return max(self._gaps[rows][:, list(p)] @ list(p.values()), default=Fraction(0))
 
-    def floor(self, hard: Mixture) -> Fraction:
+    def lower_bound(self, hard: Mixture) -> Fraction:
         return min(list(hard.values()) @ self._gaps[list(hard)])
 
     def _solve(self, rows: tuple[int, ...]) -> Answer:

@@ -93,25 +93,25 @@ def search(
 
 def proved(proof: Sequence[Step], distances: Distances, losses: Losses) -> Fraction:
     """Return the lower bound that a proof establishes, without a solver. A broken one gives 0."""
-    floors = []
+    lower_bounds = []
     waiting: list[_Case] = [((), ())]
     for conflict, rows in proof:
         if not (waiting and is_mixture(rows, len(distances.rough))):
             return Fraction(0)
         case = waiting.pop()
         if not conflict:
-            floors.append(losses.floor(rows))
+            lower_bounds.append(losses.lower_bound(rows))
             waiting += _further(case, rows)
         elif not (rows.keys() <= set(case[0]) and distances.conflicts(rows)):
             return Fraction(0)
-    return Fraction(0) if waiting else min(floors)
+    return Fraction(0) if waiting else min(lower_bounds)
 
 
 def attained(p: Mixture, q: Mixture, distances: Distances, losses: Losses) -> Fraction | float:
     """Return the upper bound that p and q establish, without a solver."""
     arms = distances.rough.shape[1]
     valid = is_mixture(p, arms) and is_mixture(q, arms)
-    return losses.ceiling(p, distances.inside(q)) if valid else math.inf
+    return losses.upper_bound(p, distances.inside(q)) if valid else math.inf
 
 
 def _further(case: _Case, hard: Iterable[int]) -> list[_Case]:

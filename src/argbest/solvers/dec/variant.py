@@ -61,8 +61,8 @@ class DecCurve(Result):
 
     Attributes:
         radii: In rising order.
-        lower: A floor at each radius.
-        upper: A ceiling at each radius.
+        lower: A lower bound at each radius.
+        upper: An upper bound at each radius.
         points: Each radius's own certificate.
     """
 

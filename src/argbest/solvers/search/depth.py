@@ -27,13 +27,13 @@ class DepthSearch:
     def __init__(self, sets: Bitsets, limit: Limit, allowed: Filter | None = None) -> None:
         self.sets, self.limit, self.allowed = sets, limit, allowed
         self.arms = sets.arms if allowed is None else list(sets.space.arms)
-        self._needs: dict[int, int] = {}  # A floor on the pulls.
+        self._needs: dict[int, int] = {}  # A lower bound on the pulls.
         self._found: dict[int, tuple[int, int]] = {}  # Pulls that suffice, and the first arm.
         self._entries = _MEMORY // (120 + len(sets.space.rows) // 7)
         self._rare = [sets.everyone ^ max(cells, key=int.bit_count) for cells in sets.cells]
         self._leaves = self._most_leaves()
 
-    def floor(self, most: int) -> tuple[int, int]:
+    def lower_bound(self, most: int) -> tuple[int, int]:
         """Return pulls, up to `most`, that counting shows some set of rows to need, and the set."""
         everyone = self.sets.everyone
         return max(
@@ -132,8 +132,8 @@ class DepthSearch:
         splits = [[part.bit_count() for part in sets.split(rows, arm)] for arm in arms]
         self.limit.spend(sum(map(len, splits)))
         one_answer = max([(served & rows).bit_count() for served in sets.served])
-        ceilings = islice(most_served(splits, one_answer), most)
-        return next((pulls for pulls, served in enumerate(ceilings) if served >= size), most)
+        upper_bounds = islice(most_served(splits, one_answer), most)
+        return next((pulls for pulls, served in enumerate(upper_bounds) if served >= size), most)
 
     def _most_leaves(self) -> list[int]:
         """For each depth, the most rivals that any tree can serve. A solved cell holds one."""

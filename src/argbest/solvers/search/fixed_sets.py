@@ -24,7 +24,7 @@ _COMPARED_CELLS = 50_000_000
 
 
 def smallest_set(sure: Sure, limit: Limit) -> Sure:
-    """Return a floor, and a tree on the fewest arms whose rewards always settle the answer.
+    """Return a lower bound, and a tree on the fewest arms whose rewards always settle the answer.
 
     Unsolved rows are a conflict: the set must hold an arm that splits them. An integer program
     hits the conflicts known so far, and whatever its answer leaves unsolved gives new ones.
@@ -38,8 +38,8 @@ def smallest_set(sure: Sure, limit: Limit) -> Sure:
             best = _pruned(sets, best, limit)
             hitting = _HittingSet(sets, limit)
         while lower < len(best):
-            floor, chosen = hitting.solve()
-            lower = max(lower, floor)
+            lower_bound, chosen = hitting.solve()
+            lower = max(lower, lower_bound)
             best = min(best, _pruned(sets, hitting.completed(chosen), limit), key=len)
     return Sure(lower, _tree_on(sets, best, np.ones(len(sets.space.rows))), sure.search)
 
@@ -85,15 +85,15 @@ class _HittingSet:
         self._program.add_rows(self._closest_pairs(), lower=1.0)
 
     def solve(self) -> tuple[int, list[int]]:
-        """Return a floor on the size of a set that hits every known conflict, and the best set."""
+        """Return a lower bound on the size of a set that hits all known conflicts, and the best."""
         self._limit.spend(1000)
         highs = self._program.highs
         self._program.set(time_limit=min(1e9, 0.9 * self._limit.seconds))
         in_threads([self._program.run], halt=highs.cancelSolve)  # So that Ctrl-C is heard.
         bound = highs.getInfo().mip_dual_bound
         finished = highs.getModelStatus().name in ("kOptimal", "kTimeLimit")
-        floor = math.ceil(bound - 1e-6) if finished and math.isfinite(bound) else 0
-        return floor, [self._sets.arms[i] for i in np.flatnonzero(self._program.x > 0.5)]
+        lower_bound = math.ceil(bound - 1e-6) if finished and math.isfinite(bound) else 0
+        return lower_bound, [self._sets.arms[i] for i in np.flatnonzero(self._program.x > 0.5)]
 
     def completed(self, chosen: list[int]) -> list[int]:
         """Add arms until nothing is unsolved, and note the conflicts met on the way."""
@@ -154,6 +154,6 @@ class FixedReplies:
         tree = _tree_on(self._sets, self._choices[best], prior)
         return tree, self._sets.space.wins(tree)
 
-    def ceiling(self, prior: Sequence[int]) -> Fraction:
+    def upper_bound(self, prior: Sequence[int]) -> Fraction:
         served = exact_stops(self._inside, self._sets.space.good, prior)
         return Fraction(int(np.add.reduceat(served[self._cells], self._starts).max()), sum(prior))

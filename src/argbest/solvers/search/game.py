@@ -33,7 +33,7 @@ class Replies(Protocol):
     def reply(self, prior: Floats) -> Column:
         """Return a tree that does well when rows are drawn from the prior."""
 
-    def ceiling(self, prior: Sequence[int]) -> Fraction:
+    def upper_bound(self, prior: Sequence[int]) -> Fraction:
         """Return, exactly, a chance of success that no tree beats under these weights."""
 
 
@@ -70,14 +70,14 @@ class _Game:
     def __init__(self, replies: Replies, start: list[Column]) -> None:
         self.master, self._replies = _Master(start), replies
         self._rows = len(start[0][1])
-        self._hardest, self._ceiling = np.full(self._rows, 1 / self._rows), math.inf
+        self._hardest, self._upper_bound = np.full(self._rows, 1 / self._rows), math.inf
 
     def improve(self, enough: float, hopeless: float, limit: Limit) -> None:
         """Add trees until the value is `enough`, is shown to be below `hopeless`, or is final."""
         master, stalled = self.master, 0
         with contextlib.suppress(OutOfReach):
             while master.value < enough and (column := self._better_column()):
-                if self._replies.exhaustive and self._ceiling < hopeless:
+                if self._replies.exhaustive and self._upper_bound < hopeless:
                     break
                 # Greedy trees prove nothing, but a long run of poor ones bodes ill.
                 stalled = stalled + 1 if column[1].astype(float) @ master.prior < hopeless else 0
@@ -90,7 +90,7 @@ class _Game:
         """Confirm both bounds in rationals."""
         weights, prior = self.master.exactly(precise=precise)
         priors = [prior, [1] * self._rows, _whole(self._hardest)]
-        upper, prior = min(((self._replies.ceiling(p), p) for p in priors), key=lambda x: x[0])
+        upper, prior = min(((self._replies.upper_bound(p), p) for p in priors), key=lambda x: x[0])
         total, columns = sum(weights.values()), self.master.columns
         mixed: Any = sum(columns[i][1].astype(object) * weight for i, weight in weights.items())
         mixture = tuple((Fraction(weight, total), columns[i][0]) for i, weight in weights.items())
@@ -102,8 +102,8 @@ class _Game:
         for prior in (_SMOOTHING * self._hardest + (1 - _SMOOTHING) * last, last):
             column = self._replies.reply(prior)
             chances = column[1].astype(np.float64)
-            if chances @ prior < self._ceiling:
-                self._hardest, self._ceiling = prior, chances @ prior
+            if chances @ prior < self._upper_bound:
+                self._hardest, self._upper_bound = prior, chances @ prior
             if chances @ last > self.master.value + _CLOSE:
                 return column
         return None

@@ -15,7 +15,7 @@ from argbest.solvers.search.replies import (
     ExactReplies,
     GreedyReplies,
     answers_alone,
-    counted_ceilings,
+    counted_upper_bounds,
 )
 from argbest.solvers.search.space import Space
 from argbest.solvers.search.sure import Sure
@@ -79,9 +79,9 @@ def fewest_pulls(
     guess = without_pulls(space)
     best.learn(0, guess, target)
     for prior in _priors(space, guess):
-        ceilings = itertools.islice(counted_ceilings(space, prior), best.upper)
-        if (floor := sum(ceiling < target for ceiling in ceilings)) > best.lower:
-            best.lower, best.prior = floor, prior
+        upper_bounds = itertools.islice(counted_upper_bounds(space, prior), best.upper)
+        if (lower_bound := sum(upper_bound < target for upper_bound in upper_bounds)) > best.lower:
+            best.lower, best.prior = lower_bound, prior
     with contextlib.suppress(OutOfReach):
         stage = limit.share(0.7 if adaptive else 1)
         while sure.search is not None and (pulls := best.lower) < best.upper:
@@ -90,7 +90,7 @@ def fewest_pulls(
                 break
     unreached = best.lower - 1
     while adaptive and _is_modest(space) and unreached + 1 < best.upper and not limit.is_spent:
-        # Counting is often tight, so try the floor before bisecting.
+        # Counting is often tight, so try the lower bound before bisecting.
         first = unreached < best.lower
         pulls = best.lower if first else (unreached + best.upper + 1) // 2
         stage = limit.share(1 if unreached + 2 == best.upper else 0.5)
@@ -107,7 +107,7 @@ def best_chance(space: Space, sure: Sure, pulls: int, limit: Limit) -> Value:
     if pulls == 0:
         return best
     best.upper, best.prior = min(
-        (next(itertools.islice(counted_ceilings(space, prior), pulls, None)), prior)
+        (next(itertools.islice(counted_upper_bounds(space, prior), pulls, None)), prior)
         for prior in _priors(space, best)
     )
     if sure.search is not None:

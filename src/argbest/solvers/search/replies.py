@@ -25,7 +25,7 @@ def answers_alone(space: Space) -> list[Column]:
 
 
 class GreedyReplies:
-    """Greedy trees, with ceilings from counting. For games too large to write out."""
+    """Greedy trees, with upper bounds from counting. For games too large to write out."""
 
     exhaustive = False
 
@@ -51,11 +51,11 @@ class GreedyReplies:
         self._limit.spend(100 * len(tree) + self._space.good.size / 10)
         return tree, self._space.wins(tree)
 
-    def ceiling(self, prior: Sequence[int]) -> Fraction:
-        return next(itertools.islice(counted_ceilings(self._space, prior), self._pulls, None))
+    def upper_bound(self, prior: Sequence[int]) -> Fraction:
+        return next(itertools.islice(counted_upper_bounds(self._space, prior), self._pulls, None))
 
 
-def counted_ceilings(space: Space, prior: Sequence[int]) -> Iterator[Fraction]:
+def counted_upper_bounds(space: Space, prior: Sequence[int]) -> Iterator[Fraction]:
     """Yield a chance of success that no tree beats under these weights, for 0, 1, ... pulls."""
     total = sum(prior)
     weights = np.array(prior, dtype=np.int64 if total < 2**62 else object)
@@ -115,7 +115,7 @@ class ExactReplies:
 
         return grow(0, step), won
 
-    def ceiling(self, prior: Sequence[int]) -> Fraction:
+    def upper_bound(self, prior: Sequence[int]) -> Fraction:
         stops = exact_stops(self._inside, self._sets.space.good, prior)
         return Fraction(int(self._layers.values(stops[self._which])[0]), sum(prior))
 

@@ -100,7 +100,7 @@ def most_served(splits: Sequence[Sequence[int]], one_answer: int) -> Iterator[in
     """Yield, by counting, the most weight in which a tree can be right, for 0, 1, 2, ... pulls.
 
     `splits` holds, for each arm, the weight that gives each of its rewards, and no arm is good in
-    more than `one_answer`. Two ceilings hold. Each reward leads to a tree with one pull fewer.
+    more than `one_answer`. Two upper bounds hold. Each reward leads to a tree with one pull fewer.
     And the rows that give every arm's commonest reward along their path share one answer.
     """
     shapes = {tuple(sorted(split)) for split in splits}

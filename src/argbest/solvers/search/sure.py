@@ -33,7 +33,7 @@ class Sure:
 
 
 def shallowest_tree(space: Space, limit: Limit, enough: int | None = None) -> Sure:
-    """Lower the greedy tree's depth one pull at a time, and meanwhile raise the floor.
+    """Lower the greedy tree's depth one pull at a time, and meanwhile raise the lower bound.
 
     With `enough`, stop once it is known whether that many pulls suffice.
     """
@@ -42,7 +42,7 @@ def shallowest_tree(space: Space, limit: Limit, enough: int | None = None) -> Su
     with contextlib.suppress(OutOfReach):
         sets = Bitsets(space, limit)
         search = best.search = DepthSearch(sets, limit)
-        best.lower = max(best.lower, search.floor(best.upper)[0])
+        best.lower = max(best.lower, search.lower_bound(best.upper)[0])
         if enough is not None:
             if best.lower <= enough < best.upper:
                 _try_depth(best, search, enough, limit)
@@ -121,7 +121,7 @@ def _doubt(rows: int) -> float:
 
 
 def adversary(best: Sure, limit: Limit) -> list[Claim] | None:
-    """Return claims that prove the floor, each from earlier ones, unless there are too many."""
+    """Return claims that prove the lower bound, each from earlier ones, unless too many."""
     search = best.search
     if search is None:
         return None
@@ -144,7 +144,7 @@ def adversary(best: Sure, limit: Limit) -> list[Claim] | None:
         return rows
 
     try:
-        counted, rows = search.floor(best.lower)
+        counted, rows = search.lower_bound(best.lower)
         if counted == best.lower:
             return [(rows, counted)]
         prove(everyone, best.lower)

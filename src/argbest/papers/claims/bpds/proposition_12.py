@@ -26,7 +26,7 @@ def run(record: Record) -> None:
     queries = [query_complexity(problem).exact for problem in exact]
     gaps = [reward_gap(problem).value or 0.0 for problem in exact]
     noisy = [query_complexity(p.replace(noise=f"gaussian:{_SD}", delta=_DELTA)) for p in exact]
-    floors = [_floor(k // 2) for k in _SIZES]
+    floors = [_lower_bound(k // 2) for k in _SIZES]
     lower, upper = [bounds.lower for bounds in noisy], [bounds.upper for bounds in noisy]
     record.figures(
         f"The first k members; noisy pulls have sd {_SD}, and delta is {_DELTA}",
@@ -52,6 +52,6 @@ def run(record: Record) -> None:
     )
 
 
-def _floor(half: int) -> float:
+def _lower_bound(half: int) -> float:
     """Of 2m members, one succeeds in n pulls with chance at most 1/m + sqrt(n/(4m)) / sd."""
     return 4 * _SD**2 * half * (1 - _DELTA - 1 / half) ** 2

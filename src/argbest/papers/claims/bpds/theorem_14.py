@@ -41,7 +41,7 @@ def _simulate(record: Record) -> None:
         problem = Problem(gallery.informative(k=k), eps=0.1, delta=_DELTA, noise=Gaussian(sd))
         summaries.append(summary := trial(problem, "two-stage", max(k, 512), record.seed))
         rows.append(
-            (k, sd, *_schedule(k, sd), _floor(k, sd), summary.mean_pulls, summary.error_rate)
+            (k, sd, *_schedule(k, sd), _lower_bound(k, sd), summary.mean_pulls, summary.error_rate)
         )
     header = ["K", "sd", "on arm 0", "candidates", "on each", "floor", "pulls", "wrong"]
     record.figures("The learner two-stage, at delta 1/4", header, rows)
@@ -57,25 +57,28 @@ def _phase_diagram(record: Record) -> None:
     record.check(
         f"At all {len(grid)} points of the diagram, the budget lies between the floor and "
         "20 ln K times the floor.",
-        all(1 <= s.pulls / _floor(k, sd) <= 20 * math.log(k) for (k, sd), s in grid.items()),
+        all(1 <= s.pulls / _lower_bound(k, sd) <= 20 * math.log(k) for (k, sd), s in grid.items()),
     )
     record.check(
         "The floor is at least Lemma 20's K^(2/3) sd^2 / 3, and at least (K sd)^(2/3) / 2.",
         all(
-            _floor(k, sd) >= max(k ** (2 / 3) * sd**2 / 3, (k * sd) ** (2 / 3) / 2)
+            _lower_bound(k, sd) >= max(k ** (2 / 3) * sd**2 / 3, (k * sd) ** (2 / 3) / 2)
             for k, sd in grid
         ),
     )
     threshold = 1 / (8 * upper_quantile(_DELTA / 2))
     record.check(
         f"One query suffices up to sd {threshold:.4f}/K, and not at 0.4/K.",
-        all(_schedule(k, 0.999 * threshold / k).pulls == 1 < _floor(k, 0.4 / k) for k in _SIZES),
+        all(
+            _schedule(k, 0.999 * threshold / k).pulls == 1 < _lower_bound(k, 0.4 / k)
+            for k in _SIZES
+        ),
     )
 
 
 def _small_noise(record: Record) -> None:
     floors = {
-        c: [_floor(k, (c * (k * math.log(k)) ** (2 / 3)) ** -0.5) for k in _LARGE]
+        c: [_lower_bound(k, (c * (k * math.log(k)) ** (2 / 3)) ** -0.5) for k in _LARGE]
         for c in (1, 100, 10_000)
     }
     record.figures(
@@ -128,7 +131,7 @@ def _phase(k: int, schedule: Schedule) -> str:
     return "candidates once" if schedule.repeats == 1 else "candidates repeatedly"
 
 
-def _floor(k: int, sd: float) -> int:
+def _lower_bound(k: int, sd: float) -> int:
     """Return pulls that every learner needs. Both arguments are in docs/proofs/decoding.md."""
 
     def may_suffice(n: int) -> bool:

@@ -34,7 +34,7 @@ def run(record: Record) -> None:
     )
     decoder = [trial(_lock(d), "lock-decoder", 2000, record.seed, horizon=q) for d, q in pairs]
     ucb = [_ucb(d, q, record.seed) for d, q in pairs]
-    floors = [_regret_floor(d) for d in _DIFFICULTIES]
+    floors = [_regret_lower_bound(d) for d in _DIFFICULTIES]
     paid, kept = (list(map(mean_regret, summaries)) for summaries in (decoder, ucb))
     wrong = ([s.error_rate for s in summaries] for summaries in (decoder, ucb))
     record.figures(
@@ -89,7 +89,7 @@ def _ucb(d: int, horizon: int, seed: int) -> Summary:
     return trial(main, "ucb1", 2000, seed, horizon=horizon, compile=True)
 
 
-def _regret_floor(d: int) -> float:
+def _regret_lower_bound(d: int) -> float:
     """Lemma 26's argument, with the exact divergence in place of Pinsker's inequality."""
     eps1 = _steps(d)[0]
     return 2 * bernoulli_kl(1 - _DELTA, 1 / 2) * min(1 / 2 - eps1, 1 / 4) / eps1**2

@@ -8,7 +8,7 @@ from argbest.core.problem import Problem
 from argbest.learners.fixed.shortlist import covering_draws
 from argbest.papers.claims.experiments import budget, near_ties, rising, trial
 from argbest.papers.claims.record import Record
-from argbest.solvers.floors import binary_floor, gaussian_floor
+from argbest.solvers.floors import binary_lower_bound, gaussian_lower_bound
 
 STATEMENT = """The kind of noise does not change which classes can be learned. Under binary,
 Gaussian, Poisson, geometric or any noise of bounded variance, they are those with gamma above 0 at
@@ -20,7 +20,7 @@ _LAWS = ["binary", "gaussian", "poisson", "geometric", "student", "spikes"]
 
 
 def run(record: Record) -> None:
-    """Learn one class under each law, and show each law's floor rising as gamma falls."""
+    """Learn one class under each law, and show each law's lower bound rising as gamma falls."""
     _rare_spikes(record)
     problem = Problem(near_ties(3), eps=0.1, delta=_DELTA, noise="variance:1")
     runs = [trial(problem, "algorithm-2", 240, record.seed, law=law) for law in _LAWS]
@@ -40,8 +40,8 @@ def run(record: Record) -> None:
     )
     gammas = [10.0**-power for power in (1, 3, 6, 12)]
     floors = {
-        "binary": [binary_floor(gamma, _DELTA) for gamma in gammas],
-        "Gaussian, sd 1": [gaussian_floor(gamma, _DELTA, 1.0, 0.5) for gamma in gammas],
+        "binary": [binary_lower_bound(gamma, _DELTA) for gamma in gammas],
+        "Gaussian, sd 1": [gaussian_lower_bound(gamma, _DELTA, 1.0, 0.5) for gamma in gammas],
     }
     for name, ratio in zip(("Poisson", "geometric"), ratios, strict=True):
         floors[name] = [math.ceil(math.log((1 - _DELTA) / gamma, ratio)) for gamma in gammas]

@@ -8,7 +8,7 @@ from argbest.core.problem import Problem
 from argbest.engine.summary import Summary
 from argbest.papers.claims.experiments import gamma, near_ties, rising, trial
 from argbest.papers.claims.record import Record
-from argbest.solvers.floors import binary_floor
+from argbest.solvers.floors import binary_lower_bound
 
 STATEMENT = """A class can be learned under arbitrary noise exactly when its maximin volume gamma is
 above 0 at every eps."""
@@ -20,7 +20,7 @@ _UNLEARNABLE = ["singletons", "f2"]
 
 
 def run(record: Record) -> None:
-    """Learn the classes with gamma above 0, and show the floor passing every bound on the rest."""
+    """Learn the classes with gamma above 0, and show the lower bound diverging on the rest."""
     gammas = {n: [gamma(gallery.load(n), e) for e in _EPS] for n in _LEARNABLE + _UNLEARNABLE}
     header = ["class", *(f"eps = {eps}" for eps in _EPS)]
     record.figures("gamma", header, [(name, *values) for name, values in gammas.items()])
@@ -37,7 +37,7 @@ def run(record: Record) -> None:
 
     sizes = [4, 16, 64, 256]
     parts = [gamma(gallery.singletons(k=size), _EPS[-1]) for size in sizes]
-    floors = [binary_floor(part, _DELTA) for part in parts]
+    floors = [binary_lower_bound(part, _DELTA) for part in parts]
     record.figures(
         "Finite parts of the singletons, each no harder than the whole",
         ["arms", "gamma", "floor on pulls"],

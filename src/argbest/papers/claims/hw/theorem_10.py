@@ -8,7 +8,7 @@ from argbest import gallery
 from argbest.core.problem import Problem
 from argbest.papers.claims.experiments import budget, gamma, rising, trial
 from argbest.papers.claims.record import Record
-from argbest.solvers.floors import gaussian_floor
+from argbest.solvers.floors import gaussian_lower_bound
 
 STATEMENT = """Gaussian noise is no easier in this respect: a learner needs at least about
 log(1/gamma) pulls, so a class with gamma = 0 cannot be learned."""
@@ -17,9 +17,9 @@ _EPS, _DELTA = 0.25, 0.05
 
 
 def run(record: Record) -> None:
-    """Set the floor against the true complexity of two arms, and against the descent on trees."""
+    """Set the lower bound against two arms' true complexity, and the descent on trees."""
     rows = [
-        (sd, delta, gaussian_floor(0.5, delta, sd, 0.5), _two_arm_complexity(sd, delta))
+        (sd, delta, gaussian_lower_bound(0.5, delta, sd, 0.5), _two_arm_complexity(sd, delta))
         for sd, delta in itertools.product((0.5, 1.0, 3.0), (0.05, 0.001))
     ]
     record.figures(
@@ -32,7 +32,7 @@ def run(record: Record) -> None:
     depths, floors, ceilings, runs = [1, 2, 4, 8], [], [], []
     for depth in depths:
         problem = Problem(gallery.tree(depth=depth), eps=_EPS, delta=_DELTA, noise="gaussian:1")
-        floors.append(gaussian_floor(float(gamma(problem.table, _EPS)), _DELTA, 1.0, 0.5))
+        floors.append(gaussian_lower_bound(float(gamma(problem.table, _EPS)), _DELTA, 1.0, 0.5))
         ceilings.append(budget(problem, "descent"))
         runs.append(trial(problem, "descent", 512, record.seed))
     record.figures(
@@ -48,7 +48,7 @@ def run(record: Record) -> None:
 
     powers = [1, 2, 4, 8, 16, 32, 64, 128, 256]
     series = {
-        "floor": [gaussian_floor(2.0**-power, _DELTA, 1.0, 0.5) for power in powers],
+        "floor": [gaussian_lower_bound(2.0**-power, _DELTA, 1.0, 0.5) for power in powers],
         "8 ln(1/gamma)": [8 * power * math.log(2) for power in powers],
     }
     record.lines("The Gaussian floor at sd 1", ("log2(1/gamma)", "pulls"), powers, series, log="xy")

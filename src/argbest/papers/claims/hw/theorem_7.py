@@ -8,7 +8,7 @@ from argbest.core.problem import Problem
 from argbest.measures import query_complexity
 from argbest.papers.claims.experiments import budget, gamma, trial
 from argbest.papers.claims.record import Record
-from argbest.solvers.floors import binary_floor
+from argbest.solvers.floors import binary_lower_bound
 
 STATEMENT = """gamma does not fix the query complexity. For eps below 1/3, trees with one gamma need
 anything from about log(1/gamma) pulls to about 1/gamma, as their buckets grow."""
@@ -17,14 +17,14 @@ _EPS, _DELTA, _LEVELS = Fraction(1, 4), Fraction(1, 10), 8
 
 
 def run(record: Record) -> None:
-    """Trade depth for bucket size at gamma = 1/256, with a floor and a ceiling for each tree."""
+    """Trade depth for bucket size at gamma = 1/256, and bound each tree's pulls from both sides."""
     rows = []
     for depth in range(_LEVELS, -1, -1):
         bucket = 2 ** (_LEVELS - depth)
         table = gallery.tree(depth=depth, bucket=bucket)
         problem = Problem(table, eps=_EPS, delta=_DELTA, noise="bernoulli")
         volume = gamma(table, _EPS)
-        floor = max(binary_floor(volume, _DELTA), math.ceil((1 - _DELTA) * bucket - 1))
+        floor = max(binary_lower_bound(volume, _DELTA), math.ceil((1 - _DELTA) * bucket - 1))
         exact = trial(problem.replace(noise="none"), "descent", 2**_LEVELS, record.seed)
         noisy = trial(problem, "descent", 2**_LEVELS, record.seed)
         record.check_errors(f"The descent at depth {depth}", [noisy], float(_DELTA))

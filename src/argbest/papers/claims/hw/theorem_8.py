@@ -21,7 +21,7 @@ _EPS, _DELTA = Fraction(1, 4), Fraction(1, 10)
 
 
 def run(record: Record) -> None:
-    """Try every fixed set of pulls on a small tree, then set its floor against the descent."""
+    """Try every fixed set of pulls on a small tree, then set that bound against the descent."""
     small = gallery.tree(depth=3)
     patterns = [_most_patterns(small, pulls) for pulls in range(6)]
     record.figures(
@@ -44,7 +44,7 @@ def run(record: Record) -> None:
         problem = Problem(gallery.tree(depth=depth), eps=_EPS, delta=_DELTA, noise="bernoulli")
         runs.append(trial(problem, "descent", 256, record.seed))
         exact = budget(problem.replace(noise="none"), "descent")
-        rows.append((depth, 2**depth, exact, budget(problem, "descent"), _floor(depth)))
+        rows.append((depth, 2**depth, exact, budget(problem, "descent"), _lower_bound(depth)))
     header = ["depth", "1/gamma", "descent, exact", "descent, Bernoulli", "fixed pulls, at least"]
     record.figures(f"Worst-case pulls at delta = {_DELTA}", header, rows)
     record.check_errors("The descent under Bernoulli rewards", runs, float(_DELTA))
@@ -104,7 +104,8 @@ def _mixtures(record: Record) -> None:
     rows = []
     for depth in (1, 2, 3):
         problem = Problem(gallery.tree(depth=depth), eps=_EPS, delta=_DELTA, noise="none")
-        rows.append((depth, settled(query_complexity(problem, non_adaptive=True)), _floor(depth)))
+        least = settled(query_complexity(problem, non_adaptive=True))
+        rows.append((depth, least, _lower_bound(depth)))
     caption = f"The least fixed pulls at delta = {_DELTA}, with exact rewards"
     record.figures(caption, ["depth", "best mixture of sets", "the patterns' floor"], rows)
     record.check(
@@ -113,7 +114,7 @@ def _mixtures(record: Record) -> None:
     )
 
 
-def _floor(depth: int) -> int:
+def _lower_bound(depth: int) -> int:
     """Return the least t with (2t + 1) gamma >= 1 - delta."""
     return math.ceil(((1 - _DELTA) * 2**depth - 1) / 2)
 

@@ -14,7 +14,7 @@ from argbest.jit import jitable
 from argbest.learners.draws import draw_cumulative
 from argbest.learners.protocol import MISFIT, NO_ARM, RUNNING, Prepared, Recipe
 from argbest.measures import sample_complexity
-from argbest.measures.sequential_checks import ANSWER, Machine, proved_ceilings
+from argbest.measures.sequential_checks import ANSWER, Machine, proved_upper_bounds
 from argbest.solvers.search.limit import Limit
 
 _WORK = 5e6
@@ -117,7 +117,7 @@ def prepare(problem: Problem, *, file: str | None = None, machine: Any = None) -
                 f"longer search might find one with as few as {found.lower:.4g}. Try: {longer}.",
             )
     given = sample_complexity.machine_from_dict(machine if file is None else _read(file))
-    if (error := max(proved_ceilings(problem, given)[1])) > problem.exact_delta:
+    if (error := max(proved_upper_bounds(problem, given)[1])) > problem.exact_delta:
         raise InputError(
             f"In some scenario this machine may be wrong with chance {float(error):g}, which is "
             f"above delta ({problem.delta:g}). Use the table, eps and delta that it was made for."
