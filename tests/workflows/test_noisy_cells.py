@@ -12,8 +12,7 @@ import argbest as ab
 from argbest.core.table import Replicates
 from argbest.learners import registry
 from argbest.learners.history.cells import cell_errors
-from argbest.learners.history.mixtures import hardest_mixture
-from argbest.learners.history.population import hardest_population
+from argbest.learners.history.population import hardest_mixture, hardest_population
 from argbest.workflows import calibration
 from argbest.workflows.calibration import calibrate
 from argbest.workflows.folds import in_own_units

@@ -74,6 +74,26 @@ def overwrite(target: Any, source: Any) -> None:
         target.flat[index] = source.flat[index]
 
 
+@jitable
+def argmax(values: Any) -> int:
+    """Return the place of the first largest value, without the array reduction."""
+    best = 0
+    for place in range(1, len(values)):
+        if values[place] > values[best]:
+            best = place
+    return best
+
+
+@jitable
+def argmin(values: Any) -> int:
+    """Return the place of the first smallest value, likewise."""
+    best = 0
+    for place in range(1, len(values)):
+        if values[place] < values[best]:
+            best = place
+    return best
+
+
 def is_jitable(value: object) -> bool:
     """Tell whether this object's methods can run compiled."""
     if type(value) not in _classes:

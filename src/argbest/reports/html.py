@@ -19,7 +19,7 @@ from argbest.errors import InputError
 from argbest.measures import DecCurve
 from argbest.papers.claims.reproduce import Reproduction
 from argbest.reports.page import MOST_ROWS, Page
-from argbest.reports.pages import papers, plans, runs, studies
+from argbest.reports.pages import papers, runs, studies
 from argbest.results import Result, learners_notes, printable
 from argbest.solvers.result import Measure
 from argbest.studies.asking import Asked
@@ -30,7 +30,7 @@ from argbest.workflows.plan_result import Plan
 from argbest.workflows.simulate import Simulation
 
 _PAGES: dict[type[Result], Callable[[Any, Any], Page]] = {
-    Plan: plans.plan_page,
+    Plan: runs.plan_page,
     Simulation: runs.simulation_page,
     Backtest: runs.backtest_page,
     Status: studies.status_page,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from argbest.core.arms import Floats, Ints
-from argbest.jit import jitable, lanes
+from argbest.jit import argmax, jitable, lanes
 from argbest.learners.history.belief import LOG_WEIGHT, MEAN, VARIANCE, Belief
 
 _CHALLENGERS = 10
@@ -45,10 +45,7 @@ class ErrorChance(NamedTuple):
             weight, mean = self.weight[part], belief.arms[part, MEAN]
             for arm in lanes(len(expected)):
                 expected[arm] += weight * mean[arm]
-        leader, risk = 0, 0.0
-        for arm in range(len(expected)):
-            if expected[arm] > expected[leader]:
-                leader = arm
+        leader, risk = argmax(expected), 0.0
         for part in range(len(self.weight)):
             if self.weight[part] > self.least_weight:
                 risk += self.weight[part] * self.within(belief, part, leader)

@@ -8,7 +8,7 @@ import numpy as np
 from argbest.core.arms import Ints
 from argbest.core.problem import Problem
 from argbest.inference.arm_stats import ArmStats
-from argbest.jit import jitable
+from argbest.jit import argmin, jitable
 from argbest.learners.independent.preparing import all_good, any_arm, read_threshold
 from argbest.learners.protocol import NO_ARM, RUNNING, Prepared
 from argbest.learners.records import Record, clear, record
@@ -61,7 +61,7 @@ class Chernoff(NamedTuple):
         state["leader"], state["verdict"] = NO_ARM, RUNNING
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        return self.sampler.choose(self, rng) if self.all_seen() else self.least_asked(), 1
+        return self.sampler.choose(self, rng) if self.all_seen() else argmin(self.asked), 1
 
     def reserve(self, arm: int, count: int) -> None:
         if self.all_seen():
@@ -96,13 +96,6 @@ class Chernoff(NamedTuple):
 
     def pulls_asked(self) -> int:
         return self.state[0]["asked"]
-
-    def least_asked(self) -> int:
-        least = 0
-        for arm in range(len(self.asked)):
-            if self.asked[arm] < self.asked[least]:
-                least = arm
-        return least
 
     def cost(self, rival: int, pulls: int, rival_pulls: int) -> float:
         """Return the log-likelihood ratio against the rival being eps above the leader."""

@@ -22,7 +22,7 @@ from argbest.inference.bets import (
     expected_edge,
     unbounded_bet,
 )
-from argbest.jit import jitable
+from argbest.jit import argmax, jitable
 from argbest.learners.elimination import ONE, Round
 from argbest.learners.independent.standings import Standings
 from argbest.learners.protocol import RUNNING
@@ -148,10 +148,7 @@ class Race(NamedTuple):
                 self.round.demand(active.members[place], self.round.quotas[active.members[place]])
 
     def settle_opening(self) -> None:
-        top = 0
-        for arm in range(len(self.variances)):
-            if self.round.sums[arm] > self.round.sums[top]:
-                top = arm
+        top = argmax(self.round.sums)
         for arm in range(len(self.variances)):
             lead = self.round.sums[top] - self.round.sums[arm]
             if arm != top and lead + self.standings.eps >= self.decisive:

@@ -9,7 +9,7 @@ from argbest.core.arms import Floats, Ints
 from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.exact import to_count
-from argbest.jit import allocating, jitable
+from argbest.jit import allocating, argmax, jitable
 from argbest.learners.draws import draw_index
 from argbest.learners.elimination import Schedule
 from argbest.learners.fixed.shortlist import MAX_BUDGET
@@ -68,12 +68,10 @@ class SequentialHalving(NamedTuple):
         return self.schedule.arms[0] if self.schedule.size() == 1 else RUNNING
 
     def leader(self) -> int:
-        schedule, best = self.schedule, 0
+        schedule = self.schedule
         if schedule.size() < len(self.sums) or schedule.size() == 1:
             return schedule.arms[0]
-        for place in range(schedule.blocks_told()):
-            if self.sums[place] > self.sums[best]:
-                best = place
+        best = argmax(self.sums[: schedule.blocks_told()])
         return schedule.arms[best] if schedule.told() else NO_ARM
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from argbest.core.arms import Floats
 from argbest.core.problem import Problem
-from argbest.jit import jitable
+from argbest.jit import argmin, jitable
 from argbest.learners.independent.chernoff import Chernoff, prepare_chernoff
 from argbest.learners.independent.preparing import NOISES
 from argbest.learners.protocol import ANY_ASSUMPTION, Prepared, Recipe
@@ -27,7 +27,7 @@ class TrackAndStop(NamedTuple):
         pass
 
     def choose(self, rule: Chernoff, rng: np.random.Generator) -> int:
-        arms, pulls, chosen = len(self.weights), rule.pulls_asked(), rule.least_asked()
+        arms, pulls, chosen = len(self.weights), rule.pulls_asked(), argmin(rule.asked)
         if rule.asked[chosen] < math.sqrt(pulls) - arms / 2:
             return chosen
         balance(rule.bounded, rule.stats.means, rule.eps, self.weights)

@@ -6,7 +6,7 @@ import numpy as np
 
 from argbest.core.arms import Bools, Floats, Ints, frozen
 from argbest.core.span import spanning_arms
-from argbest.jit import jitable
+from argbest.jit import argmax, jitable
 from argbest.learners.elimination import ONE, Audits, Round
 from argbest.learners.linear import algebra
 
@@ -46,10 +46,7 @@ class Design(NamedTuple):
     def revisit(self, surprise: Floats, quota: int) -> None:
         """Add the arms that fit worst, and use up their surprise."""
         for _ in range(len(self.basis) + 2):
-            worst = 0
-            for arm in range(len(surprise)):
-                if surprise[arm] > surprise[worst]:
-                    worst = arm
+            worst = argmax(surprise)
             if surprise[worst] > 2:
                 self.round.require(worst, quota)
             surprise[worst] = 0.0

@@ -6,7 +6,7 @@ import numpy as np
 
 from argbest.core.arms import Bools, Floats, Ints, frozen
 from argbest.inference.log_wealth import LogWealth
-from argbest.jit import jitable
+from argbest.jit import argmax, jitable
 from argbest.learners.linear.fit import Fit
 from argbest.learners.protocol import NO_ARM
 from argbest.learners.records import Record, record
@@ -53,10 +53,7 @@ class Rivals(NamedTuple):
     def elect(self, fit: Fit) -> None:
         """A new leader forfeits the credit for eps, so it must be well ahead or easier to prove."""
         state = self.state[0]
-        leader, best = state["leader"], 0
-        for arm in range(len(self.needs)):
-            if fit.means[arm] > fit.means[best]:
-                best = arm
+        leader, best = state["leader"], argmax(fit.means)
         if leader == NO_ARM:
             leader = best
         elif best != leader and self.recount(leader, fit.tolerance) > 0:

@@ -8,7 +8,7 @@ import numpy as np
 from argbest.core.arms import Floats, Ints
 from argbest.inference.bets import likely_edge
 from argbest.inference.log_wealth import LogWealth
-from argbest.jit import jitable
+from argbest.jit import argmax, jitable
 from argbest.learners.protocol import NO_ARM
 from argbest.learners.shaped.arm_bounds import ArmBounds
 from argbest.learners.shaped.curve import Curve
@@ -66,10 +66,7 @@ class Flanks(NamedTuple):
 
     def elect(self, curve: Curve, intervals: ArmBounds) -> int:
         """Choose the leader, and count its rivals. A change forfeits credit, so it must pay."""
-        leader, best, means = self.leader(), 0, curve.means
-        for place in range(len(means)):
-            if means[place] > means[best]:
-                best = place
+        leader, best, means = self.leader(), argmax(curve.means), curve.means
         if leader == NO_ARM:
             leader = best
         elif best != leader:

@@ -29,13 +29,6 @@ class PullCounts(NamedTuple):
         self.told[arm] += count
         self.sums[arm] += total
 
-    def least_asked(self) -> int:
-        best = 0
-        for arm in range(1, len(self.asked)):
-            if self.asked[arm] < self.asked[best]:
-                best = arm
-        return best
-
     def most_told(self) -> int:
         """Return the arm pulled most, with ties going to the larger sum."""
         best = 0

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from argbest.core.problem import Problem
-from argbest.jit import jitable
+from argbest.jit import argmin, jitable
 from argbest.learners.protocol import ANY_ASSUMPTION, KNOWN_SIZE, RUNNING, Prepared, Recipe
 from argbest.papers.learners.regret.pull_counts import PullCounts
 
@@ -33,7 +33,7 @@ class Thompson(NamedTuple):
                 wins = rng.standard_gamma(1.0 + total)
                 draw = wins / (wins + rng.standard_gamma(1.0 + pulls - total))
             elif pulls == 0:
-                return self.stats.least_asked(), 1
+                return argmin(self.stats.asked), 1
             else:
                 draw = (total + self.sd * math.sqrt(pulls) * rng.standard_normal()) / pulls
             if draw > top:

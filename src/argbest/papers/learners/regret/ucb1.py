@@ -7,7 +7,7 @@ import numpy as np
 
 from argbest.core.arms import Floats
 from argbest.core.problem import Problem
-from argbest.jit import jitable
+from argbest.jit import argmin, jitable
 from argbest.learners.protocol import ANY_ASSUMPTION, KNOWN_SIZE, RUNNING, Prepared, Recipe
 from argbest.learners.records import Record, clear, record
 from argbest.papers.learners.regret.pull_counts import PullCounts
@@ -40,7 +40,7 @@ class Ucb1(NamedTuple):
         streak = self.streak[0]
         state = self.state[0]
         if state["seen"] < len(self.means):
-            return self.stats.least_asked(), 1
+            return argmin(self.stats.asked), 1
         best, pulls = state["top"], state["pulls"]
         index = self.means[best] + streak["root"] * self.widths[best]
         if pulls < state["until"] and index > streak["rival"]:
