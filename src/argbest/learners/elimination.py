@@ -53,10 +53,12 @@ class ActiveSet(NamedTuple):
 
     def current(self) -> int:
         """Return the arm whose turn it is."""
-        return self.members[self.turn()]
+        return self.members[self.state[0]["turn"]]
 
     def advance(self) -> None:
-        self.turn_to(self.turn() + 1 if self.turn() + 1 < self.size() else 0)
+        state = self.state[0]
+        turn = state["turn"] + 1
+        state["turn"] = turn if turn < state["size"] else 0
 
 
 @jitable
@@ -180,38 +182,40 @@ class Schedule(NamedTuple):
     def size(self) -> int:
         return self.state[0]["size"]
 
-    def asked(self) -> int:
-        return self.state[0]["asked"]
-
     def told(self) -> int:
         return self.state[0]["told"]
 
-    def blocks_told(self) -> int:
-        return self.told() // self.state[0]["each"]
-
     def is_done(self) -> bool:
-        return self.told() >= self.size() * self.groups * self.state[0]["each"]
+        state = self.state[0]
+        return state["told"] >= state["size"] * self.groups * state["each"]
 
     def block_at(self, position: int) -> tuple[int, int]:
         """Return the arm due after this many pulls, and the pulls left in its block."""
-        each = self.state[0]["each"]
-        if position >= self.size() * self.groups * each:
+        state = self.state[0]
+        each = state["each"]
+        if position >= state["size"] * self.groups * each:
             return NO_ARM, 0
         return self.arms[position // (self.groups * each)], each - position % each
 
+    def blocks_told(self) -> int:
+        state = self.state[0]
+        return state["told"] // state["each"]
+
     def next(self) -> tuple[int, int]:
-        return self.block_at(self.asked())
+        return self.block_at(self.state[0]["asked"])
 
     def reserve(self, arm: int, count: int) -> None:
-        due, room = self.next()
+        state = self.state[0]
+        due, room = self.block_at(state["asked"])
         if arm == due and count <= room:
-            self.state[0]["asked"] += count
+            state["asked"] += count
 
-    def take(self, arm: int, count: int) -> int:
-        """Count these results if they are due. Return the number of their block, or -1."""
-        due, room = self.block_at(self.told())
+    def take(self, arm: int, count: int) -> tuple[int, bool]:
+        """Count these results if they are due. Return their block, or -1, and whether it ends."""
+        state = self.state[0]
+        told = state["told"]
+        due, room = self.block_at(told)
         if arm != due or count > room:
-            return -1
-        block = self.blocks_told()
-        self.state[0]["told"] += count
-        return block
+            return -1, False
+        state["told"] = told + count
+        return told // state["each"], count == room

@@ -14,7 +14,7 @@ from argbest.errors import InputError
 from argbest.measures import budgets
 from argbest.measures.search.coins import CoinReplies, is_within_reach
 from argbest.solvers import change_of_measure
-from argbest.solvers.lower_bounds import Bound
+from argbest.solvers.floors import Bound
 from argbest.solvers.search.fixed_sets import smallest_set
 from argbest.solvers.search.game import Value, play
 from argbest.solvers.search.limit import Limit, OutOfReach

@@ -82,11 +82,11 @@ class Shortlist(NamedTuple):
         self.schedule.reserve(arm, count)
 
     def observe(self, arm: int, total: float, count: int) -> None:
-        block = self.schedule.take(arm, count)
+        block, ends = self.schedule.take(arm, count)
         if block < 0:
             return
         self.sums[0] += total
-        if self.schedule.blocks_told() == block:
+        if not ends:
             return
         group = block % len(self.groups)
         _insert(self.groups, group, self.sums[0])

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from argbest.core.problem import Problem
-from argbest.learners.elimination import Schedule
 from argbest.learners.fixed.sampled import Sampled, Sampling, sampling_at
 from argbest.learners.fixed.shortlist import check_budget, group_count
 from argbest.learners.protocol import KNOWN_SIZE, NO_ARM, RUNNING, Prepared, Recipe
@@ -37,43 +36,53 @@ class Winnow:
         self._count, self._phases = arms, phases
 
     def begin(self, rng: np.random.Generator) -> None:
-        self._schedule = Schedule.start(self._count, self._phases.groups)
-        self._schedule.open(self._count, self._phases.sizes[0])
+        self._left = list(range(self._count))
         self._sums = np.zeros((self._count, self._phases.groups))
-        self._phase, self._leader = 0, 0 if self._count == 1 else NO_ARM
+        self._phase = self._asked = self._told = 0
+        self._step, self._leader = self._phases.sizes[0], 0 if self._count == 1 else NO_ARM
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        return self._schedule.next()
+        return self._block_at(self._asked)
 
     def reserve(self, arm: int, count: int) -> None:
-        self._schedule.reserve(arm, count)
+        due, room = self._block_at(self._asked)
+        if arm == due and count <= room:
+            self._asked += count
 
     def observe(self, arm: int, total: float, count: int) -> None:
-        schedule = self._schedule
-        if schedule.told() != schedule.asked() and (block := schedule.take(arm, count)) >= 0:
-            self._sums[arm, block % schedule.groups] += total
-            if schedule.is_done():
-                self._end_phase()
+        due, room = self._block_at(self._told)
+        if arm != due or count > room or self._told == self._asked:
+            return
+        self._sums[arm, self._told // self._step % self._phases.groups] += total
+        self._told += count
+        if self._told == len(self._left) * self._phases.groups * self._step:
+            self._end_phase()
 
     def verdict(self) -> int:
-        return self._leader if self._schedule.size() == 1 else RUNNING
+        return self._leader if len(self._left) == 1 else RUNNING
 
     def leader(self) -> int:
         return self._leader
 
+    def _block_at(self, position: int) -> tuple[int, int]:
+        place = position // (self._step * self._phases.groups)
+        if place >= len(self._left):
+            return NO_ARM, 0
+        return self._left[place], self._step - position % self._step
+
     def _end_phase(self) -> None:
-        (sizes, _, doubt, slack), schedule = self._phases, self._schedule
-        size, left = sizes[self._phase], schedule.arms[: schedule.size()]
+        sizes, _, doubt, slack = self._phases
+        size, left = sizes[self._phase], np.array(self._left)
         estimates = np.median(self._sums[left], axis=1) / size
         lags, width = estimates.max() - estimates, doubt / math.sqrt(size)
         self._leader = int(left[np.argmin(lags)])
+        self._asked = self._told = 0
         if size == sizes[-1] or np.partition(lags, 1)[1] >= width - slack:
-            schedule.open(1, 0)
+            self._left = [self._leader]
             return
-        kept = left[lags <= width]
-        schedule.arms[: len(kept)] = kept
+        self._left = left[lags <= width].tolist()
         self._phase += 1
-        schedule.open(len(kept), sizes[self._phase] - size)
+        self._step = sizes[self._phase] - size
 
 
 def plan_phases(problem: Problem, arms: int, slack: Fraction) -> Phases:

@@ -57,7 +57,7 @@ class SequentialHalving(NamedTuple):
 
     def observe(self, arm: int, total: float, count: int) -> None:
         schedule = self.schedule
-        place = schedule.take(arm, count)
+        place, _ = schedule.take(arm, count)
         if place >= 0:
             self.sums[place] += total
             if schedule.is_done():
