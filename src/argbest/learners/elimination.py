@@ -65,7 +65,7 @@ class ActiveSet(NamedTuple):
 class Round(NamedTuple):
     """Quotas of pulls, fixed before any of their rewards is seen, and those rewards."""
 
-    arms: Ints  # Those that `require` gave a quota come first.
+    arms: Ints  # Those with a quota come first.
     quotas: Ints
     owed: Ints  # What is left of each quota.
     pending: Ints
@@ -99,12 +99,8 @@ class Round(NamedTuple):
             if self.quotas[arm] == 0:
                 self.arms[state["size"]] = arm
                 state["size"] += 1
-            self.demand(arm, quota)
-
-    def demand(self, arm: int, quota: int) -> None:
-        """Set an arm's quota, for a learner that keeps its own list of the arms."""
-        self.state[0]["owed"] += quota - self.owed[arm]
-        self.quotas[arm] = self.owed[arm] = quota
+            state["owed"] += quota - self.quotas[arm]
+            self.quotas[arm] = self.owed[arm] = quota
 
     def size(self) -> int:
         return self.state[0]["size"]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Floats, frozen
+from argbest.core.arms import Floats, Ints, frozen
 from argbest.core.noise.checks import REPEATS_TO_CHECK
 from argbest.inference.arm_stats import ArmStats
 from argbest.inference.bets import (
@@ -23,12 +23,11 @@ from argbest.inference.bets import (
     unbounded_bet,
 )
 from argbest.jit import argmax, jitable
-from argbest.learners.elimination import ONE, Round
 from argbest.learners.independent.standings import Standings
 from argbest.learners.protocol import RUNNING
 from argbest.learners.records import Record, clear, record
 
-_STATE = record(int, "round asked verdict")
+_STATE = record(int, "owed round asked verdict")
 _OPENING_SHARE = 0.02  # Of delta, for leads so large that one pull of each arm settles them.
 _LEADER_SHARE = 1.1  # Times the root of its rivals' number, which is best if it stays the leader.
 _MOST_UNEQUAL = 256.0  # The largest ratio of variances that quotas follow.
@@ -60,7 +59,10 @@ class Race(NamedTuple):
     stats: ArmStats
     standings: Standings
     variances: Floats
-    round: Round
+    quotas: Ints  # A whole `Round` here makes each pull slower, so these four stand in for it.
+    owed: Ints  # What is left of each quota.
+    sums: Floats  # Of the rewards within each quota.
+    squares: Floats
     shares: Floats  # Scratch, for setting quotas.
     state: Record
 
@@ -76,18 +78,19 @@ class Race(NamedTuple):
             decisive, delta = math.sqrt(2) * tail, delta * (1 - _OPENING_SHARE)
         settings = kind, decisive, hedged, paced, frozen(prices)
         stats, standings = ArmStats.start(arms), Standings.start(arms, eps, delta, worth=0.35)
-        (variances, shares), state = np.zeros((2, arms)), np.zeros(1, _STATE)
-        return cls(*settings, stats, standings, variances, Round.start(arms), shares, state)
+        variances, sums, squares, shares = (np.zeros(arms) for _ in range(4))
+        quotas, owed = np.zeros((2, arms), dtype=np.int64)
+        round = quotas, owed, sums, squares
+        return cls(*settings, stats, standings, variances, *round, shares, np.zeros(1, _STATE))
 
     def begin(self, rng: np.random.Generator) -> None:
         self.stats.clear()
         self.standings.clear()
-        self.round.clear()
-        self.variances[:] = 0.0
-        for arm in range(len(self.variances)):
-            self.round.demand(arm, ONE)
+        for arm in range(len(self.quotas)):
+            self.quotas[arm] = self.owed[arm] = 1
+            self.variances[arm] = self.sums[arm] = self.squares[arm] = 0.0
         clear(self.state)
-        self.state[0]["verdict"] = RUNNING
+        self.state[0]["owed"], self.state[0]["verdict"] = len(self.quotas), RUNNING
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
         return self.standings.active.current(), 1
@@ -97,14 +100,20 @@ class Race(NamedTuple):
         state, active = self.state[0], self.standings.active
         if arm == active.current():
             state["asked"] += count
-            if state["asked"] >= self.round.quotas[arm]:
+            if state["asked"] >= self.quotas[arm]:
                 state["asked"] = 0
                 active.advance()
 
     def observe(self, arm: int, total: float, count: int) -> None:
+        state = self.state[0]
         self.stats.add(arm, total, count)
-        if count == 1 and self.round.take(arm, total, count) == 0:
-            self.end_round()
+        if count == 1 and self.owed[arm] > 0:  # Other pulls only improve the estimates.
+            self.sums[arm] += total
+            self.squares[arm] += total * total
+            self.owed[arm] -= 1
+            state["owed"] -= 1
+            if state["owed"] == 0:
+                self.end_round()
 
     def verdict(self) -> int:
         return self.state[0]["verdict"]
@@ -145,12 +154,12 @@ class Race(NamedTuple):
             self.pace_quotas()
         else:
             for place in range(active.size()):
-                self.round.demand(active.members[place], self.round.quotas[active.members[place]])
+                self.demand(active.members[place], self.quotas[active.members[place]])
 
     def settle_opening(self) -> None:
-        top = argmax(self.round.sums)
+        top = argmax(self.sums)
         for arm in range(len(self.variances)):
-            lead = self.round.sums[top] - self.round.sums[arm]
+            lead = self.sums[top] - self.sums[arm]
             if arm != top and lead + self.standings.eps >= self.decisive:
                 gain = math.inf if lead >= self.decisive else 0.0
                 self.standings.bettors.record(arm, top, gain, math.inf)
@@ -178,7 +187,7 @@ class Race(NamedTuple):
 
     def bet(self, arm: int, backed: int, expected: float) -> None:
         """Settle the bet against `arm`. `expected` is the backed arm's lead before the round."""
-        standings, pulls, leads = self.standings, self.round.quotas[arm], self.round.quotas[backed]
+        standings, pulls, leads = self.standings, self.quotas[arm], self.quotas[backed]
         mean_var = standings.mean_vars[arm] + standings.mean_vars[backed]
         both = self.variances[arm] + self.variances[backed]
         edge = expected_edge(
@@ -188,20 +197,19 @@ class Race(NamedTuple):
         if self.kind == BOUNDED:
             gain, credit = self.bounded_bet(arm, backed, edge / (variance + edge * edge))
         else:
-            lead = self.round.sums[backed] / leads - self.round.sums[arm] / pulls
+            lead = self.sums[backed] / leads - self.sums[arm] / pulls
             gain, credit = unbounded_bet(self.kind, edge, variance, lead, standings.eps)
         standings.bettors.record(arm, backed, gain, credit)
 
     def bounded_bet(self, arm: int, leader: int, stake: float) -> tuple[float, float]:
         """Bet on the leader's rewards and on the arm's shortfalls from 1, with equal stakes."""
-        pulls, leads, sums = self.round.quotas[arm], self.round.quotas[leader], self.round.sums
+        pulls, leads = self.quotas[arm], self.quotas[leader]
         high, short = self.standings.means[leader], 1.0 - self.standings.means[arm]
         high = max(high - stake * self.variances[leader] / leads, high / 2, 1e-9)
         short = max(short - stake * self.variances[arm] / pulls, short / 2, 1e-9)
         stake = bearable(stake, max(high / leads, short / pulls))
-        total = pulls - sums[arm]
-        squares = pulls - 2 * sums[arm] + self.round.squares[arm]
-        up = bounded_payoff(stake, high, leads, sums[leader], self.round.squares[leader])
+        total, squares = pulls - self.sums[arm], pulls - 2 * self.sums[arm] + self.squares[arm]
+        up = bounded_payoff(stake, high, leads, self.sums[leader], self.squares[leader])
         down = bounded_payoff(stake, short, pulls, total, squares)
         return up + down - stake, stake * self.standings.eps
 
@@ -223,7 +231,7 @@ class Race(NamedTuple):
             standings.means[arm] = stats.means[arm]
             standings.mean_vars[arm] = variance / count + TINY
             self.variances[arm] = variance
-            self.round.sums[arm] = self.round.squares[arm] = 0.0
+            self.sums[arm] = self.squares[arm] = 0.0
 
     def set_quotas(self) -> None:
         """Pull noisy arms more, and a leader that is not dear most, since every bet rests on it.
@@ -247,14 +255,14 @@ class Race(NamedTuple):
                 ratio = (self.variances[arm] + TINY) / base
                 ratio = min(max(ratio, 1 / _MOST_UNEQUAL), _MOST_UNEQUAL)
                 pulls = least if ratio < 4.0 else int(least * math.sqrt(ratio))
-                self.round.demand(arm, pulls)
+                self.demand(arm, pulls)
                 weight += pulls * pulls / ratio * self.price_ratio(arm)
         pulls = max(1, int(_LEADER_SHARE * math.sqrt(weight) + 0.4))
-        self.round.demand(leader, pulls)
+        self.demand(leader, pulls)
         if active.size() > 2:
             even = int(1.3 * least * math.sqrt(active.size() - 1) + 0.4)
             second = standings.second()
-            self.round.demand(second, max(min(pulls, even), self.round.quotas[second]))
+            self.demand(second, max(min(pulls, even), self.quotas[second]))
 
     def pace_quotas(self) -> None:
         """Pull each rival in proportion to its work left, so that all share the leader's pulls.
@@ -282,7 +290,7 @@ class Race(NamedTuple):
             # An arm let back is pulled as the leader.
             rival = arm != leader and standings.holds(arm)
             share = self.shares[arm] if rival else leads
-            self.round.demand(arm, max(1, int(min(unit * share, _LONGEST_QUOTA) + 0.5)))
+            self.demand(arm, max(1, int(min(unit * share, _LONGEST_QUOTA) + 0.5)))
 
     def work_left(self, arm: int) -> float:
         """Guess, up to a constant, how many more pulls of this arm the leader needs to beat it."""
@@ -299,3 +307,7 @@ class Race(NamedTuple):
 
     def price_ratio(self, arm: int) -> float:
         return self.prices[arm] / self.prices[self.standings.leader()]
+
+    def demand(self, arm: int, pulls: int) -> None:
+        self.state[0]["owed"] += pulls - self.owed[arm]
+        self.quotas[arm] = self.owed[arm] = pulls
