@@ -102,7 +102,7 @@ def test_kaufmann_and_koolens_stop_errs_within_delta(noise):
 @pytest.mark.parametrize("delta", [0.3, 1e-3, 1e-12])
 def test_a_mixture_reaches_1_over_delta_at_kaufmann_and_koolens_gaussian_threshold(pulls, delta):
     problem = ab.Problem(range(2), noise="gaussian:1", eps=0, delta=delta)
-    rule = registry.build("top-two,threshold=kaufmann-koolen", problem).learner.rule
+    rule = registry.build("top-two,threshold=kaufmann-koolen", problem).learner
     k, step = np.linspace(0.501, 0.999, 499)[:, None], np.arange(30)
     spread = pulls * k / (1 - k) * np.exp(-4 * k * step)
     weights = -2 * k * np.log(step + 1) - np.log(zeta(2 * k))

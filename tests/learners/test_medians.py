@@ -167,7 +167,7 @@ def test_no_bet_gives_an_arm_more_start_than_its_own_interval_allows(blocks, mon
     prepared, starts, record = prepare(problem.replace(batch=9)), [], LogWealth.record
 
     def noting(bettors, arm, backed, gain, credit):
-        starts.append((prepared.learner.inner.active.eps, prepared.learner.least_gaps[backed]))
+        starts.append((prepared.learner.inner.standings.eps, prepared.learner.least_gaps[backed]))
         record(bettors, arm, backed, gain, credit)
 
     monkeypatch.setattr(LogWealth, "record", noting)

@@ -82,7 +82,7 @@ def test_the_verdict_does_not_depend_on_the_order_of_the_pulls(seed):
             arm = choose()
             learner.reserve(arm, 1)
             learner.observe(arm, next(met[arm]), 1)
-        return learner.verdict(), learner.active.bettors.wealth.tolist()
+        return learner.verdict(), learner.standings.bettors.wealth.tolist()
 
     anyhow = iter(rng.permutation(np.repeat(np.arange(5), 150)))
     assert finish(lambda: learner.select(rng)[0]) == finish(lambda: next(anyhow))

@@ -302,10 +302,10 @@ def test_a_rounds_contrasts_cancel_theta(noise):
         size = contrast.size[0]
         return contrast.weights[:size] @ (scaled[contrast.arms[:size]] + fit.shift)
 
-    contrast.by_model(fit, learner.round, 2, 7)
+    contrast.by_model(fit, learner.design, 2, 7)
     assert value() == pytest.approx(scaled[2] - scaled[7], abs=1e-10)
     fit.excess[:] = rng.normal(size=9)
-    contrast.of_misfit(fit, learner.round)
+    contrast.of_misfit(fit, learner.design)
     assert value() == pytest.approx(0, abs=1e-8)
 
 
