@@ -59,8 +59,8 @@ class RelativeRace:
             self.inner.observe(arm, self.rewards[arm][self.fed[arm]], 1)
             self.fed[arm] += 1
             if self.inner.state[0]["round"] > round_:
-                active = self.inner.active
-                backed = (active.leader(), active.second())[: 1 if self.paired else 2]
+                standings, active = self.inner.standings, self.inner.standings.active
+                backed = (standings.leader(), standings.second())[: 1 if self.paired else 2]
                 self.set_eps(min(self.least_gap(each) for each in backed if each >= 0))
                 waiting = active.members[: active.size()].tolist() if self.paired else []
 
@@ -85,8 +85,8 @@ class RelativeRace:
         return self.least_gaps[arm]
 
     def set_eps(self, eps: float) -> None:
-        if eps != self.inner.active.eps:
-            self.inner = self.inner._replace(active=self.inner.active._replace(eps=eps))
+        if eps != self.inner.standings.eps:
+            self.inner = self.inner._replace(standings=self.inner.standings._replace(eps=eps))
 
 
 def prepare(problem: Problem) -> Prepared:
