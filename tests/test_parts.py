@@ -15,6 +15,7 @@ from argbest.core.question import BestArm, Question
 from argbest.core.sample import Sample
 from argbest.core.space import Space
 from argbest.engine.laws import choose_law
+from argbest.engine.verdict import Promise
 from argbest.inference.intervals import estimate
 from argbest.learners import registry
 
@@ -51,7 +52,7 @@ def test_every_noise_keeps_the_contract(spelling):
     problem = ab.Problem(ab.Table(LINES), noise=spelling, eps=0.1, delta=0.2)
     model, runs, missed, alarms = problem.noise, 100, 0, 0
     assert noise.to_noise(str(model)) == model == pickle.loads(pickle.dumps(model))
-    assert model.describe() in problem.promise("proven")
+    assert model.describe() in Promise.wording(problem, "proven")
     for seed in range(runs):
         rewards = draws(problem, seed)
         assert [model.check(reward) for reward in rewards[:3]] == list(rewards[:3])
@@ -68,7 +69,7 @@ def test_every_assumption_keeps_the_contract(spelling):
     problem = ab.Problem(ab.Table(LINES), assume=spelling, noise="gaussian:0.1", eps=0.1)
     part, rng = problem.assumption, np.random.default_rng(0)
     assert str(assumption.to_assumption(str(part))) == str(part) == spelling
-    assert part.premise(problem) in problem.promise("proven")
+    assert part.premise(problem) in Promise.wording(problem, "proven")
     assert bool(part.premise(problem)) != part.is_empty
     registry.require_fit(part.learner(problem), problem)
     assert part.distances(problem, LINES, np.full(2, 1e-9)) == pytest.approx([0, 0], abs=1e-9)
@@ -110,7 +111,7 @@ def test_every_question_keeps_the_contract(question, minimize):
     assert question.good(problem)[0, list(guess)].all()
     assert question.shortfall(problem, found, guess) == 0
     assert question.shortfall(problem, found, (1,)) == pytest.approx(0.2)
-    assert question.goal(problem) in problem.promise("proven")
+    assert question.goal(problem) in Promise.wording(problem, "proven")
     assert "zinc" in question.advice(["zinc"])
 
 
@@ -146,4 +147,4 @@ def test_an_error_names_its_option(options, option):
 
 def test_a_tiny_delta_is_not_written_as_certainty():
     problem = ab.Problem(["a", "b"], eps=1, delta=1e-100, noise="bernoulli")
-    assert "at least 1 - 1e-100 of the time" in problem.promise("proven")
+    assert "at least 1 - 1e-100 of the time" in Promise.wording(problem, "proven")

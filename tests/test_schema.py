@@ -14,7 +14,11 @@ from argbest.cli.problem import problem_options
 @pytest.mark.parametrize(
     ("function", "group", "data"),
     [
-        (ab.Problem, schema.PROBLEM | schema.QUESTION, {"source", "blocks", "known", "cost"}),
+        (
+            ab.Problem,
+            schema.PROBLEM | schema.QUESTION,
+            {"source", "blocks", "known", "cost", "question"},
+        ),
         (
             ab.read_table,
             schema.LAYOUT | schema.DIALECT,

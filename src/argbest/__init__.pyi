@@ -3,10 +3,12 @@
 from . import gallery, measures, oracles, plots, sat, testing
 from .core.arms import Arms
 from .core.assumption import Assumption
+from .core.claim import Claim
 from .core.factors import Factors
 from .core.implicit import ImplicitClass, SampledClass
 from .core.noise import Bernoulli, Bounded, BoundedVariance, Gaussian, Noise, NoNoise
 from .core.problem import Problem
+from .core.question import Question
 from .core.table import Table
 from .errors import ArgbestError, FindInterrupted, InputError, PullError
 from .files import read_table
@@ -40,6 +42,7 @@ __all__ = [
     "Bernoulli",
     "Bounded",
     "BoundedVariance",
+    "Claim",
     "Factors",
     "FindInterrupted",
     "Gaussian",
@@ -50,6 +53,7 @@ __all__ = [
     "Plan",
     "Problem",
     "PullError",
+    "Question",
     "Reproduction",
     "SampledClass",
     "Sheet",

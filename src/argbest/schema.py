@@ -32,7 +32,8 @@ PROBLEM: Group = {
     "noise": Option(
         "noises",
         "How much do repeats vary",
-        "none, bernoulli, bounded:LO:HI, gaussian:SD, gaussian or variance:V.",
+        "none, bernoulli, bounded:LO:HI, gaussian:SD, gaussian, variance:V or unknown. Repeat it "
+        "as NAME=NOISE for an outcome that a limit is on.",
         "NOISE",
     ),
     "assume": Option(
@@ -78,7 +79,7 @@ QUESTION: Group = {
     ),
     "control": Option("arm", "Better than a control", "Ask whether any arm is better than this."),
     "above": Option("number", "Above a threshold", "Ask which arms have a mean above this.", "V"),
-    "limit": Option("texts", "Limits", "Ask for the best arm that meets each limit.", "'COL>=V'"),
+    "limit": Option("texts", "Limits", "Ask only about the arms that meet each limit.", "'COL>=V'"),
 }
 """Arguments of `Problem` that say what is asked."""
 
@@ -136,7 +137,8 @@ SOURCE: Group = {
     "factor": Option(
         "texts",
         "Factors",
-        "In place of a SOURCE: base=a,b,c or temp=60:120 or rate=1e-4:1:log. Repeat it.",
+        "In place of a SOURCE: base=a,b,c, temp=60:120, temp=60:120:5 or rate=1e-4:1:log. "
+        "Repeat it.",
         "NAME=LEVELS",
     ),
     "describe": Option(
@@ -174,6 +176,9 @@ AMENDMENT: Group = {
     "add_level": Option("texts", "Add a level", "Add a level of a factor.", "FACTOR=LEVEL"),
     "drop_level": Option("texts", "Drop a level", "Drop a level of a factor.", "FACTOR=LEVEL"),
     "cost": Option("number", "Cost of a trial", "What a trial of a new arm costs."),
+    "outcome": Option(
+        "texts", "What is known of it", "A new arm's value in a column with a limit.", "NAME=VALUE"
+    ),
     "budget": Option(
         "number",
         "Budget",

@@ -8,9 +8,8 @@ import pytest
 
 import argbest as ab
 from argbest import measures
-from argbest.core.noise import to_noise
-from argbest.inference.adjusted import adjusted_means
-from argbest.inference.contrasts import ZERO, Bets, Cells
+from argbest.core.claim import ZERO
+from argbest.learners.questions.contest import start
 
 HAIR = 0.2001
 HARD = [
@@ -65,22 +64,22 @@ DRAWS = {
 @pytest.mark.parametrize("noise", DRAWS)
 @pytest.mark.parametrize("totals", [False, True])
 def test_a_false_claim_is_rarely_proven_however_often_one_looks(noise, totals):
-    rng, bets = np.random.default_rng(0), Bets.of(to_noise(noise), 0.3, totals=totals)
+    rng, asked = np.random.default_rng(0), ab.Problem(range(2), eps=0.3, noise=noise)
     sizes, proven = (7, 22) if totals else (1, 1), np.zeros(2)
     for _ in range(150):
-        cells, best = Cells.start((1, 2, 30), bets), np.full(2, -np.inf)
+        cells = start(asked, "periods" if totals else "trials", room=30).cells
         for arm, size in enumerate(sizes):
             draws = DRAWS[noise](rng, (30, size))
             cells.counts[arm], cells.sums[0, arm] = size, draws.sum(axis=1)
-            cells.squares[0, arm] = (draws**2).sum(axis=1)
+            cells.scatter[0, arm] = size * draws.var(axis=1)
+        best = np.full(2, -np.inf)
         for cells.done[0] in range(1, 31):
             cells.done[1] = cells.done[0]
-            best = np.maximum(
-                best, [cells.evidence(0, 0, 1, 0.0), cells.evidence(0, ZERO, 0, -0.3)]
-            )
+            looks = [cells.evidence(0, 0, 1, 1.0, 0.0), cells.evidence(0, ZERO, 0, 1.0, -0.3)]
+            best = np.maximum(best, looks)
         proven += best >= math.log(1 / 0.25)
     assert proven.max() <= 0.25 * 150
-    assert cells.evidence(0, 0, 1, -0.9 if noise == "bernoulli" else -15) > 5
+    assert cells.evidence(0, 0, 1, 1.0, -0.9 if noise == "bernoulli" else -15) > 5
 
 
 @pytest.mark.parametrize(
@@ -90,7 +89,7 @@ def test_a_limit_met_or_missed_by_a_hair(purity):
     table = ab.Table([[0.5, 0.9, 0.2999]])
     table.outcomes = {"purity": np.array([purity])}
     found = ab.Problem(
-        table, eps=0.2, delta=0.2, noise="gaussian:0.2", assume="nothing", limit="purity>=0.5"
+        table, eps=0.2, delta=0.2, noise="gaussian:0.2", assume="nothing", limit="purity>=0.5+-0.2"
     )
     run = ab.simulate(found, runs=40).results[0]
     assert run.unfinished == 0
@@ -176,14 +175,6 @@ def test_refusals(options, message):
 def test_a_learner_for_the_best_arm_is_refused_by_name():
     with pytest.raises(ab.InputError, match="race cannot answer --top 2"):
         ab.simulate(problem([0, 0, 0], top=2), learner="race")
-
-
-def test_adjusted_means_are_exact_for_additive_effects():
-    rng = np.random.default_rng(0)
-    arms, blocks, met = rng.normal(size=6), rng.normal(0, 30, 9), rng.random((6, 9)) < 0.6
-    met[0] = True
-    found = adjusted_means(met * 1.0, met * np.add.outer(arms, blocks))
-    assert found - found[0] == pytest.approx(arms - arms[0])
 
 
 def test_the_race_saves_cost():

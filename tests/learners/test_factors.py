@@ -182,7 +182,7 @@ def test_a_delta_that_so_few_spaces_cannot_support_gets_no_label():
 def test_the_sample_is_the_least_that_holds_the_best_share(arms, share):
     question = TopShare(ab.exact.to_fraction(share, ""))
     drawn = sample_size(question, arms, 0.1)
-    misses = stats.hypergeom.pmf(0, arms, question.count(arms), [drawn, drawn - 1])
+    misses = stats.hypergeom.pmf(0, arms, question.size(arms), [drawn, drawn - 1])
     assert misses[0] <= 0.1 + 1e-12 < misses[1] + 2e-12
 
 

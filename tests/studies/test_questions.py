@@ -1,5 +1,7 @@
 """Totals, amendments, lost plots and `analyze`."""
 
+import functools
+
 import numpy as np
 import pytest
 
@@ -135,7 +137,7 @@ def test_an_arm_added_because_the_leader_was_unlucky_gains_nothing_by_it():
     for _ in range(100):
         values = np.r_[np.zeros(100), rng.random(100) < 0.6, rng.random(100) < 0.499]
         contest = of_trials(problem, arms, places, values[None], changes)
-        wrong += contest.holds(0, 1, 0, -0.1)
+        wrong += contest.proves(ab.Claim(1, 0, -0.1))
     assert wrong <= 8
 
 
@@ -205,28 +207,30 @@ def results(tmp_path, lines, header="arm,value", **columns):
 
 
 def test_analyze_unbalanced_results_whatever_their_order_and_go_on_from_them(tmp_path):
+    analyze = functools.partial(ab.analyze, noise="gaussian")
     rng, means = np.random.default_rng(0), {"A": 0.0, "B": 0.3, "C": -3}
     lines = [
         f"{a},{rng.normal(means[a]):.3f}"
         for a, n in zip("ABC", (90, 20, 25), strict=True)
         for _ in range(n)
     ]
-    status = ab.analyze(results(tmp_path, lines), eps=0.3, start=tmp_path / "s.db")
+    status = analyze(results(tmp_path, lines), eps=0.3, start=tmp_path / "s.db")
     assert status.state == "running"
     assert status.within > 0.3
     assert status.remaining > 10
-    assert ab.analyze(results(tmp_path, sorted(lines)), eps=0.3).within == status.within
-    assert ab.analyze(results(tmp_path, lines), eps=1.2 * status.within).state == "certified"
-    assert ab.analyze(results(tmp_path, lines), above=-1.5).answer == ["A", "B"]
+    assert analyze(results(tmp_path, sorted(lines)), eps=0.3).within == status.within
+    assert analyze(results(tmp_path, lines), eps=1.2 * status.within).state == "certified"
+    assert analyze(results(tmp_path, lines), above=-1.5).answer == ["A", "B"]
     assert ab.Study(tmp_path / "s.db").status().told == 135
 
 
 def test_analyze_bounds_hold_for_paired_results_with_holes():
+    analyze = functools.partial(ab.analyze, noise="gaussian")
     rng, misses, means = np.random.default_rng(0), 0, np.array([1.0, 0, 0, 0])
     for _ in range(40):
         values = means + rng.normal(0, 40, (12, 1)) + rng.normal(0, 3, (12, 4))
         values[rng.random((12, 4)) < 0.1] = np.nan
-        status = ab.analyze(ab.Table(values), delta=0.2)
+        status = analyze(ab.Table(values), delta=0.2)
         misses += status.within < 1 - means[status.best]
         assert status.within < 15
     assert misses <= 8

@@ -33,7 +33,8 @@ def analyze(
     import argbest
     from argbest.studies.totals import read_totals
 
-    if totals is None:
+    if totals is None or (totals.keys() == {"period"} and "value" in layout):
+        options |= totals or {}
         results = load_source(source, with_outcomes(layout, options))
     else:
         dialect = {

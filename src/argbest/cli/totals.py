@@ -21,7 +21,10 @@ def totals_options(
     ] = None,
     period: Annotated[
         str | None,
-        Option(metavar="NAME", help="Totals: the period that they are for, or that column."),
+        Option(
+            metavar="NAME",
+            help="Totals: the period that they are for. In a file, the column of periods.",
+        ),
     ] = None,
     cumulative: Annotated[
         bool | None,

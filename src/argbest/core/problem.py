@@ -2,56 +2,33 @@
 
 import copy
 import functools
-from collections.abc import Hashable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
 from argbest.core.arms import Arms, Bools, Floats, distinct_names, frozen
 from argbest.core.assumption import Assumption
 from argbest.core.factors import Factors, as_factors
+from argbest.core.filters import filtered
 from argbest.core.implicit import ImplicitClass
+from argbest.core.limit import Limit, read_limits
 from argbest.core.noise import EstimatedNoise, Noise, to_noise
 from argbest.core.noise.unknown import AnyNoise
+from argbest.core.outcome import REST, REWARD, Outcome, read_noises
+from argbest.core.outcome import Scale as Scale
+from argbest.core.question import Question
 from argbest.core.questions.blocks import NEEDS_BOUNDS, read_over
 from argbest.core.questions.choice import OPTIONS, asked_question
-from argbest.core.questions.limits import filtered, read_limits
 from argbest.core.questions.relative import read_eps
-from argbest.core.questions.sets import SetQuestion
 from argbest.core.scores import Cells, known_scores, to_costs, to_prices
 from argbest.core.table import Table, as_blocks
-from argbest.errors import InputError, about
+from argbest.errors import InputError, about, unknown
 from argbest.exact import Number, to_count, to_flag, to_float, to_fraction
-from argbest.jit import jitable
-from argbest.results import confidence
 
 MAX_BATCH = 100_000
 _LEAST_DELTA = 1e-100
 _FEWEST_REPEATS = 10  # For estimating the noise, unless every cell has one.
-
-
-@jitable
-class Scale(NamedTuple):
-    """The map from the user's units to the learners', in which larger is better."""
-
-    offset: float
-    factor: float
-
-    def inward(self, reward: Any) -> Any:
-        """Convert a reward or an array of means to the learners' units."""
-        return (reward - self.offset) * self.factor
-
-    def inward_sum(self, total: float, count: int) -> float:
-        """Convert a sum of `count` rewards to the learners' units."""
-        return (total - count * self.offset) * self.factor
-
-    def outward(self, reward: Any) -> Any:
-        """Convert back to the user's units."""
-        return reward / self.factor + self.offset
-
-    def length(self, distance: float) -> float:
-        """Convert a difference between rewards, such as eps, to the learners' units."""
-        return distance * abs(self.factor)
 
 
 class Problem:
@@ -63,8 +40,9 @@ class Problem:
             as "5%" is a share of the best: it is kept as `relative_eps`, and the attribute `eps` is
             0.
         delta: The chance of a wrong answer that you accept. It may be 0 without noise.
-        noise: A `Noise`, or "none", "bernoulli", "bounded:LO:HI", "gaussian:SD", "gaussian" or
-            "variance:V". By default it is estimated from the table's replicates.
+        noise: A `Noise`, or "none", "bernoulli", "bounded:LO:HI", "gaussian:SD", "gaussian",
+            "variance:V" or "unknown". By default it is estimated from the table's replicates. With
+            limits, give each outcome its own, as in {"reward": "bernoulli", "latency": "gaussian"}.
         assume: What is known about the means: "table", "history", "linear", "lipschitz:L",
             "unimodal", "nothing", or an `Assumption`.
         minimize: Smaller rewards are better.
@@ -86,9 +64,10 @@ class Problem:
         control: Ask for an arm that is better than this one. The answer is the control itself if
             no arm leads it by more than eps.
         above: Ask which arms have means above this value. Within eps of it, either side is right.
-        limit: One or more such as "purity>=95": ask for the best arm that meets them. On a factor,
-            the cost or a known column, it only leaves arms out. "purity>=95+-0.5" says how far
-            an answer may miss it, which is otherwise eps, or 0 if trials are exact.
+        limit: One or more such as "purity>=95": ask only about the arms that meet them. On a
+            factor, the cost or a known column, it only leaves arms out. "purity>=95+-0.5" lets an
+            answer miss it by 0.5.
+        question: A `Question` of your own, or its spelling.
 
     Examples:
         >>> Problem(["red", "green"], eps=0.05, noise="bernoulli").arms
@@ -101,7 +80,7 @@ class Problem:
         *,
         eps: Number,
         delta: Number = 0.05,
-        noise: Noise | str | None = None,
+        noise: Noise | str | Mapping[str, Noise | str] | Iterable[str] | None = None,
         assume: Assumption | str | None = None,
         minimize: bool = False,
         tolerance: Number = 0,
@@ -118,6 +97,7 @@ class Problem:
         control: Any = None,
         above: Number | None = None,
         limit: str | Iterable[str] | None = None,
+        question: Question | str | None = None,
     ) -> None:
         self.source, self.over = _as_source(source), read_over(over)
         if str(assume).strip().lower() == "factors" and isinstance(self.source, Arms):
@@ -128,19 +108,21 @@ class Problem:
         if self.over and noise is None and not median:
             raise InputError(NEEDS_BOUNDS, "noise")
         self.exact_eps, self.relative_eps = read_eps(eps)
-        self.median = to_flag(median, "median")
+        self.median, self.minimize = to_flag(median, "median"), to_flag(minimize, "minimize")
         cost = self.source.cost if cost is None else cost
-        with about("cost"):
-            self.source, cost, limits = filtered(self.source, cost, read_limits(limit))
+        self.source, cost, limits = filtered(self.source, cost, read_limits(limit))
+        with about("noise"):
+            self._noises = read_noises(noise)
+            self.noise = self._reward_noise()
+            noises = self._other_noises(limits)
         asked = {"top": top, "top_share": top_share, "control": control, "above": above}
-        self.question = asked_question(self, limits, **asked)
+        self.question = asked_question(self, limits, noises, **asked, question=question)
         self.exact_delta = to_fraction(delta, "delta", option="delta")
         self.eps, self.delta = float(self.exact_eps), float(self.exact_delta)
-        if noise is None or isinstance(noise, AnyNoise):
-            noise = AnyNoise() if self.median else None
-        with about("noise"):
-            self.noise = _estimated_noise(self.source) if noise is None else to_noise(noise)
-        self.minimize = to_flag(minimize, "minimize")
+        self.outcomes = (
+            Outcome(REWARD, self.noise, self.minimize, self.eps),
+            *self.question.measures,
+        )
         self.tolerance = to_float(tolerance, "The tolerance", option="tolerance")
         self.cell_noise = None
         if cell_noise is not None:
@@ -172,7 +154,6 @@ class Problem:
         """
         names = (
             "source",
-            "noise",
             "minimize",
             "tolerance",
             "batch",
@@ -188,6 +169,12 @@ class Problem:
         eps = f"{100 * self.relative_eps}%" if self.relative_eps else self.exact_eps
         given.update(eps=eps, delta=self.exact_delta, cost=self.costs)
         given |= {key: value for key, value in self.question.stored().items() if key in OPTIONS}
+        given["noise"] = self._noises or {REST: self.noise}
+        if "limit" in changes:
+            kept = {REST, REWARD, *(limit.column for limit in read_limits(changes["limit"]))}
+            given["noise"] = {name: noise for name, noise in given["noise"].items() if name in kept}
+        if changes.get("noise") is not None:
+            changes["noise"] = _updated(given["noise"], read_noises(changes["noise"]))
         return Problem(**given | changes)
 
     @property
@@ -209,6 +196,12 @@ class Problem:
     def has_table(self) -> bool:
         """Whether the source has rows of means."""
         return self.source.is_listed and self.source.has_truths
+
+    @property
+    def is_approximate(self) -> bool:
+        """Whether a guarantee would rest on the central limit theorem, for want of a noise."""
+        unknown = any(outcome.noise.is_approximate for outcome in self.outcomes)
+        return unknown and self.question.rests_on_noise
 
     @property
     def table(self) -> Table:
@@ -249,20 +242,21 @@ class Problem:
     @functools.cached_property
     def good(self) -> Bools:
         """Which arms are good in each scenario."""
-        if isinstance(self.question, SetQuestion):
+        if not self.question.selects_one:
             raise InputError(
                 f"This is about the best arm, and does not serve {self.question.flag}."
             )
+        return self.acceptable
+
+    @functools.cached_property
+    def acceptable(self) -> Bools:
+        """Which arms a right answer may hold in each scenario, whatever the question."""
         return frozen(self.question.good(self))
 
     @functools.cached_property
     def scale(self) -> Scale:
         """Learners' units: bounded rewards lie in [0, 1]; other noise of known size has sd 1."""
-        sign = -1.0 if self.minimize else 1.0
-        if self.noise.bounds is not None:
-            low, high = self.noise.bounds
-            return Scale(high if self.minimize else low, sign / (high - low))
-        return Scale(0.0, sign / (self.noise.spread or 1.0))
+        return self.outcomes[0].scale
 
     @property
     def prices(self) -> Floats:
@@ -295,24 +289,6 @@ class Problem:
                 "(In Python, pass assume= to Problem.)"
             )
 
-    def promise(self, guarantee: str, *, uses_assumption: bool = True) -> str:
-        """Say in plain words what a verdict with this guarantee means, and what it assumes."""
-        good = self.question.goal(self)
-        sure = confidence(self.delta)
-        if guarantee == "none":
-            return f"No proof or calibration says how often the answer is {good.rstrip(',')}."
-        claim = {
-            "proven": f"Proven: the answer is {good} at least {sure} of the time",
-            "calibrated": f"Calibrated: the answer is {good} in at least {sure} of new scenarios",
-            "modelled": "Modelled: on measured spaces that the stop was not set on, the answer was "
-            f"{good} in at least {sure} of searches. A given space can fail. The same may be "
-            "expected here",
-        }[guarantee]
-        premise = self.assumption.premise(self) if uses_assumption else ""
-        near = f" (give or take {self.tolerance:g} on each arm)" if self.tolerance else ""
-        known = f"{premise}{near}, and " if premise else ""
-        return f"{claim}, provided that {known}{self.question.premise(self)}."
-
     def __repr__(self) -> str:
         eps = f"'{float(100 * self.relative_eps):g}%'" if self.relative_eps else f"{self.eps:g}"
         return (
@@ -321,6 +297,29 @@ class Problem:
             f"{', median=True' * self.median}{f', over={self.over!r}' * bool(self.over)}"
             f"{''.join(f', {k}={v!r}' for k, v in self.question.stored().items() if k in OPTIONS)})"
         )
+
+    @functools.cached_property
+    def stated_noises(self) -> str:
+        """Every outcome's noise, as one text."""
+        return " ".join(str(outcome.noise) for outcome in self.outcomes)
+
+    def _reward_noise(self) -> Noise:
+        stated = self._noises.get(REWARD, self._noises.get(REST))
+        if stated is None or isinstance(stated, AnyNoise):
+            return AnyNoise() if self.median else _estimated_noise(self.source)
+        return to_noise(stated)
+
+    def _other_noises(self, limits: tuple[Limit, ...]) -> dict[str, Noise]:
+        """Return the noise of each outcome that a limit is on."""
+        names = dict.fromkeys([REWARD, *(limit.column for limit in limits)])
+        known = {limit.column for limit in self.source.filters}
+        for name in sorted(self._noises.keys() - {REST, *names, *known}):
+            raise unknown("outcome", name, names)
+        usual = self._noises.get(REST, None if self._noises else self.noise)
+        stated = {limit.column: self._noises.get(limit.column, usual) for limit in limits}
+        for name in (name for name, noise in stated.items() if noise is None):
+            raise InputError(f"Say how noisy {name} is too, as in --noise {name}=gaussian.")
+        return {name: to_noise(noise) for name, noise in stated.items()}  # type: ignore[arg-type]
 
     def _known(self, known: Any) -> Cells | None:
         if known is not None and not self.over:
@@ -390,6 +389,11 @@ class Problem:
                 )
 
 
+def _updated(noises: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    """A noise that names no outcome replaces the reward's, and leaves those that were named."""
+    return {name: old for name, old in noises.items() if name != REWARD or REST not in new} | new
+
+
 def _as_source(source: Any) -> Arms | ImplicitClass:
     if isinstance(source, Arms | ImplicitClass):
         return source
@@ -420,7 +424,7 @@ def _estimated_noise(source: Arms | ImplicitClass) -> Noise:
             return EstimatedNoise((squares / freedom) ** 0.5)
     raise InputError(
         f"Say how noisy a trial is{why}: "
-        "--noise none, bernoulli, bounded:LO:HI, gaussian:SD, gaussian or variance:V. "
+        "--noise none, bernoulli, bounded:LO:HI, gaussian:SD, gaussian, variance:V or unknown. "
         "Or compare medians, which needs none: --median."
     )
 

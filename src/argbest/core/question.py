@@ -1,12 +1,20 @@
 """What counts as a right answer, and the answer that a search gives."""
 
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Bools, Floats
+from argbest.core.arms import Bools, Floats, Ints
+from argbest.core.claim import ZERO, Claim
+from argbest.core.limit import Limit
+from argbest.core.outcome import Measured, Outcome
+from argbest.core.rounding import reaches
 from argbest.core.sample import Estimates
+from argbest.errors import InputError, listed, unknown
+from argbest.jit import allocating
 
 if TYPE_CHECKING:
     from argbest.core.problem import Problem
@@ -27,32 +35,79 @@ class Answer(NamedTuple):
 
 
 class Question(ABC):
-    """What a search is to find."""
+    """What a search is to find: how to propose an answer, and the claims that would make it right.
 
+    Arms are indices. Means are in your units, and negated when minimising, so larger is better.
+    A subclass that sets `form`, such as "lead:BY", can be spelled so, and stored in a study: the
+    numbers go to its constructor as text, and `str` must give that spelling back.
+    """
+
+    form: ClassVar[str]
     statistic: ClassVar[str] = "average"
     """What an arm's estimate is called."""
     rests_on_noise: ClassVar[bool] = True
     """Whether a guarantee needs the stated noise, so that it falls with it."""
+    selects_one: ClassVar[bool] = False
+    """Whether the answer is one arm, and is right just when that arm is `good`."""
+
+    count: int = 1
+    """The fewest arms that it can be asked of, besides a control."""
+    control: int | None = None
+    """The arm that every other is compared with, if there is one."""
+    threshold: float | None = None
+    """The value that each arm is judged against, if arms are not compared with each other."""
+    limits: tuple[Limit, ...] = ()
+    """What an answer must meet on other outcomes."""
+    measures: tuple[Outcome, ...] = ()
+    """The outcome that each limit is on."""
+
+    def __init_subclass__(cls) -> None:
+        if "form" in vars(cls):
+            SPELLED[cls.form.partition(":")[0]] = cls
 
     @abstractmethod
     def goal(self, problem: "Problem") -> str:
-        """Say what a right answer is, to follow "the answer is"."""
+        """Say what a right answer is, to follow "the answer is".
+
+        Args:
+            problem: The problem that asks this.
+        """
 
     @abstractmethod
+    def propose(self, means: Floats, eps: float) -> Iterable[int]:
+        """Return the arms of the answer with the most room to spare, if these were the means.
+
+        Args:
+            means: By arm. It is -inf for one that is untried, dropped or seems to miss a limit.
+            eps: The problem's.
+        """
+
+    @abstractmethod
+    def claims(self, answer: Ints, others: Ints) -> list[Claim]:
+        """Return claims that, if they are true, make this answer right.
+
+        Args:
+            answer: Its arms.
+            others: The other arms that are still in the problem.
+        """
+
     def advice(self, names: list[object]) -> str:
-        """Say what to do with a certified answer, given its arms' names."""
+        """Say what to do with a certified answer.
 
-    @abstractmethod
-    def good(self, problem: "Problem") -> Bools:
-        """Mark, in each row of the table, the arms that a right answer may hold."""
+        Args:
+            names: Its arms' names.
+        """
+        return f"choose {listed(names, 30) or 'no arm'}"
 
-    @abstractmethod
-    def guess(self, problem: "Problem", found: Estimates) -> tuple[int, ...]:
-        """Answer from the averages alone."""
+    @property
+    def rule(self) -> Any:
+        """What has its `propose` and `claims`: itself, or a twin that can be compiled."""
+        return self
 
-    @abstractmethod
-    def shortfall(self, problem: "Problem", found: Estimates, arms: tuple[int, ...]) -> float:
-        """Return the least eps at which this answer is right for all means within the intervals."""
+    @property
+    def flag(self) -> str:
+        """The option that asks it, for messages."""
+        return "this question"
 
     @property
     def learner(self) -> str | None:
@@ -62,21 +117,93 @@ class Question(ABC):
     @property
     def outcomes(self) -> tuple[str, ...]:
         """What each trial must measure besides its reward."""
-        return ()
+        return tuple(dict.fromkeys(limit.column for limit in self.limits))
+
+    @property
+    def is_claimed(self) -> bool:
+        """Whether its claims are about the arms' means, so that a contest can prove them."""
+        return True
+
+    def read(self, given: Mapping[str, Any] | None) -> dict[str, float]:
+        """Check one trial's other outcomes."""
+        found = {str(name).strip(): value for name, value in (given or {}).items()}
+        for name in sorted(set(found) - set(self.outcomes)):
+            raise unknown("outcome", name, self.outcomes)
+        if lacking := [name for name in self.outcomes if found.get(name) in (None, "")]:
+            raise InputError(
+                f"Each result needs its {listed(lacking)} too, which a limit is on. Give it as a "
+                f"column of the sheet, or with --outcome {lacking[0]}=VALUE."
+            )
+        return {outcome.name: outcome.check(found[outcome.name]) for outcome in self.measures}
+
+    def measured(self, reward: float, outcomes: Mapping[str, Any] | None) -> Measured:
+        """Attach outcomes to a reward. Those that a failed trial lacks are NaN."""
+        given = outcomes or {}
+        return Measured.of(reward, (given.get(limit.column, math.nan) for limit in self.limits))
+
+    def exact(self, problem: "Problem", means: Floats) -> tuple[int, ...]:
+        """Return the answer if these were the means, as the user sees them. NaN is untried."""
+        values = np.where(np.isnan(means), -np.inf, upward(problem, means))
+        size = 0.0 if self.control is None else np.nan_to_num(means[self.control])
+        return tuple(int(arm) for arm in self.propose(values, margin(problem, size)))
+
+    def guess(self, problem: "Problem", found: Estimates) -> tuple[int, ...]:
+        """Answer from the averages alone."""
+        means = np.where(found.trials > 0, found.mean, np.nan)
+        return self.exact(problem, means) if found.trials.any() else ()
+
+    def good(self, problem: "Problem") -> Bools:
+        """Mark, in each row of the table, the arms that a right answer may hold."""
+        return self.rights(problem, problem.table.means).may
+
+    def rights(self, problem: "Problem", means: Floats, rivals: Bools | None = None) -> Any:
+        """Return what judges answers in each row of these means, where only the `rivals` count."""
+        return _ClaimedRights(self, problem, means, rivals)
+
+    def rivals(self, problem: "Problem", means: Floats, arms: tuple[int, ...]) -> Iterator[Floats]:
+        """Yield rows of means, near these, at the edge of those where this answer is wrong."""
+        return iter(())
+
+    def answers(self, arms: int) -> tuple[float, Iterator[tuple[int, ...]]]:
+        """Return how many answers there are among this many arms, and each, if they are known."""
+        return math.inf, iter(())
+
+    def hardest(self, problem: "Problem", level: float) -> Floats:
+        """Return the means, at or near this level, that are hardest to answer for."""
+        return np.full(len(problem.arms), level)
+
+    def bounded(self, answer: tuple[int, ...]) -> tuple[int, ...]:
+        """Return the answer that `shortfall` speaks of, when this one is given."""
+        return answer
+
+    def shortfall(self, problem: "Problem", found: Estimates, arms: tuple[int, ...]) -> float:
+        """Return the least eps at which this answer is right for all means within the intervals."""
+        low, high = (np.append(ends, 0.0) for ends in found.upward(problem.minimize))
+        answer = np.array(self.bounded(arms), dtype=np.int64)
+        claims = self.claims(answer, np.setdiff1d(np.arange(len(found.low)), answer))
+
+        def lack(claim: Claim) -> float:
+            short = claim.bar - (low[claim.ahead] - high[claim.behind])
+            return float(short) if claim.eased or short <= 0 else math.inf
+
+        return max([0.0, *(min(map(lack, clause)) for clause in clauses(claims))])
 
     def short_by(self, most: float) -> str:
         """Word a `shortfall`, as a clause about the answer."""
-        return f"it is within {most:g} of the best"
+        return f"that answer is right for an eps of {most:g}"
 
     def default_learner(self, problem: "Problem") -> str | None:
         """Return the learner to recommend, or None to leave that to the assumption."""
-        return self.learner
+        return "contest"
 
-    def require_learner(self, name: str) -> None:  # noqa: B027
+    def require_learner(self, name: str) -> None:
         """Refuse a built-in learner that answers another question."""
+        require_among(self, name, ("contest",))
 
-    def check(self, problem: "Problem") -> None:  # noqa: B027
+    def check(self, problem: "Problem") -> None:
         """Refuse a space, assumption or noise under which it cannot be answered."""
+        if not problem.is_listed:
+            raise InputError(f"Asking {self.flag} needs a table or a list of arms.")
 
     def premise(self, problem: "Problem") -> str:
         """Say what a guarantee takes for granted of the trials."""
@@ -93,28 +220,133 @@ class Question(ABC):
         return float(rewards.mean()), float(rewards.std()), *noise.interval(rewards, chance)
 
     def stored(self) -> dict[str, Any]:
-        """Return the part `question` of a study's definition."""
-        return {}
+        """Return the arguments of `Problem` that ask it, as a study's definition holds them."""
+        return {"question": str(self) if hasattr(self, "form") else self}
 
 
-class BestArm(Question):
-    """One arm whose mean is within eps of the best."""
+SPELLED: dict[str, type[Question]] = {}
+"""Users' own questions, by the name in their `form`."""
+
+
+class Shortlist(Question):
+    """`count` arms, none of which another arm leads by more than eps."""
+
+    def propose(self, means: Floats, eps: float) -> Ints:
+        best = np.argsort(-means, kind="mergesort")[: self.count]
+        return best[np.isfinite(means[best])]
+
+    def claims(self, answer: Ints, others: Ints) -> list[Claim]:
+        risk = 1 / max(self.count * (len(answer) + len(others) - self.count), 1)
+        found = [Claim(a, b, 0.0, True, risk, 0, False) for a in answer for b in others]
+        if len(answer) < self.count:  # No lead excuses leaving an arm off a list with room on it.
+            return [Claim(ZERO, b, np.inf, False, risk, 0, False) for b in others]
+        return found
+
+    @property
+    def rule(self) -> Any:
+        return _ShortlistRule(self.count)  # type: ignore[call-arg]
+
+    def shortfall(self, problem: "Problem", found: Estimates, arms: tuple[int, ...]) -> float:
+        low, high = found.upward(problem.minimize)
+        rival, own = np.delete(high, arms).max(initial=-np.inf), low[list(arms)].min(initial=np.inf)
+        return float(rival - own) if rival > own else 0.0
+
+
+@allocating
+class _ShortlistRule(NamedTuple):
+    count: int  # type: ignore[assignment]
+    propose = Shortlist.propose  # type: ignore[misc]
+    claims = Shortlist.claims  # type: ignore[misc]
+
+
+class BestArm(Shortlist):
+    """Best-arm identification: one arm whose mean is within eps of the best."""
+
+    selects_one = True
 
     def goal(self, problem: "Problem") -> str:
-        return f"within {problem.eps:g} of the best" if problem.eps else "the best"
-
-    def advice(self, names: list[object]) -> str:
-        return f"choose {names[0]}"
+        return f"within {size} of the best" if (size := margin_text(problem)) else "the best"
 
     def good(self, problem: "Problem") -> Bools:
         return problem.table.good(problem.exact_eps, minimize=problem.minimize)
 
-    def guess(self, problem: "Problem", found: Estimates) -> tuple[int, ...]:
-        if not found.trials.any():
-            return ()
-        return (int(np.nanargmax(-found.mean if problem.minimize else found.mean)),)
+    def short_by(self, most: float) -> str:
+        return f"it is within {most:g} of the best"
 
-    def shortfall(self, problem: "Problem", found: Estimates, arms: tuple[int, ...]) -> float:
-        low, high = found.upward(problem.minimize)
-        rival, own = float(np.delete(high, arms).max(initial=-np.inf)), float(low[arms[0]])
-        return rival - own if rival > own else 0.0
+    def default_learner(self, problem: "Problem") -> str | None:
+        return self.learner
+
+    def require_learner(self, name: str) -> None:
+        pass
+
+    def check(self, problem: "Problem") -> None:
+        pass
+
+    def stored(self) -> dict[str, Any]:
+        return {}
+
+
+class _ClaimedRights:
+    """Takes an answer to be right when its claims are true. Others may be right too."""
+
+    def __init__(
+        self, question: Question, problem: "Problem", means: Floats, rivals: Bools | None
+    ) -> None:
+        self._question, self._problem = question, problem
+        self._values = np.pad(upward(problem, means), ((0, 0), (0, 1)))  # The last is ZERO's.
+        self._rivals = np.ones(means.shape, dtype=np.bool_) if rivals is None else rivals
+        answers = [question.exact(problem, row) for row in np.where(self._rivals, means, np.nan)]
+        self.may = np.array([np.isin(np.arange(means.shape[1]), arms) for arms in answers])
+        self._allowed = np.ones_like(self.may)
+
+    def among(self, allowed: Bools) -> "_ClaimedRights":
+        self._allowed = allowed
+        return self
+
+    def is_right(self, row: int, chosen: Bools) -> bool:
+        if not self._allowed[row, chosen].all():
+            return False
+        values, others = self._values[row], np.flatnonzero(~chosen & self._rivals[row])
+
+        def is_true(claim: Claim) -> bool:
+            size = claim.bar if ZERO in claim[:2] else values[claim.behind]
+            lead = values[claim.ahead] + claim.eased * margin(self._problem, size)
+            return bool(np.isfinite(claim.bar) and reaches(lead, values[claim.behind] + claim.bar))
+
+        claims = self._question.claims(np.flatnonzero(chosen), others)
+        return all(any(map(is_true, clause)) for clause in clauses(claims))
+
+
+def clauses(claims: Sequence[Claim]) -> Iterator[Sequence[Claim]]:
+    """Split claims into runs, of which each needs one to hold."""
+    start = 0
+    for at, claim in enumerate(claims, 1):
+        if not claim.or_next or at == len(claims):
+            yield claims[start:at]
+            start = at
+
+
+def upward(problem: "Problem", means: Floats | None = None) -> Floats:
+    """Return these means, or the table's, with larger ones better."""
+    return (problem.table.means if means is None else means) * (-1 if problem.minimize else 1)
+
+
+def margin(problem: "Problem", size: Any) -> Any:
+    """Return eps in the rewards' units. One in percent is that share of this size."""
+    return float(problem.relative_eps) * np.abs(size) if problem.relative_eps else problem.eps
+
+
+def margin_text(problem: "Problem") -> str:
+    """Write eps as the user did, or nothing if it is 0."""
+    if problem.relative_eps:
+        return f"{float(100 * problem.relative_eps):g}%"
+    return f"{problem.eps:g}" if problem.eps else ""
+
+
+def require_among(question: Question, name: str, serving: Sequence[str]) -> None:
+    """Refuse a learner that is none of those that serve a question."""
+    if name not in serving:
+        raise InputError(
+            f"The learner {name} cannot answer {question.flag}. These can: {listed(serving)}.",
+            "learner",
+        )

@@ -1,8 +1,18 @@
-"""Exact rewards that were written down with fewer digits than a table has, or with more."""
+"""Comparisons that rounding does not decide: that of floats, or of rewards written down."""
 
 import math
+from typing import Any
 
+import numpy as np
+
+from argbest.core.arms import Bools
+from argbest.core.table import TIE_SLACK
 from argbest.jit import jitable
+
+
+def reaches(values: Any, bar: Any) -> Bools:
+    """Return whether each value is at least the bar, or misses it only by floats' rounding."""
+    return np.asarray(values >= bar - TIE_SLACK * (np.abs(bar) + np.abs(values)))
 
 
 @jitable

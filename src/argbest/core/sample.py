@@ -47,9 +47,27 @@ class Sample(NamedTuple):
 
     def of_outcome(self, values: Floats) -> "Sample":
         """Return the sample with another outcome in place of the rewards."""
-        kept = ~np.isnan(values)
-        blocks = None if self.blocks is None else self.blocks[kept]
-        return Sample(self.names, self.ids[kept], self.arms[kept], values[kept], blocks)
+        return self._replace(rewards=values, timed=False, outcomes=()).take(~np.isnan(values))
+
+    def take(self, places: Any) -> "Sample":
+        """Return some of the results."""
+        blocks = None if self.blocks is None else self.blocks[places]
+        outcomes = [(name, values[places]) for name, values in self.outcomes]
+        own = self.ids[places], self.arms[places], self.rewards[places]
+        return Sample(self.names, *own, blocks, self.timed, outcomes)
+
+    def joined(self, later: "Sample") -> "Sample":
+        """Return these unpaired results and then others, numbered afresh."""
+        arms, pairs = (
+            np.append(self.arms, later.arms),
+            zip(self.outcomes, later.outcomes, strict=True),
+        )
+        return self._replace(
+            ids=np.arange(1, len(arms) + 1),
+            arms=arms,
+            rewards=np.append(self.rewards, later.rewards),
+            outcomes=[(name, np.append(old, new)) for (name, old), (_, new) in pairs],
+        )
 
     def by_arm(self) -> Repeats:
         """Return each arm's rewards as a series."""

@@ -20,6 +20,8 @@ class Space(ABC):
     """Likewise, scores that are already in hand."""
     columns: Mapping[str, Any] = MappingProxyType({})
     """Likewise, what is known of each arm that a limit may be on, such as a price, by name."""
+    filters: tuple[Any, ...] = ()
+    """The limits on what is known that have left arms out. A later arm must meet them too."""
     outcomes: Mapping[str, Any] = MappingProxyType({})
     """Likewise, the true means of what trials measure besides the reward, by row and arm."""
     outcome_lines: Mapping[str, Any] = MappingProxyType({})

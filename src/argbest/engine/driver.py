@@ -95,6 +95,11 @@ class Driver:
         """Return the learner's own reasons to distrust its guarantee."""
         return list(getattr(self.learner, "doubts", list)())
 
+    def unsettled(self) -> list[int]:
+        """Return the arms that matter, and are not known to meet the limits or to miss one."""
+        marks = getattr(self.learner, "unsettled", list)
+        return np.flatnonzero(marks() if callable(marks) else marks).tolist()
+
     def run(
         self, world: World, limits: Limits, streams: Streams, batch: int, until: float = math.inf
     ) -> int:

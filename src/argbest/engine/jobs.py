@@ -81,8 +81,11 @@ def make_job(
     if rows is None:
         rows = np.arange(len(problem.table.scenarios) if arms else 1)
     limits = Limits.of(problem, pulls, opening(problem, prepared, pulls, seed), checkpoints)
+    learner: Any = prepared.learner
+    if hasattr(learner, "preallocated"):
+        learner = learner.preallocated(pulls)
     return Job(
-        prepared.learner,
+        learner,
         world,
         judge,
         limits._replace(budget=budget, marks_first=problem.assumption.is_modelled),
@@ -91,7 +94,7 @@ def make_job(
         rows,
         seed,
         wording,
-        compile and is_jitable(prepared.learner) and is_jitable(world),
+        compile and is_jitable(learner) and is_jitable(world),
         prepared.name,
     )
 

@@ -2,17 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from argbest.core.noise.checks import REPEATS_TO_CHECK
 from argbest.core.problem import Problem
 from argbest.core.question import Answer
-from argbest.core.questions.limits import Limited
-from argbest.core.questions.sets import SetQuestion
 from argbest.core.sample import Estimates, Sample
 from argbest.core.scores import Cells
+from argbest.errors import listed
 from argbest.inference.diagnostics import GO_ON, diagnose
 from argbest.inference.intervals import estimate, estimate_table
 from argbest.learners.protocol import Guarantee, Prepared
@@ -54,7 +53,9 @@ class Promise(NamedTuple):
         premise = problem.assumption.premise(problem) if uses_assumption else ""
         near = f" (give or take {problem.tolerance:g} on each arm)" if problem.tolerance else ""
         known = f"{premise}{near}, and " if premise else ""
-        return f"{claim}, provided that {known}{problem.question.premise(problem)}."
+        held = " and ".join(map(str, problem.source.filters))
+        only = f" Only arms with {held} take part." * bool(held)
+        return f"{claim}, provided that {known}{problem.question.premise(problem)}.{only}"
 
 
 class Ruling(NamedTuple):
@@ -89,7 +90,7 @@ def rule(
     against = [reason for reason in (found.noise, found.means, refuted, *faults) if reason]
     warnings = [found.typo, *against] if found.typo else against
     trusts_means = answer.state != "misfit" and not (found.means or refuted)
-    own = trusts_means and (answer.arms or isinstance(problem.question, Limited))
+    own = trusts_means and (answer.arms or problem.question.limits)
     if answer.state != "certified" and problem.is_listed and not own:
         measured = evidence or estimate(problem, sample.arms, sample.rewards)
         answer = answer._replace(arms=problem.question.guess(problem, measured))
@@ -114,8 +115,7 @@ def rule(
 
 def ran_out(problem: Problem, sample: Sample, answer: Answer) -> tuple[int, str] | None:
     """Return the exact answer on the blocks, and its wording, if the race has met them all."""
-    several = isinstance(problem.question, SetQuestion)
-    if not problem.blocks or problem.over or problem.median or several:
+    if not problem.blocks or problem.over or problem.median or not problem.question.selects_one:
         return None
     blocks, counts = len(problem.blocks), np.bincount(sample.arms, minlength=len(problem.arms))
     if len(full := np.flatnonzero(counts == blocks)) < 2 or answer.arm not in full:
@@ -186,6 +186,16 @@ def restarted(problem: Problem, restarts: int, *, all_count: bool) -> str:
     return (
         f"The search was changed after results were seen. {counts}. {before}, it had its own "
         f"chance of {problem.delta:g} to certify wrongly."
+    )
+
+
+def too_near(problem: Problem, names: Sequence[Any]) -> str:
+    """Say which arms could not be placed on either side of the limits."""
+    limit = problem.question.limits[0]._replace(slack=0)
+    return (
+        f"Unsettled: the trials do not show whether {listed(names)} "
+        f"{'meets' if len(names) == 1 else 'meet'} {listed(problem.question.limits)}. If a near "
+        f"miss will do, give the limit a slack, as in '{limit}+-SLACK'."
     )
 
 

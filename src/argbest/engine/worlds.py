@@ -6,10 +6,11 @@ import numpy as np
 
 from argbest.core.arms import Bools, Floats, frozen
 from argbest.core.implicit import ImplicitClass
+from argbest.core.outcome import Measured
 from argbest.core.problem import Problem, Scale
-from argbest.core.questions.limits import Limited, Measured
+from argbest.core.questions.limits import outcome_truths
 from argbest.core.questions.median import of_medians
-from argbest.core.questions.sets import Rights, SetQuestion
+from argbest.core.table import Table
 from argbest.engine.laws import Law, choose_law
 from argbest.engine.medians import median_law, usual_law
 from argbest.engine.paired import replay_world, replays
@@ -52,10 +53,7 @@ class TableJudge(NamedTuple):
         """Judge by the problem's table."""
         means = problem.table.means
         best = (np.fmin if problem.minimize else np.fmax).reduce(means, axis=1)
-        several = isinstance(problem.question, SetQuestion)
-        return cls(
-            means, frozen(best), frozen(problem.question.good(problem)) if several else problem.good
-        )
+        return cls(means, frozen(best), problem.acceptable)
 
     def gap(self, row: int, arm: int) -> float:
         return abs(self.best[row] - self.means[row, arm])
@@ -72,7 +70,7 @@ class SetJudge(NamedTuple):
     """Judges the set of arms that a learner has `chosen`."""
 
     arms: TableJudge
-    rights: Rights
+    rights: Any
 
     def gap(self, row: int, arm: int) -> float:
         return self.arms.gap(row, arm)
@@ -81,17 +79,12 @@ class SetJudge(NamedTuple):
         return self.arms.is_good(row, arm)
 
     def is_right(self, row: int, answer: int, learner: Any) -> bool:
-        rights, size = self.rights, 0
-        for arm in range(len(learner.chosen)):
-            size += int(learner.chosen[arm])
-            if not rights.may[row, arm] if learner.chosen[arm] else rights.must[row, arm]:
-                return False
-        return rights.fewest[row] <= size <= rights.most
+        return self.rights.is_right(row, learner.chosen)
 
 
 def judge_of(problem: Problem) -> Judge:
     """Judge answers to the problem's question by its table."""
-    if isinstance(question := problem.question, SetQuestion):
+    if not (question := problem.question).selects_one:
         return SetJudge(TableJudge.start(problem), question.rights(problem, problem.table.means))
     return TableJudge.start(problem)
 
@@ -117,12 +110,14 @@ class OutcomeWorld(NamedTuple):
 
     rewards: TableWorld
     truths: Floats  # By limit, row and arm.
+    laws: list[Law]
 
     def begin(self, rng: np.random.Generator, row: int) -> None:
         pass
 
     def draw(self, rng: np.random.Generator, row: int, arm: int, count: int, done: int) -> float:
-        others = [self.rewards.law.total(rng, arm, m, count) for m in self.truths[:, row, arm]]
+        means = zip(self.laws, self.truths[:, row, arm], strict=True)
+        others = [law.total(rng, arm, mean, count) for law, mean in means]
         return Measured.of(self.rewards.draw(rng, row, arm, count, done), others)
 
 
@@ -160,10 +155,8 @@ def make_world(
     """Return the world that simulates a problem, its judge, and what was simulated, in words."""
     if problem.median:
         return _median_world(problem, scale, law or usual_law(problem))
-    if isinstance(problem.question, Limited):
-        truths, (chosen, wording) = problem.question.truths(problem), choose_law(problem, law)
-        rewards = TableWorld(problem.table.means, chosen, scale)
-        return OutcomeWorld(rewards, truths), judge_of(problem), wording
+    if problem.question.limits:
+        return _outcome_world(problem, scale, law)
     if replays(problem, law):
         replay, truth, wording = replay_world(problem, scale)
         return replay, judge_of(truth), wording
@@ -177,6 +170,19 @@ def make_world(
         return world, world, wording
     problem.table.require_complete()
     return TableWorld(problem.table.means, chosen, scale), judge_of(problem), wording
+
+
+def _outcome_world(problem: Problem, scale: Scale, law: str | None) -> tuple[World, Judge, str]:
+    """An outcome with a noise of its own follows that noise's usual law."""
+    truths, (chosen, wording) = outcome_truths(problem), choose_law(problem, law)
+    laws = [
+        chosen
+        if outcome.noise == problem.noise
+        else choose_law(Problem(Table(means), eps=0, noise=outcome.noise), None)[0]
+        for outcome, means in zip(problem.outcomes[1:], truths, strict=True)
+    ]
+    rewards = TableWorld(problem.table.means, chosen, scale)
+    return OutcomeWorld(rewards, truths, laws), judge_of(problem), wording
 
 
 def _median_world(problem: Problem, scale: Scale, law: str) -> tuple[World, Judge, str]:

@@ -1,112 +1,108 @@
-"""Evidence that one arm leads another by some amount, which may be looked at at any time.
+"""Confidence sequences for the differences between arms' means, and for each arm's own.
 
 Each arm's results are gathered in cells: stretches of its trials, blocks, or periods. Two arms are
 compared cell by cell. docs/proofs/questions.md has the arguments.
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Floats, Ints
-from argbest.core.noise import Noise
-from argbest.inference.bets import BOUNDED, HEAVY, KINDS, NORMAL, SYMMETRIC
-from argbest.jit import allocating
+from argbest.core.arms import NO_ARM, Floats, Ints, frozen
+from argbest.core.claim import ZERO
+from argbest.core.outcome import Outcome
+from argbest.inference.bets import BOUNDED
+from argbest.inference.wealth import EXACT, WELCH, Bets, Comparisons
+from argbest.jit import allocating, jitable
 
-EXACT, STUDENT = 4, 5
-ZERO = -1
-"""In place of an arm: the constant 0."""
+ROUNDING = 1e-13
+"""Of an average's size: what adding up exact results may lose."""
 
-_STEP = 1.6  # Between the leads that are bet on.
-_MOST = 0.9  # Of its wealth that a bet on bounded rewards may lose in one trial.
-_BISECTIONS = 30
-_ROUNDING = 1e-15  # Of a mean square. A spread this small may have been rounded away.
-
-
-class Bets(NamedTuple):
-    """A mixture of bets. Each has a size: a lead, a stake or a prior's precision, by the kind."""
-
-    kind: int
-    sizes: Floats
-    log_weights: Floats
-
-    @classmethod
-    def of(cls, noise: Noise, eps: float, *, totals: bool = False) -> "Bets":
-        """Spread the wealth over what leads may be, the most on those near the scaled `eps`."""
-        kind = EXACT if noise.is_exact else KINDS[noise.family]
-        if kind == SYMMETRIC and not totals:
-            return cls(
-                STUDENT, np.geomspace(1 / 8, 8**4, 6), np.log([0.2, 0.3, 0.2, 0.15, 0.1, 0.05])
-            )
-        if kind == SYMMETRIC:
-            sizes: Any = 2.0 ** np.arange(-24, 9) / (eps or 1.0)
-            return cls(kind, sizes, np.full(len(sizes), -math.log(len(sizes))))
-        top = 0.8 if kind == BOUNDED else 5.0
-        least = min(0.45 * eps or top * 1e-4, top / 4)
-        sizes = least * _STEP ** np.arange(1 + math.ceil(math.log(top / least, _STEP)))
-        weights = (0.77 ** np.arange(len(sizes)) + 0.01) if eps else np.ones(len(sizes))
-        weights[0] /= 3
-        return cls(kind, sizes, np.log(weights / weights.sum()))
+_BISECTIONS = 15
+_RARE = 0.1  # A sample is large once it would have shown a kind of result that is this common.
+_SKEW_OF_A_CONSTANT = 6.0  # Results that never vary may be a long wait for a rare one.
 
 
-@allocating
+@jitable
 class Cells(NamedTuple):
-    """Counts by arm and cell, and sums and sums of squares by outcome, arm and cell."""
+    """Results in the learners' units. Methods take and give the user's, with larger better.
 
-    counts: Floats
-    sums: Floats
-    squares: Floats
-    done: Ints  # By arm: its complete cells.
-    since: Ints  # [i, j]: the cell of i from which it is compared with j. Empty if all are 0.
+    There is a row for each arm. With a `concurrent` control, each arm has a second one, which
+    holds the control's results that were matched with its own.
+    """
+
+    counts: Floats  # By row and cell.
+    sums: Floats  # By outcome, row and cell.
+    scatter: Floats  # Likewise: the sum of squares about the cell's average.
+    powers: Floats  # By outcome and arm: its first result, and sums of powers 0 to 3 about that.
+    done: Ints  # By row: its complete cells.
+    since: Ints  # [k, i]: the cell of arm i from which it is compared with the k-th late arm.
+    paired: bool  # Whether a cell is the same block or period for all arms.
+    concurrent: int
     bets: Bets
+    scales: Floats  # By outcome: a mean is its average over the first entry, plus the second.
+    fewest: float  # Trials of an arm, before any approximation is trusted.
+    dispersion: float  # How many times the variance is that of independent trials.
 
     @classmethod
-    def start(cls, shape: tuple[int, int, int], bets: Bets) -> "Cells":
-        """Make room for so many outcomes, arms and cells."""
-        done, since = np.zeros(shape[1], dtype=np.int64), np.zeros((0, 0), dtype=np.int64)
-        counts = np.zeros(shape[1:])
-        return cls(counts, np.zeros(shape), np.zeros(shape), done, since, bets)
+    def start(
+        cls, outcomes: Sequence[Outcome], arms: int, cells: int, bets: Bets, delta: float
+    ) -> "Cells":
+        """Make room for unpaired arms, with so many cells each."""
+        scales = [
+            (abs(s.factor), np.sign(s.factor) * s.offset) for s in (o.scale for o in outcomes)
+        ]
+        return cls(
+            np.zeros((arms, cells)),
+            np.zeros((len(outcomes), arms, cells)),
+            np.zeros((len(outcomes), arms, cells)),
+            np.zeros((len(outcomes), arms, 5)),
+            np.zeros(arms, dtype=np.int64),
+            frozen(np.zeros((0, arms), dtype=np.int64)),
+            False,
+            NO_ARM,
+            bets,
+            frozen(np.array(scales)),
+            math.log(delta or 1e-300) / math.log1p(-_RARE),
+            1.0,
+        )
 
-    def first(self, arm: int, other: int) -> int:
-        """Return the cell of `arm` from which it is compared with `other`."""
-        return self.since[arm, other] if len(self.since) > 0 and other != ZERO else 0
+    def add(self, row: int, totals: Floats, count: int) -> None:
+        """Add each outcome's sum over `count` trials to a row's open cell."""
+        cell = self.done[row]
+        before = self.counts[row, cell]
+        self.counts[row, cell] += count
+        for outcome in range(len(totals)):
+            total, mean = totals[outcome], totals[outcome] / count
+            if before > 0:
+                apart = mean - self.sums[outcome, row, cell] / before
+                self.scatter[outcome, row, cell] += apart**2 * before * count / (before + count)
+            if count > 1 and self.bets.kinds[outcome] == BOUNDED:  # Each was 0 or 1.
+                self.scatter[outcome, row, cell] += total - total * mean
+            self.sums[outcome, row, cell] += total
+            if self.bets.approximate[outcome]:
+                powers = self.powers[outcome, row]
+                powers[0] = powers[0] if powers[1] else mean
+                for power in range(4):
+                    powers[1 + power] += (mean - powers[0]) ** power
 
-    def evidence(self, outcome: int, ahead: int, behind: int, bar: float) -> float:
-        """Return the log of the wealth from betting that mean[ahead] - mean[behind] > bar."""
-        if ahead == ZERO or behind == ZERO:
-            arm, sign = (behind, -1.0) if ahead == ZERO else (ahead, 1.0)
-            used = np.flatnonzero(self.counts[arm, : self.done[arm]])
-            count = self.counts[arm][used]
-            mean, spread = self.moments(outcome, arm, used)
-            reach = bar if sign > 0 else 1 + bar
-            ones = np.ones(len(used))
-            return _wealth(self.bets, count, sign * mean, spread, ones, bar, reach, 1.0)
-        ours, theirs = self.shared(ahead, behind)
-        many, more = self.counts[ahead][ours], self.counts[behind][theirs]
-        count = np.minimum(many, more)
-        mean, spread = self.moments(outcome, ahead, ours)
-        other, other_spread = self.moments(outcome, behind, theirs)
-        own, rival = 1 / np.floor(many / count), 1 / np.floor(more / count)
-        spread = spread * own + other_spread * rival
-        return _wealth(self.bets, count, mean - other, spread, own + rival, bar, 1 + bar, 2.0)
+    def rows(self, one: int, other: int) -> tuple[int, int]:
+        """Return the rows in which two arms are compared."""
+        arms = len(self.done) // 2
+        if self.concurrent == NO_ARM or one == other:
+            return one, other
+        if one == self.concurrent:
+            return arms + other, other
+        return one, arms + one if other == self.concurrent else other
 
-    def lead(self, outcome: int, ahead: int, behind: int) -> float:
-        """Return the average lead in the cells that both have, or NaN if there is none."""
-        ours, theirs = self.shared(ahead, behind)
-        if len(ours) == 0:
-            return np.nan
-        many, more = self.counts[ahead][ours], self.counts[behind][theirs]
-        leads = self.sums[outcome, ahead][ours] / many - self.sums[outcome, behind][theirs] / more
-        count = np.minimum(many, more)
-        return (count * leads).sum() / count.sum()
+    def first(self, row: int, other: int) -> int:
+        """Return the cell of a row from which it is compared with another."""
+        late = max(row, other) - self.since.shape[1] + len(self.since)
+        return self.since[late, row] if 0 <= late < len(self.since) else 0
 
-    def mean(self, outcome: int, arm: int) -> float:
-        """Return an arm's average, or NaN."""
-        end = self.done[arm] + 1
-        count = self.counts[arm, :end].sum()
-        return self.sums[outcome, arm, :end].sum() / count if count > 0 else np.nan
-
+    @allocating
     def shared(self, one: int, other: int) -> tuple[Ints, Ints]:
         ours, theirs = self.first(one, other), self.first(other, one)
         length = max(min(self.done[one] - ours, self.done[other] - theirs), 0)
@@ -114,109 +110,121 @@ class Cells(NamedTuple):
         used = np.flatnonzero(both)
         return used + ours, used + theirs
 
-    def moments(self, outcome: int, arm: int, cells: Ints) -> tuple[Floats, Floats]:
-        count = self.counts[arm][cells]
-        mean = self.sums[outcome, arm][cells] / count
-        square = self.squares[outcome, arm][cells] / count
-        return mean, np.maximum(square - mean**2, 0.0) + _ROUNDING * square * (count > 1)
+    @allocating
+    def moments(self, outcome: int, row: int, cells: Ints, count: Floats) -> Comparisons:
+        """Describe a row's cells as `count` results each, averaging several where it has more."""
+        own = self.counts[row][cells]
+        share, spread = 1 / np.floor(own / count), self.scatter[outcome, row][cells] / own
+        if self.bets.kinds[outcome] == WELCH:
+            share, spread = count / own, spread * own / np.maximum(own - 1, 1) * (1 - 1 / count)
+        return Comparisons(count, self.sums[outcome, row][cells] / own, spread * share, share)
+
+    @allocating
+    def evidence(self, outcome: int, ahead: int, behind: int, ratio: float, bar: float) -> float:
+        """Return the log-wealth from betting that mean[ahead] - ratio * mean[behind] > bar."""
+        factor, origin = self.scales[outcome, 0], self.scales[outcome, 1]
+        weight, against = 1.0 * (ahead != ZERO), ratio * (behind != ZERO)
+        bar = factor * (bar - (weight - against) * origin)
+        one, other = max(ahead, behind), max(ahead, behind)
+        if ahead != ZERO and behind != ZERO:
+            one, other = self.rows(ahead, behind)
+        if self.lacks(outcome, ahead) > 0 or self.lacks(outcome, behind) > 0:
+            return -np.inf
+        if one == other:
+            ours = theirs = np.flatnonzero(self.counts[one, : self.done[one]])
+        else:
+            ours, theirs = self.shared(one, other)
+        if len(ours) == 0 or bar == np.inf:
+            return -np.inf
+        count = np.minimum(self.counts[one][ours], self.counts[other][theirs])
+        seen = own = self.moments(outcome, one, ours, count)
+        if one != other:
+            rival = self.moments(outcome, other, theirs, count)
+            spread = own.spread + ratio**2 * rival.spread
+            variance = own.variance + ratio**2 * rival.variance
+            seen = Comparisons(count, own.lead - ratio * rival.lead, spread, variance)
+        elif ahead == ZERO:
+            seen = Comparisons(count, -own.lead, own.spread, own.variance)
+        if self.bets.kinds[outcome] == EXACT:
+            short = bar - seen.lead - ROUNDING * np.abs(own.lead)
+            return np.inf if (count * short).sum() <= 0 else -np.inf
+        arms = 1.0 + (one != other)
+        return self.bets.log_wealth(outcome, seen, bar, against + bar, arms, self.dispersion)
+
+    def lacks(self, outcome: int, arm: int) -> float:
+        """Return how many more trials an arm needs for its skewness, by Cochran's rule, or 0."""
+        if arm == ZERO or not self.bets.approximate[outcome]:
+            return 0.0
+        powers, skew = self.powers[outcome, arm], 0.0
+        count = powers[1]
+        if count > 1:
+            mean, second, third = powers[2] / count, powers[3] / count, powers[4] / count
+            variance, skew = second - mean**2, _SKEW_OF_A_CONSTANT
+            if variance > 0:
+                skew = (third - 3 * mean * second + 2 * mean**3) / variance**1.5
+        return max(max(28 + 25 * skew**2, self.fewest) - count, 0.0)
+
+    @allocating
+    def lead(self, outcome: int, ahead: int, behind: int) -> float:
+        """Return the average lead in the cells that both have, or NaN if there is none."""
+        if ahead == ZERO or behind == ZERO:
+            return self.mean(outcome, ahead) if behind == ZERO else -self.mean(outcome, behind)
+        one, other = self.rows(ahead, behind)
+        ours, theirs = self.shared(one, other)
+        if len(ours) == 0:
+            return np.nan
+        many, more = self.counts[one][ours], self.counts[other][theirs]
+        leads = self.sums[outcome, one][ours] / many - self.sums[outcome, other][theirs] / more
+        count = np.minimum(many, more)
+        return (count * leads).sum() / count.sum() / self.scales[outcome, 0]
+
+    @allocating
+    def mean(self, outcome: int, arm: int) -> float:
+        """Return an arm's average, or NaN."""
+        end = self.done[arm] + 1
+        count, total = self.counts[arm, :end].sum(), self.sums[outcome, arm, :end].sum()
+        if count == 0:
+            return np.nan
+        return total / count / self.scales[outcome, 0] + self.scales[outcome, 1]
+
+    @allocating
+    def sd(self, arm: int) -> float:
+        """Return about the sd of one of an arm's rewards, from how its cells differ."""
+        used = np.flatnonzero(self.counts[arm, : self.done[arm]])
+        if len(used) < 10:
+            return 1e100
+        count, sums = self.counts[arm][used], self.sums[0, arm][used]
+        variance = (count * (sums / count - sums.sum() / count.sum()) ** 2).mean()
+        return math.sqrt(variance) / self.scales[0, 0]
+
+
+def resized(cells: Cells, room: int) -> Cells:
+    """Return a copy with room for so many cells in each row."""
+    arrays = {name: getattr(cells, name)[..., :room] for name in ("counts", "sums", "scatter")}
+    more = room - arrays["counts"].shape[1]
+    padded: Any = {k: np.pad(a, [(0, 0)] * (a.ndim - 1) + [(0, more)]) for k, a in arrays.items()}
+    return cells._replace(**padded)
 
 
 def least_lead(cells: Cells, ahead: int, behind: int, level: float, outcome: int = 0) -> float:
     """Return the most that `ahead` is shown to lead by, with wealth of exp(`level`), or -inf."""
-    if ZERO in (ahead, behind):
-        high = cells.mean(outcome, max(ahead, behind)) * (-1 if ahead == ZERO else 1)
-    else:
-        high = cells.lead(outcome, ahead, behind)
-    if math.isnan(high) or cells.bets.kind == EXACT:
+    high, kind = cells.lead(outcome, ahead, behind), cells.bets.kinds[outcome]
+    if math.isnan(high) or kind == EXACT:
         return -math.inf if math.isnan(high) else float(high)
-    bounded, step = cells.bets.kind == BOUNDED, max(abs(high), 1.0) * 2.0**-20
-    worst = (0.0 if behind == ZERO else -1.0) if bounded else high - step * 2.0**70
-    while cells.evidence(outcome, ahead, behind, low := max(high - step, worst)) < level:
-        if low == worst:
-            return worst if bounded else -math.inf
-        step *= 4
-    for _ in range(_BISECTIONS // 2):
-        middle = (low + high) / 2
-        holds = cells.evidence(outcome, ahead, behind, middle) >= level
-        low, high = (middle, high) if holds else (low, middle)
-    return float(low)
+    factor, origin = cells.scales[outcome]
+    step = max(abs(high), 1 / factor) * 2.0**-30
+    worst = high - step * 2.0**80
+    if kind == BOUNDED:
+        worst = origin * (ahead != ZERO) - (origin + 1 / factor) * (behind != ZERO)
 
+    def holds(bar: float) -> bool:
+        return cells.evidence(outcome, ahead, behind, 1.0, bar) >= level
 
-@allocating
-def _wealth(
-    bets: Bets,
-    count: Floats,
-    lead: Floats,
-    spread: Floats,
-    variance: Floats,
-    bar: float,
-    reach: float,
-    arms: float,
-) -> float:
-    """Each cell holds `count` comparisons, with this average lead and this spread about it.
-
-    `variance` is one comparison's, in trials' variances. `reach` is the most that one can fall
-    short of the bar by, if rewards are bounded. `arms` is how many arms are in a comparison.
-    """
-    if len(count) == 0:
-        return -np.inf
-    over = lead - bar
-    total = (count * over).sum()
-    if bets.kind == EXACT:
-        return np.inf if total >= 0 else -np.inf
-    if total <= 0:
-        return -np.inf
-    if bets.kind == STUDENT:
-        return _student(bets, len(count), count.sum(), total, (count * over**2).sum())
-    squares, stakes = count * (over**2 + spread), bets.sizes / arms
-    if bets.kind == BOUNDED:
-        logs = _bounded(bets.sizes, count, lead, spread, count * over, squares, reach, arms)
-    elif bets.kind == NORMAL:
-        logs = stakes * total - stakes**2 * (count * variance).sum() / 2
-    elif bets.kind == HEAVY:
-        logs = stakes * total - stakes**2 * (squares.sum() / 6 + (count * variance).sum() / 3)
-    else:
-        logs = stakes * total - stakes**2 * squares.sum() / 2
-    return _mixed(logs + bets.log_weights)
-
-
-@allocating
-def _bounded(
-    leads: Floats,
-    count: Floats,
-    lead: Floats,
-    spread: Floats,
-    totals: Floats,
-    squares: Floats,
-    reach: float,
-    arms: float,
-) -> Floats:
-    """Stake each supposed lead over the variance that the earlier cells showed."""
-    if reach <= 0:
-        return np.full(len(leads), np.inf)
-    before = np.cumsum(count) - count
-    first = np.cumsum(count * lead) - count * lead
-    second = np.cumsum(count * (lead**2 + spread)) - count * (lead**2 + spread)
-    variance = (np.maximum(second - first**2 / np.maximum(before, 1), 0) + arms / 2) / (before + 2)
-    logs = np.full(len(leads), -np.inf)
-    for at in range(len(leads)):
-        stakes = np.minimum(leads[at] / variance, _MOST)
-        if stakes.max() * reach < 1:
-            price = (-np.log1p(-stakes * reach) - stakes * reach) / reach**2
-            logs[at] = (stakes * totals - price * squares).sum()
-    return logs
-
-
-@allocating
-def _student(bets: Bets, cells: int, count: float, total: float, squares: float) -> float:
-    """A t-test's likelihood ratio, mixed over leads in sds. It needs no sd."""
-    sizes = bets.sizes
-    left = np.maximum(1 - total**2 / ((count + sizes) * squares), 1e-300)
-    both = _mixed((np.log(sizes / (count + sizes)) - cells * np.log(left)) / 2 + bets.log_weights)
-    return both + math.log(2 - math.exp(-both)) if both > 0 else -np.inf
-
-
-@allocating
-def _mixed(logs: Floats) -> float:
-    most = logs.max()
-    return most + math.log(np.exp(logs - most).sum()) if np.isfinite(most) else most
+    if not holds(worst):
+        return float(worst) if kind == BOUNDED else -math.inf
+    # The distance may be of any size, so its logarithm is found first.
+    near, far = math.log(step * 2.0**-20), math.log(max(high - worst, step))
+    for _ in range(_BISECTIONS + 10):
+        middle = (near + far) / 2
+        near, far = (near, middle) if holds(high - math.exp(middle)) else (middle, far)
+    return float(max(high - math.exp(far), worst))

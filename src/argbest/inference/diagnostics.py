@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from argbest.core.noise.base import FALSE_ALARM
+from argbest.core.outcome import Outcome
 from argbest.core.problem import Problem
 from argbest.core.sample import MEND_TYPO, Sample
 from argbest.errors import InputError
@@ -46,10 +47,10 @@ def diagnose(
 
 def require_fitting_noise(problem: Problem, sample: Sample) -> None:
     """Refuse a newly stated noise that these results lie outside of, or contradict."""
-    for own in (sample, *(sample.of_outcome(values) for _, values in sample.outcomes)):
+    for outcome, own in _by_outcome(problem, sample):
         for trial, reward in zip(own.ids.tolist(), own.rewards.tolist(), strict=True):
             try:
-                problem.noise.check(reward)
+                outcome.noise.check(reward)
             except InputError as error:
                 raise InputError(f"{own.trial(trial)} does not fit that noise. {error}") from None
     checked = len(sample.ids) and problem.question.rests_on_noise
@@ -57,19 +58,22 @@ def require_fitting_noise(problem: Problem, sample: Sample) -> None:
         raise InputError(f"The results so far contradict that noise. {fault}")
 
 
+def _by_outcome(problem: Problem, sample: Sample) -> list[tuple[Outcome, Sample]]:
+    named = {outcome.name: outcome for outcome in problem.outcomes[1:]}
+    others = [(named[name], sample.of_outcome(values)) for name, values in sample.outcomes]
+    return [(problem.outcomes[0], sample), *others]
+
+
 def _against_noise(problem: Problem, sample: Sample) -> str | None:
-    if fault := problem.noise.contradiction(sample):
-        return fault
-    for name, values in sample.outcomes:
-        own = sample.of_outcome(values)
-        if len(own.ids) and (fault := problem.noise.contradiction(own)):
-            return f"The stated noise must hold for {name} too. {fault}"
+    for at, (outcome, own) in enumerate(_by_outcome(problem, sample)):
+        if len(own.ids) and (fault := outcome.noise.contradiction(own)):
+            return f"The stated noise must hold for {outcome.name} too. {fault}" if at else fault
     return None
 
 
 def _too_few_timings(problem: Problem, sample: Sample, answer: tuple[int, ...]) -> str | None:
     """Times have rare stalls, and a few trials without one look perfectly bell-shaped."""
-    if not (sample.timed and problem.noise.is_normal):
+    if not (sample.timed and problem.noise.is_normal) or problem.is_approximate:
         return None
     needed = math.ceil(math.log(problem.delta) / math.log1p(-_SPIKE_RATE))
     if answer and min(np.count_nonzero(sample.arms == arm) for arm in answer) >= needed:

@@ -16,7 +16,7 @@ MISFIT = -2
 EXHAUSTED = -3
 STATES: dict[int, State] = {RUNNING: "running", MISFIT: "misfit", EXHAUSTED: "exhausted"}
 
-Guarantee = Literal["proven", "calibrated", "modelled", "none"]
+Guarantee = Literal["proven", "approximate", "calibrated", "modelled", "none"]
 
 ANY_ASSUMPTION = ("nothing",)  # Every assumption about listed arms implies it.
 SUB_GAUSSIAN = ("none", "bounded", "gaussian")  # These name families of noise.

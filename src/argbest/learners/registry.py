@@ -80,6 +80,8 @@ def build(
         note = unpaired
     elif prepared.guarantee == "proven" and problem.noise.is_estimated:
         note = "The noise was estimated from the table, so no proof covers it. State --noise."
+    elif prepared.guarantee in ("proven", "calibrated") and problem.is_approximate:
+        note = f"The learner {bare} needs a stated noise. With an unknown one, use contest."
     elif prepared.guarantee == "calibrated" and "threshold" in options:
         note = "The threshold was given, not calibrated, so nothing is promised."
     if note:

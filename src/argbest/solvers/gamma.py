@@ -9,7 +9,8 @@ import numpy as np
 from argbest.core.arms import Bools
 from argbest.core.implicit import ImplicitClass
 from argbest.core.problem import Problem, require_problem
-from argbest.core.questions.sets import SetQuestion
+from argbest.core.question import Question
+from argbest.core.questions.sets import listing
 from argbest.core.table import Table
 from argbest.errors import InputError
 from argbest.results import heaviest, paragraph
@@ -95,7 +96,7 @@ def maximin_volume(problem: Problem) -> Volume:
     """
     require_problem(problem)
     source = problem.source
-    if isinstance(problem.question, SetQuestion):
+    if not problem.question.selects_one:
         return _answers_volume(problem, problem.question)
     if problem.factors is not None and not problem.is_listed:
         raise InputError("gamma needs a list of arms, and this space has none.")
@@ -120,7 +121,7 @@ def maximin_volume(problem: Problem) -> Volume:
 
 def can_list_answers(problem: Problem) -> bool:
     """Return whether gamma can be computed for the problem's question."""
-    if not isinstance(problem.question, SetQuestion):
+    if problem.question.selects_one:
         return problem.is_listed or problem.factors is None
     if not problem.has_table:
         return False
@@ -128,14 +129,14 @@ def can_list_answers(problem: Problem) -> bool:
     return count <= _MOST_ANSWERS and count * problem.table.means.size <= _MOST_WORK
 
 
-def _answers_volume(problem: Problem, question: SetQuestion) -> Volume:
+def _answers_volume(problem: Problem, question: Question) -> Volume:
     """Return the best chance that an answer drawn at random is right, whatever the row."""
     if not can_list_answers(problem):
         raise InputError(
             f"For {question.flag}, gamma needs a table, and at most {_MOST_ANSWERS:,} answers."
         )
     problem.table.require_complete()
-    masks, good = question.listing(problem, question.answers(len(problem.arms))[1])
+    masks, good = listing(problem, question.answers(len(problem.arms))[1])
     cover, names = solve_cover(good), np.array([str(arm) for arm in problem.arms])
     answers = {" + ".join(names[masks[at]]) or "none": w for at, w in cover.columns.items()}
     scenarios = {problem.table.scenarios[row]: weight for row, weight in cover.rows.items()}

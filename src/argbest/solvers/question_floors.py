@@ -5,6 +5,7 @@ docs/proofs/questions.md.
 """
 
 import itertools
+import math
 
 import numpy as np
 from scipy.optimize import linprog
@@ -12,21 +13,23 @@ from scipy.special import rel_entr
 
 from argbest.core.arms import Floats
 from argbest.core.problem import Problem
-from argbest.core.questions.sets import SetQuestion
+from argbest.core.question import Question
 from argbest.solvers.transport import divergence
 
 _MOST_RIVALS = 3000  # The nearest are kept. Leaving others out only lowers the floor.
 _MOST_ARMS = 200
 
 
-def question_floor(problem: Problem, question: SetQuestion, row: int) -> float | None:
+def question_floor(problem: Problem, question: Question, row: int) -> float | None:
     """Return the floor for one row of the table, with nothing assumed, or None if there is none.
 
     With several right answers, some one is given often enough to be told from its rivals. With
     more than 1 / delta of them that says nothing.
     """
     means, delta = problem.table.means[row], problem.delta
-    if not problem.noise.spread or question.outcomes or len(means) > _MOST_ARMS or not delta:
+    if not problem.noise.spread or len(means) > _MOST_ARMS or not delta:
+        return None
+    if math.isinf(question.answers(1)[0]):  # Its right answers are not known.
         return None
     rights = question.rights(problem, means[None])
     must, free = np.flatnonzero(rights.must[0]), np.flatnonzero(rights.may[0] & ~rights.must[0])
@@ -39,7 +42,7 @@ def question_floor(problem: Problem, question: SetQuestion, row: int) -> float |
     return min(times) * divergence(True, likeliest, delta)
 
 
-def _time(problem: Problem, question: SetQuestion, means: Floats, arms: tuple[int, ...]) -> float:
+def _time(problem: Problem, question: Question, means: Floats, arms: tuple[int, ...]) -> float:
     """Return the fewest pulls that gather a nat against each rival of this answer."""
     if not (rivals := list(itertools.islice(question.rivals(problem, means, arms), _MOST_RIVALS))):
         return 0.0

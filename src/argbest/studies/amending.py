@@ -3,17 +3,15 @@
 docs/proofs/questions.md says why the guarantee survives.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from argbest.core.budget import to_cost
 from argbest.core.problem import Problem
-from argbest.core.question import BestArm
-from argbest.core.questions.sets import Control, SetQuestion, Top
 from argbest.errors import InputError, unknown
-from argbest.exact import Number
+from argbest.exact import Number, to_float
 from argbest.studies.journal import Journal
 from argbest.studies.learner_entry import choose_learner, contest_entry
 
@@ -35,6 +33,7 @@ def revise(
     levels: tuple[list[Any], list[Any]],
     eps: Number | None,
     cost: Number | None,
+    known: Any,
 ) -> None:
     """Add and drop the arms and the levels, change eps, and start the learner over on the log."""
     before, ledger = journal.problem, journal.ledger
@@ -45,6 +44,8 @@ def revise(
     if before.costs is not None and (arms[0] or levels[0]) and cost is None:
         raise InputError("This study counts costs, so say what a new arm's trial costs: --cost.")
     price: Any = {} if cost is None or before.costs is None else {"cost": to_cost(cost)}
+    if arms[0] or levels[0]:
+        _require_within_limits(before, _read_known(known) | price)
     for name in arms[0]:
         _add_arm(journal, name, price)
     for kind, given in zip(("add_level", "drop_level"), levels, strict=True):
@@ -92,7 +93,7 @@ def _trials_so_far(journal: Journal, arms: int) -> list[int]:
 
 def _require_open_to_change(journal: Journal) -> None:
     problem = journal.problem
-    if not (isinstance(problem.question, SetQuestion) or type(problem.question) is BestArm):
+    if not problem.question.is_claimed or problem.relative_eps:
         raise InputError(
             "With --median, --over, --top-share or an eps in percent, a study's arms and eps "
             "cannot change. Start a new study, and give it these results as earlier ones."
@@ -102,6 +103,25 @@ def _require_open_to_change(journal: Journal) -> None:
             f"Under --assume {problem.kind}, the guarantee is for the arms and eps that the study "
             "began with. Add --assume nothing, which keeps every result."
         )
+
+
+def _read_known(given: Any) -> dict[str, float]:
+    texts = (str(text).partition("=")[::2] for text in as_several(given))
+    pairs = given.items() if isinstance(given, Mapping) else texts
+    return {name.strip(): to_float(value, f"A new arm's {name}") for name, value in pairs}
+
+
+def _require_within_limits(problem: Problem, known: dict[str, float]) -> None:
+    """Hold a new arm to the limits that left others out. The space holds it to those on factors."""
+    factors = {factor.name for factor in (problem.factors.factors if problem.factors else ())}
+    for limit in (limit for limit in problem.source.filters if limit.column not in factors):
+        if limit.column not in known:
+            raise InputError(
+                f"This study's arms are held to {limit}, so give the new arm's value, as in "
+                f"`outcome={f'{limit.column}={limit.value:g}'!r}`."
+            )
+        if not limit.is_met(value := known[limit.column]):
+            raise InputError(f"A {limit.column} of {value:g} misses this study's limit {limit}.")
 
 
 def _add_arm(journal: Journal, name: Any, price: Any) -> None:
@@ -134,9 +154,10 @@ def _require_enough(journal: Journal) -> None:
     if not problem.is_listed:
         return
     left = np.flatnonzero(~closed_arms(journal))
-    if isinstance(question, Control) and question.arm not in left:
-        raise InputError(f"{question.name} is the control, so it cannot be dropped.")
-    least = question.count if isinstance(question, Top) else 1 + isinstance(question, Control)
+    if question.control is not None and question.control not in left:
+        control = problem.arms[question.control]
+        raise InputError(f"{control} is the control, so it cannot be dropped.")
+    least = question.count + (question.control is not None)
     if len(left) < least:
         raise InputError(f"That would leave {len(left):,} arms, and this question needs {least:,}.")
 

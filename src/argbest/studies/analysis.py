@@ -1,31 +1,34 @@
 """What results that were already collected show, and a study that goes on from them."""
 
+import dataclasses
 import math
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from argbest.core.arms import Arms, Floats, Ints
+from argbest.core.arms import Arms
 from argbest.core.problem import Problem
-from argbest.core.question import Answer
-from argbest.core.sample import Sample
+from argbest.core.question import Answer, margin
+from argbest.core.sample import Estimates, Sample
 from argbest.core.table import Table
-from argbest.engine.driver import Driver
 from argbest.engine.verdict import Promise, rule
-from argbest.errors import InputError
+from argbest.errors import InputError, listed
 from argbest.exact import Number
+from argbest.inference.intervals import estimate
 from argbest.learners import registry
 from argbest.learners.questions import bounds, collected
-from argbest.results import confidence
+from argbest.learners.questions.rounds import Contest
+from argbest.results import confidence, counted
 from argbest.studies import asking, telling
+from argbest.studies.collection import Collection
 from argbest.studies.comparing import Comparison
 from argbest.studies.standing import rounded_up
 from argbest.studies.status import ArmStatus, Status
+from argbest.studies.strata import Periods, choose_periods, natural, uneven_columns
 from argbest.studies.study import Study, Where, journal_of
-from argbest.studies.totals import Total, require_totals, too_wide
+from argbest.studies.totals import Total, own_totals, require_totals, too_wide
 
-_MOST_CELLS = 5000
 _COLLECTED = (
     "It also needs that the trials were assigned to the arms at random, that none was left out "
     "for its result, and that how many each arm got did not depend on the results."
@@ -33,22 +36,11 @@ _COLLECTED = (
 _PAIRED = " The blocks must be a random sample of those that the answer is for."
 
 
-class _Trials(NamedTuple):
-    """`values` has a line of rewards, and then a line for each outcome."""
-
-    arms: Ints
-    blocks: Ints | None
-    values: Floats
-
-    def take(self, places: Any) -> "_Trials":
-        blocks = None if self.blocks is None else self.blocks[places]
-        return _Trials(self.arms[places], blocks, self.values[:, places])
-
-
 def analyze(
     results: Table | Iterable[Mapping[str, Any]],
     *,
     eps: Number = 0,
+    period: str | None = None,
     start: Where | None = None,
     more_blocks: Iterable[Any] = (),
     **options: Any,
@@ -59,10 +51,12 @@ def analyze(
         results: From `read_table`: a long file with a line for each trial, or a wide one with a
             line for each block. Or totals, as `Study.add_totals` takes them.
         eps: How far from the best is still good. `within` has the least that the results support.
+        period: A long file's column, such as the day, within which arms are compared. By default
+            it is one with a name such as "date"; "none" pools all the lines.
         start: Where to start a study that holds these results as evidence.
         more_blocks: The further blocks that such a study may use, if trials are paired.
         options: As for `Problem`. The noise is by default "bernoulli" if every result is 0 or 1,
-            and else "gaussian".
+            and else "unknown", whose guarantee is "approximate" and needs large samples.
 
     Returns:
         A status. If nothing is settled, `remaining` is about how many more trials would do it.
@@ -74,100 +68,97 @@ def analyze(
         ['new']
     """
     if str(options.setdefault("assume", "nothing")) != "nothing" or options.get("over"):
-        raise InputError("analyze assumes nothing of the means. Drop --assume and --over.")
+        raise InputError("analyze assumes nothing of the means. Drop `assume=` and `over=`.")
     if not isinstance(results, Arms):
-        return _of_totals(list(results), eps, start, options)
-    problem, trials = _read(results, eps, options)
-    registry.require_fit("contest", problem)
-    prepared = registry.build("contest", problem)
-    arms, places, values = _in_cells(problem, trials)
-    contest = collected.of_trials(problem, arms, places, values)
-    counts = np.bincount(trials.arms, minlength=len(problem.arms))
-    ids = np.arange(1, len(trials.arms) + 1)
-    others = list(zip(problem.question.outcomes, trials.values[1:], strict=True))
-    sample = Sample(problem.arms, ids, trials.arms, trials.values[0], trials.blocks, False, others)
-    status = _status(problem, Promise.of(problem, prepared), contest, sample, counts, [])
+        if period is not None:
+            raise InputError("Each total names its own period. Drop `period=`.")
+        return _of_totals(list(results), start, options | {"eps": eps})
+    trials = Collection.read(results, options | {"eps": eps})
+    if trials.blocks is not None and period is not None:
+        raise InputError("Paired trials are compared within their blocks. Drop `period=`.")
+    periods = (
+        None if trials.blocks is not None else choose_periods(trials.columns, trials.arms, period)
+    )
+    status = _of_trials(trials, periods, checks_split=period is None and trials.blocks is None)
     if start is not None:
-        _start(start, problem, trials, list(more_blocks))
+        _start(start, trials, periods, list(more_blocks))
     return status
 
 
-def _read(table: Any, eps: Number, options: dict[str, Any]) -> tuple[Problem, _Trials]:
-    """Return the problem, and its trials in an order that does not depend on the file's."""
-    if not isinstance(table, Table):
-        raise InputError("analyze needs results. Name their column with --value.")
-    if (lines := table.replicates) is None:
-        rows, arms = np.nonzero(~np.isnan(table.means))
-        paired = table.scenarios if len(table.scenarios) > 1 else None
-        trials = _Trials(arms, rows if paired else None, table.means[rows, arms][None])
-    elif len(table.scenarios) > 1:
-        raise InputError("analyze compares arms in one scenario. If these are blocks, use --block.")
-    else:
-        paired, trials = table.blocks, _Trials(lines.arm, lines.block, lines.value[None])
-    source = Arms(table.arms, blocks=paired)
-    source.columns = table.columns
-    if options.get("noise") is None:
-        options["noise"] = "bernoulli" if np.isin(trials.values, (0, 1)).all() else "gaussian"
-    problem = Problem(source, eps=eps, **options)
-    others: Any = [table.outcome_lines.get(name) for name in problem.question.outcomes]
-    if any(line is None or np.isnan(line).any() for line in others):
-        raise InputError("With a limit, every result needs the outcome that it is on.", "limit")
-    places = {arm: at for at, arm in enumerate(problem.arms)}
-    numbers = np.array([places.get(arm, -1) for arm in table.arms])[trials.arms]
-    trials = _Trials(numbers, trials.blocks, np.vstack([trials.values, *others])).take(numbers >= 0)
-    for extreme in {*np.unique(trials.values)[[0, -1]], *np.unique(trials.values)[1:2]}:
-        problem.noise.check(float(extreme))
-    order = np.lexsort([trials.arms, *trials.values])
-    return problem, trials.take(order[np.random.default_rng(0).permutation(len(order))])
+def _of_trials(trials: Collection, periods: Periods | None, *, checks_split: bool) -> Status:
+    problem, faults = trials.problem, trials.mixed_units()
+    unused = {k: v for k, v in trials.columns.items() if periods is None or k != periods.column}
+    left_out = trials.left_out + [f"Columns not used: {listed(unused, 30)}."] * bool(unused)
+    left_out += trials.unmatched(trials.blocks, "block")
+    sample = trials.shuffled().sample()
+    if problem.median:
+        if periods is not None and not periods.is_even(trials.arms):
+            faults.append(_confounded(periods, "Medians cannot be compared within it"))
+        left_out += [f"Medians pool the periods of {periods.column!r}."] if periods else []
+        return _status(problem, None, sample, _medians(trials), faults, left_out)
+    contest = _contest(trials, periods)
+    for other in (
+        uneven_columns(unused, trials.arms) if checks_split and contest.verdict() >= 0 else ()
+    ):
+        if not bounds.proves(_contest(trials, other), _answer_of(contest)):
+            faults.append(_confounded(other, "The answer does not hold within it"))
+    left_out += trials.unmatched(periods and periods.places, "period")
+    notes = [f"Arms are compared within each {periods.column!r}."] if periods else []
+    return _status(problem, contest, sample, None, faults, left_out, notes)
 
 
-def _in_cells(problem: Problem, trials: _Trials) -> tuple[Ints, Ints, Floats]:
-    """Return the arms, cells and values to compare. A block's repeats of an arm count as one."""
-    names = problem.question.outcomes
-    lines = [0, *(1 + names.index(own.column) for own in getattr(problem.question, "limits", ()))]
-    if trials.blocks is not None:
-        blocks = len(problem.blocks or ())
-        pairs, place = np.unique(trials.arms * blocks + trials.blocks, return_inverse=True)
-        means = np.array([np.bincount(place, line) for line in trials.values]) / np.bincount(place)
-        return (
-            pairs // blocks,
-            np.random.default_rng(0).permutation(blocks)[pairs % blocks],
-            means[lines],
-        )
-    counts = np.bincount(trials.arms)
-    usual = np.sort(counts[counts > 0])[(np.count_nonzero(counts) - 1) // 2]
-    cells = usual if usual <= _MOST_CELLS else _MOST_CELLS // 10
-    places = collected.turns_of(trials.arms) // np.maximum(counts // cells, 1)[trials.arms]
+def _confounded(periods: Periods, finding: str) -> str:
     return (
-        trials.arms[places < cells],
-        places[places < cells],
-        trials.values[lines][:, places < cells],
+        f"The split between the arms differs by {periods.column!r}. {finding}. If it was settled "
+        f"before a trial got its arm, compare averages with `period={periods.column!r}`. If it "
+        "follows from the arm, or makes no difference, give `period='none'`."
     )
 
 
-def _of_totals(given: list[Any], eps: Number, start: Where | None, options: Any) -> Status:
+def _contest(trials: Collection, periods: Periods | None) -> Contest:
+    problem = trials.problem
+    if trials.blocks is not None:
+        return collected.of_trials(problem, *trials.by_block())
+    places = np.zeros_like(trials.arms) if periods is None else periods.places
+    layout: Any = "periods" if places.any() else "samples"
+    return collected.of_trials(problem, trials.arms, places, trials.values, layout=layout)
+
+
+def _medians(trials: Collection) -> Estimates:
+    arms, _, values = (
+        trials.by_block() if trials.blocks is not None else (trials.arms, 0, trials.values)
+    )
+    return estimate(trials.problem, arms, values[0])
+
+
+def _answer_of(contest: Contest) -> tuple[int, ...]:
+    return tuple(np.flatnonzero(contest.chosen).tolist())
+
+
+def _of_totals(given: list[Any], start: Where | None, options: Any) -> Status:
     if not given or not all(isinstance(total, Mapping) and "arm" in total for total in given):
         raise InputError("analyze takes a table from read_table, or totals that name their arms.")
     if options.get("noise") is None:
-        options["noise"] = "bernoulli" if any("successes" in t for t in given) else "gaussian"
-    names = list(dict.fromkeys(total["arm"] for total in given))
-    require_totals(problem := Problem(names, eps=eps, **options))
-    names = list(problem.arms)  # A limit on their cost leaves some out.
+        options["noise"] = "bernoulli" if any("successes" in t for t in given) else "unknown"
+    source = list(dict.fromkeys(total["arm"] for total in given))
+    plain = Problem(source, eps=0, noise=options["noise"])
+    own = own_totals([Total.checked(total, plain) for total in given], plain)
+    source = list(dict.fromkeys(total.arm for total in own))
+    require_totals(problem := Problem(source, **options))
+    names, barred = list(problem.arms), [name for name in source if name not in problem.arms]
+    left_out = [f"These miss {listed(problem.source.filters)}: {listed(barred)}."] * bool(barred)
     given = [total for total in given if total["arm"] in names]
-    prepared = registry.build("contest", problem, {"totals": True})
-    periods: dict[Any, int] = {}
-    totals: dict[tuple[int, int], Any] = {}
-    turns = collected.turns_of(np.array([names.index(total["arm"]) for total in given]))
-    for total, turn in zip((Total.checked(t, problem) for t in given), turns, strict=True):
-        key = names.index(total.arm), periods.setdefault(total.period or turn, len(periods))
-        if key in totals:
-            raise InputError(f"There are two totals for {total.arm} in {total.period}.")
-        totals |= {key: [*key, *total[2:]]} if total.trials else {}
-    contest = collected.of_totals(problem, list(totals.values()))
+    periods = {key: at for at, key in enumerate(sorted({t.period for t in own}, key=natural))}
+    totals = [
+        [names.index(total.arm), periods[total.period], *total[2:]]
+        for total in own
+        if total.trials and total.arm in names
+    ]
+    layout: Any = "periods" if len(periods) > 1 else "samples"
+    contest = collected.of_totals(problem, totals, layout=layout)
     none = np.zeros(0, dtype=np.int64)
-    sample, counts = Sample(names, none, none, np.zeros(0)), contest.cells.counts.sum(axis=1)
-    faults = too_wide(problem, totals.values())
-    status = _status(problem, Promise.of(problem, prepared), contest, sample, counts, faults)
+    sample, faults = Sample(names, none, none, np.zeros(0)), too_wide(problem, totals)
+    status = _status(problem, contest, sample, None, faults, left_out)
     if start is not None:
         with Study.create(start, problem) as study:
             study.add_totals(given, correct=True)
@@ -175,82 +166,157 @@ def _of_totals(given: list[Any], eps: Number, start: Where | None, options: Any)
 
 
 def _status(
-    problem: Problem, promise: Promise, contest: Any, sample: Sample, counts: Any, faults: list[str]
+    problem: Problem,
+    contest: Contest | None,
+    sample: Sample,
+    found: Estimates | None,
+    faults: list[str],
+    left_out: list[str],
+    notes: Sequence[str] = (),
 ) -> Status:
-    judge, comparison = Driver(contest), Comparison(problem, contest)
-    judge.ending = contest.verdict()
-    answer = Answer("certified" if judge.ending >= 0 else "running", judge.answer().arms)
-    found = bounds.estimates_of(problem, contest)
-    if len(sample.ids) and not problem.blocks:
-        means = np.bincount(sample.arms, sample.rewards, len(counts)) / np.maximum(counts, 1)
-        found = found._replace(mean=means)
-    found = comparison.adjusted(found)
-    ruling = rule(problem, answer, promise, sample, evidence=found, faults=faults)
-    within = comparison.within(answer.arms) if ruling.guarantee != "none" else math.inf
-    statement = ruling.statement
-    if answer.state != "certified" and ruling.guarantee != "none":
-        claim = problem.question.short_by(rounded_up(within)) if math.isfinite(within) else ""
-        sure = f"With {confidence(problem.delta)} confidence {claim}"
-        statement = f"{sure}, provided that {problem.question.premise(problem)}."
-        statement = statement if claim else "There are too few results to bound any difference."
-    arms = [
-        ArmStatus(
-            name, int(count), float(mean) if count else None, (float(low), float(high)), False
+    """Report on a contest, or for medians on the intervals that were `found`."""
+    question, comparison, warnings = problem.question, None, list[str]()
+    if contest is None:
+        assert found is not None
+        arms = question.guess(problem, found)
+        within, ceiling = (
+            question.shortfall(problem, found, arms),
+            found.upward(problem.minimize)[1],
         )
-        for name, count, mean, low, high in zip(
-            problem.arms, counts, found.mean, found.low, found.high, strict=True
+        rival = np.delete(ceiling, arms).max(initial=0.0 if len(ceiling) == 1 else -np.inf)
+        is_proven = math.isfinite(within) and within <= margin(problem, rival)
+        promise = Promise("proven", Promise.wording(problem, "proven"))
+    else:
+        comparison, arms, is_proven = (
+            Comparison(problem, contest),
+            _answer_of(contest),
+            contest.verdict() >= 0,
+        )
+        found, within = comparison.estimates(arms), comparison.within(arms)
+        if len(sample.ids):  # A block's repeats of an arm count one by one.
+            counts = np.bincount(sample.arms, minlength=len(problem.arms))
+            found = found._replace(trials=counts)
+        promise = Promise.of(problem, registry.build("contest", problem))
+        promise, warnings = comparison.qualified(promise)
+        if not is_proven and (lacking := _too_few(problem, contest)):
+            promise = Promise("none", lacking)
+    answer = Answer("certified" if is_proven else "running", arms)
+    ruling = rule(problem, answer, promise, sample, evidence=found, faults=faults)
+    within, statement = within if ruling.guarantee != "none" else math.inf, ruling.statement
+    if not is_proven and ruling.guarantee != "none":
+        sure = f"{'about ' * (ruling.guarantee == 'approximate')}{confidence(problem.delta)}"
+        statement = "There are too few results to bound any difference."
+        if math.isfinite(within):
+            claim = question.short_by(rounded_up(within))
+            statement = (
+                f"With {sure} confidence {claim}, provided that {question.premise(problem)}."
+            )
+    lines = [
+        ArmStatus(name, count, mean if count else None, (low, high), False)
+        for name, count, mean, _, low, high in zip(
+            problem.arms, *(column.tolist() for column in found), strict=True
         )
     ]
-    names, running = [problem.arms[arm] for arm in answer.arms], answer.state == "running"
-    return Status(
-        state=answer.state,
+    names = [problem.arms[arm] for arm in arms]
+    needs = [_COLLECTED + _PAIRED * bool(problem.blocks)] * (ruling.guarantee != "none")
+    status = Status(
+        state=ruling.answer.state,
         best=names[0] if names else None,
         answer=names,
         guarantee=ruling.guarantee,
-        told=int(counts.sum()),
+        told=int(found.trials.sum()),
         **dict.fromkeys(("pending", "failed", "abandoned", "held_back", "earlier"), 0),  # type: ignore[arg-type]
         budget=None,
-        remaining=bounds.trials_to_go(contest, answer.arms) if running else None,
+        remaining=None,
         remaining_is_floor=False,
         within=within if math.isfinite(within) else None,
-        statement=f"{statement} {_COLLECTED}{_PAIRED * bool(problem.blocks)}",
-        learner="contest",
-        arms=comparison.with_lifts(arms, answer.arm),
+        statement=" ".join([statement, *notes, *needs]),
+        learner="median-race" if contest is None else "contest",
+        arms=lines,
         scenarios_ruled_out=[],
         pending_trials=[],
-        warnings=ruling.warnings,
+        warnings=[*ruling.warnings, *warnings],
+        left_out=left_out,
         _scenarios=0,
         _confidence=confidence(problem.delta),
         _minimize=problem.minimize,
         _problem=problem,
         _collected=True,
     )
+    if comparison is None:
+        return status
+    return dataclasses.replace(
+        status,
+        arms=comparison.completed(lines, answer),
+        unsettled=[] if is_proven else comparison.unsettled(),
+        remaining=None if is_proven else bounds.trials_to_go(comparison.contest, arms),
+    )
 
 
-def _start(where: Where, problem: Problem, trials: _Trials, more: list[Any]) -> None:
-    """Blocks that an arm missed are lost trials, so that all go on with the same new blocks."""
-    names, met = problem.question.outcomes, len(problem.blocks or ())
-    if not met:
+def _too_few(problem: Problem, contest: Contest) -> str | None:
+    """Say so if an arm's averages cannot yet be taken as normal, and its noise is unknown."""
+    cells, outcomes = contest.cells, range(len(problem.outcomes))
+    lacks = [max(cells.lacks(at, arm) for at in outcomes) for arm in range(len(problem.arms))]
+    if not (most := math.ceil(max(lacks))):
+        return None
+    kind = "block" if problem.blocks else "trial"
+    return (
+        "No guarantee yet. With no noise stated, averages can be compared only in large samples, "
+        f"and {problem.arms[int(np.argmax(lacks))]} needs about {counted(most, f'more {kind}')}. "
+        "Compare medians with `median=True`, which assumes nothing of the noise; or, if you know "
+        "that errors are bell-shaped with no outliers, give `noise='gaussian'`."
+    )
+
+
+def _start(where: Where, trials: Collection, periods: Periods | None, more: list[Any]) -> None:
+    problem, names = trials.problem, [each.name for each in trials.problem.outcomes[1:]]
+    if trials.blocks is not None:
+        _start_paired(where, trials, more)
+    elif periods is not None and not problem.median:
+        require_totals(problem)
         with Study.create(where, problem) as study:
-            outcomes = [dict(zip(names, line, strict=True)) for line in trials.values[1:].T]
-            pairs = [
-                (problem.arms[a], r) for a, r in zip(trials.arms, trials.values[0], strict=True)
-            ]
+            study.add_totals(_as_totals(trials, periods), correct=True)
+    else:
+        trials = trials.shuffled()
+        outcomes = [dict(zip(names, line, strict=True)) for line in trials.values[1:].T]
+        pairs = zip((problem.arms[arm] for arm in trials.arms), trials.values[0], strict=True)
+        with Study.create(where, problem) as study:
             study.add_earlier(pairs, as_evidence=True, outcomes=outcomes)
-        return
+
+
+def _as_totals(trials: Collection, periods: Periods) -> list[dict[str, Any]]:
+    arms = trials.problem.arms
+    keys = periods.places * len(arms) + trials.arms
+    order = np.argsort(keys, kind="stable")
+    distinct, firsts = np.unique(keys[order], return_index=True)
+    return [
+        {
+            "arm": arms[key % len(arms)],
+            "period": periods.names[key // len(arms)],
+            "trials": len(own),
+        }
+        | {"mean": own.mean(), "sd": own.std(ddof=len(own) > 1)}
+        for key, own in zip(distinct, np.split(trials.values[0, order], firsts[1:]), strict=True)
+    ]
+
+
+def _start_paired(where: Where, trials: Collection, more: list[Any]) -> None:
+    """Blocks that an arm missed are lost trials, so that all go on with the same new blocks."""
+    problem, names = trials.problem, [each.name for each in trials.problem.outcomes[1:]]
     if not more:
         raise InputError("To go on, paired trials need new blocks. Name them with --blocks.")
-    if problem.noise.is_binary and len(_in_cells(problem, trials)[0]) < len(trials.arms):
-        raise InputError("An arm's repeats in a block are averaged, so state --noise bounded:0:1.")
+    if problem.noise.is_binary and len(trials.by_block()[0]) < len(trials.arms):
+        raise InputError("An arm's repeats in a block are averaged, so give `noise='bounded:0:1'`.")
+    met, learner = len(problem.blocks or ()), None if problem.median else "contest"
     problem = problem.replace(blocks=[*(problem.blocks or ()), *more])
     with (
-        Study._create(where, problem, "contest", None, None, None, met) as study,
+        Study._create(where, problem, learner, None, None, None, met) as study,
         study.transaction(),
     ):
         journal = journal_of(study)
         for block, arm in np.ndindex(met, len(problem.arms)):
             own = trials.values[:, (trials.blocks == block) & (trials.arms == arm)]
             reward, *others = own.mean(axis=1).tolist() if own.size else ["lost"]
-            outcomes = dict(zip(names, others, strict=False))  # type: ignore[assignment]
+            outcomes = dict(zip(names, others, strict=False))
             trial = asking.issue_earlier(journal, arm)
             telling.tell(journal, trial, reward, correct=False, outcomes=outcomes)

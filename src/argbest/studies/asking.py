@@ -134,11 +134,15 @@ def ask(journal: Journal, count: int | None, *, force: bool, worker: str = "") -
         _keep_rounds(journal, wanted, force)
     if shuffled := _in_random_order(journal, wanted):
         return trials + [_issue(journal, arm, **owner) for arm in shuffled]
-    for _ in range(wanted):
+    closing = (
+        getattr(journal.follower().judge.learner, "closing_arm", NO_ARM) if wanted > 1 else NO_ARM
+    )
+    for place in range(1, wanted + 1):
         if (arm := journal.next_arm()) == NO_ARM:
             if not ledger.is_waiting:
                 journal.end()
             break
+        arm = closing if place == wanted and closing != NO_ARM else arm
         if not journal.affords(arm):
             break
         trials.append(_issue(journal, arm, **owner))

@@ -12,8 +12,10 @@ import numpy as np
 
 from argbest.core.arms import Arms
 from argbest.core.combination import Combination
+from argbest.core.limit import read_limits
 from argbest.core.noise import EstimatedNoise
 from argbest.core.noise.unknown import AnyNoise
+from argbest.core.outcome import REST
 from argbest.core.problem import Problem, require_problem
 from argbest.core.table import Replicates, Table
 from argbest.errors import InputError, listed
@@ -37,7 +39,7 @@ _KEYS = {
     "table",
     "parts",
 }
-_QUESTION_KEYS = {"relative_eps", *QUESTION}
+_QUESTION_KEYS = {"relative_eps", "question", "noises", "filters", *QUESTION}
 
 
 class Definition(NamedTuple):
@@ -62,6 +64,8 @@ class Definition(NamedTuple):
         """Return it as JSON and an archive of arrays."""
         facts, arrays = _describe(self.problem)
         own = {"question": facts.pop("question"), "costs": _cost_part(arrays.pop("cost", None))}
+        if filters := [str(limit) for limit in self.problem.source.filters]:
+            own["question"] |= {"filters": filters}
         own["space"] = space_part(self.problem.factors)
         require_supported(parts := {**self.parts, **{k: part for k, part in own.items() if part}})
         facts["parts"] = {name: _write_part(part, arrays) for name, part in parts.items()}
@@ -81,14 +85,15 @@ class Definition(NamedTuple):
         if strange := options | (facts.keys() - _KEYS) | (question.keys() - _QUESTION_KEYS):
             raise NeedsUpgrade(listed(sorted(strange)))
         source = read_space(parts.pop("space")) if "space" in parts else _read_source(facts, arrays)
-        estimated = facts["estimated_sd"]
-        noise = AnyNoise() if facts["noise"] == str(AnyNoise()) else facts["noise"]
+        source.filters = read_limits(question.pop("filters", None))
+        noise: Any = AnyNoise() if facts["noise"] == str(AnyNoise()) else facts["noise"]
+        noise = noise if facts["estimated_sd"] is None else EstimatedNoise(facts["estimated_sd"])
         if question.pop("relative_eps", False):
             facts["options"]["eps"] = f"{100 * Fraction(facts['options']['eps'])}%"
         try:
             problem = Problem(
                 source,
-                noise=noise if estimated is None else EstimatedNoise(estimated),
+                noise={REST: noise, **question.pop("noises", {})},
                 blocks=_read_names(facts["blocks"]),
                 cost=costs.get("by_cell", costs.get("by_arm")),
                 **facts["options"] | question,
@@ -107,6 +112,8 @@ def require_storable(problem: Problem) -> None:
             "In Python, `find` runs on such a class."
         )
     problem.require_assumption()
+    if not isinstance(problem.question.stored().get("question", ""), str):
+        raise InputError("A study stores a question by its spelling. Give its class a `form`.")
     _write_names(problem.arms)
     _write_part(space_part(problem.factors), {})
 
@@ -128,12 +135,14 @@ def _describe(problem: Problem) -> tuple[dict[str, Any], dict[str, Any]]:
     options = {keyword: getattr(problem, keyword) for keyword in PROBLEM if keyword != "noise"}
     options["eps"] = str(problem.relative_eps or problem.exact_eps)
     options["delta"] = str(problem.exact_delta)
+    noises = {o.name: str(o.noise) for o in problem.outcomes[1:] if o.noise != problem.noise}
+    more = {"relative_eps": bool(problem.relative_eps), "noises": noises}
     facts = {
         "arms": _write_names(source.arms),
         "blocks": _write_names(problem.blocks),
         "noise": str(problem.noise),
         "estimated_sd": problem.noise.spread if problem.noise.is_estimated else None,
-        "question": problem.question.stored(),
+        "question": problem.question.stored() | {key: own for key, own in more.items() if own},
         "options": options,
     }
     arrays: dict[str, Any] = {"features": source.features, "cost": problem.costs}

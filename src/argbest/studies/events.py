@@ -20,6 +20,7 @@ Kind = Literal[
     "amend",
     "restart",
     "verdict",
+    "withdraw",
     "decide",
     "add_arm",
     "drop_arm",
@@ -40,6 +41,7 @@ _PART_OF_KIND = {
     "totals": "totals",
     "known": "known_cells",
     "restart": "restart",
+    "withdraw": "restart",
 }
 _PART_OF_FIELD = {
     "trials": "totals",

@@ -9,9 +9,7 @@ import numpy as np
 
 from argbest import __version__
 from argbest.core.problem import Problem
-from argbest.core.questions.limits import Limited
 from argbest.core.questions.median import AtMost
-from argbest.core.questions.share import TopShare
 from argbest.engine.driver import Driver
 from argbest.engine.picking import picks_blocks, unhurried
 from argbest.engine.state import Saved, clone, load_state, save_state
@@ -38,7 +36,7 @@ class Follower:
         self.picks_blocks = picks_blocks(prepared.learner)
         self.any_sampling = registry.recipe(prepared.name).any_sampling
         self.takes_guidance = self.any_sampling and not definition.blocks
-        self.takes_guidance &= not isinstance(definition.problem.question, TopShare)
+        self.takes_guidance &= prepared.name != "top-share"  # Its sample must be its own.
         self.judge = Driver(prepared.learner)
         self._guide: Driver | None = None
         self._definition = definition
@@ -66,7 +64,7 @@ class Follower:
     def reward(self, ledger: Ledger, value: float, about: int | str) -> float:
         """Return a result as the learner takes it: in its units, and with its other outcomes."""
         question, reward = self._definition.problem.question, self._units.inward(value)
-        if isinstance(question, Limited):
+        if question.limits:
             return question.measured(reward, ledger.measured.get(str(about)))
         return reward
 

@@ -139,7 +139,7 @@ def _noise_sd(problem: Problem, found: Estimates) -> Floats | None:
 def _paired_sd(journal: Journal, found: Estimates) -> Floats | None:
     """Return the noise that is left once each block's level, which cancels, is taken out."""
     arms, rewards = journal.ledger.evidence()
-    blocks = np.array(journal.ledger.turn[: len(arms)], dtype=np.int64)
+    blocks = np.unique(journal.ledger.counted_turns(), return_inverse=True)[1]
     errors, counts = rewards - found.mean[arms], np.bincount(blocks)
     errors -= np.bincount(blocks, errors)[blocks] / counts[blocks]
     freedom = len(arms) - len(counts) - np.count_nonzero(found.trials) + 1

@@ -5,7 +5,7 @@ import dataclasses
 import functools
 import time
 from collections import ChainMap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -50,7 +50,9 @@ class Journal:
 
     _amended: tuple[dict[str, Any], int, Definition]  # After these options, and so many changes.
 
-    def __init__(self, location: Location) -> None:
+    def __init__(self, location: Location, review: "Callable[[Journal], None]") -> None:
+        """`review` may withdraw the verdict, in the transaction that brought cause for it."""
+        self._reviewer = review
         self.store = Store(location)
         with self.store.transaction() as rows, self._distrusting():
             self._stored = Definition.decode(*rows.definition())
@@ -82,7 +84,7 @@ class Journal:
         self._snapshots: dict[str, bytes] = {}
         self._entry: dict[str, Any] | None = None  # The one that the follower was built from.
         self._unlogged: dict[str, Any] = {}  # What solvers have decided for the follower.
-        self._saved_events = 0
+        self._saved_events = self._reviewed = 0
         self._saving_seconds = 0.0
 
     @contextlib.contextmanager
@@ -299,7 +301,13 @@ class Journal:
             standing["statement"] += f" {UNCHECKED}"
         self.record("verdict", slots=self.follower().slots_used(), **standing)
 
+    def _review(self) -> None:
+        if self.ledger.verdict is not None and self._reviewed != self.ledger.events:
+            self._reviewer(self)
+            self._reviewed = self.ledger.events
+
     def _conclude(self) -> None:
+        self._review()
         if self.ledger.verdict is not None:
             return
         self.follower()

@@ -93,7 +93,11 @@ class Ledger:
     periods: list[str] = field(default_factory=list)
     totals: dict[str, list[Any]] = field(default_factory=dict)  # Arm, period, trials, sum and sd.
     departures: list[str] = field(default_factory=list)
+    held: list[str] = field(default_factory=list)  # The totals that may be running ones.
+    singles_learner: dict[str, Any] | None = None  # The one that the totals took over from.
     verdict: dict[str, Any] | None = None
+    settled: dict[str, Any] = field(default_factory=dict)  # When it came, and after how much.
+    withdrawn: list[str] = field(default_factory=list)  # Why earlier verdicts fell.
 
     @property
     def spent(self) -> int:
@@ -140,14 +144,20 @@ class Ledger:
         """Return the indices of the trials whose results only guide, since a restart."""
         return [at for at in self.queue[: self.first_slot] if self.outcome[at] in (TOLD, FAILED)]
 
-    def counted_totals(self) -> list[list[Any]]:
-        """Return the totals that are evidence."""
-        return [total for total in self.totals.values() if total[1] >= self.first_period]
+    def counted_totals(self, most: int | None = None) -> list[list[Any]]:
+        """Return the totals that are evidence, among the first so many that were told."""
+        return [total for total in [*self.totals.values()][:most] if total[1] >= self.first_period]
 
     def evidence(self) -> tuple[Ints, Floats]:
         """Return the arms and rewards that count so far, in the order asked."""
         trials = self.counting()
         return np.array(self.arm, dtype=np.int64)[trials], np.array(self.reward)[trials]
+
+    def counted_turns(self) -> Ints:
+        """Return the turn of each result that counts, which for paired trials tells its block."""
+        return np.array(self.turn, dtype=np.int64)[
+            np.array(self.slot, dtype=np.int64)[self.counting()]
+        ]
 
     def stopped_evidence(self) -> Bools:
         """Mark the evidence from trials that were cut short, and would have ended no better."""
@@ -173,6 +183,17 @@ class Ledger:
             for name in problem.question.outcomes
         ]
         return Sample(problem.arms, told + 1, arms, rewards, blocks, self.timed, outcomes)
+
+    def earlier_sample(self, problem: Problem) -> Sample:
+        """Return the measurements that were not asked for, and are in no slot."""
+        ids = np.arange(1, len(self.earlier_arm) + 1)
+        measured = [self.measured.get(f"earlier {at}", {}) for at in ids]
+        outcomes = [
+            (name, np.array([own.get(name, np.nan) for own in measured]))
+            for name in problem.question.outcomes
+        ]
+        arms, rewards = np.array(self.earlier_arm, dtype=np.int64), np.array(self.earlier_reward)
+        return Sample(problem.arms, ids, arms, rewards, outcomes=outcomes)
 
     def apply(self, event: Event) -> None:
         """Take in the next event."""
@@ -213,8 +234,14 @@ class Ledger:
         return trials[np.flatnonzero(~np.isnan(np.array(self.reward)[trials]))]
 
     def _on_learner(self, event: Any) -> None:
+        switches = (
+            bool(self.learner) and event.detail["settings"].get("totals") and not self.takes_totals
+        )
+        self.singles_learner = self.learner if switches else None
         self.learner, self.decided = dict(event.detail), {}
         self.learners += 1
+        if self.learner.pop("resumes", False):  # The totals were taken back, and no longer count.
+            self.learners = max(self.learners - 2, 1)
         self._join(event)
         self._revise()
 
@@ -269,6 +296,9 @@ class Ledger:
             self.periods.append(period)
         if (key := f"{event.arm} {period}") in self.totals:
             self.verdict = None
+        self.held = [other for other in self.held if other != key] + [key] * event.detail.get(
+            "held", 0
+        )
         place = self.periods.index(period)
         self.totals[key] = [event.arm, place, event.trials, event.reward, event.sd]
 
@@ -377,6 +407,17 @@ class Ledger:
 
     def _on_verdict(self, event: Any) -> None:
         self.verdict = {"arm": event.arm, **event.detail}
+        trials = self.outcome.count(TOLD) + self.outcome.count(FAILED)
+        self.settled = {
+            "time": event.time,
+            "earlier": len(self.earlier_arm),
+            "totals": len(self.totals),
+        }
+        self.settled["trials"] = trials + sum(total[2] for total in self.totals.values())
+
+    def _on_withdraw(self, event: Any) -> None:
+        self.verdict = None
+        self.withdrawn.append(event.detail["reason"])
 
     def _import(self, slot: int, turns_from: int | None) -> None:
         """The last of a list of measurements says from which slot on the arms take turns."""

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from argbest.core.questions.sets import Above
 from argbest.errors import InputError, listed
 from argbest.results import printable
 from argbest.studies.journal import Journal
@@ -119,7 +118,7 @@ class Periods:
                     f"for. The latest so far is {self._names[-1]}."
                 )
             is_alone = given == {arm} and [*self.last.values()].count(latest) == 1
-            if last == latest and is_alone and not isinstance(problem.question, Above):
+            if last == latest and is_alone and problem.question.threshold is None:
                 raise InputError(
                     f"{name} has its total for period {self._names[-1]}, and no other arm has. "
                     "Tell theirs first. To replace that total, add `correct=True`. If this one is "

@@ -22,7 +22,7 @@ def trial_records(journal: Journal) -> list[dict[str, Any]]:
     for index, reward in enumerate(ledger.reward):
         trial, told = trial_of(journal, index + 1), not math.isnan(reward)
         counts = told and (ledger.in_any_order or ledger.slot[index] < ledger.prefix)
-        counts = counts and ledger.slot[index] >= ledger.first_slot and not ledger.takes_totals
+        counts = counts and ledger.slot[index] >= ledger.first_slot
         outcome = OUTCOMES[ledger.outcome[index]]
         lines.append((trial.id, trial.arm, trial.block, reward if told else None, outcome, counts))
     earlier: list[Any] = [

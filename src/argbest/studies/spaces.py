@@ -43,6 +43,7 @@ def changed(problem: Problem, changes: Sequence[Mapping[str, Any]], **options: A
     costs = problem.costs
     for change in changes:
         source = _apply(source, change)
+        source.filters = problem.source.filters
         if costs is not None and (new := len(source.arms) - costs.shape[1]):
             costs = np.hstack([costs, np.full((len(costs), new), change["cost"])])
     return problem.replace(**{"source": source, "cost": costs} | options)

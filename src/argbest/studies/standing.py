@@ -8,7 +8,6 @@ import numpy as np
 from argbest.assumptions.table import possible_rows
 from argbest.core.problem import Problem
 from argbest.core.question import Answer
-from argbest.core.questions.sets import Control, SetQuestion
 from argbest.core.sample import Estimates, Sample
 from argbest.core.scores import Cells, partial_note
 from argbest.engine.verdict import (
@@ -23,11 +22,12 @@ from argbest.engine.verdict import (
 from argbest.inference.diagnostics import NEW_NOISE, diagnose
 from argbest.inference.intervals import estimate, estimate_table
 from argbest.learners import registry
-from argbest.learners.questions.bounds import estimates_of, trials_to_go
+from argbest.learners.questions.bounds import trials_to_go
 from argbest.results import confidence, counted
 from argbest.studies.amending import closed_arms
 from argbest.studies.asking import cautions, lacks_budget, shares_of, trial_of, usable_budget
 from argbest.studies.comparing import Comparison
+from argbest.studies.cumulative import LOOKS_CUMULATIVE, SAY_WHICH
 from argbest.studies.cutoffs import stopped_warnings
 from argbest.studies.forecast import Forecast
 from argbest.studies.forecast import forecast as run_forecast
@@ -37,6 +37,8 @@ from argbest.studies.ledger import FAILED, TOLD
 from argbest.studies.status import ArmStatus, Status
 from argbest.studies.telling import worst_value
 from argbest.studies.totals import too_wide
+from argbest.studies.whole import asked_alone
+from argbest.studies.withdrawal import objection
 
 
 def describe(journal: Journal, *, forecast: bool = False) -> Status:
@@ -53,7 +55,7 @@ def describe(journal: Journal, *, forecast: bool = False) -> Status:
     )
     comparison = Comparison.of(journal) if has_results else None
     if comparison is not None and ledger.takes_totals:
-        found = estimates_of(problem, comparison.contest)
+        found = comparison.estimates(_answer_in(standing))
     elif ledger.in_any_order:
         found = estimate(problem, arms, rewards)
     elif "scores" in standing or len(known.arms):
@@ -61,11 +63,16 @@ def describe(journal: Journal, *, forecast: bool = False) -> Status:
         found = estimate_table(problem, *cells, standing.get("scores"))
     else:
         found = estimate(problem, arms, rewards, stopped=ledger.stopped_evidence())
-    found = found if comparison is None else comparison.adjusted(found)
+    if comparison is not None and not ledger.takes_totals:
+        found = comparison.estimates(_answer_in(standing), found)
     in_hand = np.bincount(known.arms, minlength=len(problem.arms)).tolist()
-    ruling = _ruling(journal, standing, found, known)
+    ruling = _ruling(journal, standing, found, known, comparison)
     best, model = ruling.answer.arm, standing.get("model") if ruling.trusts_means else None
     within, statement = _shortfall(problem, found, ruling, comparison), ruling.statement
+    if ruling.answer.state == "certified" and ruling.guarantee in ("proven", "approximate"):
+        arms_meant = problem.question.bounded(ruling.answer.arms)
+        is_about_eps = arms_meant == ruling.answer.arms and not problem.relative_eps
+        within = min(within, problem.eps) if is_about_eps else within
     predicted: list[dict[str, Any]] = []
     factors: list[dict[str, Any]] = []
     if ledger.in_any_order and has_results:
@@ -111,6 +118,8 @@ def describe(journal: Journal, *, forecast: bool = False) -> Status:
             zip(problem.arms, *(column.tolist() for column in found), strict=True)
         )
     ]
+    asks = problem.question.limits and has_results and state in ("running", "exhausted")
+    unsettled = journal.follower().judge.unsettled() if asks else []
     scenarios = problem.table.scenarios if problem.has_table else ()
     return Status(
         state=ruling.answer.state,
@@ -129,7 +138,7 @@ def describe(journal: Journal, *, forecast: bool = False) -> Status:
         within=within if math.isfinite(within) else None,
         statement=statement,
         learner=ledger.learner["name"],
-        arms=lines if comparison is None else comparison.with_lifts(lines, best),
+        arms=lines if comparison is None else comparison.completed(lines, ruling.answer),
         scenarios_ruled_out=[scenarios[row] for row in rows_out],
         pending_trials=[trial_of(journal, trial) for trial in ledger.workers],
         warnings=[
@@ -138,6 +147,7 @@ def describe(journal: Journal, *, forecast: bool = False) -> Status:
             *partial_note(known.take(found.trials[known.arms] < len(known.block_names))),
         ],
         guide_only=guides,
+        unsettled=[problem.arms[arm] for arm in unsettled],
         known=len(known.arms),
         cost=ledger.paid if problem.costs is not None or ledger.paid else None,
         cost_budget=ledger.cost_budget,
@@ -150,7 +160,17 @@ def describe(journal: Journal, *, forecast: bool = False) -> Status:
     )
 
 
-def _ruling(journal: Journal, standing: dict[str, Any], found: Estimates, known: Cells) -> Ruling:
+def _answer_in(standing: dict[str, Any]) -> tuple[int, ...]:
+    return tuple(standing.get("answer", () if standing["arm"] is None else (standing["arm"],)))
+
+
+def _ruling(
+    journal: Journal,
+    standing: dict[str, Any],
+    found: Estimates,
+    known: Cells,
+    comparison: Comparison | None,
+) -> Ruling:
     """The checks are today's, so they also judge a verdict that an earlier release stored."""
     ledger, problem = journal.ledger, journal.problem
     promise = Promise(*(standing[key] for key in Promise._fields if key in standing))
@@ -158,20 +178,21 @@ def _ruling(journal: Journal, standing: dict[str, Any], found: Estimates, known:
         promise = promise._replace(
             guarantee="none", statement=short_budget(problem, usable_budget(journal) or 0)
         )
-    faults = _failures_pay(journal)
+    promise, remarks = (promise, []) if comparison is None else comparison.qualified(promise)
+    faults = _failures_pay(journal) + [reason for reason in [objection(journal)] if reason]
     if problem.blocks and promise.guarantee != "none":
         faults += filter(None, [registry.pairing_fault(ledger.learner["name"], problem)])
     if ledger.in_any_order:
         faults += journal.follower().judge.doubts()
     faults += too_wide(problem, ledger.counted_totals()) if ledger.totals else []
-    single = () if standing["arm"] is None else (standing["arm"],)
-    answer = Answer(ledger.state, tuple(standing.get("answer", single)))
+    answer = Answer(ledger.state, _answer_in(standing))
     sample = ledger.sample(problem)
     faults += _earlier_faults(journal, sample)
     if ledger.restarts and not found.trials.any():  # A guess can go by the guides.
         guides = ledger.sample(problem, guides_too=True)
         found = estimate(problem, guides.arms, guides.rewards)
-    return rule(problem, answer, promise, sample, evidence=found, faults=faults, known=known)
+    ruling = rule(problem, answer, promise, sample, evidence=found, faults=faults, known=known)
+    return ruling._replace(warnings=[*ruling.warnings, *remarks, *ledger.withdrawn])
 
 
 def _earlier_faults(journal: Journal, sample: Sample) -> list[str]:
@@ -179,9 +200,7 @@ def _earlier_faults(journal: Journal, sample: Sample) -> list[str]:
     ledger, problem = journal.ledger, journal.problem
     if not (ledger.in_any_order and ledger.earlier_arm):
         return []
-    arms = np.append(ledger.earlier_arm, sample.arms)
-    rewards = np.append(ledger.earlier_reward, sample.rewards)
-    whole = Sample(sample.names, np.arange(1, len(arms) + 1), arms, rewards)
+    whole = ledger.earlier_sample(problem).joined(sample)
     if not diagnose(problem, whole, (), means=False).noise:
         return []
     if diagnose(problem, sample, (), means=False).noise:  # The verdict reports that one itself.
@@ -199,9 +218,7 @@ def _shortfall(
     if not ruling.trusts_noise:
         return math.inf
     if comparison is not None:
-        most = comparison.within(ruling.answer.arms)
-        is_proven = ruling.answer.state == "certified" and ruling.guarantee == "proven"
-        return min(most, problem.eps) if is_proven and not _beats_control(problem, ruling) else most
+        return comparison.within(ruling.answer.arms)
     if ruling.answer.arm is None or not problem.is_listed:
         return math.inf
     most = problem.question.shortfall(problem, found, ruling.answer.arms)
@@ -210,10 +227,6 @@ def _shortfall(
         gaps = means.max(axis=1) - means[:, ruling.answer.arm]
         most = min(most, float(gaps.max()) + 2 * problem.tolerance)
     return most
-
-
-def _beats_control(problem: Problem, ruling: Ruling) -> bool:
-    return isinstance(problem.question, Control) and ruling.answer.arm != problem.question.arm
 
 
 def _ruled_out(
@@ -225,7 +238,7 @@ def _ruled_out(
     arms, rows = standing["arms_out"], standing["rows_out"]
     if arms is None or not ruling.trusts_means:
         low, high = found.upward(problem.minimize)
-        several = isinstance(problem.question, SetQuestion) or problem.assumption.is_modelled
+        several = not problem.question.selects_one or problem.assumption.is_modelled
         arms = [] if several else np.flatnonzero(high < low.max(initial=-np.inf)).tolist()
     if problem.assumption.rows_are_truths and rows is None:
         rows = np.flatnonzero(~possible_rows(problem, found)).tolist()
@@ -236,7 +249,7 @@ def _ruled_out(
 
 
 def _trusts_rows(problem: Problem, ruling: Ruling) -> bool:
-    plain = not isinstance(problem.question, SetQuestion)
+    plain = problem.question.selects_one
     return problem.assumption.rows_are_truths and ruling.trusts_means and plain
 
 
@@ -290,11 +303,12 @@ def _warnings(journal: Journal, best: int | None, held_back: int, failed: int) -
                 "or a learner whose guarantee needs its own choices."
             )
     assumed = problem.noise.bounds is None or not problem.assumption.is_empty
-    if ledger.takes_totals and (single := ledger.outcome.count(TOLD)):
+    if ledger.takes_totals and (alone := asked_alone(problem, ledger)):
         found.append(
-            f"{counted(single, 'single result')} cannot be compared within a period, and do not "
-            "count beside the totals."
+            f"{counted(alone, 'single result')} had no other arm in the same round, and so count "
+            "in their arms' averages and in no comparison."
         )
+    found += [f"{LOOKS_CUMULATIVE} Some do not count yet. {SAY_WHICH}"] * bool(ledger.held)
     if failed and assumed and problem.question.rests_on_noise and not ledger.in_any_order:
         found.append(
             f"{counted(failed, 'failed trial')} scored {worst_value(journal):g}. The guarantee "

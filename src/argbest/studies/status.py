@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from argbest.core.problem import Problem
-from argbest.core.questions.sets import Control, SetQuestion
-from argbest.engine.verdict import headroom
+from argbest.engine.verdict import headroom, too_near
 from argbest.errors import listed
 from argbest.learners.protocol import Guarantee
 from argbest.results import Result, columns, counted, paragraph
@@ -29,10 +28,11 @@ class ArmStatus(Result):
     Under `--median` both are about its median.
     Under `--over blocks` both are about its full average, and `known` counts its scores that were
     in hand. Under `history` the model also has an estimate and its sd, for untried arms too.
-    With paired trials the average has the blocks' own effects taken out.
 
-    `lift` is its mean less the control's, or with paired trials less the leader's. `share` is its
-    part of the next period's trials, in a study that takes totals.
+    `lift` is its mean less the control's, or with paired trials less the leader's. Where arms met
+    different blocks or periods, `estimate` is adjusted for that, and `average` is the plain one.
+    `share` is its part of the next period's trials, in a study that takes totals. `outcomes` has
+    an `estimate` and an `interval` for each outcome that a limit is on.
     """
 
     arm: Any
@@ -46,6 +46,8 @@ class ArmStatus(Result):
     lift: float | None = None
     lift_interval: tuple[float, float] | None = None
     share: float | None = None
+    average: float | None = None
+    outcomes: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class Status(Result):
         budget: The cap on trials, if any.
         remaining: A forecast of the trials left, if one was asked for and could be made.
         remaining_is_floor: Whether more than that are likely.
-        within: How far `best` can be from the best, by the intervals alone.
+        within: How far `best` can be from the best, by the verdict or the intervals.
         statement: The guarantee and its premises, in words.
         learner: The learner's name.
         arms: For each `arm`, its `trials`, `estimate` and `interval`, and if it is `ruled_out`.
@@ -75,6 +77,8 @@ class Status(Result):
         answer: The answer as a list of arms.
         guide_only: The results from before a restart, as for a new noise. They are among `told`,
             and guide the sampling, but are no evidence.
+        unsettled: The arms that matter, and are not yet known to meet the limits or to miss one.
+        left_out: From `analyze`: the lines and columns that were not used, and why.
         known: How many scores were in hand.
         cost: What was spent, pending trials included, if the problem has costs.
         cost_budget: The cap on that, if any.
@@ -114,6 +118,8 @@ class Status(Result):
     predicted: list[dict[str, Any]] = dataclasses.field(default_factory=list)
     factors: list[dict[str, Any]] = dataclasses.field(default_factory=list)
     guide_only: int = 0
+    unsettled: list[Any] = dataclasses.field(default_factory=list)
+    left_out: list[str] = dataclasses.field(default_factory=list)
     _collected: bool = False
 
     def headline(self) -> str:
@@ -123,7 +129,7 @@ class Status(Result):
         after = f"after {counted(self.told, 'trial')}{guides}{spent}"
         names = listed(self.answer or [self.best], 30)
         guess = "" if self.best is None else f" The best guess is {names}."
-        role = "answer" if isinstance(self._problem.question, SetQuestion) else "leader"
+        role = "leader" if self._problem.question.selects_one else "answer"
         leader = "" if self.best is None else f" The {role} so far is {names}."
         earlier = f", {counted(self.earlier, 'earlier measurement')}" * bool(self.earlier)
         earlier += f", {self.known:,} known" * bool(self.known) + f",{spent}" * bool(self.cost)
@@ -159,6 +165,9 @@ class Status(Result):
             out = self.scenarios_ruled_out
             of = f"{len(out):,} of {counted(self._scenarios, 'scenario')}"
             parts.append(paragraph(f"Ruled out, {of}: {listed(out)}."))
+        if self.unsettled:
+            parts.append(paragraph(too_near(self._problem, self.unsettled)))
+        parts += [paragraph(" ".join(self.left_out))] * bool(self.left_out)
         if self.pending_trials:
             parts.append(paragraph(f"Pending: {listed(self.pending_trials, 24)}."))
         return "\n\n".join(parts)
@@ -210,11 +219,29 @@ class Status(Result):
 
     def _header(self) -> list[str]:
         model = ["model's estimate"] * self._is_modelled()
-        statistic = self._problem.question.statistic
         counts = ["trials", "known"][: 1 + bool(self.known)]
-        base = "the control" if isinstance(self._problem.question, Control) else "the leader"
+        base = "the leader" if self._problem.question.control is None else "the control"
         lift = [f"against {base}", "its interval"] * self._lifts + ["next share"] * self._shares
-        return ["arm", *counts, statistic, f"{self._confidence} interval", *model, *lift]
+        own = [
+            *["average"] * self._adjusts,
+            self._statistic,
+            f"{self._confidence} interval",
+            *model,
+        ]
+        return ["arm", *counts, *own, *lift, *self._outcomes]
+
+    @functools.cached_property
+    def _adjusts(self) -> bool:
+        return self._has("average")
+
+    @property
+    def _statistic(self) -> str:
+        """What the arms' estimates are called."""
+        return "adjusted mean" if self._adjusts else self._problem.question.statistic
+
+    @functools.cached_property
+    def _outcomes(self) -> tuple[str, ...]:
+        return self._problem.question.outcomes if self._has("outcomes") else ()
 
     @functools.cached_property
     def _lifts(self) -> bool:
@@ -227,15 +254,18 @@ class Status(Result):
     def _cells(self, arm: ArmStatus) -> tuple[Any, ...]:
         counts = [f"{arm.trials:,}", f"{arm.known:,}"][: 1 + bool(self.known)]
         lift = ["-", "-"] * self._lifts
-        if arm.lift is not None and arm.lift_interval is not None:
-            ends = "{:+.3g} to {:+.3g}".format(*arm.lift_interval)
+        if arm.lift is not None:
+            ends = "{:+.3g} to {:+.3g}".format(*arm.lift_interval or (math.inf, math.inf))
             lift = [f"{arm.lift:+.3g}", "-" if "inf" in ends else ends]
         shown = rounded(arm)[: None if self._is_modelled() else 2]
-        return arm.arm, *counts, *shown, *lift, *[f"{arm.share or 0:.0%}"] * self._shares
+        plain = arm if arm.average is None else dataclasses.replace(arm, estimate=arm.average)
+        shown = rounded(plain)[: self._adjusts] + shown
+        others = [_beside(arm, name) for name in self._outcomes]
+        return arm.arm, *counts, *shown, *lift, *[f"{arm.share or 0:.0%}"] * self._shares, *others
 
     def _table(self) -> str:
         mark = "best" if self.state == "certified" else "leader"
-        mark = "answer" if isinstance(self._problem.question, SetQuestion) else mark
+        mark = mark if self._problem.question.selects_one else "answer"
         answer = set(map(str, self.answer))
         ranked = [
             arm
@@ -252,6 +282,14 @@ class Status(Result):
         if untried := len(self.arms) - len(ranked):
             rest += f"\n  and {counted(untried, 'arm')} with no result that counts"
         return columns(header, lines, align="<".ljust(len(header) - 1, ">") + "<") + rest
+
+
+def _beside(arm: ArmStatus, outcome: str) -> str:
+    """Write another outcome's average and interval."""
+    if not arm.outcomes:
+        return "-"
+    mean, ends, *_ = rounded(dataclasses.replace(arm, **arm.outcomes[outcome]))
+    return mean if ends in ("-", f"{mean} to {mean}") else f"{mean} ({ends})"
 
 
 def rounded(arm: ArmStatus) -> tuple[str, ...]:

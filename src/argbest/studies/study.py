@@ -26,6 +26,7 @@ from argbest.studies.restarting import AS_KNOWN, change_noise
 from argbest.studies.sheets import Sheet
 from argbest.studies.storage import store
 from argbest.studies.storage.location import Location, locate
+from argbest.studies.withdrawal import withdraw_if_refuted
 
 if TYPE_CHECKING:
     from argbest.studies.status import Status
@@ -52,7 +53,7 @@ class Study:
     """
 
     def __init__(self, where: Where) -> None:
-        self._journal = Journal(locate(where))
+        self._journal = Journal(locate(where), withdraw_if_refuted)
         self._names: tuple[Problem | None, dict[str, int]] = None, {}
 
     @classmethod
@@ -319,7 +320,7 @@ class Study:
         force: bool = False,
         outcomes: Iterable[Mapping[str, Number]] = (),
     ) -> None:
-        """Add measurements that were not asked for. The same list twice is added once.
+        """Add measurements that were not asked for. Those told before are skipped.
 
         Args:
             measurements: (arm, reward) pairs. By default they only guide the sampling.
@@ -340,12 +341,12 @@ class Study:
             telling.add_earlier(journal, pairs, outcomes=others, **how)
 
     def add_totals(self, totals: Iterable[Mapping[str, Any]], *, correct: bool = False) -> None:
-        """Add totals, which from then on are the study's evidence in place of single trials.
+        """Add totals, after which the study asks for no single trials. Those so far still count.
 
         Args:
             totals: Each has its `arm`, its `trials`, and its `successes` or else its `mean` and
                 `sd`. Arms are compared within a `period`, which by default is the arm's next. A
-                named period's total can be told again, and counts once.
+                total that is told again counts once. `cumulative` says if they are running totals.
             correct: Replace a different total that was told before.
         """
         from argbest.studies.totals import Total, add_totals
@@ -383,6 +384,7 @@ class Study:
         drop_level: Any = None,
         cost: Number | None = None,
         noise: Any = None,
+        outcome: Any = None,
     ) -> None:
         """Change a study that has begun.
 
@@ -400,6 +402,8 @@ class Study:
             cost: What a trial of each new arm costs, if the study counts costs.
             noise: A new noise, as `Problem` takes it. The results so far then only guide the
                 sampling, and later trials earn the guarantee. Under "factors" all go on counting.
+            outcome: The new arms' values in the columns whose limits left other arms out, such as
+                {"price": 8} or ["price=8"].
         """
         with self._journal.writing():
             if noise is not None:
@@ -411,7 +415,7 @@ class Study:
             lists = [*map(amending.as_several, (add_arm, drop_arm, add_level, drop_level))]
             if any(lists) or eps is not None:
                 arms, levels = (lists[0], lists[1]), (lists[2], lists[3])
-                amending.revise(self._journal, arms, levels, eps, cost)
+                amending.revise(self._journal, arms, levels, eps, cost, outcome)
             if budget is not None:
                 asking.set_budget(self._journal, to_budget(budget, self._journal.problem))
             if worst is not None:

@@ -9,7 +9,6 @@ import numpy as np
 
 from argbest.core.budget import to_cost
 from argbest.core.problem import Problem
-from argbest.core.questions.limits import Limited
 from argbest.errors import InputError
 from argbest.exact import to_fraction
 from argbest.results import counted
@@ -92,8 +91,8 @@ def measured(problem: Problem, outcomes: Any) -> dict[str, Any]:
     """Check a result's other outcomes, and return them as an event's fields."""
     if not isinstance(outcomes, Mapping | None):
         raise InputError("Give the outcomes by name, as in {'purity': 97.5}.")
-    if isinstance(problem.question, Limited):
-        return {"outcomes": problem.question.read(outcomes, problem.noise)}
+    if problem.question.limits:
+        return {"outcomes": problem.question.read(outcomes)}
     for name in outcomes or ():
         raise InputError(
             f"There is no outcome {name!r}, since this study has no limit. To keep it beside the "

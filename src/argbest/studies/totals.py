@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from argbest.core.noise.base import FALSE_ALARM
 from argbest.core.problem import Problem
-from argbest.core.questions.sets import Above
 from argbest.errors import InputError, listed, unknown
 from argbest.exact import to_count, to_float
 from argbest.files.cells import clean
@@ -203,7 +202,7 @@ def require_totals(problem: Problem) -> None:
         "its arms are not listed": not problem.is_listed,
         "a limit needs each trial's outcomes": problem.question.outcomes,
         "it has only one arm, and nothing to compare it with (`above=` gives it a mark)": (
-            problem.is_listed and len(problem.arms) < 2 and not isinstance(problem.question, Above)
+            problem.is_listed and len(problem.arms) < 2 and problem.question.threshold is None
         ),
     }
     for reason in (reason for reason, holds in reasons.items() if holds):
@@ -239,6 +238,9 @@ def add_totals(journal: Journal, totals: Sequence[tuple[int, Total]], *, correct
             journal.record(
                 "totals", None, arm, counts.total, fields=fields, period=period, **detail
             )
+    is_empty = not any(total.trials for total in every.values())
+    if is_empty and ledger.singles_learner and ledger.queue:  # Every total was taken back.
+        journal.record("learner", **ledger.singles_learner, resumes=True)
 
 
 def _as_told(journal: Journal) -> tuple[dict[Any, Total], bool | None]:

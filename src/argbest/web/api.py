@@ -157,7 +157,7 @@ def tell_sheet(handle: Opened, body: bodies.TellSheet, request: Request) -> Json
 
 @router.post("/studies/{name}/totals")
 def totals(handle: Opened, body: bodies.TellTotals) -> Json:
-    """Record totals, which from then on count in place of single results."""
+    """Record totals, after which the study asks for no single trials."""
     with recording.changing(handle, body, *["totals"] * body.correct) as study:
         study.add_totals([total.given() for total in body.totals], correct=body.correct)
     return {"version": handle.version()}

@@ -139,6 +139,7 @@ class Total(Body):
     successes: Number | None = None
     mean: Number | None = None
     sd: Number | None = None
+    cumulative: bool | None = None
 
 
 class TellTotals(Change):

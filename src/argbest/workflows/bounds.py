@@ -2,8 +2,6 @@
 
 from argbest.core.arms import Ints
 from argbest.core.problem import Problem
-from argbest.core.question import BestArm
-from argbest.core.questions.sets import SetQuestion
 from argbest.errors import InputError
 from argbest.learners import registry
 from argbest.learners.protocol import Prepared
@@ -45,9 +43,11 @@ def expected_floors(problem: Problem, rows: Ints) -> list[Bound]:
 
 
 def _floor(problem: Problem, rows: Ints) -> float | None:
-    if type(question := problem.question) is BestArm:
+    if not (question := problem.question).is_claimed:
+        return None
+    if question.selects_one:
         return problem.assumption.floor(problem, rows)
-    if not (isinstance(question, SetQuestion) and problem.assumption.is_empty):
+    if not problem.assumption.is_empty:
         return None
     floors = [question_floor(problem, question, row) for row in rows[:_MOST_ROWS]]
     return sum(floor or 0.0 for floor in floors) / len(rows) or None

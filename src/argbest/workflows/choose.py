@@ -6,7 +6,6 @@ import inspect
 import numpy as np
 
 from argbest.core.problem import Problem
-from argbest.core.questions.sets import SetQuestion
 from argbest.engine.jobs import make_job
 from argbest.engine.loop import Outcomes
 from argbest.engine.picking import picks_blocks, unhurried
@@ -45,7 +44,7 @@ def prepare(
         if learner == "decision-tree" and problem.has_prices:
             trees = registry.build(learner, problem), registry.build("sieve", problem)
             return min(trees, key=lambda each: _pilot(each, problem).costs.mean())
-        of_arms = not isinstance(problem.question, SetQuestion)  # A tree's leaves are good arms.
+        of_arms = problem.question.selects_one  # A tree's leaves are good arms.
         if learner == "sieve" and of_arms and (snap := _cheaper_snap(problem)):
             return snap
     if isinstance(learner, Strategy):
@@ -76,6 +75,9 @@ def default_learner(problem: Problem) -> str:
     """Name the learner recommended for a question, class and noise."""
     if problem.over and problem.known is None and _is_tall(problem):
         return "race,over=blocks"
+    unmodelled = problem.is_listed and not problem.assumption.is_modelled
+    if problem.is_approximate and problem.question.is_claimed and unmodelled:
+        return "contest"
     if own := problem.question.default_learner(problem):
         return own
     name = problem.assumption.learner(problem)

@@ -26,6 +26,7 @@ from argbest.engine.verdict import (
     restarted,
     rule,
     short_budget,
+    too_near,
     why_untried,
 )
 from argbest.errors import FindInterrupted, InputError, PullError, listed
@@ -61,6 +62,7 @@ class Verdict(Result):
         warnings: What the checks found, such as why the label fell.
         blocks: With paired trials, each pull's block.
         cost: What was spent, if the problem has costs.
+        unsettled: The arms that matter, and are too near a limit to be placed by these trials.
     """
 
     state: str
@@ -75,6 +77,7 @@ class Verdict(Result):
     warnings: list[str] = field(default_factory=list)
     blocks: list[Any] = field(default_factory=list)
     cost: float | None = None
+    unsettled: list[Any] = field(default_factory=list)
     _advice: str = ""
 
     def body(self) -> str:
@@ -215,6 +218,8 @@ def find(
         statement += f" {why_untried(names[0], *model[arm])}"
     if answer.state == "exhausted" and hasattr(prepared.learner, "within") and names:
         statement += f" {headroom(prepared.learner.within() / abs(units.factor))}"
+    unsettled = [space.arms[at] for at in driver.unsettled()] if answer.state == "exhausted" else []
+    statement += f" {too_near(problem, unsettled)}" if unsettled else ""
     history = known + guides + pulls.history()
     return Verdict(
         state=ruling.answer.state,
@@ -229,6 +234,7 @@ def find(
         warnings=ruling.warnings,
         blocks=[entry.block for entry in history] if problem.blocks else [],
         cost=None if problem.costs is None else search.paid + sunk,
+        unsettled=unsettled,
         _advice=problem.question.advice(names) if answer.state == "certified" else "",
     )
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from argbest.core.outcome import Measured
 from argbest.core.problem import Scale
-from argbest.core.questions.limits import Measured
 from argbest.engine.driver import Driver
 from argbest.engine.loop import Limits, affordable
 from argbest.engine.picking import reserve

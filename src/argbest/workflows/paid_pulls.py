@@ -12,7 +12,6 @@ import numpy as np
 from argbest.core.budget import to_cost
 from argbest.core.implicit import ImplicitClass
 from argbest.core.problem import Problem
-from argbest.core.questions.limits import Limited
 from argbest.core.sample import Sample
 from argbest.engine.seeds import block_order
 from argbest.errors import InputError, listed
@@ -156,7 +155,7 @@ class PaidPulls:
         paid: list[Any] = [self._paid[slot.number].reward for slot in told]
         outcomes = [
             (limit.column, np.array([reward.outcomes[at] for reward in paid]))
-            for at, limit in enumerate(getattr(self._problem.question, "limits", ()))
+            for at, limit in enumerate(self._problem.question.limits)
         ]
         return Sample(self._space.arms, ids, arms, rewards, blocks, outcomes=outcomes)
 
@@ -210,13 +209,13 @@ class PaidPulls:
 
     def _checked(self, reward: Any) -> float:
         question, noise = self._problem.question, self._problem.noise
-        if not isinstance(question, Limited):
+        if not question.limits:
             return noise.check(reward)
         if not isinstance(reward, Mapping) or "reward" not in reward:
             example = {"reward": 0.5} | dict.fromkeys(question.outcomes, 0.5)
             raise InputError(f"With a limit, a pull returns every outcome, as in {example}.")
         others = {name: reward.get(name) for name in question.outcomes}
-        return question.measured(noise.check(reward["reward"]), question.read(others, noise))
+        return question.measured(noise.check(reward["reward"]), question.read(others))
 
     def _keep(self, slots: list[Slot], arms: list[Any], rewards: Sequence[Any]) -> None:
         """One unusable reward does not lose the others of its batch."""
@@ -233,7 +232,7 @@ class PaidPulls:
             pull = Pull((arm, reward if self.is_exact and isinstance(reward, Fraction) else number))
             pull.block, pull.window, pull.cost = self._block(slot), slot.window, cost
             pull.of_population = bool(self._blocks) and not self._problem.over
-            pull.noise = str(self._problem.noise)
+            pull.noise = self._problem.stated_noises
             self._paid[slot.number] = pull
         if faults:
             raise PullFailed(faults[0])

@@ -7,9 +7,9 @@ import numpy as np
 
 from argbest.core.implicit import ImplicitClass
 from argbest.core.problem import Problem, require_problem
-from argbest.core.question import BestArm
 from argbest.engine.jobs import MAX_PULLS, MAX_RUNS
 from argbest.engine.seeds import to_seed
+from argbest.engine.verdict import Promise
 from argbest.exact import to_count
 from argbest.solvers.floors import Bound, worst_case_floors
 from argbest.solvers.gamma import Volume, can_list_answers, maximin_volume
@@ -65,7 +65,7 @@ def plan(
     prepared = prepare(problem, learner, seed=seed) if learnable else None
     case = _case(problem)
     bounds = list(case.bounds)
-    one_arm = type(problem.question) is BestArm or bool(problem.question.learner)
+    one_arm = problem.question.selects_one
     if volume and one_arm and (problem.assumption.rows_are_truths or not problem.is_listed):
         bounds += worst_case_floors(problem, volume.upper)
     found, pulls, batches = Expected(None, np.zeros(0, dtype=np.int64), "", []), Pulls(), []
@@ -111,7 +111,7 @@ def plan(
         worth_trying=_worth_trying(problem, volume) if one_arm else [],
         learner=prepared.name if prepared else None,
         guarantee=guarantee,
-        statement=problem.promise(guarantee, uses_assumption=prepared.uses_assumption)
+        statement=Promise.wording(problem, guarantee, uses_assumption=prepared.uses_assumption)
         if prepared
         else "",
         pulls=pulls,

@@ -36,7 +36,7 @@ def split_history(problem: Problem, learner: Choice, resume: Any) -> Past:
     restarts = [entry.restart for entry in history if getattr(entry, "restart", 0)]
     since = history[known + len(restarts) :]
     stated = {getattr(entry, "noise", None) for entry in since}
-    if is_new := bool(stated - {None, str(problem.noise)}):
+    if is_new := bool(stated - {None, problem.stated_noises}):
         pulls = [_copied(entry) for entry in history]
         with about("noise"):
             require_fitting_noise(problem, _named_sample(problem, pulls))
@@ -57,17 +57,8 @@ def split_history(problem: Problem, learner: Choice, resume: Any) -> Past:
 
 def with_guides(problem: Problem, sample: Sample, arms: list[int], guides: list[Pull]) -> Sample:
     """Put the guides, whose arms have these numbers, before a sample of unpaired trials."""
-    first = _named_sample(problem, guides)
-    outcomes = [
-        (name, np.append(old, new))
-        for (name, old), (_, new) in zip(first.outcomes, sample.outcomes, strict=True)
-    ]
-    return sample._replace(
-        ids=np.arange(1, len(arms) + len(sample.ids) + 1),
-        arms=np.append(np.array(arms, dtype=np.int64), sample.arms),
-        rewards=np.append(first.rewards, sample.rewards),
-        outcomes=outcomes,
-    )
+    first = _named_sample(problem, guides)._replace(arms=np.array(arms, dtype=np.int64))
+    return first.joined(sample)._replace(names=sample.names)
 
 
 def _copied(entry: Any) -> Pull:
@@ -81,7 +72,7 @@ def _named_sample(problem: Problem, pulls: list[Pull]) -> Sample:
     rewards = np.array([float(pull.reward) for pull in pulls])
     outcomes = [
         (limit.column, np.array([pull.reward.outcomes[at] for pull in pulls]))
-        for at, limit in enumerate(getattr(problem.question, "limits", ()))
+        for at, limit in enumerate(problem.question.limits)
     ]
     ids, paired = np.arange(1, len(pulls) + 1), blocks if problem.blocks else None
     return Sample(names.tolist(), ids, arms, rewards, paired, outcomes=outcomes)

@@ -6,9 +6,6 @@ import math
 import numpy as np
 
 from argbest.core.problem import Problem
-from argbest.core.question import BestArm
-from argbest.core.questions.limits import Limited
-from argbest.core.questions.sets import Above, Control
 from argbest.core.table import Table
 from argbest.engine.jobs import MAX_PULLS
 from argbest.solvers.floors import Bound
@@ -48,21 +45,23 @@ def worst_case(problem: Problem) -> WorstCase:
             "without limit. Give an eps above 0, or a guess at the means as a one-row table."
         )
         return WorstCase(None, [reason])
+    for limit, outcome in zip(problem.question.limits, problem.outcomes[1:], strict=True):
+        if not (limit.slack or outcome.noise.is_exact):
+            reason = (
+                f"The closer an arm is to the limit {limit}, the more trials it needs, without "
+                f"end. For a worst case, give the limit a slack, as in '{limit}+-0.1', or give a "
+                "guess at the means as a table."
+            )
+            return WorstCase(None, [reason])
     level = 0.0 if noise.bounds is None else problem.scale.outward(_noisiest(problem))
     if problem.known is not None:
         level = _level_with_known(problem, level)
     question = problem.question
-    if isinstance(question, Above):
-        level = float(np.clip(question.value, *noise.bounds or (-np.inf, np.inf)))
-    means = [level] * arms
-    if isinstance(question, Control):  # Half way between "better" and "not by enough to matter".
-        lead = problem.eps / 2 * (-1 if problem.minimize else 1)
-        means[question.arm] = float(np.clip(level - lead, *noise.bounds or (-np.inf, np.inf)))
-    table = Table([means], arms=problem.arms, scenarios=["tied"])
-    if isinstance(question, Limited):
-        table.outcomes = {own.column: np.full((1, arms), own.value) for own in question.limits}
+    means = np.clip(question.hardest(problem, level), *noise.bounds or (-np.inf, np.inf))
+    table = Table([means.tolist()], arms=problem.arms, scenarios=["tied"])
+    table.outcomes = {limit.column: np.full((1, arms), limit.value) for limit in question.limits}
     tied = problem.replace(source=table)
-    plain = type(question) is BestArm and not problem.blocks
+    plain = question.selects_one and question.is_claimed and not problem.blocks
     floor = unstructured_floor(tied, 0) if plain else None
     bounds = []
     if floor and noise.spread is not None:

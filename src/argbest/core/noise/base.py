@@ -1,6 +1,5 @@
 """What every noise answers, and how one is spelled."""
 
-import inspect
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Literal
 
@@ -8,7 +7,8 @@ import numpy as np
 
 from argbest.core.arms import Floats
 from argbest.core.sample import Sample
-from argbest.errors import InputError, unknown
+from argbest.core.spelling import from_spelling
+from argbest.errors import InputError
 from argbest.exact import LARGEST, Number, to_float
 
 Family = Literal["none", "bounded", "gaussian", "gaussian-unknown", "variance", "any"]
@@ -30,6 +30,8 @@ class Noise(ABC):
     form: ClassVar[str]
     is_binary: ClassVar[bool] = False
     is_estimated: ClassVar[bool] = False
+    is_approximate: ClassVar[bool] = False
+    """Whether its family holds only of averages in large samples, by the central limit theorem."""
 
     def __init_subclass__(cls) -> None:
         if "form" in vars(cls):
@@ -130,18 +132,12 @@ def to_noise(noise: Noise | str) -> Noise:
     """Accept a noise model, or its spelling such as "gaussian:0.5"."""
     if isinstance(noise, Noise):
         return noise
-    name, *numbers = str(noise).strip().lower().split(":")
-    if name not in _MODELS:
-        if name in ("poisson", "geometric", "student", "pareto"):
-            raise InputError(
-                f"{name} is a law to simulate. State --noise variance:V and --law {name}."
-            )
-        raise unknown("noise", name, (model.form for model in _MODELS.values()))
-    try:
-        inspect.signature(_MODELS[name]).bind(*numbers)
-    except TypeError:
-        raise InputError(f"Write this noise as {_MODELS[name].form}, not {noise!r}.") from None
-    return _MODELS[name](*numbers)
+    text = str(noise).strip().lower()
+    if (law := text.partition(":")[0]) in {"poisson", "geometric", "student", "pareto"} - {
+        *_MODELS
+    }:
+        raise InputError(f"{law} is a law to simulate. State --noise variance:V and --law {law}.")
+    return from_spelling("noise", text, _MODELS)
 
 
 def positive(value: Number, what: str) -> float:

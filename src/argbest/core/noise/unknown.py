@@ -1,11 +1,14 @@
-"""Independent trials, and nothing more. No mean can be bounded so, but a median can."""
+"""Independent trials, and nothing more. A median can be bounded so, and a mean approximately."""
 
 import math
 from dataclasses import dataclass
 
 from argbest.core.arms import Floats
 from argbest.core.noise.base import Noise
+from argbest.core.noise.gaussian import Gaussian
 from argbest.core.sample import Sample
+
+_ANY_SHAPE = "each arm's trials are independent draws from one distribution, of any shape"
 
 
 @dataclass(frozen=True)
@@ -17,7 +20,7 @@ class AnyNoise(Noise):
     law = "gaussian"
 
     def describe(self) -> str:
-        return "each arm's trials are independent draws from one distribution, of any shape"
+        return _ANY_SHAPE
 
     def interval(self, rewards: Floats, chance: float) -> tuple[float, float]:
         return -math.inf, math.inf
@@ -27,3 +30,26 @@ class AnyNoise(Noise):
 
     def __str__(self) -> str:
         return "any"
+
+
+@dataclass(frozen=True)
+class UnknownNoise(Noise):
+    """Errors of unknown shape and size. Their averages are normal only in large samples."""
+
+    form = "unknown"
+    family = "gaussian-unknown"
+    spread = None
+    law = "gaussian"
+    is_approximate = True
+
+    def describe(self) -> str:
+        return f"{_ANY_SHAPE}, with no extreme results too rare to have shown"
+
+    def interval(self, rewards: Floats, chance: float) -> tuple[float, float]:
+        return Gaussian().interval(rewards, chance)
+
+    def contradiction(self, sample: Sample) -> None:
+        return None
+
+    def __str__(self) -> str:
+        return self.form

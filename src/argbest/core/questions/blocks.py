@@ -26,15 +26,14 @@ class BestOverBlocks(BestArm):
     def learner(self) -> str:
         return "leaderboard"
 
+    @property
+    def is_claimed(self) -> bool:
+        return False
+
     def goal(self, problem: "Problem") -> str:
         return f"{super().goal(problem)} over these {counted(len(problem.blocks or ()), 'block')}"
 
     def check(self, problem: "Problem") -> None:
-        if problem.median or problem.relative_eps:
-            raise InputError(
-                "--over blocks compares averages, with eps in the scores' own units. Drop "
-                "--median, and write a percentage as a number, such as --eps 0.01."
-            )
         if problem.blocks is None:
             raise InputError(
                 "--over blocks needs the blocks. Name their column with --block, or list them "

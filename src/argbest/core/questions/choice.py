@@ -1,48 +1,83 @@
-"""Which question a problem's options ask."""
+"""Which question a problem's options ask, and which of a question's parts combine."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from argbest.core.question import BestArm, Question
+from argbest.core.limit import Limit
+from argbest.core.noise import Noise
+from argbest.core.question import SPELLED, BestArm, Question
 from argbest.core.questions.blocks import BestOverBlocks
-from argbest.core.questions.limits import Limit, Limited
+from argbest.core.questions.limits import Limited
 from argbest.core.questions.median import BestMedian
 from argbest.core.questions.relative import RelativeBest
 from argbest.core.questions.sets import Above, Control, Top
 from argbest.core.questions.share import TopShare
+from argbest.core.spelling import from_spelling
 from argbest.errors import InputError, about, unknown
 from argbest.exact import to_count, to_float, to_fraction
 
 if TYPE_CHECKING:
     from argbest.core.problem import Problem
 
-OPTIONS = ("top", "top_share", "control", "above", "limit")
+OPTIONS = ("top", "top_share", "control", "above", "question", "limit")
 """The arguments of `Problem` that ask for something other than the best arm."""
 
+LIMIT, PERCENT, MEDIAN, OVER = PARTS = ("--limit", "an --eps in percent", "--median", "--over")
+SUPPORTED: Mapping[str, tuple[tuple[str, ...], ...]] = {
+    "best": ((LIMIT, PERCENT), (MEDIAN, PERCENT), (OVER,)),
+    "top": ((LIMIT, PERCENT),),
+    "control": ((LIMIT, PERCENT),),
+    "above": ((LIMIT, PERCENT),),
+    "top_share": ((),),
+    "question": ((LIMIT, PERCENT),),
+}
+"""By what is selected: the sets of parts that can be used together. So can any fewer of them."""
 
-def asked_question(problem: "Problem", limits: tuple[Limit, ...], **given: Any) -> Question:
-    """Return the question, or refuse options that ask two."""
-    flags = [f"--{key.replace('_', '-')}" for key, value in given.items() if value is not None]
-    flags += ["--limit"] * bool(limits)
-    others = {"--over": problem.over, "--median": problem.median}
-    others["an --eps in percent"] = bool(problem.relative_eps)
-    if flags and len(flags := flags + [flag for flag, used in others.items() if used]) > 1:
+
+def asked_question(
+    problem: "Problem", limits: tuple[Limit, ...], noises: Mapping[str, Noise], **given: Any
+) -> Question:
+    """Return the question, or refuse options that do not combine."""
+    asked = {key: value for key, value in given.items() if value is not None}
+    uses = zip(PARTS, (limits, problem.relative_eps, problem.median, problem.over), strict=True)
+    _require_supported(list(asked), [part for part, used in uses if used])
+    if asked:
+        with about(key := next(iter(asked))):
+            selection = _selection(problem, key, asked[key])
+    elif problem.over:
+        selection = BestOverBlocks()
+    elif problem.median:
+        selection = BestMedian(problem.relative_eps)
+    else:
+        selection = RelativeBest(problem.relative_eps) if problem.relative_eps else BestArm()
+    return Limited(selection, limits, noises) if limits else selection
+
+
+def _require_supported(selections: list[str], parts: list[str]) -> None:
+    flags = [f"--{key.replace('_', '-')}" for key in selections]
+    if len(flags) > 1:
         raise InputError(f"{flags[0]} cannot be combined with {flags[1]}. Ask one question.")
-    if limits:
-        return Limited(limits)
-    if given["top"] is not None:
-        return Top(to_count(given["top"], "--top", option="top"))
-    if given["top_share"] is not None:
-        return TopShare(to_fraction(given["top_share"], "--top-share", option="top_share"))
-    if given["above"] is not None:
-        return Above(to_float(given["above"], "--above", option="above"))
-    if given["control"] is not None:
-        with about("control"):
-            return _control(problem, given["control"])
-    if problem.over:
-        return BestOverBlocks()
-    if problem.median:
-        return BestMedian(problem.relative_eps)
-    return RelativeBest(problem.relative_eps) if problem.relative_eps else BestArm()
+    sets = SUPPORTED[selections[0] if selections else "best"]
+    for at, part in enumerate(parts):
+        if not any(set(parts[: at + 1]) <= set(each) for each in sets):
+            other = parts[0] if any(part in each for each in sets) else flags[0]
+            mend = "Ask one question."
+            if {other, part} == {PERCENT, OVER}:
+                mend = "Write it in the scores' own units, such as --eps 0.01."
+            raise InputError(f"{part} cannot be combined with {other}. {mend}")
+
+
+def _selection(problem: "Problem", key: str, value: Any) -> Question:
+    match key:
+        case "top":
+            return Top(to_count(value, "--top"))
+        case "top_share":
+            return TopShare(to_fraction(value, "--top-share"))
+        case "above":
+            return Above(-1 if problem.minimize else 1, to_float(value, "--above"))
+        case "control":
+            return _control(problem, value)
+    return value if isinstance(value, Question) else from_spelling("question", value, SPELLED)
 
 
 def _control(problem: "Problem", name: Any) -> Control:
@@ -52,7 +87,7 @@ def _control(problem: "Problem", name: Any) -> Control:
         name = space.arm_at(space.point_of(name))
     names = [str(arm) for arm in problem.arms]
     if str(name) in names:
-        return Control(names.index(str(name)), str(name))
+        return Control(str(name), names.index(str(name)))
     if isinstance(name, int | float) and name in problem.arms:
-        return Control(place := problem.arms.index(name), names[place])
+        return Control(names[place := problem.arms.index(name)], place)
     raise unknown("arm", name, names)

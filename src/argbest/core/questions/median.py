@@ -39,6 +39,10 @@ class BestMedian(RelativeBest):
     def learner(self) -> str:
         return "median-race"
 
+    @property
+    def is_claimed(self) -> bool:
+        return False
+
     def goal(self, problem: "Problem") -> str:
         return f"{super().goal(problem)} by its median"
 
@@ -60,7 +64,7 @@ class BestMedian(RelativeBest):
         return median, sd, low, high
 
     def stored(self) -> dict[str, Any]:
-        return {"median": True, **super().stored()}
+        return {"median": True}
 
 
 def of_medians(problem: "Problem") -> "Problem":

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from argbest.core.arms import Bools
-from argbest.core.question import BestArm
+from argbest.core.question import BestArm, require_among
 from argbest.core.table import TIE_SLACK
 from argbest.errors import InputError
 from argbest.exact import Number, to_fraction
@@ -35,19 +35,11 @@ class RelativeBest(BestArm):
     @property
     def flag(self) -> str:
         """The option that asks this question."""
-        return f"--eps {self.percentage}"
-
-    @property
-    def percentage(self) -> str:
-        """The share, as users write it."""
-        return f"{float(100 * self.share):g}%"
+        return f"--eps {float(100 * self.share):g}%"
 
     @property
     def learner(self) -> str:
         return "relative-race"
-
-    def goal(self, problem: "Problem") -> str:
-        return f"within {self.percentage} of the best" if self.share else super().goal(problem)
 
     def good(self, problem: "Problem") -> Bools:
         if not self.share:
@@ -55,9 +47,6 @@ class RelativeBest(BestArm):
         values = problem.table.means * (-1 if problem.minimize else 1)
         best = np.fmax.reduce(values, axis=1, keepdims=True)
         return np.asarray(best - values <= (float(self.share) + TIE_SLACK) * np.abs(best))
-
-    def stored(self) -> dict[str, Any]:
-        return {"relative_eps": True} if self.share else {}
 
     def check(self, problem: "Problem") -> None:
         if not problem.is_listed:
@@ -70,8 +59,4 @@ class RelativeBest(BestArm):
             )
 
     def require_learner(self, name: str) -> None:
-        if name not in (self.learner, "head-start"):
-            raise InputError(
-                f"The learner {name} cannot answer {self.flag}. Use {self.learner}, the default.",
-                "learner",
-            )
+        require_among(self, name, (self.learner, "head-start", *["contest"] * self.is_claimed))

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from argbest.core.arms import Bools
-from argbest.core.question import BestArm
-from argbest.core.questions.sets import reaches, upward
+from argbest.core.question import BestArm, upward
+from argbest.core.rounding import reaches
 from argbest.core.sample import Estimates
 from argbest.errors import InputError
 
@@ -23,9 +23,22 @@ class TopShare(BestArm):
 
     share: Fraction
 
-    def count(self, arms: int) -> int:
+    @classmethod
+    def of(cls, problem: "Problem") -> "TopShare":
+        """Return the problem's question, or refuse another."""
+        if not isinstance(problem.question, cls):
+            raise InputError(
+                "The learner top-share needs a share of the arms: add --top-share 0.05."
+            )
+        return problem.question
+
+    def size(self, arms: int) -> int:
         """Return how many of so many arms the best share holds."""
         return math.ceil(self.share * arms)
+
+    @property
+    def is_claimed(self) -> bool:
+        return False
 
     def goal(self, problem: "Problem") -> str:
         near = f"within {problem.eps:g} of" if problem.eps else "among"
@@ -33,14 +46,14 @@ class TopShare(BestArm):
 
     def good(self, problem: "Problem") -> Bools:
         values = upward(problem)
-        last = -np.sort(-values, axis=1)[:, [self.count(values.shape[1]) - 1]]
+        last = -np.sort(-values, axis=1)[:, [self.size(values.shape[1]) - 1]]
         return reaches(values + problem.eps, last)
 
     def shortfall(self, problem: "Problem", found: Estimates, arms: tuple[int, ...]) -> float:
         if not problem.is_listed:
             return math.inf
         low, high = found.upward(problem.minimize)
-        rival = -np.sort(-high)[self.count(len(high)) - 1]
+        rival = -np.sort(-high)[self.size(len(high)) - 1]
         return float(rival - low[arms[0]]) if rival > low[arms[0]] else 0.0
 
     def short_by(self, most: float) -> str:

@@ -8,14 +8,13 @@ from scipy.special import ndtr
 
 from argbest.core.arms import Bools, Floats, Ints
 from argbest.core.problem import Problem
-from argbest.core.questions.limits import Limited
-from argbest.core.questions.sets import Above, Control, Top
 from argbest.learners.factors.model import Posterior
 
 _TINY = 1e-9  # Of a model's unit: an sd below this is that of a known mean.
 _AMBITION = 0.5  # A trial is judged by how far it may pass the answer by this share of eps.
 _FAIR = 0.03
-_CLEAR = 2.0  # With noise, by how many sds an answer must meet a limit, or beat a control.
+_CLEAR = 2.0  # With noise, by how many sds an answer must beat a control.
+_INSIDE = 3.0  # Likewise, meet a limit with its slack.
 
 
 class Outlook(NamedTuple):
@@ -58,17 +57,16 @@ def outlook(problem: Problem, posteriors: list[Posterior], tried: Bools, allowed
     Rewards are on the problem's scale. A limit's outcome is its margin, so that 0 just meets it.
     """
     question, posterior = problem.question, posteriors[0]
-    if isinstance(question, Above):
-        return _above(problem, question, posterior, allowed)
-    if isinstance(question, Limited):
-        return _limited(problem, question, posteriors, tried & allowed, allowed)
+    if question.threshold is not None:
+        return _above(problem, question.threshold, posterior, allowed)
+    if question.limits:
+        return _limited(problem, posteriors, tried & allowed, allowed)
     ranked = np.flatnonzero(tried & allowed)
     ranked = ranked[np.argsort(-posterior.means[ranked], kind="stable")]
-    if isinstance(question, Control):
-        return _control(problem, question.arm, posterior, ranked, allowed)
-    count = question.count if isinstance(question, Top) else 1
-    answer = ranked[:count]
-    if len(answer) < min(count, int(allowed.sum())):
+    if question.control is not None:
+        return _control(question.control, posterior, ranked, allowed)
+    answer = ranked[: question.count]
+    if len(answer) < min(question.count, int(allowed.sum())):
         return _unanswered(answer, posterior, allowed & ~tried)
     weakest = int(answer[np.argmin((posterior.means - _CLEAR * posterior.sds)[answer])])
     return _against(answer, weakest, posterior, allowed.astype(float))
@@ -90,9 +88,7 @@ def _unanswered(answer: Ints, posterior: Posterior, weight: Floats | Bools) -> O
     return Outlook(answer, -1, lead, _sure(posterior, posterior.sds), weight.astype(float))
 
 
-def _control(
-    problem: Problem, arm: int, posterior: Posterior, ranked: Ints, allowed: Bools
-) -> Outlook:
+def _control(arm: int, posterior: Posterior, ranked: Ints, allowed: Bools) -> Outlook:
     kept = _against(np.array([arm]), arm, posterior, allowed.astype(float))
     if arm not in ranked:
         return kept._replace(unsure=arm)
@@ -101,32 +97,33 @@ def _control(
     return kept._replace(answer=better[:1], weight=0 * kept.weight) if len(better) else kept
 
 
-def _above(problem: Problem, question: Above, posterior: Posterior, allowed: Bools) -> Outlook:
-    over = (posterior.means - problem.scale.inward(question.value)) * (
-        -1 if problem.minimize else 1
-    )
-    answer = np.flatnonzero((over > 0) & allowed)
-    return Outlook(
-        answer, -1, -np.abs(over), _sure(posterior, posterior.sds), allowed.astype(float)
-    )
+def _above(problem: Problem, threshold: float, posterior: Posterior, allowed: Bools) -> Outlook:
+    over = (posterior.means - problem.scale.inward(threshold)) * (-1 if problem.minimize else 1)
+    answer, sds = np.flatnonzero((over > 0) & allowed), _sure(posterior, posterior.sds)
+    return Outlook(answer, -1, -np.abs(over), sds, allowed.astype(float))
 
 
 def _limited(
-    problem: Problem, question: Limited, posteriors: list[Posterior], tried: Bools, allowed: Bools
+    problem: Problem, posteriors: list[Posterior], tried: Bools, allowed: Bools
 ) -> Outlook:
-    posterior, chance, likely, clear = (
-        posteriors[0],
-        allowed.astype(float),
-        tried.copy(),
-        tried.copy(),
-    )
-    for limit, margin in zip(question.limits, posteriors[1:], strict=True):
-        room, sds = problem.scale.length(limit.room(problem)), _sure(margin, margin.sds)
+    posterior, chance = posteriors[0], allowed.astype(float)
+    likely, clear = tried.copy(), tried.copy()
+    for outcome, margin in zip(problem.outcomes[1:], posteriors[1:], strict=True):
+        room, sds = outcome.scale.length(outcome.eps), _sure(margin, margin.sds)
         chance *= np.where(margin.sds > 0, heavy_tail(-margin.means / sds), margin.means >= 0)
         likely &= margin.means >= -room / 2
-        clear &= margin.means + room >= _CLEAR * margin.sds
+        clear &= margin.means + room >= _INSIDE * margin.sds
     if not likely.any():
         return _unanswered(np.zeros(0, dtype=np.int64), posterior, chance)
     best = int(np.where(likely, posterior.means, -np.inf).argmax())
     found = _against(np.array([best]), best, posterior, chance)
     return found if clear[best] else found._replace(unsure=best)
+
+
+def borderline(problem: Problem, posteriors: list[Posterior], tried: Bools) -> Bools:
+    """Mark the tried arms that may be on either side of a limit, and beat all that surely meet."""
+    inside, outside, rewards = tried.copy(), ~tried, posteriors[0].means
+    for outcome, margin in zip(problem.outcomes[1:], posteriors[1:], strict=True):
+        inside &= margin.means + outcome.scale.length(outcome.eps) >= _INSIDE * margin.sds
+        outside |= margin.means < -_INSIDE * margin.sds
+    return np.asarray(~inside & ~outside & (rewards > rewards[inside].max(initial=-np.inf)))

@@ -11,14 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from argbest.core.arms import Bools, Floats, Ints
+from argbest.core.noise import Noise
 from argbest.core.problem import Problem
-from argbest.core.questions.limits import Limited
-from argbest.core.questions.sets import Above, Control, SetQuestion
 from argbest.core.roster import Roster
 from argbest.errors import InputError
 from argbest.exact import Number, to_float
 from argbest.learners.factors import stopping_rule
-from argbest.learners.factors.acquisition import Outlook, outlook
+from argbest.learners.factors.acquisition import Outlook, borderline, outlook
 from argbest.learners.factors.model import RAISED, InputTransform, Model, Posterior, Tally
 from argbest.learners.factors.pools import candidates
 from argbest.learners.protocol import ANY_NOISE, EXHAUSTED, NO_ARM, RUNNING, Prepared, Recipe
@@ -30,6 +29,7 @@ _OPENING = 3  # Results before the model chooses.
 _TRIES = 30  # Random arms, of which the opening takes the least crowded.
 _FEWEST_ARMS = 10  # To try before any stop.
 _REPEATS = 6  # That an unknown noise must be judged from before any stop.
+_MOST_REPEATS = 200  # Of one arm, which is then too near a limit to be placed.
 _FRUGAL = 20  # Results after which prices begin to count.
 
 
@@ -64,9 +64,9 @@ class Surrogate:
         self.eps = problem.scale.length(problem.eps)
         self._transform = InputTransform(problem.factors, -1.0 if problem.minimize else 1.0)
         self._listed = self._transform(problem.factors.points) if problem.is_listed else None
-        self._limits = problem.question.limits if isinstance(problem.question, Limited) else ()
-        self._sd = None if problem.noise.bounds or problem.noise.spread is None else 1.0
-        self._sd = 0.0 if problem.noise.is_exact else self._sd
+        self._sds = [_scaled_sd(outcome.noise) for outcome in problem.outcomes]
+        self._margins = [outcome.scale.length(outcome.eps) for outcome in problem.outcomes]
+        self._exact = all(sd == 0 for sd in self._sds)
         self._seed = 0
         self._forget()
 
@@ -90,11 +90,11 @@ class Surrogate:
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
         taken = [*self._told, *self._pending]
-        question = self.problem.question
+        control = self.problem.question.control
         if len(set(taken)) >= MAX_RESULTS:
             return NO_ARM, 0
-        if isinstance(question, Control) and question.arm not in taken:
-            return question.arm, 1
+        if control is not None and control not in taken:
+            return control, 1
         if len(self._told) < _OPENING or not self._has_answer():
             arm = self.spread(taken, rng)
         else:
@@ -117,11 +117,19 @@ class Surrogate:
             return RUNNING
         if self._may_stop():
             return max(self.leader(), 0)
+        if self.problem.question.limits and np.bincount(self._told).max() >= _MOST_REPEATS:
+            return EXHAUSTED
         return EXHAUSTED if len(set(self._told)) >= MAX_RESULTS else RUNNING
+
+    def unsettled(self) -> Bools:
+        """Mark the tried arms that matter, and may lie on either side of a limit."""
+        if not self._has_answer():
+            return np.zeros(0, dtype=np.bool_)
+        return borderline(self.problem, self.view().posteriors, self.view().tried)
 
     def leader(self) -> int:
         answer = self.view().outlook.answer if self._has_answer() else np.zeros(0, dtype=np.int64)
-        if isinstance(self.problem.question, SetQuestion):
+        if not self.problem.question.selects_one:
             self.chosen = np.isin(np.arange(len(self.arms)), answer)
         return int(answer[0]) if len(answer) else NO_ARM
 
@@ -131,7 +139,7 @@ class Surrogate:
             return math.inf
         found, tally = self.view().outlook, self.view().tally
         untried = not self.problem.is_listed or (self.view().allowed & ~self.view().tried).any()
-        if not untried and self._sd == 0:
+        if not untried and self._exact:
             return 0.0
         early = len(self._measured()) < max(_FEWEST_ARMS, len(self._transform.geometry.columns) + 2)
         if (early and untried) or found.unsure >= 0 or self._lacks_repeats(tally, _REPEATS):
@@ -168,7 +176,7 @@ class Surrogate:
 
     def model(self, raised: float = 0.0) -> Model:
         """Return a new model of the reward, which by default takes every result as it is."""
-        return Model(self._transform, self._sd, self.eps, raised)
+        return Model(self._transform, self._sds[0], self.eps, raised)
 
     def posterior(self, model: Model, points: Floats) -> Posterior:
         """Return what a model expects of these points, given the rewards so far."""
@@ -201,23 +209,26 @@ class Surrogate:
         self._told, self._results = [], []
         self._pending, self._own = deque[int](), set[int]()
         self._view = None
-        if isinstance(self.problem.question, SetQuestion):
+        if not self.problem.question.selects_one:
             self.chosen = np.zeros(len(self.arms), dtype=np.bool_)
         self._imagined: tuple[View, list[int], list[Posterior]] | None = None
-        seeks_best = not isinstance(self.problem.question, Above)
-        self._models = [self.model(RAISED * seeks_best), *(self.model() for _ in self._limits)]
+        seeks_best = self.problem.question.threshold is None
+        others = zip(self._sds[1:], self._margins[1:], strict=True)
+        self._models = [self.model(RAISED * seeks_best)]
+        self._models += [Model(self._transform, sd, slack, 0.0) for sd, slack in others]
 
     def _values(self, total: float, count: int) -> list[float]:
         """Return a result's reward, and by how much it meets each limit."""
-        pairs = zip(self._limits, getattr(total, "outcomes", ()), strict=True)
-        factor = abs(self.problem.scale.factor)
-        return [total / count, *(factor * own.side * (v / count - own.value) for own, v in pairs)]
+        limits, others = self.problem.question.limits, self.problem.outcomes[1:]
+        parts = zip(limits, others, getattr(total, "outcomes", ()), strict=True)
+        met = (own.scale.length(limit.side * (v / count - limit.value)) for limit, own, v in parts)
+        return [total / count, *met]
 
     def _column(self, at: int) -> Floats:
         """Return one outcome's results. A failed trial has the worst, and misses any limit."""
         values = np.array([result[at] for result in self._results])
         if (failed := np.isnan(values)).any():
-            miss = -self.eps - 1e-9 if at or failed.all() else math.inf
+            miss = -self._margins[at] - 1e-9 if at or failed.all() else math.inf
             worst = values[~failed].min(initial=miss)
             values[failed] = worst - 1e-9 * (1 + abs(worst))  # So that it loses a tie.
         return values
@@ -229,7 +240,7 @@ class Surrogate:
 
     def _exactly(self, posterior: Posterior, told: Ints, at: int) -> Posterior:
         """Give exact results their own values, which rounding and reshaping would blur."""
-        if self._sd != 0:
+        if self._sds[at] != 0:
             return posterior
         tally = Tally.of(told, self._column(at))
         posterior.means[tally.arms], posterior.process.variances[tally.arms] = tally.means, 0.0
@@ -249,7 +260,7 @@ class Surrogate:
         return not few and self.stopping_statistic() <= self.threshold
 
     def _lacks_repeats(self, tally: Tally, wanted: int) -> bool:
-        return self._sd is None and tally.freedom < wanted
+        return None in self._sds and tally.freedom < wanted
 
     def spread(self, taken: list[int], rng: np.random.Generator) -> int:
         """Return an arm far from those taken: any, or one of those that the past favours."""
@@ -257,7 +268,7 @@ class Surrogate:
         if self._listed is not None:
             free = np.setdiff1d(np.flatnonzero(space.open), taken)
             if not len(free):
-                return NO_ARM if self._sd == 0 else self._least_tried(taken)
+                return NO_ARM if self._exact else self._least_tried(taken)
             points, seen = space.points[free], self._listed[free]
         else:
             known = self.roster.points[sorted(set(taken))]
@@ -290,11 +301,11 @@ class Surrogate:
         acquisition = found.expected_improvement(self.eps) * (1 + 1e-9 * rng.random(len(view.pool)))
         if self.problem.has_prices and self._listed is not None:
             acquisition = acquisition / self.problem.prices ** self._thrift(view)
-        usable = view.allowed & ~(view.tried | asked) if self._sd == 0 else view.allowed
+        usable = view.allowed & ~(view.tried | asked) if self._exact else view.allowed
         if not usable.any():
             return NO_ARM
         place = int(np.where(usable, acquisition, -1.0).argmax())
-        if self._sd != 0:
+        if not self._exact:
             variances, rival = posteriors[0].process.variances, found.rival_of
             place = rival if rival >= 0 and variances[rival] > variances[place] else place
             place = found.unsure if found.unsure >= 0 else place
@@ -331,6 +342,13 @@ class Surrogate:
             posteriors,
             asked,
         )
+
+
+def _scaled_sd(noise: Noise) -> float | None:
+    """Return the sd in the learners' units, or None if repeats must show it."""
+    if noise.is_exact:
+        return 0.0
+    return None if noise.bounds or noise.spread is None else 1.0
 
 
 def prepare(problem: Problem, *, threshold: Number | None = None) -> Prepared:

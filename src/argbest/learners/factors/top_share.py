@@ -135,7 +135,7 @@ def sample_size(question: TopShare, arms: int | None, chance: float) -> int:
         share = float(question.share)
         needed = math.log(chance) / math.log1p(-share) if chance and share < 1 else math.inf
         return 1 if share == 1 else math.ceil(min(needed, MAX_DRAWN + 1))
-    others, missing, drawn = arms - question.count(arms), 1.0, 0
+    others, missing, drawn = arms - question.size(arms), 1.0, 0
     while missing > chance:
         missing *= (others - drawn) / (arms - drawn)
         drawn += 1
@@ -158,9 +158,7 @@ def _require_values(space: Factors, needed: int) -> None:
 
 def prepare(problem: Problem) -> Prepared:
     """Size the sample, and the race among it."""
-    question, space, exact = problem.question, problem.factors, problem.noise.is_exact
-    if not isinstance(question, TopShare):
-        raise InputError("The learner top-share needs a share of the arms: add --top-share 0.05.")
+    question, space, exact = TopShare.of(problem), problem.factors, problem.noise.is_exact
     arms = None if not problem.is_listed else int(space.size) if space else len(problem.arms)
     chance = problem.exact_delta / (1 if exact else 2)
     if (drawn := sample_size(question, arms, float(chance))) > MAX_DRAWN:

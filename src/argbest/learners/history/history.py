@@ -11,7 +11,6 @@ import numpy as np
 
 from argbest.core.arms import Floats, frozen
 from argbest.core.problem import Problem
-from argbest.core.questions.sets import SetQuestion
 from argbest.errors import InputError
 from argbest.exact import Number, to_float
 from argbest.jit import jitable
@@ -215,10 +214,10 @@ def set_up(
     eps = problem.scale.length(problem.eps) / unit
     rules = _rules(problem, unit, float(prior.noise.mean()) / max(eps, 1.0) ** 2, in_turn)
     learner: Any
-    if isinstance(question := problem.question, SetQuestion):
+    if not problem.question.selects_one:
         from argbest.learners.history import sets
 
-        claims = sets.Claims(problem, question, float(prior.noise.mean()) * unit**2)
+        claims = sets.Claims(problem, float(prior.noise.mean()) * unit**2)
         learner = sets.SetStop.start(claims, stop, sets.WORK)
     else:
         sampler = History(

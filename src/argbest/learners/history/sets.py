@@ -10,8 +10,9 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from argbest.core.arms import Bools, Floats, Ints
+from argbest.core.claim import ZERO
 from argbest.core.problem import Problem
-from argbest.core.questions.sets import MAX_MODELLED, Above, Control, SetQuestion
+from argbest.core.questions.sets import MAX_MODELLED
 from argbest.errors import InputError
 from argbest.learners.protocol import NO_ARM
 from argbest.learners.stopping import PlainThresholdStop
@@ -35,14 +36,18 @@ class SetStop(PlainThresholdStop):
 class Claims:
     """Doubts each comparison that its answer rests on, and pulls to settle the most doubtful."""
 
-    def __init__(self, problem: Problem, question: SetQuestion, noise: float) -> None:
+    def __init__(self, problem: Problem, noise: float) -> None:
         """`noise` is one trial's variance, on the problem's scale."""
         if (arms := len(problem.arms)) > MAX_MODELLED:
             raise InputError(
-                f"For {question.flag}, --assume history serves up to {MAX_MODELLED} arms. Use the "
-                "learner contest."
+                f"For {problem.question.flag}, --assume history serves up to {MAX_MODELLED} arms. "
+                "Use the learner contest."
             )
-        self._problem, self._question, self._exact = problem, question, problem.noise.is_exact
+        self._problem, self._question, self._exact = (
+            problem,
+            problem.question,
+            problem.noise.is_exact,
+        )
         self._eps = problem.scale.length(problem.eps)
         past = np.ma.masked_invalid(problem.scale.inward(problem.table.means))
         usual = past.mean(axis=0).filled(past.mean())
@@ -54,6 +59,7 @@ class Claims:
         self._prior = np.append(usual, 0.0), np.pad(shared + own * np.eye(arms), (0, 1))
         self._noise, self._tiny = 0.0 if self._exact else noise, 1e-12 * least
         self.masks: list[Bools] = []
+        self._needs: list[tuple[Ints, Ints, Floats]] = []
         self._numbers: dict[tuple[int, ...], int] = {}
 
     def begin(self, rng: np.random.Generator) -> None:
@@ -112,21 +118,22 @@ class Claims:
         if answer not in self._numbers:
             self._numbers[answer] = len(self.masks)
             self.masks.append(np.isin(np.arange(arms), answer))
+            self._needs.append(self._claims_of(self.masks[-1]))
         self._answer = self._numbers[answer]
-        self._claims = self._claims_of(self.masks[self._answer])
+        ahead, behind, bars = self._needs[self._answer]
+        self._claims = ahead, behind, self._means[ahead] - self._means[behind] - bars
         settled = not len(self._claims[0]) or np.diag(self._covariance).max() <= self._tiny
         self._confidence = (
             math.inf if settled else -float(np.logaddexp.reduce(self._doubts(self._covariance)))
         )
 
     def _claims_of(self, chosen: Bools) -> tuple[Ints, Ints, Floats]:
-        """Return who must be ahead of whom, and by how much each expected lead is to spare."""
-        question, means, zero = self._question, self._means, len(chosen)
-        inside, rest, eps = np.flatnonzero(chosen), np.flatnonzero(~chosen), self._eps
-        if isinstance(question, Above):
-            bar = self._problem.scale.inward(question.value)
-            return np.arange(zero), np.full(zero, zero), np.abs(means[:-1] - bar) + eps
-        if isinstance(question, Control) and not chosen[question.arm]:
-            rest, eps = np.array([question.arm]), 0.0
-        ahead, behind = np.repeat(inside, len(rest)), np.tile(rest, len(inside))
-        return ahead, behind, means[ahead] - means[behind] + eps
+        """Return who must be ahead of whom, and by how much on the problem's scale."""
+        scale, claims = (
+            self._problem.scale,
+            self._question.claims(*map(np.flatnonzero, (chosen, ~chosen))),
+        )
+        ahead, behind = np.array([claim[:2] for claim in claims], dtype=np.int64).reshape(-1, 2).T
+        bars = np.array([scale.length(claim.bar) - claim.eased * self._eps for claim in claims])
+        sides = (ahead != ZERO).astype(np.int64) - (behind != ZERO)
+        return ahead, behind, bars + sides * scale.inward(0.0)

@@ -1,96 +1,127 @@
-"""What a contest's evidence says short of a verdict: the least eps, lifts, and trials to go."""
+"""What a contest's evidence says beside its verdict: intervals, the least eps, and trials to go.
+
+Each end of an interval is set at the level of the claim that it bears on, so the two agree.
+"""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
+from argbest.core.arms import Bools
+from argbest.core.claim import ZERO, Claim
 from argbest.core.problem import Problem
-from argbest.core.sample import Estimates
-from argbest.inference.contrasts import ZERO, least_lead
-from argbest.learners.questions.claims import ABOVE, BELOW, CONTROL, LIMITED, Contest
-
-Claim = tuple[int, int, float, float]
-"""Who is ahead, who is behind, the lead that is claimed but for eps, and the level to prove it."""
+from argbest.core.question import clauses
+from argbest.inference.contrasts import least_lead
+from argbest.learners.questions.rounds import Contest
 
 
-def claims_of(contest: Contest, answer: tuple[int, ...]) -> list[Claim] | None:
-    """Return the claims that eps eases, behind an answer. None if no eps would do.
-
-    Against a control they are those that no arm leads it.
-    """
-    terms = contest.terms
-    inside, rest = answer, np.setdiff1d(np.flatnonzero(terms.active), answer).tolist()
-    pairs = [(member, arm, 0.0) for member in inside for arm in rest]
-    if terms.ask == CONTROL:
-        pairs = [(terms.arm, arm, 0.0) for arm in np.flatnonzero(terms.active) if arm != terms.arm]
-        if not len(contest.cells.since):
-            return [(*pair, terms.level_of_none) for pair in pairs]
-    elif terms.ask in (ABOVE, BELOW):
-        upper, lower = (inside, rest) if terms.ask == ABOVE else (rest, inside)
-        pairs = [(arm, ZERO, terms.bar) for arm in upper]
-        pairs += [(ZERO, arm, -terms.bar) for arm in lower]
-    elif terms.ask == LIMITED:
-        limits = range(len(terms.limits))
-        if not len(inside) or not all(contest.is_shown(inside[0], at, True) for at in limits):
-            return None
-        pairs = [p for p in pairs if not any(contest.is_shown(p[1], at, False) for at in limits)]
-    elif len(inside) < min(terms.arm, terms.active.sum()):
-        return None
-    return [(*pair, terms.levels[max(pair[:2])]) for pair in pairs]
+def mask_of(contest: Contest, answer: Sequence[int]) -> Bools:
+    """Return an answer as a mask over the arms."""
+    return np.isin(np.arange(len(contest.chosen)), answer)
 
 
 def within(contest: Contest, answer: tuple[int, ...]) -> float:
     """Return the least eps with which an answer would be proven."""
-    if (claims := claims_of(contest, answer)) is None:
-        return math.inf
     least, cells = 0.0, contest.cells
-    for at in np.random.default_rng(0).permutation(len(claims)):  # So that few need a bisection.
-        ahead, behind, bar, level = claims[at]
-        if math.isfinite(least) and cells.evidence(0, ahead, behind, bar - least) < level:
-            least = max(least, bar - least_lead(cells, ahead, behind, level))
+    needs = list(clauses(contest.claims(mask_of(contest, answer))))
+
+    def holds(claim: Claim) -> bool:
+        bar = claim.bar - least * claim.eased
+        return cells.evidence(claim.outcome, *claim[:2], 1.0, bar) >= contest.level(claim)
+
+    for at in np.random.default_rng(0).permutation(len(needs)):  # So that few need a bisection.
+        if math.isfinite(least) and not any(map(holds, needs[at])):
+            lacks = (claim.bar - _shown(contest, claim) for claim in needs[at] if claim.eased)
+            least = max(least, min(lacks, default=math.inf))
     return least
 
 
 def trials_to_go(contest: Contest, answer: tuple[int, ...]) -> int | None:
     """Return about how many more trials would prove the answer, if the averages held."""
-    cells, terms, claims = contest.cells, contest.terms, claims_of(contest, answer)
-    counts, eps = cells.counts.sum(axis=1), terms.eps
-    if terms.ask == CONTROL and answer != (terms.arm,):
-        claims, eps = [(answer[0], terms.arm, 0, terms.levels[answer[0]])], 0
+    cells, means = contest.cells, contest.means()
+    counts = cells.counts.sum(axis=1)[: len(means)]
     needed = counts.copy()
-    for ahead, behind, bar, level in claims or ():
-        if cells.evidence(0, ahead, behind, bar - eps) >= level:
-            continue
-        arms = [arm for arm in (ahead, behind) if arm != ZERO]
-        lead = cells.lead(0, *arms) if len(arms) == 2 else cells.mean(0, *arms)
-        lead *= -1 if ahead == ZERO else 1
-        radius, room = lead - least_lead(cells, ahead, behind, level), lead - bar + eps
-        if not (math.isfinite(radius) and room > 0):
-            return None
-        needed[arms] = np.maximum(needed[arms], counts[arms].min() * (radius / room) ** 2)
-    return None if claims is None else max(math.ceil((needed - counts).sum()), 1)
+
+    def needs(claim: Claim) -> tuple[float, list[int]]:
+        arms = [arm for arm in claim[:2] if arm != ZERO]
+        lead = cells.lead(claim.outcome, *claim[:2])
+        room = lead - claim.bar + claim.eased * contest.margin(means, max(arms))
+        radius = lead - _shown(contest, claim)
+        return (counts[arms].min() * (radius / room) ** 2 if room > 0 else math.inf), arms
+
+    for clause in clauses(contest.claims(mask_of(contest, answer))):
+        if not any(map(contest.proves, clause)):
+            count, arms = min(map(needs, clause))
+            if not math.isfinite(count):
+                return None
+            needed[arms] = np.maximum(needed[arms], count)
+    return max(math.ceil((needed - counts).sum()), 1)
 
 
-def lift(problem: Problem, contest: Contest, arm: int, base: int) -> tuple[float, float, float]:
-    """Return an arm's mean less another's, and its interval, in the user's units.
-
-    All arms' intervals hold together, at every look: against the control, or against any arm.
-    """
-    cells, others = contest.cells, len(contest.chosen) - 1
-    intervals = others if contest.terms.ask == CONTROL else others * (others + 1) / 2
-    level = math.log(2 * intervals / (problem.delta or 1e-300))
-    if len(cells.since):
-        level = contest.terms.levels[max(arm, base)]
-    ends = least_lead(cells, arm, base, level), -least_lead(cells, base, arm, level)
-    low, high = sorted(end / problem.scale.factor for end in ends)
-    return cells.lead(0, arm, base) / problem.scale.factor, low, high
+def proves(contest: Contest, answer: tuple[int, ...]) -> bool:
+    """Return whether this answer is proven, whichever the contest itself would give."""
+    claims = contest.claims(mask_of(contest, answer))
+    return all(any(map(contest.proves, clause)) for clause in clauses(claims))
 
 
-def estimates_of(problem: Problem, contest: Contest) -> Estimates:
-    """Return each arm's own average and interval, in the user's units."""
-    cells, arms, scale = contest.cells, range(len(contest.chosen)), problem.scale
-    level = math.log(2 * len(arms) / (problem.delta or 1e-300))
-    ends = [(least_lead(cells, a, ZERO, level), -least_lead(cells, ZERO, a, level)) for a in arms]
-    low, high = np.sort(scale.outward(np.array(ends)), axis=1).T
-    means = scale.outward(np.array([cells.mean(0, arm) for arm in arms]))
-    return Estimates(cells.counts.sum(axis=1).astype(np.int64), means, means * np.nan, low, high)
+def contradicts(contest: Contest, answer: tuple[int, ...]) -> bool:
+    """Return whether the averages fall on the wrong side of a claim that this answer needs."""
+    means = contest.means()
+
+    def is_wrong(claim: Claim) -> bool:
+        eps = claim.eased * contest.margin(means, max(claim[:2]))
+        return bool(contest.cells.lead(claim.outcome, *claim[:2]) + eps < claim.bar)
+
+    claims = contest.claims(mask_of(contest, answer))
+    return any(all(map(is_wrong, clause)) for clause in clauses(claims))
+
+
+def refutes(contest: Contest, answer: tuple[int, ...], chance: float) -> bool:
+    """Return whether a claim that this answer needs is proven false, but for this chance."""
+    means, claims = contest.means(), contest.claims(mask_of(contest, answer))
+    level = math.log(max(len(claims), 1) / chance)
+
+    def is_false(claim: Claim) -> bool:
+        bar = claim.bar - claim.eased * contest.margin(means, max(claim[:2]))
+        wealth = contest.cells.evidence(claim.outcome, claim.behind, claim.ahead, 1.0, -bar)
+        return bar == math.inf or (wealth >= level and not contest.proves(claim))
+
+    return any(all(map(is_false, clause)) for clause in clauses(claims))
+
+
+class Intervals:
+    """Confidence intervals beside an answer, or beside none, in the user's units."""
+
+    def __init__(self, problem: Problem, contest: Contest, answer: tuple[int, ...] | None) -> None:
+        self._problem, self._contest = problem, contest
+        claims = [] if answer is None else _claims_beside(problem, contest, answer)
+        self._levels = {(claim.outcome, *claim[:2]): contest.level(claim) for claim in claims}
+
+    def of(self, arm: int, base: int = ZERO, outcome: int = 0) -> tuple[float, float, float]:
+        """Return an arm's mean less another's, or its own, and that figure's interval."""
+        cells, sign = self._contest.cells, -1 if self._problem.outcomes[outcome].minimize else 1
+        ends = self._least(outcome, arm, base), -self._least(outcome, base, arm)
+        low, high = sorted(sign * end + 0.0 for end in ends)
+        return sign * float(cells.lead(outcome, arm, base)) + 0.0, low, high
+
+    def _least(self, outcome: int, ahead: int, behind: int) -> float:
+        """An end that no claim bears on holds together with all the others of its kind."""
+        terms, arms = self._contest.terms, len(self._contest.chosen)
+        ends = 2 * arms if ZERO in (ahead, behind) else arms * (arms - 1)
+        level = self._levels.get((outcome, ahead, behind), math.log(max(ends, 1)) + terms.surety)
+        return least_lead(self._contest.cells, ahead, behind, level, outcome)
+
+
+def _claims_beside(problem: Problem, contest: Contest, answer: tuple[int, ...]) -> list[Claim]:
+    """Return an answer's claims. Against a control, add those of every other answer."""
+    control, answers = contest.terms.control, [answer, problem.question.bounded(answer)]
+    claims = [claim for each in answers for claim in contest.claims(mask_of(contest, each))]
+    rivals = np.setdiff1d(np.flatnonzero(contest.terms.active), control).tolist()
+    for claim in contest.claims(mask_of(contest, rivals[:1])) if control >= 0 else ():
+        claims += [claim._replace(ahead=arm) for arm in rivals if claim.behind == control]
+    return claims
+
+
+def _shown(contest: Contest, claim: Claim) -> float:
+    return least_lead(contest.cells, *claim[:2], contest.level(claim), claim.outcome)

@@ -1,7 +1,7 @@
-"""Answer any question by proving the comparisons that its answer rests on, assuming nothing.
+"""Answer any question by proving the claims that its answer rests on, assuming nothing.
 
 It works in rounds. After each, it takes the answer that the averages suggest, and pulls the arms
-whose comparisons are still open. docs/proofs/questions.md has the argument.
+whose claims are still open. docs/proofs/questions.md has the argument.
 """
 
 import math
@@ -10,34 +10,19 @@ from typing import Any
 
 import numpy as np
 
-from argbest.core.arms import Floats, Ints
+from argbest.core.arms import NO_ARM, Bools, Floats, Ints, frozen
 from argbest.core.problem import Problem
-from argbest.core.question import BestArm
-from argbest.core.questions.limits import Limited
-from argbest.core.questions.sets import MAX_ARMS, Above, Control, SetQuestion, Top
+from argbest.core.questions.sets import MAX_ARMS
 from argbest.errors import InputError
 from argbest.inference.bets import BOUNDED
-from argbest.inference.contrasts import Bets, Cells
-from argbest.learners.protocol import (
-    ANY_ASSUMPTION,
-    ANY_NOISE,
-    Prepared,
-    Recipe,
-)
-from argbest.learners.questions.claims import (
-    ABOVE,
-    BELOW,
-    CONTROL,
-    GROWTH,
-    LIMITED,
-    STATE,
-    TOP,
-    Contest,
-    Terms,
-)
+from argbest.inference.contrasts import Cells, resized
+from argbest.inference.wealth import Bets, Layout
+from argbest.learners.protocol import ANY_ASSUMPTION, ANY_NOISE, Prepared, Recipe
+from argbest.learners.questions.rounds import GROWTH, STATE, Contest, Terms
 
-_MOST_PULLS = 1e13
-_ROOM = 2_000_000  # Cells in all, where each holds one trial.
+_MOST_PULLS = 10**13
+_FIRST_ROOM = 8
+_PATIENCE = 20_000  # Trials of an arm that is too near a limit, unless eps calls for more.
 _OF_TOTALS = (
     "Totals must come from trials assigned to the arms at random, in numbers that did not depend "
     "on that period's own results."
@@ -46,28 +31,61 @@ _OF_CHANGES = (
     "This covers the arms and eps as they now are, whyever they were changed. Before the first "
     "change, the study had its own chance of {:g} to certify wrongly."
 )
+_COUNTS = ("asked", "seen", "wanted", "open", "unsettled", "chosen", "state")
+_TALLIES = ("counts", "sums", "scatter", "powers", "done")
 
 
-class Measuring:
-    """A contest that takes each reward's other outcomes with it."""
+class GrowingContest:
+    """A contest whose cells grow with its results, and that takes their other outcomes too."""
 
     def __init__(self, problem: Problem, contest: Contest) -> None:
-        self.contest, self.chosen, self._scale = contest, contest.chosen, outcome_scale(problem)
+        self.contest, self._scales = contest, [each.scale for each in problem.outcomes[1:]]
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("begin", "select", "reserve", "verdict", "leader"):
+        if name not in ("begin", "select", "reserve", "verdict", "leader", "chosen", "open"):
             raise AttributeError(name)
         return getattr(self.contest, name)
 
+    @property
+    def closing_arm(self) -> int:
+        """The arm that must end a round of trials, so that the others are compared within it."""
+        return self.contest.cells.concurrent
+
+    def unsettled(self) -> Bools:
+        """Mark the arms that matter, and are not yet known to meet the limits or to miss one."""
+        return self.contest.unsettled
+
     def observe(self, arm: int, total: float, count: int) -> None:
         """A failed trial has no outcomes, and counts as the worst or else as missing by far."""
-        offset, factor = self._scale
-        sides, values, slacks = self.contest.terms.limits.T
-        others = (np.array(getattr(total, "outcomes", values)) - count * offset) * factor
-        bounded = self.contest.cells.bets.kind == BOUNDED
-        worst = (1 - sides) / 2 if bounded else values - sides * (3 * slacks + 1)
-        self.contest.others[:] = np.where(np.isnan(others), worst, others)
+        cells = self.contest.cells
+        if (needed := cells.done[arm] + 2) > cells.counts.shape[1]:
+            self.contest = self.contest._replace(cells=resized(cells, 2 * needed))
+        for at, scale in enumerate(self._scales, 1):
+            side, value, slack = self.contest.terms.limits[at - 1]
+            own = scale.inward_sum(getattr(total, "outcomes", [value] * at)[at - 1], count)
+            worst = scale.inward(value - 3 * side * slack) - side
+            worst = (1 - side) / 2 if cells.bets.kinds[at] == BOUNDED else worst
+            self.contest.totals[at] = worst if math.isnan(own) else own
         self.contest.observe(arm, float(total), count)
+
+    def preallocated(self, pulls: int) -> Any:
+        """Return a twin that can be compiled, with room for so many pulls of each arm."""
+        if self._scales:
+            return self
+        terms = self.contest.terms
+        room = len(terms.ends) or min(terms.most, pulls)
+        return self.contest._replace(cells=resized(self.contest.cells, room + 1))
+
+    def save(self) -> dict[str, Any]:
+        """Only the cells that are in use are saved."""
+        cells = resized(self.contest.cells, int(self.contest.cells.done.max()) + 2)
+        own = {name: getattr(self.contest, name) for name in _COUNTS}
+        return own | {name: getattr(cells, name) for name in _TALLIES}
+
+    def load(self, saved: dict[str, Any]) -> None:
+        cells = self.contest.cells._replace(**{name: saved[name].copy() for name in _TALLIES})
+        own = {name: saved[name].copy() for name in _COUNTS}
+        self.contest = self.contest._replace(cells=cells, **own)
 
 
 def contest_of(learner: Any) -> Contest | None:
@@ -78,40 +96,52 @@ def contest_of(learner: Any) -> Contest | None:
 
 def start(
     problem: Problem,
+    layout: Layout = "trials",
     *,
-    cells: int | None = None,
-    totals: bool = False,
+    room: int | None = None,
     changes: dict[str, Any] | None = None,
 ) -> Contest:
-    """Lay out a contest. With `cells`, each arm has so many, of one trial or one period each.
+    """Lay out a contest: a live one, or with `room` for so many cells of results in hand.
 
     `changes` is what `prepare` takes for a study whose arms or eps were amended.
     """
-    noise, arms, shared = problem.noise, len(problem.arms), bool(problem.blocks) or totals
-    if arms > MAX_ARMS and not noise.is_exact:
+    arms, control = len(problem.arms), problem.question.control
+    noises = [outcome.noise for outcome in problem.outcomes]
+    exact, paired = all(n.is_exact for n in noises), bool(problem.blocks) or layout != "trials"
+    if arms > MAX_ARMS and not exact:
         raise InputError(
             f"With noise and no model, this compares up to {MAX_ARMS:,} arms, not {arms:,}. Use "
             "fewer, or --assume factors."
         )
-    if noise.is_exact and not shared and cells is None:
-        cells = 1
-    elif cells is None and (problem.blocks or changes):
-        cells = len(problem.blocks or ()) or min(max(_ROOM // arms, 1000), 200_000)
-    ends = _growing() if cells is None else np.arange(1, cells + 1)
-    whole = cells is None and (noise.is_normal or noise.is_binary)
-    terms = _terms(problem, shared, whole, changes)
+    concurrent = NO_ARM if control is None or paired or exact or room else control
+    late = bool(changes) and concurrent == NO_ARM and (paired or not exact)
+    ends = np.zeros(0, dtype=np.int64) if paired or exact or room or late else _growing()
+    summed = all((n.is_normal and not n.is_approximate) or n.is_binary for n in noises)
+    most = room or len(problem.blocks or ()) or (1 if exact else _MOST_PULLS)
+    terms = _terms(problem, changes, ends, most, len(ends) > 0 and summed and concurrent == NO_ARM)
     # Pairing leaves no repeats to check a stated sd against, so it is not relied on.
-    trusted = noise.across_blocks() if problem.blocks else noise
-    eps = problem.scale.length(changes["eps"]) if changes else terms.eps
-    bets = Bets.of(trusted, eps, totals=totals)
-    tallies = Cells.start((1 + len(terms.limits), arms, len(ends)), bets)
-    if changes:
-        blind = not shared and noise.is_exact
-        tallies = tallies._replace(since=_since(arms, [] if blind else changes["added"], shared))
-    asked, seen, wanted = np.zeros((3, arms), dtype=np.int64)
-    marks, chosen = np.zeros(arms, dtype=np.bool_), np.zeros(arms, dtype=np.bool_)
-    others, state = np.zeros(len(terms.limits)), np.zeros(1, STATE)
-    return Contest(terms, tallies, ends, asked, seen, wanted, marks, chosen, others, state)
+    trusted = [noise.across_blocks() if problem.blocks else noise for noise in noises]
+    margins = [outcome.scale.length(outcome.eps) for outcome in problem.outcomes]
+    margins[0] = problem.scale.length(changes["eps"]) if changes else margins[0]
+    rows = arms if concurrent == NO_ARM else 2 * arms
+    since = _since(arms, changes["added"] if changes and late else [], paired)
+    room = room or (2 if exact and not paired else _FIRST_ROOM + int(since.max(initial=0)))
+    cells = Cells.start(
+        problem.outcomes, rows, room, Bets.of(trusted, margins, layout), problem.delta
+    )
+    return Contest(
+        problem.question.rule,
+        terms,
+        cells._replace(since=since, paired=paired, concurrent=concurrent),
+        asked=np.zeros(rows, dtype=np.int64),
+        seen=np.zeros(rows, dtype=np.int64),
+        wanted=np.zeros(rows, dtype=np.int64),
+        open=np.zeros(arms, dtype=np.bool_),
+        unsettled=np.zeros(arms, dtype=np.bool_),
+        chosen=np.zeros(arms, dtype=np.bool_),
+        totals=np.zeros(len(noises)),
+        state=np.zeros(1, STATE),
+    )
 
 
 def prepare(problem: Problem, *, changes: Any = None, totals: bool = False) -> Prepared:
@@ -119,18 +149,21 @@ def prepare(problem: Problem, *, changes: Any = None, totals: bool = False) -> P
     question = problem.question
     if not (isinstance(changes, dict | None) and isinstance(totals, bool)):
         raise InputError("The contest's options are set by studies. Leave them out.", "learner")
-    if not (isinstance(question, SetQuestion) or type(question) is BestArm):
-        raise InputError("The learner contest compares means within a fixed eps.", "learner")
-    if problem.blocks and problem.noise.is_heavy and isinstance(question, Above | Limited):
-        raise InputError(
-            f"{question.flag} judges each arm alone, and --noise variance leaves out the blocks' "
-            "own effects. State bounds, or --noise gaussian."
-        )
-    contest = start(problem, cells=1 if totals else None, totals=totals, changes=changes)
-    learner = Measuring(problem, contest) if isinstance(question, Limited) else contest
+    if not question.is_claimed:
+        raise InputError("The learner contest compares means in a population.", "learner")
+    alone = question.threshold is not None or problem.relative_eps
+    for outcome in problem.outcomes[0 if alone else 1 :] if problem.blocks else ():
+        if outcome.noise.is_heavy:
+            raise InputError(
+                f"This question needs each arm's own mean {outcome.name}, and --noise variance "
+                "leaves out the blocks' own effects. State bounds, or --noise gaussian."
+            )
+    contest = start(problem, "periods" if totals else "trials", changes=changes)
     settings = {key: value for key, value in (("changes", changes), ("totals", totals)) if value}
     notes = [_OF_TOTALS] * totals + [_OF_CHANGES.format(problem.delta)] * bool(changes)
-    return Prepared(learner, "proven", settings=settings, notes=tuple(notes))
+    guarantee: Any = "approximate" if contest.cells.bets.approximate.any() else "proven"
+    learner: Any = GrowingContest(problem, contest)
+    return Prepared(learner, guarantee, settings=settings, notes=tuple(notes))
 
 
 def _growing() -> Ints:
@@ -140,38 +173,36 @@ def _growing() -> Ints:
     return np.array(ends)
 
 
-def outcome_scale(problem: Problem) -> tuple[float, float]:
-    """Return the offset and the factor for a limit's outcome, which is never turned over."""
-    return (problem.noise.bounds or (0.0,))[0], abs(problem.scale.factor)
-
-
-def _terms(problem: Problem, shared: bool, whole: bool, changes: dict[str, Any] | None) -> Terms:
-    question, arms, scale = problem.question, len(problem.arms), problem.scale
-    ask, arm, bar, limits = TOP, 1, 0.0, np.zeros((0, 3))
-    claims, of_none = max(arms - 1, 1), 1
-    if isinstance(question, Top):
-        arm, claims = question.count, max(question.count * (arms - question.count), 1)
-    elif isinstance(question, Control):
-        ask, arm, claims, of_none = CONTROL, question.arm, max(2 * (arms - 2), 1), min(arms - 1, 2)
-    elif isinstance(question, Above):
-        ask, bar, claims = BELOW if problem.minimize else ABOVE, scale.inward(question.value), arms
-    elif isinstance(question, Limited):
-        (offset, factor), ask, claims = (
-            outcome_scale(problem),
-            LIMITED,
-            arms + len(question.limits),
-        )
-        lines = [(own.side, own.value - offset, own.room(problem)) for own in question.limits]
-        limits = np.array(lines) * [1, factor, factor]
+def _terms(
+    problem: Problem, changes: dict[str, Any] | None, ends: Ints, most: int, whole: bool
+) -> Terms:
+    question, arms = problem.question, len(problem.arms)
+    pairs = zip(question.limits, question.measures, strict=True)
+    limits = np.array([(own.side, own.value, outcome.eps) for own, outcome in pairs]).reshape(-1, 3)
     surety, active = -math.log(problem.delta or 1e-300), np.ones(arms, dtype=np.bool_)
-    levels = np.full(arms, math.log(claims) + surety)
+    shares = np.full(arms, math.log(arms * (arms + 1) * (2 if len(limits) else 1)))
     if changes:
         active[changes["dropped"]] = False
-        levels = surety + _log_shares(arms, len(changes["added"]), len(limits))
+        shares = _log_shares(arms, len(changes["added"]), len(limits))
     if problem.factors is not None:
         active &= problem.factors.open
-    eps, level = scale.length(problem.eps), math.log(of_none) + surety
-    return Terms(ask, arm, eps, float(bar), limits, levels, level, active, shared, whole)
+    precision = problem.scale.length(problem.eps) if problem.noise.spread else 0.0
+    return Terms(
+        eps=problem.eps,
+        share=float(problem.relative_eps),
+        control=NO_ARM if question.control is None else question.control,
+        compares=question.threshold is None,
+        limits=frozen(limits),
+        surety=surety,
+        levels=frozen(surety + shares),
+        trusts_risks=not changes,
+        active=frozen(active),
+        patience=int(max(_PATIENCE, 100 / max(precision or 1, 1e-5) ** 2)),
+        batch=problem.batch,
+        whole=whole,
+        ends=frozen(ends),
+        most=most,
+    )
 
 
 def _log_shares(arms: int, added: int, limits: int) -> Floats:
@@ -183,19 +214,15 @@ def _log_shares(arms: int, added: int, limits: int) -> Floats:
 
 
 def _since(arms: int, added: Sequence[Sequence[int]], paired: bool) -> Ints:
-    """A late arm may have been chosen for the results so far, so it meets only later ones.
-
-    Normal noise of a known sd is the same whichever arm was chosen, and needs no such care.
-    """
-    since = np.zeros((arms, arms), dtype=np.int64)
-    for late, turns in enumerate(added, arms - len(added)):
-        since[:late, late] = max(turns, default=0) if paired else turns
-        since[late, :late] = max(turns, default=0) if paired else 0
-    return since
+    """A late arm may have been chosen for the results so far, so it meets only later ones."""
+    since = np.zeros((len(added), arms), dtype=np.int64)
+    for line, turns in zip(since, added, strict=True):
+        line[: len(turns) + paired] = max(turns, default=0) if paired else turns
+    return frozen(since)
 
 
 RECIPE = Recipe(
-    "proves the comparisons behind a shortlist, a control, a threshold or a limit",
+    "proves the claims behind any answer: a shortlist, a control, a threshold or a limit",
     prepare,
     ANY_ASSUMPTION,
     ANY_NOISE,

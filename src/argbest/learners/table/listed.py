@@ -6,7 +6,7 @@ import numpy as np
 
 from argbest.core.arms import Bools
 from argbest.core.problem import Problem
-from argbest.core.questions.sets import MAX_ROWS, Control, SetQuestion
+from argbest.core.questions.sets import MAX_ROWS, listing
 from argbest.errors import InputError
 from argbest.jit import jitable
 from argbest.learners.protocol import NO_ARM
@@ -52,14 +52,15 @@ class Listed(NamedTuple):
         return self.sieve.row_is_out(row)
 
 
-def answers_of(problem: Problem, question: SetQuestion) -> tuple[Bools, Bools]:
+def answers_of(problem: Problem) -> tuple[Bools, Bools]:
     """Return enough answers that each row has a right one, and which are right where."""
+    question = problem.question
     if problem.tolerance or len(problem.table.scenarios) > MAX_ROWS:
         raise InputError(
             f"For {question.flag}, the sieve takes no tolerance and up to {MAX_ROWS:,} rows. Use "
             "the learner contest."
         )
-    if isinstance(question, Control):
-        return question.listing(problem, question.answers(len(problem.arms))[1])
+    if question.control is not None:
+        return listing(problem, question.answers(len(problem.arms))[1])
     own = {tuple(sorted(question.exact(problem, row))) for row in problem.table.means}
-    return question.listing(problem, sorted(own))
+    return listing(problem, sorted(own))

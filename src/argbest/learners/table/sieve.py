@@ -9,7 +9,6 @@ import numpy as np
 
 from argbest.core.arms import Floats, frozen
 from argbest.core.problem import Problem
-from argbest.core.questions.sets import SetQuestion
 from argbest.errors import InputError
 from argbest.exact import rational
 from argbest.jit import jitable
@@ -78,9 +77,7 @@ def _first_version(problem: Problem) -> Prepared:
 
 def _prepare(problem: Problem, worth: Worth, power: int, *, boosted: bool) -> Prepared:
     question, exact = problem.question, problem.noise.is_exact
-    masks, good = (
-        answers_of(problem, question) if isinstance(question, SetQuestion) else (None, problem.good)
-    )
+    masks, good = (None, problem.good) if question.selects_one else answers_of(problem)
     if problem.tolerance:
         if 4 * rational(problem.tolerance) >= problem.exact_eps:
             raise InputError(

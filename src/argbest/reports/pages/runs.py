@@ -2,6 +2,7 @@
 
 from argbest.core.problem import Problem
 from argbest.engine.summary import Summary, binomial_interval, side_by_side
+from argbest.engine.verdict import Promise
 from argbest.reports import plots
 from argbest.reports.page import Block, Grid, Page, Picture, Section
 from argbest.reports.pages.shared import facts, goal, pulls_section, table_section, trials
@@ -167,7 +168,7 @@ def _promises(runs: list[Summary], problem: Problem) -> list[tuple[str, str]]:
     for run in runs:
         learners.setdefault(run.guarantee, []).append(run.learner)
     return [
-        (f"For {', '.join(names)}" * (len(runs) > 1), problem.promise(kind))
+        (f"For {', '.join(names)}" * (len(runs) > 1), Promise.wording(problem, kind))
         for kind, names in learners.items()
     ]
 

@@ -84,7 +84,7 @@ def arm_intervals(status: Status, *, ax: Axes | None = None) -> Figure:
     better = "smaller" if status._minimize else "larger"
     part = f"\n{len(shown):,} of {counted(len(status.arms), 'arm')}"
     ax.set_xlabel(
-        f"{status._problem.question.statistic} and {status._confidence} interval "
+        f"{status._statistic} and {status._confidence} interval "
         f"({better} is better)" + part * (len(shown) < len(status.arms))
     )
     return figure_of(ax)

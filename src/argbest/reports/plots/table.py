@@ -11,7 +11,6 @@ from matplotlib.patches import Patch
 from argbest.core.arms import Bools, Floats, Ints
 from argbest.core.problem import Problem
 from argbest.core.questions.median import of_medians
-from argbest.core.questions.sets import SetQuestion
 from argbest.reports.plots.canvas import INK, ORANGE, VERBATIM, canvas, figure_of, legend, require
 from argbest.reports.plots.names import short_names
 from argbest.results import counted, figure, percent
@@ -62,9 +61,8 @@ def heat_map(problem: Problem, *, ax: Axes | None = None) -> Figure:
 
 
 def good_cells(problem: Problem) -> Bools:
-    """Mark the arms that are good in each row, or that a right answer may hold."""
-    question = problem.question
-    return question.good(problem) if isinstance(question, SetQuestion) else problem.good
+    """Mark the arms that a right answer may hold in each row."""
+    return problem.acceptable
 
 
 def _chosen(problem: Problem, good: Bools) -> tuple[Ints, Ints]:
@@ -98,7 +96,7 @@ def _paint(ax: Axes, shortfall: Floats, good: Bools, problem: Problem) -> None:
     ax.imshow(colours, aspect="auto", interpolation="none")
     near = percent(float(problem.relative_eps)) if problem.relative_eps else f"{eps:g}"
     dark = "the best" if near == "0" else f"good: within {near}"
-    dark = "in a right answer" if isinstance(problem.question, SetQuestion) else dark
+    dark = dark if problem.question.selects_one else "in a right answer"
     key: list[tuple[Any, str]] = [(_GOOD, dark)]
     for level in dict.fromkeys([float(rest.min()), far] if rest.size else []):
         more = " or more" if level == far < rest.max() else ""

@@ -1,0 +1,94 @@
+"""What a trial measures. Each outcome has a name, and its own noise, direction and eps."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
+
+from argbest.core.noise import Noise
+from argbest.errors import InputError
+from argbest.jit import jitable
+
+REWARD = "reward"
+"""The name of the first outcome, which the question is about."""
+REST = ""
+"""In place of a name: every outcome that has no noise of its own."""
+
+
+@jitable
+class Scale(NamedTuple):
+    """The map from the user's units to the learners', in which larger is better."""
+
+    offset: float
+    factor: float
+
+    def inward(self, reward: Any) -> Any:
+        """Convert a reward or an array of means to the learners' units."""
+        return (reward - self.offset) * self.factor
+
+    def inward_sum(self, total: float, count: int) -> float:
+        """Convert a sum of `count` rewards to the learners' units."""
+        return (total - count * self.offset) * self.factor
+
+    def outward(self, reward: Any) -> Any:
+        """Convert back to the user's units."""
+        return reward / self.factor + self.offset
+
+    def length(self, distance: float) -> float:
+        """Convert a difference between rewards, such as eps, to the learners' units."""
+        return distance * abs(self.factor)
+
+
+class Outcome(NamedTuple):
+    """One thing that each trial measures. For an outcome with a limit, `eps` is the slack."""
+
+    name: str
+    noise: Noise
+    minimize: bool = False
+    eps: float = 0.0
+
+    @property
+    def scale(self) -> Scale:
+        """Learners' units: bounded results lie in [0, 1]; other noise of known size has sd 1."""
+        sign = -1.0 if self.minimize else 1.0
+        if self.noise.bounds is not None:
+            low, high = self.noise.bounds
+            return Scale(high if self.minimize else low, sign / (high - low))
+        return Scale(0.0, sign / (self.noise.spread or 1.0))
+
+    def check(self, value: object) -> float:
+        """Return a result as a float, or refuse one that this outcome's noise rules out."""
+        try:
+            return self.noise.check(value)
+        except InputError as error:
+            if self.name == REWARD:
+                raise
+            raise InputError(
+                f"This {self.name} cannot be used. {error} An outcome can have a noise of its "
+                f"own, as in --noise {self.name}=gaussian."
+            ) from None
+
+
+class Measured(float):
+    """A reward, with the value of the outcome that each limit bounds."""
+
+    outcomes: tuple[float, ...]
+
+    @classmethod
+    def of(cls, reward: float, outcomes: Any) -> Self:
+        """Attach the outcomes, in the order of the limits."""
+        found = cls(reward)
+        found.outcomes = tuple(outcomes)
+        return found
+
+
+def read_noises(given: Any) -> dict[str, Any]:
+    """Return the stated noises by outcome, from one, a list such as "NAME=NOISE", or a mapping."""
+    if isinstance(given, Mapping):
+        return {str(name).strip(): noise for name, noise in given.items()}
+    found: dict[str, Any] = {}
+    for entry in [] if given is None else given if isinstance(given, list | tuple) else [given]:
+        name, _, noise = entry.rpartition("=") if isinstance(entry, str) else (REST, "", entry)
+        if (name := name.strip()) in found:
+            whose = f" for {name}" if name else " that names no outcome"
+            raise InputError(f"There is more than one --noise{whose}. Give it once.", "noise")
+        found[name] = noise
+    return found
