@@ -8,14 +8,19 @@ from rates import assert_rate_at_most
 from scipy.stats import binom
 
 import argbest as ab
-from argbest.core.questions.median import AtMost, of_medians
+from argbest.core.questions.median import of_medians
 from argbest.core.questions.signs import log_wealth
 from argbest.core.table import Replicates
+from argbest.core.trial import Observation
 from argbest.inference.intervals import estimate
 from argbest.inference.log_wealth import LogWealth
 from argbest.learners.protocol import RUNNING
 from argbest.testing import check_learner
 from argbest.workflows.choose import prepare
+
+
+def stopped(reward):
+    return Observation(reward, status="cut short")
 
 
 def verdicts(problem, draw, runs, *, most=5000, learner=None):
@@ -27,8 +32,9 @@ def verdicts(problem, draw, runs, *, most=5000, learner=None):
         turns = [0] * len(problem.arms)
         while racer.verdict() == RUNNING and sum(turns) < most:
             racer.reserve(arm := racer.select(rng)[0], 1)
-            reward = draw(rng, arm, turns[arm])
-            racer.observe(arm, type(reward)(units.inward(reward)), 1)
+            result = Observation.of(draw(rng, arm, turns[arm]))
+            reward = units.inward(result.reward)
+            racer.observe(arm, reward if result.status == "told" else stopped(reward), 1)
             turns[arm] += 1
         found.append(racer.verdict())
     return np.array(found)
@@ -92,10 +98,10 @@ def test_blocks_that_flatter_one_arm_as_they_hurt_the_other_do_not_fool_it():
 def test_a_stopped_trial_never_counts_for_its_arm():
     problem = ab.Problem(["slow", "quick"], median=True, eps=0, minimize=True)
     assert verdicts(problem, lambda _, arm, turn: 2.0 if arm else 1.0, 1) == [0]
-    assert verdicts(problem, lambda _, arm, turn: 2.0 if arm else AtMost(1), 1, most=99) == [
+    assert verdicts(problem, lambda _, arm, turn: 2.0 if arm else stopped(1), 1, most=99) == [
         RUNNING
     ]
-    assert verdicts(problem, lambda _, arm, turn: 2.0 if arm else AtMost(3), 1, most=15) == [1]
+    assert verdicts(problem, lambda _, arm, turn: 2.0 if arm else stopped(3), 1, most=15) == [1]
 
 
 def test_five_settings_with_a_lead_of_a_fifth_take_under_sixty_runs():

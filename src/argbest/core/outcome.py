@@ -1,7 +1,7 @@
 """What a trial measures. Each outcome has a name, and its own noise, direction and eps."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from argbest.core.noise import Noise
 from argbest.errors import InputError
@@ -65,19 +65,6 @@ class Outcome(NamedTuple):
                 f"This {self.name} cannot be used. {error} An outcome can have a noise of its "
                 f"own, as in --noise {self.name}=gaussian."
             ) from None
-
-
-class Measured(float):
-    """A reward, with the value of the outcome that each limit bounds."""
-
-    outcomes: tuple[float, ...]
-
-    @classmethod
-    def of(cls, reward: float, outcomes: Any) -> Self:
-        """Attach the outcomes, in the order of the limits."""
-        found = cls(reward)
-        found.outcomes = tuple(outcomes)
-        return found
 
 
 def read_noises(given: Any) -> dict[str, Any]:

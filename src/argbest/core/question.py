@@ -10,7 +10,7 @@ import numpy as np
 from argbest.core.arms import Bools, Floats, Ints
 from argbest.core.claim import ZERO, Claim
 from argbest.core.limit import Limit
-from argbest.core.outcome import Measured, Outcome
+from argbest.core.outcome import Outcome
 from argbest.core.rounding import reaches
 from argbest.core.sample import Estimates
 from argbest.errors import InputError, listed, unknown
@@ -135,11 +135,6 @@ class Question(ABC):
                 f"column of the sheet, or with --outcome {lacking[0]}=VALUE."
             )
         return {outcome.name: outcome.check(found[outcome.name]) for outcome in self.measures}
-
-    def measured(self, reward: float, outcomes: Mapping[str, Any] | None) -> Measured:
-        """Attach outcomes to a reward. Those that a failed trial lacks are NaN."""
-        given = outcomes or {}
-        return Measured.of(reward, (given.get(limit.column, math.nan) for limit in self.limits))
 
     def exact(self, problem: "Problem", means: Floats) -> tuple[int, ...]:
         """Return the answer if these were the means, as the user sees them. NaN is untried."""

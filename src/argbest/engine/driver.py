@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from argbest.core.question import Answer
+from argbest.core.trial import Observation
 from argbest.engine.loop import Desk, GrowingCounts, Limits, run_on
 from argbest.engine.seeds import Streams
 from argbest.engine.state import clone
@@ -50,6 +51,7 @@ class Driver:
         self.ending = RUNNING
         """The learner's own code for its verdict. `answer` gives the meaning."""
         self._patience = patience if is_jitable(learner) else math.inf
+        self._takes_observations = getattr(learner, "takes_observations", False)
         self._compiled: Any = None
         self._savings = [0.0] * (_LEADER + 1)  # By method: the CPU time that compiling would save.
         self._rng = np.random.default_rng(0)  # Never drawn from: it fills an unused argument.
@@ -70,8 +72,11 @@ class Driver:
     def reserve(self, arm: int, count: int) -> None:
         self._call(self._rng, _RESERVE, arm, 0.0, count)
 
-    def observe(self, arm: int, total: float, count: int) -> None:
+    def observe(self, arm: int, total: float | Observation, count: int) -> None:
+        """Pass a result on: the record if the learner takes records, and otherwise its reward."""
         if self.is_running:
+            if isinstance(total, Observation) and not self._takes_observations:
+                total = total.reward
             self._call(self._rng, _OBSERVE, arm, total, count)
             self.ending = self._call(self._rng, _VERDICT)[0]
 
@@ -91,9 +96,9 @@ class Driver:
             return Answer(state, tuple(np.flatnonzero(chosen).tolist()))
         return Answer(state, (arm,) if arm >= 0 else ())
 
-    def doubts(self) -> list[str]:
+    def diagnostics(self) -> list[str]:
         """Return the learner's own reasons to distrust its guarantee."""
-        return list(getattr(self.learner, "doubts", list)())
+        return list(getattr(self.learner, "diagnostics", list)())
 
     def unsettled(self) -> list[int]:
         """Return the arms that matter, and are not known to meet the limits or to miss one."""

@@ -6,11 +6,11 @@ import numpy as np
 
 from argbest.core.arms import Bools, Floats, frozen
 from argbest.core.implicit import ImplicitClass
-from argbest.core.outcome import Measured
 from argbest.core.problem import Problem, Scale
 from argbest.core.questions.limits import outcome_truths
 from argbest.core.questions.median import of_medians
 from argbest.core.table import Table
+from argbest.core.trial import Observation
 from argbest.engine.laws import Law, choose_law
 from argbest.engine.medians import median_law, usual_law
 from argbest.engine.paired import replay_world, replays
@@ -115,10 +115,10 @@ class OutcomeWorld(NamedTuple):
     def begin(self, rng: np.random.Generator, row: int) -> None:
         pass
 
-    def draw(self, rng: np.random.Generator, row: int, arm: int, count: int, done: int) -> float:
+    def draw(self, rng: np.random.Generator, row: int, arm: int, count: int, done: int) -> Any:
         means = zip(self.laws, self.truths[:, row, arm], strict=True)
-        others = [law.total(rng, arm, mean, count) for law, mean in means]
-        return Measured.of(self.rewards.draw(rng, row, arm, count, done), others)
+        others = tuple(law.total(rng, arm, mean, count) for law, mean in means)
+        return Observation(self.rewards.draw(rng, row, arm, count, done), others)
 
 
 class ImplicitWorld:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from argbest.core.problem import Problem, Scale
+from argbest.core.trial import Observation
 from argbest.errors import InputError
 from argbest.learners.protocol import EXHAUSTED, NO_ARM, RUNNING, Prepared
 
@@ -59,8 +60,8 @@ class Custom:
         if hasattr(self._own, "reserve"):
             self._own.reserve(int(arm), int(count))
 
-    def observe(self, arm: int, total: float, count: int) -> None:
-        self._own.observe(int(arm), total, int(count))
+    def observe(self, arm: int, total: float | Observation, count: int) -> None:
+        self._own.observe(int(arm), Observation.of(total).reward, int(count))
 
     def verdict(self) -> int:
         return self._index(self._own.verdict(), "verdict", RUNNING)

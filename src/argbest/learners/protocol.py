@@ -9,6 +9,7 @@ import numpy as np
 from argbest.core.arms import NO_ARM as NO_ARM
 from argbest.core.problem import Problem, Scale
 from argbest.core.question import State
+from argbest.core.trial import Observation
 
 CERTIFIED = 0
 RUNNING = -1
@@ -35,7 +36,7 @@ class Learner(Protocol):
 
     A learner on an implicit class lists the arms it has drawn in an attribute `arms`, and its
     indices point into that list. It may also be `Eliminating`, `Saving`, `Choosing`,
-    `Advising` or `Modelling`.
+    `Advising`, `Modelling` or `Observing`.
     """
 
     def begin(self, rng: np.random.Generator) -> None:
@@ -58,6 +59,15 @@ class Learner(Protocol):
 
     def leader(self) -> int:
         """Return the best guess so far, or NO_ARM."""
+
+
+class Observing(Protocol):
+    """A learner that needs more than the reward: the other outcomes, or how a trial ended."""
+
+    takes_observations: bool
+
+    def observe(self, arm: int, total: float | Observation, count: int) -> None:
+        """Take in a record, whose reward is in its units. A simulation may give a plain sum."""
 
 
 class Eliminating(Protocol):
@@ -93,7 +103,7 @@ class Advising(Protocol):
     def within(self) -> float:
         """Return the least eps that its answer could be vouched for with, in its own units."""
 
-    def doubts(self) -> list[str]:
+    def diagnostics(self) -> list[str]:
         """Return its own reasons why the results do not support its guarantee."""
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from argbest import __version__
 from argbest.core.problem import Problem
-from argbest.core.questions.median import AtMost
+from argbest.core.trial import Observation
 from argbest.engine.driver import Driver
 from argbest.engine.picking import picks_blocks, unhurried
 from argbest.engine.state import Saved, clone, load_state, save_state
@@ -61,12 +61,17 @@ class Follower:
             roster.reset(problem.factors)
             self._choice = (-1, -1, NO_ARM)
 
-    def reward(self, ledger: Ledger, value: float, about: int | str) -> float:
-        """Return a result as the learner takes it: in its units, and with its other outcomes."""
-        question, reward = self._definition.problem.question, self._units.inward(value)
-        if question.limits:
-            return question.measured(reward, ledger.measured.get(str(about)))
-        return reward
+    def result(self, ledger: Ledger, trial: int) -> Observation:
+        """Return a trial's result in the learner's units."""
+        return self.inward(ledger.observation(trial, self._definition.problem))
+
+    def earlier(self, ledger: Ledger, place: int) -> Observation:
+        """Return an earlier measurement in the learner's units."""
+        return self.inward(ledger.earlier_observation(place, self._definition.problem))
+
+    def inward(self, result: Observation) -> Observation:
+        """Convert a result to the learner's units."""
+        return Observation(self._units.inward(result.reward), result.outcomes, result.status)
 
     def follow(self, ledger: Ledger) -> None:
         """Catch up with the ledger, from the start if its past has been revised."""
@@ -141,16 +146,11 @@ class Follower:
             self.guiding = guide.is_running
         self.replay_seconds += time.perf_counter() - started
 
-    def _guidance(self, ledger: Ledger) -> list[tuple[int, float]]:
+    def _guidance(self, ledger: Ledger) -> list[tuple[int, Observation]]:
         """Return the arms and rewards that only the guide sees, with the arms taking turns."""
-        earlier = enumerate(zip(ledger.earlier_arm, ledger.earlier_reward, strict=True), 1)
-        pairs = [(arm, self.reward(ledger, value, f"earlier {at}")) for at, (arm, value) in earlier]
-        pairs += [(ledger.arm[trial], self._result(ledger, trial)) for trial in ledger.guides()]
+        pairs = [(arm, self.earlier(ledger, at)) for at, arm in enumerate(ledger.earlier_arm)]
+        pairs += [(ledger.arm[trial], self.result(ledger, trial)) for trial in ledger.guides()]
         return [pairs[place] for place in in_turns([arm for arm, _ in pairs])]
-
-    def _result(self, ledger: Ledger, trial: int) -> float:
-        reward = self.reward(ledger, ledger.reward[trial], trial + 1)
-        return AtMost(reward) if trial in ledger.stopped else reward
 
     def _reserve(self, ledger: Ledger) -> None:
         started = time.perf_counter()
@@ -199,7 +199,7 @@ class Follower:
         self.observed += 1
         if not self._is_given(ledger, trial):
             return
-        reward = self._result(ledger, trial)
+        reward = self.result(ledger, trial)
         for driver in (drivers := self._drivers()):
             driver.observe(ledger.arm[trial], reward, 1)
         self.guiding = self.guiding and drivers[0].is_running

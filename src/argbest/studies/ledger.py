@@ -16,12 +16,13 @@ from argbest.core.arms import Bools, Floats, Ints
 from argbest.core.problem import Problem
 from argbest.core.question import State
 from argbest.core.sample import Sample
+from argbest.core.trial import Ending, Observation
 from argbest.studies.events import Event
 from argbest.studies.packing import pack_snapshot, unpack_snapshot
 
 PENDING, TOLD, FAILED, DROPPED, TO_REDO = range(5)
 OUTCOMES = ("pending", "told", "failed", "abandoned", "abandoned")
-
+_ENDINGS: dict[int, Ending] = {TOLD: "told", FAILED: "failed", DROPPED: "lost"}
 
 _integers = functools.partial(array, "i")
 _reals: Any = functools.partial(array, "d")
@@ -135,6 +136,21 @@ class Ledger:
     def bet(self, slot: int) -> list[float]:
         """Return the terms under which a slot's block was drawn, or none."""
         return self.bets[self.bet_end[slot - 1] if slot else 0 : self.bet_end[slot]].tolist()
+
+    def observation(self, index: int, problem: Problem) -> Observation:
+        """Return what came of the trial at this index."""
+        status: Ending = "cut short" if index in self.stopped else _ENDINGS[self.outcome[index]]
+        outcomes = self._outcomes(str(index + 1), problem)
+        return Observation(self.reward[index], outcomes, status, self.cost[index])
+
+    def earlier_observation(self, place: int, problem: Problem) -> Observation:
+        """Return the earlier measurement at this place."""
+        outcomes = self._outcomes(f"earlier {place + 1}", problem)
+        return Observation(self.earlier_reward[place], outcomes)
+
+    def _outcomes(self, key: str, problem: Problem) -> tuple[float, ...]:
+        own = self.measured.get(key)
+        return tuple(own[limit.column] for limit in problem.question.limits) if own else ()
 
     def turns_of(self, arm: int) -> int:
         """Return how many slots this arm has."""

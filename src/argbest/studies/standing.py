@@ -80,7 +80,7 @@ def describe(journal: Journal, *, forecast: bool = False) -> Status:
 
         learner: Any = journal.follower().judge.learner
         model, predicted, factors = insight(learner)
-        within = math.inf if learner.doubts() else learner.within() / abs(problem.scale.factor)
+        within = math.inf if learner.diagnostics() else learner.within() / abs(problem.scale.factor)
     if state == "exhausted":
         statement = _consolation(journal, ruling, within)
     elif model and best is not None and not found.trials[best]:
@@ -183,7 +183,7 @@ def _ruling(
     if problem.blocks and promise.guarantee != "none":
         faults += filter(None, [registry.pairing_fault(ledger.learner["name"], problem)])
     if ledger.in_any_order:
-        faults += journal.follower().judge.doubts()
+        faults += journal.follower().judge.diagnostics()
     faults += too_wide(problem, ledger.counted_totals()) if ledger.totals else []
     answer = Answer(ledger.state, _answer_in(standing))
     sample = ledger.sample(problem)

@@ -43,9 +43,8 @@ class OfResults(_Whole):
         checks = ledger.repeats if self._definition.problem.noise.is_exact else ()
         trials = [at for slot, at in enumerate(ledger.queue) if slot not in checks]
         told = [at for at in trials if ledger.outcome[at] in (TOLD, FAILED)]
-        earlier = enumerate(ledger.earlier_reward, 1)
-        rewards = [self.reward(ledger, value, f"earlier {place}") for place, value in earlier]
-        rewards += [self.reward(ledger, ledger.reward[at], at + 1) for at in told]
+        rewards = [self.earlier(ledger, place) for place in range(len(ledger.earlier_arm))]
+        rewards += [self.result(ledger, at) for at in told]
         pending = [ledger.arm[at] for at in trials if ledger.outcome[at] == PENDING]
         unchosen = set(ledger.unchosen)
         own = [ledger.arm[at] for at in told if ledger.slot[at] not in unchosen]

@@ -197,7 +197,7 @@ def find(
         if guides and hasattr(learned := prepared.learner, "absorb"):
             roster = learned.roster  # type: ignore[attr-defined]
             absorbed += [roster.number(roster.space.point_of(guide.arm)) for guide in guides]
-            search.absorb(absorbed, [guide.reward for guide in guides])
+            search.absorb(absorbed, guides)
         search.run(streams.learner)
         answer, notes = driver.answer(), []
         if repeats_in_find(problem) and needs_confirming(problem, prepared.guarantee):
@@ -210,7 +210,7 @@ def find(
     sample, in_hand = sampled(), problem.known if picks_blocks(prepared.learner) else None
     if problem.factors is not None and not problem.is_listed:
         problem = problem.replace(source=space.roster.grown())
-    promise, doubts = Promise.of(problem, prepared), driver.doubts()
+    promise, doubts = Promise.of(problem, prepared), driver.diagnostics()
     ruling = rule(problem, answer, promise, sample, faults=doubts, known=in_hand)
     names = [space.arms[arm] for arm in ruling.answer.arms]
     statement, arm = ruling.statement, ruling.answer.arm

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from argbest.core.outcome import Measured
 from argbest.core.problem import Scale
+from argbest.core.trial import Observation
 from argbest.engine.driver import Driver
 from argbest.engine.loop import Limits, affordable
 from argbest.engine.picking import reserve
@@ -42,7 +42,7 @@ class LiveSearch:
         self.paid = 0.0
         """What the pulls cost: as told, or as expected if they are pending or told none."""
 
-    def absorb(self, arms: list[int], rewards: list[float]) -> None:
+    def absorb(self, arms: list[int], rewards: list[Any]) -> None:
         """Give a model, all at once, the results of an earlier search."""
         model: Any = self._driver.learner
         model.absorb(arms, [self._inward([reward]) for reward in rewards], [], arms)
@@ -110,13 +110,11 @@ class LiveSearch:
             self._asked += count
         return stretches
 
-    def _total(self, first: Slot, count: int) -> float:
+    def _total(self, first: Slot, count: int) -> Observation:
         return self._inward([self._pulls.reward(first.number + step) for step in range(count)])
 
-    def _inward(self, rewards: list[Any]) -> float:
+    def _inward(self, pulls: list[Any]) -> Observation:
         if self._pulls.is_exact:
-            return sum(rewards)
-        total = math.fsum(map(self._units.inward, rewards))
-        if isinstance(rewards[0], Measured):
-            return Measured.of(total, np.sum([each.outcomes for each in rewards], axis=0))
-        return total
+            return Observation(sum(pull.reward for pull in pulls))
+        total = math.fsum(self._units.inward(pull.reward) for pull in pulls)
+        return Observation(total, tuple(map(sum, zip(*(p.outcomes for p in pulls), strict=True))))

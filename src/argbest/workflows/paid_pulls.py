@@ -23,6 +23,8 @@ class Pull(tuple[Any, Any]):
     """An entry of a history. It is the pair (arm, reward), and also knows its `block`."""
 
     block: Any = None
+    outcomes: tuple[float, ...] = ()
+    """The value of the outcome that each limit is on."""
     cost: float | None = None
     """What it cost, if the pull function said."""
     is_known: bool = False
@@ -121,7 +123,7 @@ class PaidPulls:
                 self._puller.start(functools.partial(self._measure, slots))
             if number not in self._paid:
                 self._puller.wait()
-        return self._paid[number].reward
+        return self._paid[number]
 
     def expected_cost(self, arm: int, turn: int) -> float:
         """Return what the problem says that this pull costs."""
@@ -152,7 +154,7 @@ class PaidPulls:
         rewards = np.array([float(self._paid[slot.number].reward) for slot in told])
         ids = np.arange(1, len(told) + 1)
         blocks = np.maximum(turns, ~turns) if self._blocks else None
-        paid: list[Any] = [self._paid[slot.number].reward for slot in told]
+        paid: list[Any] = [self._paid[slot.number] for slot in told]
         outcomes = [
             (limit.column, np.array([reward.outcomes[at] for reward in paid]))
             for at, limit in enumerate(self._problem.question.limits)
@@ -207,15 +209,16 @@ class PaidPulls:
             )
         self._keep(slots, arms, rewards)
 
-    def _checked(self, reward: Any) -> float:
+    def _checked(self, reward: Any) -> tuple[float, tuple[float, ...]]:
         question, noise = self._problem.question, self._problem.noise
         if not question.limits:
-            return noise.check(reward)
+            return noise.check(reward), ()
         if not isinstance(reward, Mapping) or "reward" not in reward:
             example = {"reward": 0.5} | dict.fromkeys(question.outcomes, 0.5)
             raise InputError(f"With a limit, a pull returns every outcome, as in {example}.")
-        others = {name: reward.get(name) for name in question.outcomes}
-        return question.measured(noise.check(reward["reward"]), question.read(others))
+        number = noise.check(reward["reward"])
+        others = question.read({name: reward.get(name) for name in question.outcomes})
+        return number, tuple(others[limit.column] for limit in question.limits)
 
     def _keep(self, slots: list[Slot], arms: list[Any], rewards: Sequence[Any]) -> None:
         """One unusable reward does not lose the others of its batch."""
@@ -225,13 +228,14 @@ class PaidPulls:
             reward, cost = result if priced and len(result) == 2 else (result, None)
             try:
                 cost = None if cost is None else to_cost(cost)
-                number = self._checked(reward)
+                number, outcomes = self._checked(reward)
             except InputError as error:
                 faults.append(f"The pull function's result for {arm!r} is unusable. {error}")
                 continue
             pull = Pull((arm, reward if self.is_exact and isinstance(reward, Fraction) else number))
             pull.block, pull.window, pull.cost = self._block(slot), slot.window, cost
             pull.of_population = bool(self._blocks) and not self._problem.over
+            pull.outcomes = outcomes
             pull.noise = self._problem.stated_noises
             self._paid[slot.number] = pull
         if faults:

@@ -71,7 +71,7 @@ def _named_sample(problem: Problem, pulls: list[Pull]) -> Sample:
     blocks = np.unique([repr(pull.block) for pull in pulls], return_inverse=True)[1]
     rewards = np.array([float(pull.reward) for pull in pulls])
     outcomes = [
-        (limit.column, np.array([pull.reward.outcomes[at] for pull in pulls]))
+        (limit.column, np.array([pull.outcomes[at] for pull in pulls]))
         for at, limit in enumerate(problem.question.limits)
     ]
     ids, paired = np.arange(1, len(pulls) + 1), blocks if problem.blocks else None

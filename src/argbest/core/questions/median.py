@@ -17,10 +17,6 @@ if TYPE_CHECKING:
 _SD_PER_DEVIATION = 1.4826  # A normal's sd, over its median absolute deviation.
 
 
-class AtMost(float):
-    """The reward of a trial that was stopped early, in a learner's units: it would be no better."""
-
-
 @dataclass(frozen=True)
 class BestMedian(RelativeBest):
     """One arm whose median is within eps, or a share, of the best.

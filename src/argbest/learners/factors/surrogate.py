@@ -14,6 +14,7 @@ from argbest.core.arms import Bools, Floats, Ints
 from argbest.core.noise import Noise
 from argbest.core.problem import Problem
 from argbest.core.roster import Roster
+from argbest.core.trial import Observation
 from argbest.errors import InputError
 from argbest.exact import Number, to_float
 from argbest.learners.factors import stopping_rule
@@ -52,6 +53,7 @@ class Surrogate:
     more meanwhile if the results so far would do.
     """
 
+    takes_observations = True
     _told: list[int]
     _results: list[list[float]]
     _view: View | None
@@ -78,7 +80,7 @@ class Surrogate:
     def absorb(
         self,
         arms: Sequence[int],
-        rewards: Sequence[float],
+        rewards: Sequence[float | Observation],
         pending: Sequence[int],
         own: Iterable[int],
     ) -> None:
@@ -104,7 +106,7 @@ class Surrogate:
     def reserve(self, arm: int, count: int) -> None:
         self._pending.extend([arm] * count)
 
-    def observe(self, arm: int, total: float, count: int) -> None:
+    def observe(self, arm: int, total: float | Observation, count: int) -> None:
         for _ in range(min(count, len(self._pending))):
             self._pending.popleft()
         self._own.add(arm)
@@ -163,7 +165,7 @@ class Surrogate:
             )
         return high if low else 0.0
 
-    def doubts(self) -> list[str]:
+    def diagnostics(self) -> list[str]:
         if not self._has_answer():
             return []
         view, measured = self.view(), self._measured()
@@ -217,12 +219,13 @@ class Surrogate:
         self._models = [self.model(RAISED * seeks_best)]
         self._models += [Model(self._transform, sd, slack, 0.0) for sd, slack in others]
 
-    def _values(self, total: float, count: int) -> list[float]:
+    def _values(self, total: float | Observation, count: int) -> list[float]:
         """Return a result's reward, and by how much it meets each limit."""
         limits, others = self.problem.question.limits, self.problem.outcomes[1:]
-        parts = zip(limits, others, getattr(total, "outcomes", ()), strict=True)
+        result = Observation.of(total)
+        parts = zip(limits, others, result.outcomes or [math.nan] * len(limits), strict=True)
         met = (own.scale.length(limit.side * (v / count - limit.value)) for limit, own, v in parts)
-        return [total / count, *met]
+        return [result.reward / count, *met]
 
     def _column(self, at: int) -> Floats:
         """Return one outcome's results. A failed trial has the worst, and misses any limit."""

@@ -13,6 +13,7 @@ import numpy as np
 from argbest.core.arms import NO_ARM, Bools, Floats, Ints, frozen
 from argbest.core.problem import Problem
 from argbest.core.questions.sets import MAX_ARMS
+from argbest.core.trial import Observation
 from argbest.errors import InputError
 from argbest.inference.bets import BOUNDED
 from argbest.inference.contrasts import Cells, resized
@@ -38,6 +39,8 @@ _TALLIES = ("counts", "sums", "scatter", "powers", "done")
 class GrowingContest:
     """A contest whose cells grow with its results, and that takes their other outcomes too."""
 
+    takes_observations = True
+
     def __init__(self, problem: Problem, contest: Contest) -> None:
         self.contest, self._scales = contest, [each.scale for each in problem.outcomes[1:]]
 
@@ -55,18 +58,19 @@ class GrowingContest:
         """Mark the arms that matter, and are not yet known to meet the limits or to miss one."""
         return self.contest.unsettled
 
-    def observe(self, arm: int, total: float, count: int) -> None:
+    def observe(self, arm: int, total: float | Observation, count: int) -> None:
         """A failed trial has no outcomes, and counts as the worst or else as missing by far."""
-        cells = self.contest.cells
+        cells, result = self.contest.cells, Observation.of(total)
         if (needed := cells.done[arm] + 2) > cells.counts.shape[1]:
             self.contest = self.contest._replace(cells=resized(cells, 2 * needed))
         for at, scale in enumerate(self._scales, 1):
             side, value, slack = self.contest.terms.limits[at - 1]
-            own = scale.inward_sum(getattr(total, "outcomes", [value] * at)[at - 1], count)
             worst = scale.inward(value - 3 * side * slack) - side
             worst = (1 - side) / 2 if cells.bets.kinds[at] == BOUNDED else worst
-            self.contest.totals[at] = worst if math.isnan(own) else own
-        self.contest.observe(arm, float(total), count)
+            own = scale.inward_sum(result.outcomes[at - 1], count) if result.outcomes else worst
+            self.contest.totals[at] = own
+        reward = math.nan if result.status == "lost" else float(result.reward)
+        self.contest.observe(arm, reward, count)
 
     def preallocated(self, pulls: int) -> Any:
         """Return a twin that can be compiled, with room for so many pulls of each arm."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from argbest.core.noise import Bounded
 from argbest.core.problem import Problem, Scale
-from argbest.core.questions.median import AtMost
+from argbest.core.trial import Observation
 from argbest.errors import InputError, unknown
 from argbest.exact import to_count
 from argbest.learners import registry
@@ -34,6 +34,7 @@ class HeadStart:
     ) -> None:
         self.inner, self.given, self.raced = inner, given, raced
         self.factors, self.shifts = factors, shifts
+        self.takes_observations = getattr(inner, "takes_observations", False)
 
     def begin(self, rng: np.random.Generator) -> None:
         self.inner.begin(rng)
@@ -44,10 +45,12 @@ class HeadStart:
     def reserve(self, arm: int, count: int) -> None:
         self.inner.reserve(arm, count)
 
-    def observe(self, arm: int, total: float, count: int) -> None:
-        reward = self.given.outward(total / count)
+    def observe(self, arm: int, total: float | Observation, count: int) -> None:
+        result = Observation.of(total)
+        reward = self.given.outward(result.reward / count)
         moved = count * self.raced.inward(reward * self.factors[arm] + self.shifts[arm])
-        self.inner.observe(arm, AtMost(moved) if isinstance(total, AtMost) else moved, count)
+        given = result._replace(reward=moved) if self.takes_observations else moved
+        self.inner.observe(arm, given, count)
 
     def verdict(self) -> int:
         return self.inner.verdict()

@@ -7,8 +7,8 @@ from collections import defaultdict
 import numpy as np
 
 from argbest.core.problem import Problem, Scale
-from argbest.core.questions.median import AtMost
 from argbest.core.questions.signs import fewest_wins, log_wealth
+from argbest.core.trial import Observation
 from argbest.errors import InputError
 from argbest.learners.protocol import ANY_ASSUMPTION, ANY_NOISE, NO_ARM, RUNNING, Prepared, Recipe
 
@@ -26,6 +26,8 @@ class MedianRace:
 
     A rival is beaten when that holds at every level. The leader's rewards are raised by eps.
     """
+
+    takes_observations = True
 
     def __init__(self, arms: int, eps: float, share: float, delta: float, *, paired: bool) -> None:
         self.size, self.eps, self.share, self.paired = arms, eps, share, paired
@@ -51,11 +53,13 @@ class MedianRace:
         self.asked[arm] += count
         self.schedule(arm)
 
-    def observe(self, arm: int, total: float, count: int) -> None:
+    def observe(self, arm: int, total: float | Observation, count: int) -> None:
         if count != 1:
             raise ValueError("A median needs its trials one at a time.")
-        bisect.insort(self.at_most[arm], float(total))
-        bisect.insort(self.at_least[arm], -math.inf if isinstance(total, AtMost) else float(total))
+        result = Observation.of(total)
+        reward = float(result.reward)
+        bisect.insort(self.at_most[arm], reward)
+        bisect.insort(self.at_least[arm], -math.inf if result.status == "cut short" else reward)
         if len(self.at_most[arm]) >= self.next_look[arm]:
             self.next_look[arm] = _LOOK_GROWTH * len(self.at_most[arm])
             self.look(arm)
