@@ -19,6 +19,9 @@ class Advice(NamedTuple):
     page: str | None = None
 
 
+SEE_ALL = " (see `to_dict()`)"
+"""Follows a list that was cut short."""
+
 ADVICE = {
     "`assume='factors'`": Advice("--assume factors", "a search over factors"),
     "`assume='history'`": Advice("--assume history", "“A new case like these”"),
@@ -31,9 +34,29 @@ ADVICE = {
     "`study.amend(over='blocks')`": Advice(
         "`argbest amend STUDY --over blocks`", "“Only these blocks matter” under Changes"
     ),
+    "`study.amend(assume='nothing')`": Advice(
+        "`argbest amend STUDY --assume nothing`", "“Assume nothing” under Changes"
+    ),
+    "`study.amend(add_level=...)`": Advice("`argbest amend`", "“Add a level” under Changes"),
+    "`study.add_earlier(results)`": Advice("argbest tell STUDY --file FILE --earlier --value"),
     "`study.sheet()`": Advice("`argbest export STUDY --pending`"),
     "`Study.create`": Advice("`argbest start`"),
     "`Study.open`": Advice("`argbest status`, `argbest ask`"),
+    "`Factors({NAME: LEVELS})`": Advice("--factor NAME=a,b,c", "“Factors”"),
+    "`describe={NAME: FILE}`": Advice("--describe NAME=FILE"),
+    "`plan(problem)`": Advice("argbest plan"),
+    "`simulate(problem, horizon=...)`": Advice("argbest simulate --horizon"),
+    "`reproduce('hw')`": Advice("argbest reproduce hw"),
+    "`characteristic_time(problem, scenario=NAME)`": Advice("--row NAME"),
+    "`check(problem)`": Advice("--check"),
+    "`query_complexity(problem)`": Advice("argbest measure queries"),
+    "`query_complexity(problem).to_dict()`": Advice("argbest measure queries --json"),
+    "`expected_pulls(problem).to_dict()`": Advice("argbest measure expected-pulls --json"),
+    "`expected_pulls(problem).learner`": Advice(
+        "argbest measure expected-pulls --json > FILE, and --learner optimal,file=FILE"
+    ),
+    ", or `find(resume=...)`": Advice("", ""),
+    SEE_ALL: Advice(" (see --json)", ""),
 }
 """By their wording for Python: the calls, and the options that a page has its own words for."""
 

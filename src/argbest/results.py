@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from argbest.messages import SEE_ALL
+
 WIDTH = 96
 _MESSAGES = ("statement", "warnings", "note", "notes", "reason")
 _T = TypeVar("_T")
@@ -126,12 +128,12 @@ def heaviest(kind: str, weights: Mapping[Any, Fraction], most: int = 12) -> str:
     """Tabulate the largest weights of a distribution."""
     ranked = sorted(weights.items(), key=lambda item: -item[1])
     lines = [(name, w if w.denominator < 1000 else figure(w)) for name, w in ranked[:most]]
-    more = (
-        f"\n  and {len(ranked) - most:,} more (see --json, or to_dict())"
-        if len(ranked) > most
-        else ""
-    )
-    return columns([kind, "weight"], lines) + more
+    return columns([kind, "weight"], lines) + and_more(len(ranked) - most)
+
+
+def and_more(count: int) -> str:
+    """Return the line that ends a table from which this many rows were cut, if any were."""
+    return f"\n  and {count:,} more{SEE_ALL}" if count > 0 else ""
 
 
 def columns(header: Sequence[str], rows: Sequence[Sequence[object]], *, align: str = "") -> str:

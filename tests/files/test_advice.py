@@ -7,6 +7,7 @@ import pytest
 
 from argbest.cli.source import load_arms
 from argbest.errors import InputError
+from argbest.messages import for_commands
 
 SEARCH = """\
 mean_fit_time,params,split0_test_score,mean_test_score,std_test_score,rank_test_score
@@ -41,7 +42,7 @@ def crossed(header):
     ],
 )
 def test_what_is_clear_is_suggested_and_works(refusal, write, text, given, options):
-    assert refusal(text, **given).endswith(f"needs: {options}")
+    assert for_commands(refusal(text, **given)).endswith(f"needs: {options}")
     flags = [word for key, column in given.items() for word in (f"--{key}", column)]
     ran = commands.run("measure", "gamma", write(text), "--eps", 1, *flags, *shlex.split(options))
     assert "probably" not in ran.err
@@ -62,7 +63,7 @@ def test_in_doubt_the_columns_and_the_options_are_listed(refusal, text):
     message = refusal(text)
     assert "probably" not in message
     assert all(repr(title) in message for title in text.split("\n")[0].split(","))
-    assert "--arm for what you choose among" in message
+    assert "`arm=` for what you choose among" in message
 
 
 def test_lines_without_a_name_are_counted_and_can_be_left_out(read, refusal, caplog, monkeypatch):
@@ -70,7 +71,7 @@ def test_lines_without_a_name_are_counted_and_can_be_left_out(read, refusal, cap
     text = "s,a,v\n" + "x,A,1\n,A,control\nx,B,3\n" * 10
     options = {"scenario": "s", "arm": "a", "value": "v"}
     message = refusal(text, **options)
-    assert all(words in message for words in ("10 lines", "line 3,", "--skip-unnamed"))
+    assert all(words in message for words in ("10 lines", "line 3,", "`skip_unnamed=True`"))
     assert read(text, **options, skip_unnamed=True).means.tolist() == [[1, 3]]
     assert "10 lines" in caplog.text
     assert read("s,A,B\nx,1,2\n,4,6\ny,3,4\n", skip_unnamed=True).scenarios == ("x", "y")
@@ -92,9 +93,9 @@ def test_a_plate_readers_label_after_each_row_is_left_out(read, refusal):
 
 def test_a_first_line_like_the_rest_is_asked_about(read, refusal, caplog):
     below = "\nBirch,5563,5643,3705\nCedar,5120,5761,3499\n"
-    assert "--header-line 0" in refusal(f"Alder,6010,6228,3908{below}", transposed=True)
+    assert "`header_line=0`" in refusal(f"Alder,6010,6228,3908{below}", transposed=True)
     assert read(f"Alder,3908,6010,6228{below}").shape == (2, 3)  # In order, as doses are.
-    assert "--header-line 0" in caplog.text
+    assert "`header_line=0`" in caplog.text
     for doses in ("4000,5000,6500", "2019,2020,2021", "17,4,9"):
         assert read(f"variety,{doses}{below}").shape == (2, 3)
 

@@ -72,7 +72,7 @@ def test_nested_keys_are_columns_and_a_list_is_replicates(read):
         ('{"a": 1}\n{"a": 2,}\n', "Line 2, character 9"),
         ('{"a": 1}\n{"a": 2, "a": 3}\n', "'a' twice"),
         ('{"a": [1, 2], "b": [1]}', "list of records"),
-        ('{"a": [{"x": 1}], "b": [{"x": 1}]}', "--sheet"),
+        ('{"a": [{"x": 1}], "b": [{"x": 1}]}', "`sheet=`"),
         ("[" * 100_000, "too deeply"),
         (ARFF.replace("b,7", "b,9"), "not valid ARFF"),
         (FORMS["parquet"][:-9], "damaged"),

@@ -75,7 +75,7 @@ def test_plan_notices_a_matrix_of_scores_and_leaves_tables_of_means_alone(tmp_pa
         return ab.Problem(ab.read_table(path), eps=0.1, noise="bernoulli")
 
     assert matrix_warning(problem(means, "site")) is None
-    assert "--block task_id --over blocks" in matrix_warning(problem(means, "task_id"))
+    assert "`block='task_id'` `over='blocks'`" in matrix_warning(problem(means, "task_id"))
     found = ab.plan(problem(means.round(), "name"), runs=5)
-    assert "--block name --over blocks" in found.warnings[0]
+    assert "`block='name'` `over='blocks'`" in found.warnings[0]
     assert found.conclusion().startswith("If the lines are scenarios")

@@ -43,7 +43,7 @@ def test_a_workbook_with_a_title_and_numbers_typed_as_text(read):
 
 def test_choosing_a_sheet(read, refusal):
     book = saved(workbook(Old=[["s", "A"], ["x", 1]], New=[["s", "A"], ["x", 2]]))
-    assert "'Old', 'New'. Choose one with --sheet" in refusal(book)
+    assert "'Old', 'New'. Choose one with `sheet=`" in refusal(book)
     assert "Did you mean 'New'" in refusal(book, sheet="Neww")
     assert read(book, sheet="new").means == read(book, sheet=3).means == 2
 

@@ -45,8 +45,8 @@ def test_every_form_reads_as_the_clean_file(read, form):
     [
         ("", ["empty"]),
         ("s,A,B\n", ["empty"]),
-        ('s,A,B\nx,"1,234",2\n', ["line 2, column 'A'", "--decimal"]),
-        ("s;A;B\nx;2;1.234\n", ["line 2, column 'B'", "--decimal"]),
+        ('s,A,B\nx,"1,234",2\n', ["line 2, column 'A'", "`decimal="]),
+        ("s;A;B\nx;2;1.234\n", ["line 2, column 'B'", "`decimal="]),
         ("s;A;B\nx;0,5;2\ny;1.5;2\n", ["'1.5' at line 3", "'0,5' at line 2"]),
         ("s,A,B\nx,45%,0.5\n", ["percent", "line 2"]),
         ("s,A,B\nx,$4,5€\n", ["mix units"]),
@@ -59,9 +59,9 @@ def test_every_form_reads_as_the_clean_file(read, form):
         ("s,A,B\nx,1,1½\n", ["not a number"]),
         ("s,A,A\nx,1,2\n", ["repeated"]),
         ("s,A,B\nx,1,2\ny,1,2\nz,1,2\nw,0,0\nx,3,4\n", ["line 6", "line 2"]),
-        ("theta,old,new\n0.1,1,2\n0.2,3,4\n", ["line 2, column 'theta'", "--no-row-names"]),
-        ("0.5,0.25\n0.1,0.7\n", ["Line 1", "--header-line 0"]),
-        ("s1,0.5,0.75\ns2,0.1,0.7\n", ["Line 1", "--header-line 0"]),
+        ("theta,old,new\n0.1,1,2\n0.2,3,4\n", ["line 2, column 'theta'", "`row_names=False`"]),
+        ("0.5,0.25\n0.1,0.7\n", ["Line 1", "`header_line=0`"]),
+        ("s1,0.5,0.75\ns2,0.1,0.7\n", ["Line 1", "`header_line=0`"]),
         (bytes(range(256)) * 4, ["not text"]),
     ],
 )
@@ -175,13 +175,13 @@ def test_every_summary_at_the_end_is_left_out(read):
 
 
 def test_a_lone_column_of_rewards_is_a_long_file(read):
-    with pytest.raises(InputError, match="--value yield"):
+    with pytest.raises(InputError, match="`value='yield'`"):
         read("ligand,yield\nA,10\nB,20\nC,50\n")
     assert read("ligand,yield\nA,10\nB,20\n", scenario="ligand").arms == ("yield",)
 
 
 def test_a_few_large_whole_rewards_are_not_taken_for_ids(read):
-    with pytest.raises(InputError, match="--no-row-names"):
+    with pytest.raises(InputError, match="`row_names=False`"):
         read("XPhos,SPhos,dppf\n95,12.5,30.1\n88,40.2,3.5\n71,20.2,8.8\n")
 
 

@@ -135,7 +135,7 @@ def test_other_assumptions_fall_back_with_a_note():
     found = ab.Problem([1, 2, 3], eps=1, noise="none", assume="unimodal", top=2)
     verdict = ab.find(found, float, seed=0)
     assert verdict.answer == [2, 3]
-    assert "makes no use of --assume" in verdict.statement
+    assert "makes no use of `assume=" in verdict.statement
 
 
 def test_floors_match_their_closed_forms():

@@ -233,7 +233,7 @@ def test_intervals_for_one_shared_order_cover_the_full_average():
         ({"eps": "5%"}, "as a number"),
         ({"assume": "unimodal"}, "assumes nothing"),
         ({"blocks": None}, "needs the blocks"),
-        ({"over": None, "known": {"a": [1, 0]}}, "with --over blocks"),
+        ({"over": None, "known": {"a": [1, 0]}}, "with `over='blocks'`"),
         ({"known": {"c": [1, 0]}}, "arm"),
         ({"known": {"a": {"q3": 1}}}, "block"),
         ({"known": {"a": [1, 0, 1]}}, "triples"),

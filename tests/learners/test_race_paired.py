@@ -46,7 +46,7 @@ def test_over_these_blocks_alone_it_always_certifies_and_errs_within_delta(block
 
 
 def test_over_blocks_needs_blocks_and_bounds():
-    with pytest.raises(ab.InputError, match="give --block"):
+    with pytest.raises(ab.InputError, match="give `block=`"):
         registry.build("race,over=blocks", ab.Problem(range(2), noise="bernoulli", eps=0))
 
 

@@ -128,7 +128,7 @@ def test_tolerance_ends_wherever_the_truth_lies():
 
 
 def test_too_large_a_tolerance_points_to_history():
-    with pytest.raises(ab.InputError, match=r"below eps / 4.*--assume history"):
+    with pytest.raises(ab.InputError, match=r"below eps / 4.*`assume='history'`"):
         summary(WEAK, 1, eps=0.04, tolerance=0.01)
 
 

@@ -66,7 +66,7 @@ def test_only_a_delta_above_the_default_is_spent():
     assert registry.build("decision-tree,spend=0", loose).budget == 19
     prepared = registry.build("decision-tree", loose)
     assert prepared.budget == 14
-    assert "--delta 0" in prepared.notes[0]
+    assert "`delta=0`" in prepared.notes[0]
     assert_within_delta(wrong_answers("decision-tree", loose, runs=2000), loose)
 
 

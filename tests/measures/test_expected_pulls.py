@@ -231,7 +231,7 @@ def test_the_command_writes_a_learner_that_simulate_reads(tmp_path):
         (coins(MIRRORED, noise="gaussian:1"), {}, "rewards of 0 or 1"),
         (coins(np.eye(13)), {}, "at most 12 scenarios"),
         (coins(MIRRORED, delta=1e-9), {}, "delta of 1e-06"),
-        (coins(MIRRORED, assume="nothing"), {}, "--assume table"),
+        (coins(MIRRORED, assume="nothing"), {}, "`assume='table'`"),
         (coins(MIRRORED), {"accuracy": 0}, "accuracy"),
     ],
 )

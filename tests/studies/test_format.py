@@ -87,7 +87,7 @@ def test_the_whole_problem_is_stored():
     ("problem", "options", "message"),
     [
         (Problem([object()], noise="none", eps=0), {}, "cannot store the name"),
-        (Problem([[0, 1]], noise="none", eps=0), {}, "--assume history"),
+        (Problem([[0, 1]], noise="none", eps=0), {}, "`assume='history'`"),
         (pair(), {"learner": object}, "by name"),
         (pair(), {"worst": 2}, "outside the bounds"),
         (pair(), {"budget": 0}, "at least 1"),

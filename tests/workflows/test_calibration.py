@@ -110,7 +110,7 @@ def test_the_identity_table_is_refused_or_answered_rightly(noise):
         wrong = failures(past, future)
     except ab.InputError as error:
         message, wrong = str(error), 0
-        assert "--assume nothing" in message
+        assert "`assume='nothing'`" in message
     assert_rate_at_most(wrong, 10, DELTA)
 
 
@@ -186,5 +186,5 @@ def test_a_threshold_that_the_user_gives_promises_nothing():
     ],
 )
 def test_refusals_name_the_cause_and_offer_a_way_on(means, options, words):
-    with pytest.raises(ab.InputError, match=f"{words}.*--assume nothing"):
+    with pytest.raises(ab.InputError, match=f"{words}.*`assume='nothing'`"):
         calibrate("history", problem(means, **options), seed=0)

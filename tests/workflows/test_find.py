@@ -40,7 +40,7 @@ def test_the_verdict_is_in_the_users_terms():
 
 
 def test_a_table_needs_its_assumption_stated():
-    with pytest.raises(ab.InputError, match=r"--assume table.*--assume history"):
+    with pytest.raises(ab.InputError, match=r"`assume='table'`.*`assume='history'`"):
         ab.find(PROBLEM.replace(assume=None), measure())
 
 

@@ -177,7 +177,7 @@ def test_a_study_and_a_backtest_refuse_alike_and_name_a_delta_that_works(tmp_pat
             attempt()
         messages.append(str(refused.value))
     assert messages[0] == messages[1]
-    stated = stated.replace(delta=re.search(r"--delta ([\d.]+),", messages[0])[1])
+    stated = stated.replace(delta=re.search(r"`delta=([\d.]+)`,", messages[0])[1])
     assert calibrate("history", stated, seed=5).guarantee == "calibrated"
     assert ab.backtest(stated, baselines=False, runs=12).results[0].guarantee == "calibrated"
 

@@ -34,9 +34,12 @@ class Output:
         from argbest.results import printable, reworded, warning_lines
 
         about = getattr(result, "_problem", problem)
-        names = about.arms if about is not None and about.is_listed else ()
+        names = () if about is None else about.own_names()
         result = reworded(result, lambda message: for_commands(message, names))
-        print(json.dumps(result.to_dict(), indent=2) if self.as_json else result.body(), flush=True)
+        if self.as_json:
+            print(json.dumps(result.to_dict(), indent=2), flush=True)
+        else:
+            print(for_commands(result.body(), names), flush=True)
         for line in warning_lines(result):
             print("\n" + line, file=sys.stderr)
         if self.html is not None:

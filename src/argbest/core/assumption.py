@@ -21,7 +21,7 @@ _KINDS: dict[str, type["Assumption"]] = {}
 
 
 class Assumption(ABC):
-    """What is known of the means. `str(assumption)` is its `--assume` spelling.
+    """What is known of the means. `str(assumption)` is its spelling.
 
     A subclass that sets `form`, such as "lipschitz:L", can be spelled so: the numbers go to its
     constructor as text.

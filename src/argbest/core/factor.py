@@ -194,7 +194,9 @@ class Factor:
             return number + 0.0
         if (index := self.find(given)) is None:
             error = unknown(f"{self.name} level", given, self.labels)
-            raise InputError(f"{error} A study takes a new level with `argbest amend`.")
+            raise InputError(
+                f"{error} A study takes a new level with `study.amend(add_level=...)`."
+            )
         return float(index)
 
     def find(self, given: Any) -> int | None:
@@ -257,7 +259,7 @@ class Factor:
                 f"The levels of {self.name} have no descriptors, so {label} cannot have any."
                 if described is None
                 else f"The levels of {self.name} have descriptors, so {label} needs them too. "
-                f"Give --describe {self.name}=FILE."
+                "Give `describe={NAME: FILE}`."
             )
         if described is not None:
             described = frozen(np.vstack([described, self._line(label, descriptors)]))

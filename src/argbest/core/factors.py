@@ -269,11 +269,11 @@ class Factors(Arms):
         assumption = to_assumption("factors" if stated is None else stated)
         if assumption.uses_rows:
             raise InputError(
-                f"--assume {assumption} reads a table's rows, and not factors. Name the arms with "
-                "--arm in place of --factors, or use --assume factors."
+                f"`assume={str(assumption)!r}` reads a table's rows, and not factors. Name the "
+                "arms with `arm=` in place of `factors=`, or use `assume='factors'`."
             )
         if not self.is_listed and (paired or assumption.kind not in ("factors", "nothing")):
-            needs = "Paired trials need" if paired else f"--assume {assumption} needs"
+            needs = "Paired trials need" if paired else f"`assume={str(assumption)!r}` needs"
             raise InputError(
                 f"{needs} a list of arms, and a space with a range or over {MAX_LISTED:,} "
                 "combinations has none. Give fewer levels."
@@ -320,7 +320,7 @@ class Factors(Arms):
             first = next(at for at, point in enumerate(self.points) if self.number_of(point) != at)
             raise InputError(
                 f"The arms {titles[first]!r} and {str(self.arm_at(self.points[first]))!r} have the "
-                "same factors. Add a column that tells them apart to --factors."
+                "same factors. Add a column that tells them apart to `factors=`."
             )
 
     def _features(self) -> Floats | None:
@@ -417,8 +417,8 @@ def as_factors(arms: Arms) -> Factors:
         )
     except InputError:
         raise InputError(
-            "--assume factors needs to know what the arms are made of. Name a file's columns with "
-            "--factors COLS, or give each factor's levels with --factor NAME=a,b,c."
+            "`assume='factors'` needs to know what the arms are made of. Name a file's columns "
+            "with `factors=`, or give each factor's levels with `Factors({NAME: LEVELS})`."
         ) from None
     found = [np.unique(column, return_inverse=True) for column in np.transpose(features)]
     factors = [Factor.of(f"feature {at}", own) for at, (own, _) in enumerate(found, 1)]
@@ -451,9 +451,9 @@ def check_campaigns(count: int) -> None:
     """Refuse more past campaigns than the model takes."""
     if count > MAX_CAMPAIGNS:
         raise InputError(
-            f"There are {count:,} past campaigns, and --assume factors takes up to "
-            f"{MAX_CAMPAIGNS}. Keep those most like the new one; or name the arms with --arm, and "
-            "use --assume history.",
+            f"There are {count:,} past campaigns, and `assume='factors'` takes up to "
+            f"{MAX_CAMPAIGNS}. Keep those most like the new one; or name the arms with `arm=`, and "
+            "use `assume='history'`.",
             "scenario",
         )
 

@@ -67,7 +67,7 @@ def _require_outcome(limit: Limit, known: set[str]) -> None:
     if limit.column in known:
         raise InputError(
             f"The levels of {limit.column} are not numbers, so the limit {limit} has no meaning. "
-            "To leave a level out, use --exclude.",
+            "To leave a level out, use `exclude=`.",
             "limit",
         )
     terms = [term.strip(" ()") for term in _OPERATOR.split(limit.column)]
@@ -75,8 +75,8 @@ def _require_outcome(limit: Limit, known: set[str]) -> None:
     if is_sum or re.search("[<>=≥≤]", limit.column) or (len(terms) > 1 and known & set(terms)):
         raise InputError(
             f"The limit {limit} looks like a formula, and a limit takes one name and one number. "
-            "For a range, give two limits. To rule out combinations of factors, use --exclude or a "
-            "file of the allowed ones.",
+            "For a range, give two limits. To rule out combinations of factors, use `exclude=` or "
+            "a file of the allowed ones.",
             "limit",
         )
 

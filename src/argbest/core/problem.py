@@ -235,8 +235,8 @@ class Problem:
             return frozen(np.array([[to_float(arm, "An arm")] for arm in self.arms]))
         except InputError:
             raise InputError(
-                f"--assume {self.kind} needs the arms' features. Name their columns with "
-                "--features, or name the arms by numbers, such as doses."
+                f"`assume={self.kind!r}` needs the arms' features. Name their columns with "
+                "`features=`, or name the arms by numbers, such as doses."
             ) from None
 
     @functools.cached_property
@@ -268,6 +268,14 @@ class Problem:
         """Whether some arms cost more than others."""
         return self.costs is not None and bool(np.ptp(self.prices))
 
+    def own_names(self) -> list[object]:
+        """Return the names that the user chose, which no rewording of a message may touch."""
+        arms = self.arms if self.is_listed else ()
+        scenarios = self.table.scenarios if self.has_table else ()
+        factors = self.factors.factors if self.factors else ()
+        levels = [name for factor in factors for name in (factor.name, *factor.labels)]
+        return [*arms, *(self.blocks or ()), *scenarios, *levels, *self.question.outcomes]
+
     def without_costs(self) -> "Problem":
         """Return a copy in which trials have no costs."""
         blind = copy.copy(self)
@@ -284,9 +292,8 @@ class Problem:
         """Refuse to judge the real world from a table without being told what its rows are."""
         if self.assume is None and self.assumption.rows_are_truths:
             raise InputError(
-                "Say what the table's rows are. --assume table: the truth is one of them. "
-                "--assume history: they are past cases, and the truth is a new one like them. "
-                "(In Python, pass assume= to Problem.)"
+                "Say what the table's rows are. `assume='table'`: the truth is one of them. "
+                "`assume='history'`: they are past cases, and the truth is a new one like them."
             )
 
     def __repr__(self) -> str:
@@ -318,14 +325,14 @@ class Problem:
         usual = self._noises.get(REST, None if self._noises else self.noise)
         stated = {limit.column: self._noises.get(limit.column, usual) for limit in limits}
         for name in (name for name, noise in stated.items() if noise is None):
-            raise InputError(f"Say how noisy {name} is too, as in --noise {name}=gaussian.")
+            raise InputError(f"Say how noisy {name} is too, as in `noise={f'{name}=gaussian'!r}`.")
         return {name: to_noise(noise) for name, noise in stated.items()}  # type: ignore[arg-type]
 
     def _known(self, known: Any) -> Cells | None:
         if known is not None and not self.over:
             raise InputError(
                 "Known scores count toward the average over these very blocks, and are no random "
-                "sample of any others. Ask about that average, with --over blocks."
+                "sample of any others. Ask about that average, with `over='blocks'`."
             )
         return (
             None if known is None else known_scores(known, self.arms, self.blocks or (), self.noise)
@@ -367,7 +374,7 @@ class Problem:
         if self.assumption.is_shape:
             _ = self.features
         if isinstance(self.source, ImplicitClass) and self.minimize:
-            raise InputError("An implicit class is always maximised. Drop --minimize.")
+            raise InputError("An implicit class is always maximised. Drop `minimize=True`.")
         means, rewards = None if self.is_listed else self.source.mean_range(), self.noise.bounds
         if means and rewards and (means[0] < rewards[0] or means[1] > rewards[1]):
             raise InputError(
@@ -424,8 +431,8 @@ def _estimated_noise(source: Arms | ImplicitClass) -> Noise:
             return EstimatedNoise((squares / freedom) ** 0.5)
     raise InputError(
         f"Say how noisy a trial is{why}: "
-        "--noise none, bernoulli, bounded:LO:HI, gaussian:SD, gaussian, variance:V or unknown. "
-        "Or compare medians, which needs none: --median."
+        "`noise='none'`, bernoulli, bounded:LO:HI, gaussian:SD, gaussian, variance:V or unknown. "
+        "Or compare medians, which needs none: `median=True`."
     )
 
 

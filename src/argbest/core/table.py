@@ -218,7 +218,7 @@ class Table(Arms):
         if (holes := np.isnan(self.means)).any():
             raise InputError(
                 f"The table has empty or NaN cells: {self.name_cells(holes)}. "
-                "Fill them in or drop them; only --assume history accepts holes."
+                "Fill them in or drop them; only `assume='history'` accepts holes."
             )
 
     def name_cells(self, marked: Bools, first_row: int = 0) -> str:

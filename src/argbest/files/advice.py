@@ -1,12 +1,12 @@
 """The options that a file needs, where its columns leave no doubt; otherwise its columns."""
 
 import re
-import shlex
 from collections.abc import Iterable, Mapping
 
 from argbest.errors import InputError, listed
 from argbest.files.cells import is_missing, is_number, is_text
 from argbest.files.grid import Grid
+from argbest.messages import for_commands
 
 # Words in titles. Each list ends in a space, so that lists can be added.
 _GAINS = "value reward score yield accuracy response result outcome "
@@ -23,22 +23,24 @@ _REPEATS = "rep replicate replication repeat repetition resample seed run trial 
 _SAMPLE_ROWS = 50_000
 _MOST_COLUMNS = 40
 _MEANINGS = (
-    "If each line is one measurement, give --arm for what you choose among, --value for the "
-    "reward, and --scenario for the cases in which the arms were compared, if there are several. "
-    "If each arm has a column of its own, give only --scenario, with all the other columns."
+    "If each line is one measurement, give `arm=` for what you choose among, `value=` for the "
+    "reward, and `scenario=` for the cases in which the arms were compared, if there are several. "
+    "If each arm has a column of its own, give only `scenario=`, with all the other columns."
 )
 
 
 class NeedsOptions(InputError):
-    """The file was not described rightly. `options` are those to add, if that is clear."""
+    """The file was not described rightly. `options` are the flags to add, if that is clear."""
 
     def __init__(self, cause: str, grid: Grid, given: Mapping[str, list[int]]) -> None:
-        self.options = likely_options(grid, given)
-        self.cause = cause + " If lower is better, add --minimize." * ("--value" in self.options)
+        advised = likely_options(grid, given)
+        self.cause, self.options = cause, for_commands(advised)
+        if "`value=" in advised:
+            self.cause += " If lower is better, add `minimize=True`."
         titles = (repr(title[:60]) if title else "'' (untitled)" for title in grid.header)
         super().__init__(
-            f"{self.cause} It probably needs: {self.options}"
-            if self.options
+            f"{self.cause} It probably needs: {advised}"
+            if advised
             else f"{cause} Its columns are {listed(titles, _MOST_COLUMNS)}. {_MEANINGS}"
         )
 
@@ -65,7 +67,7 @@ def is_value(title: str) -> bool:
 def likely_options(grid: Grid, given: Mapping[str, list[int]]) -> str:
     """Return the options, beyond those given, that would read the grid, or none if in doubt."""
     found = likely_columns(grid, given).items()
-    return " ".join(f"--{option} {shlex.quote(','.join(names))}" for option, names in found)
+    return " ".join(f"`{option}={','.join(names)!r}`" for option, names in found)
 
 
 def likely_columns(grid: Grid, given: Mapping[str, list[int]]) -> dict[str, list[str]]:

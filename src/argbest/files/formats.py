@@ -38,10 +38,10 @@ def open_format(
                 return name, text
             frame = records.read_arff(text.whole(), name)
     if dialect.header_line is not None:
-        raise InputError(f"The records of {name} name their own columns. Drop --header-line.")
+        raise InputError(f"The records of {name} name their own columns. Drop `header_line=`.")
     return name, frame
 
 
 def _refuse_sheet(name: str, dialect: "Dialect") -> None:
     if dialect.sheet is not None:
-        raise InputError(f"{name} is not a workbook, so it has no sheets. Drop --sheet.")
+        raise InputError(f"{name} is not a workbook, so it has no sheets. Drop `sheet=`.")

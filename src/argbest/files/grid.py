@@ -41,7 +41,7 @@ class Dialect:
         if self.decimal is not None and self.decimal not in MARKS:
             raise unknown("decimal mark", self.decimal, ("point", "comma"))
         if self.header_line is not None:
-            line = to_count(self.header_line, "--header-line", least=0)
+            line = to_count(self.header_line, "`header_line=`", least=0)
             object.__setattr__(self, "header_line", line)
 
 
@@ -181,7 +181,7 @@ class Grid:
         """Return a sentence on moving the header, if it was a guess."""
         if self.frame or self.dialect.header_line is not None:
             return ""
-        return f" If line {self.header_line} is not the header, give --header-line."
+        return f" If line {self.header_line} is not the header, give `header_line=`."
 
     def check_size(self, lines: int) -> None:
         """Refuse a file with too many lines of this width."""
@@ -215,7 +215,7 @@ class Grid:
         asked = None if self.frame else self.dialect.header_line
         records = self._take(itertools.dropwhile(lambda r: r[0] < (asked or 0), self._records))
         if asked and not (records and records[0][0] == asked):
-            raise InputError(f"Line {asked} of {self.name} is empty. Correct --header-line.")
+            raise InputError(f"Line {asked} of {self.name} is empty. Correct `header_line=`.")
         if not records:
             raise InputError(f"{self.name} is empty: it needs a header and a line of data.")
         if asked == 0:

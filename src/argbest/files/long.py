@@ -138,24 +138,24 @@ def _doubt_total(grid: Grid, names: list[Any]) -> None:
 
 def _check_roles(grid: Grid, roles: Mapping[str, list[int]]) -> None:
     if not (roles["arm"] or roles["features"]):
-        cause = f"Say which column of {grid.name} names the arm, with --arm or --features."
+        cause = f"Say which column of {grid.name} names the arm, with `arm=` or `features=`."
         raise NeedsOptions(cause, grid, roles)
     if roles["scenario"] and not roles["value"]:
-        cause = f"Scenarios need rewards: say which column of {grid.name} has them, with --value."
+        cause = f"Scenarios need rewards: say which column of {grid.name} has them, with `value=`."
         raise NeedsOptions(cause, grid, roles)
     if len(roles["value"]) > 1:
-        raise InputError("--value takes one column. Several columns of rewards make a wide file.")
+        raise InputError("`value=` takes one column. Several columns of rewards make a wide file.")
     if len(roles["cost"]) > 1:
-        raise InputError("--cost takes one column, or a file.")
+        raise InputError("`cost=` takes one column, or a file.")
     if roles["group"] and not roles["scenario"]:
-        raise InputError("--group sorts scenarios into groups, so it needs --scenario.")
+        raise InputError("`group=` sorts scenarios into groups, so it needs `scenario=`.")
     clashes = [("value", other) for other in roles if other not in ("value", "cost", "outcomes")]
     clashes += [(one, other) for one in ("arm", "features") for other in ("scenario", "block")]
     for one, other in clashes:
         if shared := set(roles[one]) & set(roles[other]):
             raise InputError(
-                f"The column {grid.header[min(shared)]!r} is given to both --{one} and --{other}. "
-                "Give it to one."
+                f"The column {grid.header[min(shared)]!r} is given to both `{one}=` and "
+                f"`{other}=`. Give it to one."
             )
 
 
@@ -195,7 +195,7 @@ def _first_agreeing(
         raise InputError(
             f"The cell at {grid.where(lines[row], columns[fact])} differs from line "
             f"{lines[first[codes[row]]]}, for the same {kind}. Correct it, or add the column to "
-            f"--{kind}."
+            f"`{kind}=`."
         )
     return first
 
@@ -208,7 +208,7 @@ def _known(grid: Grid, every: Replicates, lines: Ints, column: Column) -> Replic
     if not known.any():
         raise InputError(
             f"The column {grid.header[column.column]!r} of {grid.name} has no numbers. "
-            "Correct --value, or drop it to read only the list of arms."
+            "Correct `value=`, or drop it to read only the list of arms."
         )
     first, count = grid.where(lines[~known][0], column.column), np.count_nonzero(~known)
     grid.leave_out(f"Values that are empty or NaN are left out: {count:,}, first at {first}.")

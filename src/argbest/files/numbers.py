@@ -35,7 +35,7 @@ class Numbers:
     def __init__(self, mark: str | None, *, wary: bool, nearby: Callable[[], Iterable[str]]):
         self.mark, self._wary, self._nearby = mark, wary, nearby
         self.fractions: dict[float, Fraction] = {}
-        self._witness = "--decimal"
+        self._witness = "`decimal=`"
         self._units: dict[str, str] = {}  # Each sign, and where it first stood.
         self._largest_bare = 0.0
 
@@ -108,8 +108,8 @@ class Numbers:
         else:
             point, comma = (float(found.value) for m in ".," if (found := read_cell(cell, m)))
             raise InputError(
-                f"{cell!r} at {place} is ambiguous. Give --decimal point to read it as "
-                f"{point:g}, or --decimal comma to read it as {comma:g}."
+                f"{cell!r} at {place} is ambiguous. Give `decimal='point'` to read it as "
+                f"{point:g}, or `decimal='comma'` to read it as {comma:g}."
             )
 
     def _read_plain(self, cells: Sequence[str], joined: str) -> Floats | None:
@@ -151,7 +151,7 @@ class Numbers:
         if _possible_marks(cell):
             return InputError(
                 f"{cell!r} at {place} does not fit the decimal mark {self.mark!r} set by "
-                f"{self._witness}. Write all numbers one way, or correct --decimal."
+                f"{self._witness}. Write all numbers one way, or correct `decimal=`."
             )
         return NotANumber(
             f"{cell[:60]!r} at {place} is not a number. Write one such as 0.25, -3 or 1/3, "

@@ -88,7 +88,10 @@ def read_table(
     asked |= {"features": features, "block": block, "group": group, "cost": cost}
     asked |= {"factors": factors, "outcomes": outcomes}
     if factors is None and (describe or exclude):
-        raise InputError(f"--{'describe' if describe else 'exclude'} needs --factors or --factor.")
+        raise InputError(
+            f"`{'describe' if describe else 'exclude'}=` needs `factors=` or "
+            "`Factors({NAME: LEVELS})`."
+        )
     wanted = [str(name) for columns in asked.values() for name in as_list(columns)]
     dialect = Dialect(
         sheet=sheet,
@@ -128,7 +131,7 @@ def _read_array(means: Any, name: str, transposed: bool, described: bool) -> Arm
     if described:
         raise InputError(
             f"There are no named columns or sheets in {name}: its rows are scenarios and its "
-            "columns arms. Of the file options, only --transposed applies."
+            "columns arms. Of the file options, only `transposed=True` applies."
         )
     means = np.atleast_2d(means)
     return _announce(Table(frozen(means.T if transposed else means)), name, [], [])
@@ -166,9 +169,9 @@ def _read_grid(
         found = _read_matrix(grid, roles)
     elif transposed or row_names is not None:
         raise InputError(
-            "--transposed and --row-names describe a wide file, and --arm, --features, --value "
-            "and --block a long one. Give one kind. With --over blocks, the columns of a "
-            "transposed file are the blocks, and need no --block."
+            "`transposed=True` and `row_names=True` describe a wide file, and `arm=`, "
+            "`features=`, `value=` and `block=` a long one. Give one kind. With `over='blocks'`, "
+            "the columns of a transposed file are the blocks, and need no `block=`."
         )
     elif roles["factors"]:
         found = read_space(grid, roles, *of_factors)
@@ -186,7 +189,7 @@ def _read_matrix(grid: Grid, roles: Mapping[str, list[int]]) -> Table:
             read_wide(grid, scenario=roles["block"], group=[], row_names=None, transposed=False)
         )
     except NeedsOptions as error:
-        advice = "If it is long, say which column names the arm, with --arm."
+        advice = "If it is long, say which column names the arm, with `arm=`."
         raise NeedsOptions(f"{error.cause} {advice}", grid, roles) from None
 
 

@@ -40,7 +40,7 @@ def read_json(text: str, name: str, key: str | int | None, wanted: Sequence[str]
     except json.JSONDecodeError as error:
         raise InputError(
             f"Line {error.lineno}, character {error.colno} of {name} is not valid JSON "
-            f"({error.msg}). Correct it, or if the file is not JSON, give --delimiter."
+            f"({error.msg}). Correct it, or if the file is not JSON, give `delimiter=`."
         ) from None
     except RecursionError:
         raise InputError(f"{name} is nested too deeply. {_SHAPES}") from None
@@ -111,10 +111,10 @@ def _json_columns(whole: Any, name: str, key: str | int | None, wanted: Sequence
             lists = {title: lists[title] for title in lists if title in whole} or lists
         if key is None and len(lists) > 1:
             titles = listed(map(repr, lists))
-            raise InputError(f"{name} has several lists: {titles}. Choose one with --sheet.")
+            raise InputError(f"{name} has several lists: {titles}. Choose one with `sheet=`.")
         whole = lists[str(key or next(iter(lists)))] if lists else _object_records(whole, wanted)
     elif key is not None:
-        raise InputError(f"{name} has no keys to choose among. Drop --sheet.")
+        raise InputError(f"{name} has no keys to choose among. Drop `sheet=`.")
     if _all(list, whole):
         whole = _zipped(whole[0], whole[1:])
     if not _all(dict, whole):

@@ -17,7 +17,7 @@ def read_scores(source: Any, layout: Mapping[str, Any]) -> Table:
         layout = {"block": "block", "arm": "arm", "value": "reward", **layout}
     table = read_table(source, **layout)
     if not isinstance(table, Table):
-        raise InputError(f"Say which column of {source} holds the scores, with --value.")
+        raise InputError(f"Say which column of {source} holds the scores, with `value=`.")
     return table
 
 

@@ -38,7 +38,7 @@ class Text:
         self.name, self.notes = name, list[str]()
         self.encoding = encoding or _detect_encoding(stream)
         if self.encoding == "cp1252" and not encoding:
-            self.notes.append("decoded as Windows-1252 (if names look wrong, give --encoding)")
+            self.notes.append("decoded as Windows-1252 (if names look wrong, give `encoding=`)")
         self.line_count = _count_lines(stream, name)
         try:
             self._file = io.TextIOWrapper(stream, self.encoding)
@@ -83,7 +83,7 @@ class Text:
                 raise InputError(
                     f"Line {start} of {self.name} cannot be split into cells ({error}). Close "
                     'each quoted cell just before the delimiter, and write a quote inside as "". '
-                    f"If cells are not split at {self.delimiter!r}, give --delimiter."
+                    f"If cells are not split at {self.delimiter!r}, give `delimiter=`."
                 ) from None
 
     def take(self, count: int) -> list[str]:
@@ -123,7 +123,7 @@ class Text:
             yield
         except UnicodeError:
             raise InputError(
-                f"{self.name} is not text in {self.encoding}. Name its encoding with --encoding, "
+                f"{self.name} is not text in {self.encoding}. Name its encoding with `encoding=`, "
                 "or save it as CSV in UTF-8, or as xlsx."
             ) from None
 
@@ -160,7 +160,7 @@ def _named(delimiter: str) -> str:
     character = DELIMITERS.get(str(delimiter).lower(), str(delimiter).replace("\\t", "\t"))
     if len(character) != 1 or character in '"\r\n\0' or character.isalnum():
         raise InputError(
-            f"--delimiter is one character, or one of {', '.join(DELIMITERS)}; not {delimiter!r}."
+            f"`delimiter=` is one character, or one of {', '.join(DELIMITERS)}; not {delimiter!r}."
         )
     return character
 

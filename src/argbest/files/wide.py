@@ -28,7 +28,7 @@ def read_wide(
 ) -> Table:
     """Read the table. Columns in `scenario` and `group` label the rows; the rest are rewards."""
     if transposed and (scenario or group):
-        raise InputError("--scenario and --group name columns, which a transposed file lacks.")
+        raise InputError("`scenario=` and `group=` name columns, which a transposed file lacks.")
     check_header(grid)
     aside = group + _remarks(grid)
     free = [column for column in range(len(grid.header)) if column not in aside]
@@ -67,7 +67,7 @@ def _doubt_width(grid: Grid, columns: list[int]) -> None:
     if titled and len(columns) == 1 and text_columns(grid, [0]):
         raise NeedsOptions(f"{grid.name} has only one column of rewards, so it is long.", grid, {})
     if titled or len(columns) == 1:
-        options = likely_options(grid, {}) or "--arm and --value."
+        options = likely_options(grid, {}) or "`arm=` and `value=`."
         grid.warnings.append(f"Each column is read as an arm. If the file is long, give {options}")
 
 
@@ -93,8 +93,8 @@ def _naming_columns(grid: Grid, free: list[int], row_names: bool | None) -> list
 def _check_columns(grid: Grid, columns: list[int], scenario: list[int]) -> None:
     if not columns:
         raise InputError(
-            f"{grid.name} has no column of rewards. If it lists arms, give --arm with the "
-            f"column's name, {grid.header[0][:60]!r}. If it has more columns, give --delimiter."
+            f"{grid.name} has no column of rewards. If it lists arms, give `arm=` with the "
+            f"column's name, {grid.header[0][:60]!r}. If it has more columns, give `delimiter=`."
         )
     titles = Counter(grid.header[column] for column in columns)
     for column in columns:

@@ -73,7 +73,7 @@ def _choose(
     used = list(filter(_holds_table, used)) or used
     if len(used) > 1:
         titles = listed(repr(found.name) for found in used)
-        raise InputError(f"{name} has several sheets: {titles}. Choose one with --sheet.")
+        raise InputError(f"{name} has several sheets: {titles}. Choose one with `sheet=`.")
     return used[0]
 
 

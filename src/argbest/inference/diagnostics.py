@@ -12,10 +12,9 @@ from argbest.core.sample import MEND_TYPO, Sample
 from argbest.errors import InputError
 from argbest.inference.intervals import estimate
 
-GO_ON = "To go on without it, use `argbest amend STUDY --assume nothing`, or find(resume=...)."
+GO_ON = "To go on without it, use `study.amend(assume='nothing')`, or `find(resume=...)`."
 NEW_NOISE = (
-    "To go on from these results, amend the study with a new `noise=`. (In Python, find also goes "
-    "on under a new noise, given this verdict as resume.)"
+    "To go on from these results, amend the study with a new `noise=`, or `find(resume=...)`."
 )
 
 _SDS = 6.0
@@ -81,7 +80,7 @@ def _too_few_timings(problem: Problem, sample: Sample, answer: tuple[int, ...]) 
     return (
         f"Wall-clock times are rarely bell-shaped, and fewer than {needed} trials of an arm can "
         f"miss a stall that strikes one in {1 / _SPIKE_RATE:g}. For a proof, compare medians "
-        "with --median, or state the noise as bounded:0:SECONDS."
+        "with `median=True`, or state the noise as bounded:0:SECONDS."
     )
 
 

@@ -44,7 +44,7 @@ def require_fit(name: str, problem: Problem) -> None:
     if not problem.is_listed and problem.factors is not None and "factors" not in found.assumes:
         raise InputError(
             f"The learner {name} needs a list of arms, and this space has none. Use surrogate, or "
-            "--top-share."
+            "`top_share=`."
         )
     if not problem.is_listed and problem.factors is None and "implicit" not in found.assumes:
         raise InputError(
@@ -79,7 +79,7 @@ def build(
     if prepared.guarantee != "none" and (unpaired := pairing_fault(bare, problem)):
         note = unpaired
     elif prepared.guarantee == "proven" and problem.noise.is_estimated:
-        note = "The noise was estimated from the table, so no proof covers it. State --noise."
+        note = "The noise was estimated from the table, so no proof covers it. State `noise=`."
     elif prepared.guarantee in ("proven", "calibrated") and problem.is_approximate:
         note = f"The learner {bare} needs a stated noise. With an unknown one, use contest."
     elif prepared.guarantee == "calibrated" and "threshold" in options:
@@ -100,14 +100,14 @@ def pairing_fault(name: str, problem: Problem) -> str | None:
         return None
     return (
         f"Under this noise, the guarantee of {name} needs independent trials, and trials on one "
-        "block are not. Use the learner race, or drop --block."
+        "block are not. Use the learner race, or drop `block=`."
     )
 
 
 def _unstructured(prepared: Prepared, name: str, problem: Problem, found: Recipe) -> Prepared:
     notes = prepared.notes
     if problem.assume and not problem.assumption.is_empty and prepared.guarantee != "none":
-        notes = (*notes, f"The learner {name} makes no use of --assume {problem.assume}.")
+        notes = (*notes, f"The learner {name} makes no use of `assume={problem.assume!r}`.")
     return dataclasses.replace(
         prepared, notes=notes, uses_assumption=False, tries_every_arm=found.any_sampling
     )

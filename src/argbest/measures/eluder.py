@@ -11,7 +11,7 @@ import numpy as np
 from argbest.core.problem import Problem
 from argbest.measures import checks
 from argbest.measures.search.surprises import Distances, Surprise, Surprises
-from argbest.results import columns, figure, paragraph
+from argbest.results import and_more, columns, figure, paragraph
 from argbest.solvers.result import Measure, Side
 from argbest.solvers.search.limit import TIME_LIMIT, Limit, OutOfReach
 from argbest.solvers.search.space import require_table
@@ -59,8 +59,7 @@ class Eluder(Measure):
             "all the earlier arms together leave them closer than that:"
         )
         steps = columns(["arm", "scenario", "and"], self.witness[:_SHOWN], align="<<<")
-        more = len(self.witness) - _SHOWN
-        rest = f"\n  and {more:,} more (see --json)" if more > 0 else ""
+        rest = and_more(len(self.witness) - _SHOWN)
         return f"{self._search_headline()}\n\n{paragraph(meaning)}\n{steps}{rest}"
 
 

@@ -128,11 +128,11 @@ def _space(problem: Problem) -> Space:
     if problem.noise.spread is None:
         raise InputError(
             "With noise of unknown size, no fixed number of pulls is enough. "
-            "State it, as in --noise gaussian:0.5."
+            "State it, as in `noise='gaussian:0.5'`."
         )
     if problem.blocks is not None:
         raise InputError(
-            "These bounds need independent trials, and paired ones are not. Drop --block."
+            "These bounds need independent trials, and paired ones are not. Drop `block=`."
         )
     return Space(problem)
 

@@ -178,7 +178,7 @@ def _ask_class(problem: Problem, non_adaptive: bool) -> Queries:
         kind = "non-adaptive query complexity" if non_adaptive else "query complexity"
         raise InputError(
             f"The class ({getattr(problem.source, 'name', '')}) is not a table, and does not know "
-            f"its {kind} under these options. Use a finite table of it, or see: argbest plan."
+            f"its {kind} under these options. Use a finite table of it, or see: `plan(problem)`."
         )
     lower, upper, reason = known
     return Queries("queries", lower, upper, reason=reason)

@@ -90,8 +90,8 @@ def least_regret(
     horizon = to_count(horizon, "The horizon", least=0, most=10**18)
     if not problem.noise.is_exact:
         raise InputError(
-            "Least regret is known only for exact pulls. Use --noise none, or see a learner's "
-            "regret under noise with: argbest simulate --horizon."
+            "Least regret is known only for exact pulls. Use `noise='none'`, or see a learner's "
+            "regret under noise with: `simulate(problem, horizon=...)`."
         )
     if table.means.size > MAX_CELLS:
         raise InputError(f"Least regret needs a table of at most {MAX_CELLS:,} cells.")

@@ -197,12 +197,12 @@ def require_coins(problem: Problem) -> None:
     if not problem.noise.is_binary or problem.blocks is not None:
         raise InputError(
             "The least expected pulls are computed for independent rewards of 0 or 1. Give "
-            "--noise bernoulli and no blocks, or see the floors of: argbest plan."
+            "`noise='bernoulli'` and no blocks, or see the floors of: `plan(problem)`."
         )
     if rows > MOST_ROWS or arms > MOST_ARMS:
         raise InputError(
             f"The least expected pulls are computed for at most {MOST_ROWS} scenarios and "
-            f"{MOST_ARMS} arms, not {rows:,} and {arms:,}. For floors, see: argbest plan."
+            f"{MOST_ARMS} arms, not {rows:,} and {arms:,}. For floors, see: `plan(problem)`."
         )
     if problem.delta < _LEAST_DELTA:
         raise InputError(f"The least expected pulls need a delta of {_LEAST_DELTA:g} or more.")
@@ -223,7 +223,7 @@ def machine_from_dict(data: Mapping[str, Any]) -> Machine:
         return Machine(starts, arms, np.column_stack(then))
     except (KeyError, TypeError, ValueError, OverflowError):
         raise InputError(
-            "This is not a learner's machine. Make one with: argbest measure expected-pulls --json."
+            "This is not a learner's machine. Make one with: `expected_pulls(problem).to_dict()`."
         ) from None
 
 

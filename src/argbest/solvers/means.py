@@ -9,7 +9,8 @@ def require_means(problem: Problem) -> None:
     """Refuse a problem that compares medians, or whose eps is a share of the best."""
     require_problem(problem)
     if problem.median or problem.relative_eps:
-        raise InputError("The measures are about means and a fixed eps. Drop --median and any %.")
+        raise InputError(
+            "The measures are about means and a fixed eps. Drop `median=True` and any %."
+        )
     for option in problem.question.stored().keys() & set(OPTIONS):
-        flag = option.replace("_", "-")
-        raise InputError(f"Of the measures, only gamma serves --{flag}. `plan` gives its floor.")
+        raise InputError(f"Of the measures, only gamma serves `{option}=`. `plan` gives its floor.")

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from argbest.results import Result, plain
 
 Side = Literal["both bounds", "the lower bound", "the upper bound"] | None
-OUT_OF_TIME = "The search ran out of time or memory; see --time-limit."
+OUT_OF_TIME = "The search ran out of time or memory; see `time_limit=`."
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from argbest.core.table import Table
 from argbest.errors import InputError
 from argbest.exact import to_float, to_fraction
+from argbest.messages import SEE_ALL
 from argbest.results import Result, figure, printable
 
 _State = TypeVar("_State", bound=Hashable)
@@ -111,7 +112,7 @@ class Strategy(Result):
         except (AttributeError, KeyError, TypeError) as error:
             raise InputError(
                 f"These are not decision trees on this table's arms ({error!r}). "
-                "Make them with: argbest measure queries --json."
+                "Make them with: `query_complexity(problem).to_dict()`."
             ) from None
         if sum(chance for chance, _ in trees) != 1 or any(chance <= 0 for chance, _ in trees):
             raise InputError("The trees' chances must be above 0 and sum to 1.")
@@ -139,7 +140,7 @@ class Strategy(Result):
         """Indent the first lines of the trees. `ending` is what to do with a leaf's arm."""
         lines = list(islice(self._lines(ending), _LINES + 1))
         if len(lines) > _LINES:
-            lines[-1] = "  and more (see --json)"
+            lines[-1] = f"  and more{SEE_ALL}"
         return "\n".join(lines)
 
     def _lines(self, ending: str) -> Iterator[str]:

@@ -62,7 +62,7 @@ def characteristic_time(problem: Problem, *, scenario: Any = None) -> Characteri
     require_means(problem)
     if not problem.noise.spread:
         raise InputError(
-            "The characteristic time needs noise of a known size, such as --noise bernoulli or "
+            "The characteristic time needs noise of a known size, such as `noise='bernoulli'` or "
             "gaussian:SD."
         )
     means, bounded, eps = _instance(problem, chosen_row(problem, scenario))
@@ -155,7 +155,7 @@ def chosen_row(problem: Problem, scenario: Any) -> int:
     if scenario is None and len(names) > 1:
         raise InputError(
             f"This is a measure of one scenario, and the table has {len(names):,}. Say which one, "
-            f"as in --row {names[0]!r}."
+            f"such as {names[0]!r}, with `characteristic_time(problem, scenario=NAME)`."
         )
     if scenario is not None and str(scenario) not in names:
         raise unknown("scenario", str(scenario), names)

@@ -139,7 +139,7 @@ class Handle:
     def say(self) -> Wording:
         """The wording that keeps this study's own names."""
         if self._study is not None and self._wording[0] is not (problem := self._study.problem):
-            self._wording = problem, Wording([self.name, *own_names(problem)])
+            self._wording = problem, Wording([self.name, *problem.own_names()])
         return self._wording[1]
 
     def _refresh(self) -> None:
@@ -201,11 +201,3 @@ class Handle:
             return self.say
         except ab.ArgbestError:
             return self._wording[1]
-
-
-def own_names(problem: ab.Problem) -> Collection[object]:
-    """Return the names that the user chose, which no rewording may touch."""
-    scenarios = problem.table.scenarios if problem.has_table else ()
-    factors = problem.factors.factors if problem.factors else ()
-    levels = [name for factor in factors for name in (factor.name, *factor.labels)]
-    return [*problem.arms, *(problem.blocks or ()), *scenarios, *levels, *problem.question.outcomes]

@@ -6,7 +6,6 @@ from typing import Any
 import argbest as ab
 from argbest.schema import PROBLEM, QUESTION
 from argbest.web.bodies import Setup
-from argbest.web.handle import own_names
 from argbest.web.jobs import step
 from argbest.web.refusals import Refusal
 from argbest.web.uploads import Upload, heard
@@ -38,7 +37,7 @@ def plan(setup: Setup, upload: Upload | None) -> dict[str, Any]:
     """Return the plan's JSON, with what was read and what to expect in plain words."""
     with heard() as said:
         problem = problem_of(setup, upload)
-    say = Wording(own_names(problem))
+    say = Wording(problem.own_names())
     step("Simulating the search.")
     found = ab.plan(problem, progress=True)
     words = {"read": said, "promise": [found.statement], "warnings": found.warnings}

@@ -74,8 +74,8 @@ def backtest(
     require_problem(problem)
     if problem.factors is not None or problem.question.stored().keys() & {"top_share", "limit"}:
         raise InputError(
-            "backtest holds out a table's rows, and does not serve factors, --top-share or "
-            "--limit. Use simulate."
+            "backtest holds out a table's rows, and does not serve factors, `top_share=` or "
+            "`limit=`. Use simulate."
         )
     runs, seed = to_count(runs, "The number of runs", most=MAX_RUNS), to_seed(seed)
     if not problem.has_table or len(problem.table.scenarios) < 2:

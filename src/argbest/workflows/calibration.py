@@ -58,11 +58,11 @@ def calibrate(
     if isinstance(found, Prepared):
         return found
     larger = _workable_delta(learner, problem, found.least_delta, executor)
-    other = f"Use --delta {larger:g}, which they do support, or use" if larger else "Use"
+    other = f"Use `delta={larger:g}`, which they do support, or use" if larger else "Use"
     raise InputError(
         "These scenarios are too unlike one another to calibrate on. With each held out from "
         "the rest, even the most confident answers were wrong too often for delta = "
-        f"{problem.delta:g}. {other} --assume nothing, which needs no past scenarios."
+        f"{problem.delta:g}. {other} `assume='nothing'`, which needs no past scenarios."
     )
 
 
@@ -74,9 +74,9 @@ def try_calibrating(
         return registry.build(learner, problem, {"cell_noise": 0.0})
     if problem.noise.spread is None:
         raise InputError(
-            "--assume history is calibrated for one noise level, so it must know the sd. Write "
-            "--noise gaussian:SD, or drop --noise to estimate it from replicates, or use "
-            "--assume nothing."
+            "`assume='history'` is calibrated for one noise level, so it must know the sd. Write "
+            "`noise='gaussian:SD'`, or drop `noise=` to estimate it from replicates, or use "
+            "`assume='nothing'`."
         )
     if isinstance(learner, str):
         registry.require_fit(learner, problem)
@@ -97,8 +97,8 @@ def scenarios_needed(problem: Problem) -> int:
     """Return the fewest scenarios with which this delta can be calibrated."""
     if problem.exact_delta == 0:
         raise InputError(
-            "No number of past scenarios can rule out every error, so --assume history needs a "
-            "delta above 0. For certainty, use --assume nothing."
+            "No number of past scenarios can rule out every error, so `assume='history'` needs a "
+            "delta above 0. For certainty, use `assume='nothing'`."
         )
     return max(2, math.ceil(1 / problem.exact_delta - 1))
 
@@ -140,7 +140,7 @@ def _informative(problem: Problem) -> Problem:
     if blank := [problem.arms[arm] for arm in np.flatnonzero(~known.any(axis=0))]:
         raise InputError(
             f"No past scenario measured these arms: {listed(blank)}. "
-            "Drop them, or use --assume nothing."
+            "Drop them, or use `assume='nothing'`."
         )
     sparse = np.flatnonzero(known.sum(axis=1) < min(2, len(problem.arms)))
     if (count := len(known) - len(sparse)) < needed:
@@ -148,8 +148,8 @@ def _informative(problem: Problem) -> Problem:
         larger = f", use a delta of at least 1/{count + 1}" if count > 1 else ""
         raise InputError(
             f"Calibrating at delta = {problem.delta:g} needs at least {needed:,} past scenarios, "
-            f"and the table has {count:,}{which}. Add scenarios{larger}, or use --assume nothing, "
-            "which needs none."
+            f"and the table has {count:,}{which}. Add scenarios{larger}, or use "
+            "`assume='nothing'`, which needs none."
         )
     return without(problem, sparse) if len(sparse) else problem
 

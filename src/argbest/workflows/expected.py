@@ -44,7 +44,7 @@ def expect(
     if not problem.is_listed:
         if not (runs := runs or _affordable_draws(prepared, problem)):
             return Expected(
-                None, no_rows, "", ["This is too large to simulate unasked. Give --runs."]
+                None, no_rows, "", ["This is too large to simulate unasked. Give `runs=`."]
             )
         try:
             summary = run_learner(prepared, problem, runs, progress=progress, **options)

@@ -8,7 +8,7 @@ from argbest.core.problem import Problem
 from argbest.engine.confirming import needs_confirming, repeats_in_find
 from argbest.engine.summary import Summary
 from argbest.learners.protocol import Guarantee
-from argbest.results import Result, columns, counted, figure, paragraph, percent
+from argbest.results import Result, and_more, columns, counted, figure, paragraph, percent
 from argbest.solvers.floors import Bound
 from argbest.solvers.gamma import Volume
 
@@ -169,11 +169,10 @@ class Plan(Result):
         if not self.worth_trying:
             return ""
         lines = [(entry["arm"], percent(entry["good_in"])) for entry in self.worth_trying]
-        more = len(lines) - _ARMS_SHOWN
         return (
             "Arms worth trying (in every scenario of the table, one of these is good):\n"
             + columns(["arm", "good in"], lines[:_ARMS_SHOWN])
-            + (f"\n  and {more:,} more (see --json)" if more > 0 else "")
+            + and_more(len(lines) - _ARMS_SHOWN)
         )
 
     def _bounds_table(self) -> str:

@@ -1,7 +1,6 @@
 """Notice a table of scenarios that is more likely scores on a fixed set of questions."""
 
 import re
-import shlex
 
 import numpy as np
 
@@ -27,10 +26,10 @@ def matrix_warning(problem: Problem) -> str | None:
     is_tall = len(table.scenarios) > len(table.arms) and not problem.noise.is_exact
     if not (_ITEMS.fullmatch(table.line_title or "") or (extreme and is_tall)):
         return None
-    block = f"--block {shlex.quote(table.line_title)} " if table.line_title else ""
+    block = f"`block={table.line_title!r}` " if table.line_title else ""
     return (
         "This looks like a matrix of scores, but each line was read as a scenario: a whole world "
         "in which the cells are the arms' true means. If you want the best average over the lines, "
-        f"these figures do not apply, and are far too low. Give {block}--over blocks"
-        f"{', without --assume' * bool(problem.assume)}."
+        f"these figures do not apply, and are far too low. Give {block}`over='blocks'`"
+        f"{', without `assume=`' * bool(problem.assume)}."
     )

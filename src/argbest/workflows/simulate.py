@@ -138,7 +138,7 @@ class Conditions(NamedTuple):
         if not problem.source.has_truths:
             mend = "Give a table; one row is enough."
             if problem.factors is not None:
-                mend = "Give a file with every arm's --value, and no --scenario."
+                mend = "Give a file with every arm's `value=`, and no `scenario=`."
             raise InputError(f"Simulation needs true means. {mend}")
         if horizon is not None:
             horizon = to_count(horizon, "The horizon", most=MAX_PULLS)
@@ -176,10 +176,12 @@ def compare(
     if world is problem and any(result.guarantee == "calibrated" for result in results):
         warnings.append(
             "The truths are the rows that the learner was fitted to, taken as exact, so these "
-            "figures flatter it. backtest holds them out, and --truths gives others."
+            "figures flatter it. backtest holds them out, and `truths=` gives others."
         )
     if world is not problem and problem.assumption.rows_are_truths:
-        warnings.append("Under --assume table, a guarantee covers only truths among its own rows.")
+        warnings.append(
+            "Under `assume='table'`, a guarantee covers only truths among its own rows."
+        )
     warnings += truth_warnings(world, law)
     return Simulation(results, seed, list(dict.fromkeys(warnings)), world)
 

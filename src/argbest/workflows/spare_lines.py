@@ -45,7 +45,7 @@ class ReplicateCheck(Result):
             return []
         return [
             "The answers did clearly worse on held-out replicates than the cells' errors explain, "
-            "so these figures may flatter. Give a larger --cell-noise."
+            "so these figures may flatter. Give a larger `cell_noise=`."
         ]
 
 

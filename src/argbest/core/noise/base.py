@@ -21,7 +21,7 @@ _MODELS: dict[str, type["Noise"]] = {}
 
 
 class Noise(ABC):
-    """What a trial may return. `str(noise)` is its `--noise` spelling.
+    """What a trial may return. `str(noise)` is its spelling.
 
     A subclass that sets `form`, such as "laplace:SCALE", can be spelled so: the numbers go to its
     constructor as text.
@@ -50,7 +50,7 @@ class Noise(ABC):
     @property
     @abstractmethod
     def law(self) -> Any:
-        """What to simulate: a `--law` spelling, or a law with `total(rng, arm, mean, count)`."""
+        """What to simulate: a law's spelling, or a law with `total(rng, arm, mean, count)`."""
 
     @abstractmethod
     def describe(self) -> str:
@@ -136,7 +136,9 @@ def to_noise(noise: Noise | str) -> Noise:
     if (law := text.partition(":")[0]) in {"poisson", "geometric", "student", "pareto"} - {
         *_MODELS
     }:
-        raise InputError(f"{law} is a law to simulate. State --noise variance:V and --law {law}.")
+        raise InputError(
+            f"{law} is a law to simulate. State `noise='variance:V'` and `law={law!r}`."
+        )
     return from_spelling("noise", text, _MODELS)
 
 

@@ -27,7 +27,7 @@ def prepare_favouring(problem: Problem, favoured: int) -> Prepared:
     if not problem.over:
         raise InputError(
             "The learner leaderboard finds the best average over the given blocks, and says "
-            "nothing of others. Ask for that with --over blocks."
+            "nothing of others. Ask for that with `over='blocks'`."
         )
     arms, blocks = len(problem.arms), len(problem.blocks or ())
     if all_good(problem) and favoured <= 0:  # It names the first.

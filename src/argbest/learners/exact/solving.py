@@ -59,7 +59,7 @@ def given_trees(space: Space, trees: Any, file: str | None) -> Mixture:
         except (OSError, ValueError, RecursionError) as error:
             raise InputError(
                 f"Cannot read trees from {file!r} ({error}). "
-                "Make the file with: argbest measure queries --json."
+                "Make the file with: `query_complexity(problem).to_dict()`."
             ) from None
         trees = data.get("certificate", data) if isinstance(data, Mapping) else data
     data = trees if isinstance(trees, Mapping) else {"trees": trees}

@@ -40,7 +40,7 @@ def _guessed_error(problem: Problem, cell_noise: float) -> list[str]:
         return []
     return [
         f"The past cells are taken to be off by up to {cell_noise:.2g} (sd), as single trials may "
-        "be. If they are more precise, --cell-noise saves trials: 0 if they are exact."
+        "be. If they are more precise, `cell_noise=` saves trials: 0 if they are exact."
     ]
 
 

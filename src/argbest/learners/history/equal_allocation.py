@@ -65,7 +65,7 @@ def _prepare(
     if problem.assumption.rows_are_past:
         return history.set_up(problem, threshold, cell_noise, in_turn=True)
     if threshold is not None or cell_noise is not None:
-        raise InputError("equal-allocation takes a threshold only under --assume history.")
+        raise InputError("equal-allocation takes a threshold only under `assume='history'`.")
     if problem.assumption.rows_are_truths:
         sieve = registry.build("sieve", problem, version=version)
         learner = InTurn(sieve.learner, len(problem.arms), np.zeros(1, dtype=np.int64))

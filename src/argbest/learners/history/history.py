@@ -205,8 +205,8 @@ def set_up(
     """Fit the prior, and build a learner that chooses its pulls or takes the arms in turn."""
     if (arms := len(problem.arms)) > MAX_ARMS:
         raise InputError(
-            f"--assume history serves up to {MAX_ARMS:,} arms, and there are {arms:,}. "
-            "Drop some, or use --assume nothing."
+            f"`assume='history'` serves up to {MAX_ARMS:,} arms, and there are {arms:,}. "
+            "Drop some, or use `assume='nothing'`."
         )
     guess = 1 - math.log(max(problem.delta, 1e-12))
     stop = guess if threshold is None else to_float(threshold, "The threshold")

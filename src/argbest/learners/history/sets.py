@@ -40,8 +40,8 @@ class Claims:
         """`noise` is one trial's variance, on the problem's scale."""
         if (arms := len(problem.arms)) > MAX_MODELLED:
             raise InputError(
-                f"For {problem.question.flag}, --assume history serves up to {MAX_MODELLED} arms. "
-                "Use the learner contest."
+                f"For {problem.question.flag}, `assume='history'` serves up to {MAX_MODELLED} "
+                "arms. Use the learner contest."
             )
         self._problem, self._question, self._exact = (
             problem,

@@ -109,7 +109,7 @@ def _is_closed(problem: Problem, over: str) -> bool:
         raise unknown("value of over", name, ("population", "blocks"))
     if name == "blocks" and (problem.blocks is None or problem.noise.bounds is None):
         raise InputError(
-            "over=blocks needs paired trials with bounded rewards: give --block, and --noise "
+            "over=blocks needs paired trials with bounded rewards: give `block=`, and `noise=` "
             "bernoulli or bounded:LO:HI."
         )
     return name == "blocks"

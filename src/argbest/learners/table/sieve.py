@@ -82,7 +82,7 @@ def _prepare(problem: Problem, worth: Worth, power: int, *, boosted: bool) -> Pr
         if 4 * rational(problem.tolerance) >= problem.exact_eps:
             raise InputError(
                 f"The tolerance must be below eps / 4 = {problem.eps / 4:g}, or the search may "
-                "never stop. If the truth can lie further from every row, use --assume history."
+                "never stop. If the truth can lie further from every row, use `assume='history'`."
             )
         margin = problem.exact_eps - 2 * rational(problem.tolerance)
         good = problem.table.good(margin, minimize=problem.minimize)

@@ -97,7 +97,7 @@ def _require_solver(names: list[str]) -> None:
         try:
             import_extra("pysat.solvers", "sat")
         except ArgbestError as error:
-            advice = f"Or name other claims than {listed(needing)}, as in: argbest reproduce hw"
+            advice = f"Or name other claims than {listed(needing)}, as in: `reproduce('hw')`"
             raise ArgbestError(f"{error}\n{advice}") from None
 
 

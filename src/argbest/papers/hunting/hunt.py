@@ -197,7 +197,7 @@ def _result(
     if counts["undecided"]:
         warnings.append(
             f"On {counted(counts['undecided'], 'table')} the bounds on the two sides overlap. The "
-            "sides may be equal, or a measure may need a longer --time-limit."
+            "sides may be equal, or a measure may need a longer `time_limit=`."
         )
     values = small and Values(conjecture.problem(small), time_limit)
     found = conjecture.compare(values) if values else Comparison("undecided")

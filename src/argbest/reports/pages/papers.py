@@ -35,7 +35,7 @@ from argbest.solvers.unstructured import CharacteristicTime
 _PAPERS = {"hw": "Hanneke & Wang", "bpds": "Brukhim, Pacchiano, Dudík and Schapire"}
 _TREE = (
     "Start on the left, and follow the reward seen. A box with a dotted edge, if there is one, "
-    "stands for more than fits here; --dot and --json give the whole."
+    "stands for more than fits here; the tree's DOT and JSON forms give the whole."
 )
 _BANDS = "The least hard cap lies in the red band, and the least mean in the blue one."
 

@@ -66,5 +66,7 @@ def predictions(status: Status, *, ax: Axes | None = None) -> Figure:
 
 def _modelled(status: Status) -> Status:
     if not require(status, Status).factors:
-        raise InputError("This plot needs a study of factors that has results, and no --top-share.")
+        raise InputError(
+            "This plot needs a study of factors that has results, and no `top_share=`."
+        )
     return status

@@ -22,7 +22,7 @@ Weights = dict[Any, Fraction]
 
 UNPROVED = (
     "The lower bound rests on a search in floating point. Its proof would be too long to list, so "
-    "--check confirms the upper bound alone."
+    "`check(problem)` confirms the upper bound alone."
 )
 
 

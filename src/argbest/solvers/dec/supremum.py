@@ -62,7 +62,7 @@ class DecSupremum(Measure):
             if self.separation
             else f"every center is served by a p and q, in {counted(boxes, 'region')}"
         )
-        advice = " A longer --time-limit may narrow this." if self.value is None else ""
+        advice = " A longer `time_limit=` may narrow this." if self.value is None else ""
         summary = (
             f"This is the supremum over all centers, at radius {float(self.worst.radius):g}. "
             f"The upper bound holds because {reason}.{advice} The hardest center found:"

@@ -62,7 +62,7 @@ def waiting_for_mixtures(most: str, target: Fraction, limit: Limit) -> AbstractC
     """Tell a user who is kept waiting that the deterministic complexity, `most`, comes sooner."""
     wait = f", for up to {limit.seconds:.0f} s" if limit.seconds < math.inf else ""
     return saying_if_slow(
-        f"With --delta 0, which is the deterministic complexity, the queries are {most}.\n"
+        f"With `delta=0`, which is the deterministic complexity, the queries are {most}.\n"
         f"Searching for randomised learners that may err with chance {float(1 - target):g}{wait}."
     )
 

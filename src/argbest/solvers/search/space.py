@@ -18,11 +18,11 @@ def require_table(problem: Problem, what: str) -> Table:
     require_problem(problem)
     if not problem.assumption.rows_are_truths:
         raise InputError(
-            f"{what} needs a table whose rows are all the possible truths (--assume table), "
+            f"{what} needs a table whose rows are all the possible truths (`assume='table'`), "
             f"and this class is {problem.assumption}."
         )
     if problem.tolerance:
-        raise InputError(f"{what} takes the truth to be exactly a row. Drop --tolerance.")
+        raise InputError(f"{what} takes the truth to be exactly a row. Drop `tolerance=`.")
     return problem.table
 
 

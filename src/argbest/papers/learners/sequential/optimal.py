@@ -108,7 +108,7 @@ def prepare(problem: Problem, *, file: str | None = None, machine: Any = None) -
     if machine is None and file is None:
         limit, accuracy = Limit(work=_WORK), sample_complexity.ACCURACY
         found = sample_complexity.solve(problem, limit, average=False, accuracy=accuracy)
-        longer = "argbest measure expected-pulls --json > FILE, and --learner optimal,file=FILE"
+        longer = "`expected_pulls(problem).learner`"
         if (machine := found.certificate.get("machine")) is None:
             raise InputError(f"A short search found no learner for this table. Try: {longer}.")
         if found.upper > found.lower * (1 + accuracy):
@@ -132,7 +132,7 @@ def _read(file: str) -> Mapping[str, Any]:
     except (OSError, ValueError, RecursionError, LookupError, TypeError) as error:
         raise InputError(
             f"Cannot read a learner from {file!r} ({error}). "
-            "Make the file with: argbest measure expected-pulls --json."
+            "Make the file with: `expected_pulls(problem).to_dict()`."
         ) from None
 
 
