@@ -15,7 +15,7 @@ import numpy as np
 
 import argbest as ab
 from argbest.results import columns, figure, percent
-from argbest.solvers.unstructured import unstructured_floor
+from argbest.solvers.unstructured import unstructured_lower_bound
 from argbest.workflows.choose import prepare
 
 CLASSIC = [(0.5, 0.45, 0.43, 0.4), (0.3, 0.21, 0.2, 0.19, 0.18)]
@@ -55,7 +55,8 @@ def classic(effort, _):
         results = [run(problem, 4000 * share * effort, learner) for problem in problems]
         cells = [cell for result in results for cell in (pulls(result), percent(result.error_rate))]
         rows.append([learner, results[0].guarantee, *cells])
-    floors = [cell for problem in problems for cell in (figure(unstructured_floor(problem, 0)), "")]
+    bounds = [unstructured_lower_bound(problem, 0) for problem in problems]
+    floors = [cell for bound in bounds for cell in (figure(bound), "")]
     header = ["learner", "guarantee", "4 arms", "wrong", "5 arms", "wrong"]
     return header, [*rows, ["floor", "", *floors]]
 
@@ -85,7 +86,7 @@ def others(effort, _):
     rows = []
     for name, problem in cases.items():
         result = run(problem, 500 * effort)
-        floor = figure(unstructured_floor(problem, 0))
+        floor = figure(unstructured_lower_bound(problem, 0))
         rows.append([name, pulls(result), percent(result.error_rate), floor])
     return ["race on", "pulls", "wrong", "floor"], rows
 

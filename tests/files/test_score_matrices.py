@@ -7,7 +7,7 @@ from commands import refusal
 
 import argbest as ab
 from argbest.cli.source import load_source
-from argbest.workflows.score_matrix import matrix_warning
+from argbest.workflows.plan import matrix_warning
 
 WIDE = pd.DataFrame(
     {"small": [1, 0, 0.5], "big": [1, 1, None]}, pd.Index(["q1", "q2", "q3"], name="question")

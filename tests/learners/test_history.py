@@ -12,8 +12,8 @@ import argbest as ab
 from argbest.engine.jobs import make_job
 from argbest.engine.threads import run_job
 from argbest.learners import registry
-from argbest.learners.history.belief import CURRENT, MEAN, OWN, VARIANCE, Beliefs
 from argbest.learners.history.holes import fill
+from argbest.learners.history.posterior import CURRENT, MEAN, OWN, VARIANCE, Posteriors
 from argbest.learners.history.prior import fit_prior
 from argbest.learners.protocol import RUNNING
 
@@ -48,19 +48,19 @@ def drive(prepared, stated, reward, most=5000):
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.floats(-9, 9), st.integers(1, 4)), max_size=8))
 def test_updates_agree_with_the_dense_gaussian_formula(pulls):
-    prior = fit_prior(problem(rows())).belief
-    belief = Beliefs.start(prior).at(CURRENT)
+    prior = fit_prior(problem(rows())).mixture
+    posterior = Posteriors.start(prior).at(CURRENT)
     mean = prior.arms[0, MEAN].copy()
     covariance = prior.loadings.T @ prior.factors[0] @ prior.loadings + np.diag(prior.arms[0, OWN])
     for arm, average, count in pulls:
-        belief.condition(0, arm, average, count)
+        posterior.condition(0, arm, average, count)
         gain = covariance[arm] / (covariance[arm, arm] + prior.noise[0, arm] / count)
         mean += gain * (average - mean[arm])
         covariance -= np.outer(gain, covariance[arm])
-    belief.covariances(0, 1, 4, -1.0)
-    assert belief.arms[0, MEAN] == pytest.approx(mean, abs=1e-7)
-    assert belief.arms[0, VARIANCE] == pytest.approx(np.diag(covariance), abs=1e-7)
-    assert belief.column == pytest.approx(covariance[1] - covariance[4], abs=1e-7)
+    posterior.covariances(0, 1, 4, -1.0)
+    assert posterior.arms[0, MEAN] == pytest.approx(mean, abs=1e-7)
+    assert posterior.arms[0, VARIANCE] == pytest.approx(np.diag(covariance), abs=1e-7)
+    assert posterior.column == pytest.approx(covariance[1] - covariance[4], abs=1e-7)
 
 
 @pytest.mark.parametrize("batch", [1, 4])

@@ -11,8 +11,8 @@ from argbest.core.problem import Scale
 from argbest.engine.paired import replay_world
 from argbest.engine.state import fresh_copy
 from argbest.learners.blocks.search import offer, replay
-from argbest.learners.blocks.uniforms import next_uniform
 from argbest.learners.blocks.wager import LOWER, UPPER
+from argbest.learners.draws import next_uniform
 from argbest.workflows.choose import prepare
 
 

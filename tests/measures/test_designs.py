@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import argbest as ab
-from argbest.core.span import span
+from argbest.core.arms import span
 from argbest.solvers.designs import optimal_design
 
 CLOSE_PAIR = np.array([[1, 0], [0, 1], [np.cos(0.1), np.sin(0.1)]])

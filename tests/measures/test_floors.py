@@ -7,7 +7,11 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 
 import argbest as ab
-from argbest.solvers.floors import binary_lower_bound, gaussian_lower_bound, worst_case_floors
+from argbest.solvers.lower_bounds import (
+    binary_lower_bound,
+    gaussian_lower_bound,
+    worst_case_lower_bounds,
+)
 
 CHANCES = st.fractions(Fraction(1, 10**6), Fraction(99, 100), max_denominator=10**6)
 
@@ -42,7 +46,7 @@ def test_the_gaussian_floor_is_where_the_best_tests_power_reaches_1_minus_delta(
 )
 def test_floors_apply_only_under_their_noise(noise, scale, floors):
     problem = ab.Problem([[scale, 0], [0, scale]], eps=0.1, noise=noise)
-    assert [bound.pulls for bound in worst_case_floors(problem, Fraction(1, 2))] == floors
+    assert [bound.pulls for bound in worst_case_lower_bounds(problem, Fraction(1, 2))] == floors
 
 
 def test_exact_rewards_can_beat_the_binary_floor():

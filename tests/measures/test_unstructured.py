@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.special import rel_entr
 
 import argbest as ab
-from argbest.solvers.unstructured import characteristic_time, unstructured_floor
+from argbest.solvers.unstructured import characteristic_time, unstructured_lower_bound
 from argbest.workflows.worst_case import worst_case
 
 grid = st.integers(0, 20).map(lambda step: step / 20)
@@ -33,7 +33,7 @@ def kl(p, q):
 def test_garivier_and_kaufmanns_weights(means, weights, floor):
     problem = posed(means, delta=0.1)
     assert list(characteristic_time(problem).weights.values()) == pytest.approx(weights, abs=0.002)
-    assert unstructured_floor(problem, 0) == pytest.approx(floor, abs=1)
+    assert unstructured_lower_bound(problem, 0) == pytest.approx(floor, abs=1)
 
 
 def test_gaussian_arms_have_a_closed_form_in_the_users_units():

@@ -9,7 +9,7 @@ from hypothesis.extra.numpy import arrays
 from scipy.optimize import linprog
 
 import argbest as ab
-from argbest.solvers.change_of_measure import bernoulli_kl, scenario_floor
+from argbest.solvers.change_of_measure import bernoulli_kl, scenario_lower_bound
 
 
 def plain_floor(problem, row):
@@ -25,9 +25,11 @@ def plain_floor(problem, row):
 
 def test_the_floor_for_two_rows_has_a_closed_form():
     problem = ab.Problem(ab.Table(np.eye(2)), eps=0, noise="gaussian:1")
-    assert scenario_floor(problem, 0) == pytest.approx(2 * 0.9 * math.log(19))
+    assert scenario_lower_bound(problem, 0) == pytest.approx(2 * 0.9 * math.log(19))
     coins = ab.Problem(ab.Table([[0.6, 0.5], [0.4, 0.5]]), eps=0, noise="bernoulli")
-    assert scenario_floor(coins, 0) == pytest.approx(0.9 * math.log(19) / bernoulli_kl(0.6, 0.4))
+    assert scenario_lower_bound(coins, 0) == pytest.approx(
+        0.9 * math.log(19) / bernoulli_kl(0.6, 0.4)
+    )
 
 
 def test_the_floor_is_the_classical_one_when_best_arms_are_unique():
@@ -35,12 +37,14 @@ def test_the_floor_is_the_classical_one_when_best_arms_are_unique():
         ab.Table(np.random.default_rng(0).random((90, 8))), eps=0, noise="gaussian:1"
     )
     for row in range(5):
-        assert scenario_floor(problem, row) == pytest.approx(plain_floor(problem, row), rel=2e-3)
+        assert scenario_lower_bound(problem, row) == pytest.approx(
+            plain_floor(problem, row), rel=2e-3
+        )
 
 
 def test_the_floor_sees_rivals_that_share_good_arms():
     problem = ab.Problem(ab.Table([[1, 1, 0], [0, 1, 1], [1, 0, 1]]), eps=0, noise="gaussian:2")
-    assert plain_floor(problem, 0) == 0 < scenario_floor(problem, 0)
+    assert plain_floor(problem, 0) == 0 < scenario_lower_bound(problem, 0)
 
 
 @settings(max_examples=20)
@@ -48,7 +52,11 @@ def test_the_floor_sees_rivals_that_share_good_arms():
 def test_the_floor_lies_between_the_classical_one_and_a_real_learner(cells, eps):
     problem = ab.Problem(ab.Table(cells), eps=eps, noise="gaussian:3")
     for row, faced in enumerate(ab.simulate(problem, runs=1000).results[0].scenarios):
-        assert plain_floor(problem, row) * 0.998 <= scenario_floor(problem, row) <= faced.mean_pulls
+        assert (
+            plain_floor(problem, row) * 0.998
+            <= scenario_lower_bound(problem, row)
+            <= faced.mean_pulls
+        )
 
 
 @pytest.mark.parametrize(

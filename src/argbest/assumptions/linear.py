@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from argbest.assumptions.shape import Shape, allowance
-from argbest.core.arms import Floats
+from argbest.core.arms import Floats, span
 from argbest.core.problem import Problem
 from argbest.core.sample import Estimates
-from argbest.core.span import span
 
 
 class Linear(Shape):
@@ -20,7 +19,7 @@ class Linear(Shape):
         return "the true means are linear in the arms' features"
 
     def rivals(self, problem: Problem, means: Floats, eps: float, high: float) -> Iterator[Floats]:
-        from argbest.solvers.shape_floors import tilts
+        from argbest.solvers.shape_bounds import tilts
 
         return tilts(problem, means, eps)
 

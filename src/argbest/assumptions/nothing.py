@@ -20,9 +20,9 @@ class Nothing(Assumption):
         return "race"
 
     def floor(self, problem: Problem, rows: Ints) -> float:
-        from argbest.solvers.unstructured import unstructured_floor
+        from argbest.solvers.unstructured import unstructured_lower_bound
 
-        return float(np.mean([unstructured_floor(problem, row) for row in rows]))
+        return float(np.mean([unstructured_lower_bound(problem, row) for row in rows]))
 
     def distances(self, problem: Problem, means: Floats, enough: Floats) -> Floats:
         return np.zeros(len(means))

@@ -31,11 +31,11 @@ class Shape(Assumption):
         return self.kind
 
     def floor(self, problem: Problem, rows: Ints) -> float | None:
-        from argbest.solvers.shape_floors import shape_floor
+        from argbest.solvers.shape_bounds import shape_lower_bound
 
         if problem.noise.spread is None or shape_warnings(problem, rows):
             return None
-        return float(np.mean([shape_floor(problem, int(row), self.rivals) for row in rows]))
+        return float(np.mean([shape_lower_bound(problem, int(row), self.rivals) for row in rows]))
 
     def plausible_means(
         self, problem: Problem, found: Estimates, errors: Floats, rng: np.random.Generator

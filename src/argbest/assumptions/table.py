@@ -26,11 +26,11 @@ class OneOfRows(Assumption):
         return "decision-tree" if problem.noise.is_exact and not problem.tolerance else "sieve"
 
     def floor(self, problem: Problem, rows: Ints) -> float | None:
-        from argbest.solvers.change_of_measure import scenario_floor
+        from argbest.solvers.change_of_measure import scenario_lower_bound
 
         if problem.noise.spread is None:
             return None
-        return float(np.mean([scenario_floor(problem, row) for row in rows]))
+        return float(np.mean([scenario_lower_bound(problem, row) for row in rows]))
 
     def distances(self, problem: Problem, means: Floats, enough: Floats) -> Floats:
         return np.array([np.abs(problem.table.means - row).max(axis=1).min() for row in means])

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from argbest.assumptions.shape import Shape, allowance
-from argbest.core.arms import Floats, Ints
+from argbest.core.arms import Floats, Ints, varying
 from argbest.core.problem import Problem
 from argbest.core.sample import Estimates
-from argbest.core.span import varying
 
 
 class Unimodal(Shape):
@@ -26,7 +25,7 @@ class Unimodal(Shape):
         return None if _places(problem) is None else super().floor(problem, rows)
 
     def rivals(self, problem: Problem, means: Floats, eps: float, high: float) -> Iterator[Floats]:
-        from argbest.solvers.shape_floors import peaks
+        from argbest.solvers.shape_bounds import peaks
 
         best, place = int(np.argmax(means)), varying(problem.features).sum(axis=1)
 

@@ -131,7 +131,7 @@ def measure(
     import inspect
 
     from argbest import measures
-    from argbest.solvers.means import require_means
+    from argbest.core.problem import require_means
 
     if name not in _MEASURES:
         raise unknown("measure", name, _MEASURES)

@@ -443,3 +443,14 @@ def require_problem(problem: object) -> None:
             f"This takes a Problem, not a {type(problem).__name__}. "
             'Write, for example: Problem(table, eps=0.1, noise="none").'
         )
+
+
+def require_means(problem: Problem) -> None:
+    """Refuse a problem that compares medians, or whose eps is a share of the best."""
+    require_problem(problem)
+    if problem.median or problem.relative_eps:
+        raise InputError(
+            "The measures are about means and a fixed eps. Drop `median=True` and any %."
+        )
+    for option in problem.question.stored().keys() & set(OPTIONS):
+        raise InputError(f"Of the measures, only gamma serves `{option}=`. `plan` gives its floor.")

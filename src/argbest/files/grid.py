@@ -4,15 +4,13 @@ import contextlib
 import io
 import itertools
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from argbest.core.arms import Floats
 from argbest.core.table import MAX_CELLS
 from argbest.errors import InputError, unknown
-from argbest.exact import to_count
 from argbest.files.cells import Record, clean, fold
-from argbest.files.formats import open_format
+from argbest.files.formats import Dialect, open_format
 from argbest.files.header import extent, find_header, trailing_label, without_label
 from argbest.files.memory import Frame, is_frame
 from argbest.files.numbers import MARKS, Numbers
@@ -25,24 +23,6 @@ _LEAST_ROWS = 8
 
 Columns = str | Sequence[Any]
 """Column names: a list, or one string with commas between them."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Dialect:
-    """How a file is written. What is None is found from the file."""
-
-    sheet: str | int | None = None
-    delimiter: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    header_line: int | None = None
-
-    def __post_init__(self) -> None:
-        if self.decimal is not None and self.decimal not in MARKS:
-            raise unknown("decimal mark", self.decimal, ("point", "comma"))
-        if self.header_line is not None:
-            line = to_count(self.header_line, "`header_line=`", least=0)
-            object.__setattr__(self, "header_line", line)
 
 
 class Batch(NamedTuple):

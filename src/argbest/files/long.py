@@ -13,8 +13,8 @@ from argbest.core.table import Replicates, Table, check_size
 from argbest.errors import InputError
 from argbest.files.advice import NeedsOptions, likely_options
 from argbest.files.cells import spell
+from argbest.files.extra_columns import LineColumns
 from argbest.files.grid import Batch, Grid
-from argbest.files.kept import LineColumns
 from argbest.files.means import cell_means
 from argbest.files.names import Names, named_batches
 from argbest.files.totals import is_total

@@ -11,8 +11,8 @@ from argbest.core.factors import Factors
 from argbest.core.table import Table, as_blocks
 from argbest.errors import InputError, listed
 from argbest.files.advice import NeedsOptions
-from argbest.files.formats import open_format
-from argbest.files.grid import Columns, Dialect, Grid, as_list
+from argbest.files.formats import Dialect, open_format
+from argbest.files.grid import Columns, Grid, as_list
 from argbest.files.long import read_long
 from argbest.files.margins import is_label
 from argbest.files.memory import NPY_MAGIC, Frame, is_frame, read_npy

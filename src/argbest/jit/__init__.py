@@ -224,3 +224,18 @@ def _register_waiting() -> None:
 
 def _is_marked(cls: type) -> bool:
     return cls in _classes
+
+
+Record = Any
+"""Numbers that a learner can change: `np.zeros(1, record(...))`, used as `state[0]["name"]`."""
+
+
+def record(kind: type, names: str) -> np.dtype[Any]:
+    """Return the type of a record with these fields, all `int` or all `float`."""
+    return np.dtype([(name, np.int64 if kind is int else np.float64) for name in names.split()])
+
+
+@jitable
+def clear(state: Record) -> None:
+    """Set every field to 0."""
+    state.view(np.int64)[:] = 0

@@ -2,8 +2,11 @@
 
 import numpy as np
 
-from argbest.core.arms import Floats
+from argbest.core.arms import Floats, Ints
 from argbest.jit import jitable
+
+WORDS = 6
+_FIRST_MODULUS, _SECOND_MODULUS = 4294967087, 4294944443
 
 
 @jitable
@@ -24,3 +27,23 @@ def draw_cumulative(rng: np.random.Generator, cumulative: Floats) -> int:
         else:
             low = middle + 1
     return low
+
+
+@jitable
+def seed_uniforms(words: Ints, rng: np.random.Generator) -> None:
+    """Start a stream for a learner that must draw in `reserve`, which is given no generator.
+
+    This is L'Ecuyer's MRG32k3a. Its state is six integers, so it is saved like any other array.
+    """
+    for word in range(WORDS):
+        words[word] = 1 + int(rng.random() * (_SECOND_MODULUS - 1))
+
+
+@jitable
+def next_uniform(words: Ints) -> float:
+    """Return a number in [0, 1)."""
+    first = (1403580 * words[1] - 810728 * words[0]) % _FIRST_MODULUS
+    second = (527612 * words[5] - 1370589 * words[3]) % _SECOND_MODULUS
+    words[0], words[1], words[2] = words[1], words[2], first
+    words[3], words[4], words[5] = words[4], words[5], second
+    return (first - second) % _FIRST_MODULUS / _FIRST_MODULUS

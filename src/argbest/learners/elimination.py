@@ -7,11 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Floats, Ints, frozen
-from argbest.core.span import scattered
-from argbest.jit import jitable
+from argbest.core.arms import Floats, Ints, frozen, scattered
+from argbest.jit import Record, clear, jitable, record
 from argbest.learners.protocol import NO_ARM
-from argbest.learners.records import Record, clear, record
 
 ONE: Any = np.int64(1)
 """A quota of one pull. A literal would make numba compile its callee once more."""

@@ -14,7 +14,7 @@ from argbest.errors import InputError
 from argbest.measures import budgets
 from argbest.measures.search.coins import CoinReplies, is_within_reach
 from argbest.solvers import change_of_measure
-from argbest.solvers.floors import Bound
+from argbest.solvers.lower_bounds import Bound
 from argbest.solvers.search.fixed_sets import smallest_set
 from argbest.solvers.search.game import Value, play
 from argbest.solvers.search.limit import Limit, OutOfReach
@@ -152,7 +152,7 @@ def _change_of_measure(problem: Problem, guess: Value, limit: Limit) -> int:
     with contextlib.suppress(OutOfReach):
         for row in np.argsort(np.array(guess.prior, dtype=object))[::-1][:_LOWER_BOUND_ROWS]:
             limit.check()
-            lower_bound = max(lower_bound, change_of_measure.scenario_floor(stated, int(row)))
+            lower_bound = max(lower_bound, change_of_measure.scenario_lower_bound(stated, int(row)))
     return math.ceil(lower_bound * (1 - 1e-6))
 
 

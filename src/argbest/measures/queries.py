@@ -9,7 +9,7 @@ from argbest.errors import InputError
 from argbest.measures import checks
 from argbest.measures.noisy import noisy_pulls
 from argbest.results import columns, counted, figure, paragraph
-from argbest.solvers.floors import Bound
+from argbest.solvers.lower_bounds import Bound
 from argbest.solvers.result import OUT_OF_TIME, Measure, Side
 from argbest.solvers.search.fixed_sets import smallest_set
 from argbest.solvers.search.limit import TIME_LIMIT, Limit

@@ -27,7 +27,7 @@ from argbest.solvers.gamma import table_volume
 from argbest.solvers.result import OUT_OF_TIME, Measure, Side
 from argbest.solvers.search.limit import TIME_LIMIT, Limit
 from argbest.solvers.search.space import require_table
-from argbest.workflows.bounds import expected_floors
+from argbest.workflows.bounds import expected_lower_bounds
 
 ACCURACY = 0.01
 MOST_ROWS, MOST_ARMS = 12, 16
@@ -167,7 +167,7 @@ def solve(problem: Problem, limit: Limit, *, average: bool, accuracy: Number) ->
             errors = dict(zip(table.scenarios, map(float, chances), strict=True))
     by_argument = False
     if upper > lower * (1 + share):
-        known = expected_floors(problem, np.arange(len(table.scenarios)))[0].pulls
+        known = expected_lower_bounds(problem, np.arange(len(table.scenarios)))[0].pulls
         if by_argument := known > lower:
             lower, relaxation = known, None
     where = "on average over the scenarios" if average else "in its worst scenario"

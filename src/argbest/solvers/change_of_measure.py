@@ -17,7 +17,7 @@ _FEWEST_ROUNDS = 8
 _CELLS_AT_ONCE = 2**16
 
 
-def scenario_floor(problem: Problem, row: int) -> float:
+def scenario_lower_bound(problem: Problem, row: int) -> float:
     """Return a lower bound on any correct learner's expected pulls when this row is the truth.
 
     For each rival row, the pulls must carry enough Kullback-Leibler divergence to move the chance

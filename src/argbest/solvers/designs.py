@@ -6,14 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Floats, Ints
-from argbest.core.problem import Problem
-from argbest.core.span import span
+from argbest.core.arms import Floats, Ints, span
+from argbest.core.problem import Problem, require_means
 from argbest.errors import InputError, unknown
 from argbest.exact import Number, to_float
 from argbest.messages import SEE_ALL
 from argbest.results import columns, paragraph
-from argbest.solvers.means import require_means
 from argbest.solvers.result import Measure
 from argbest.solvers.unstructured import chosen_row
 

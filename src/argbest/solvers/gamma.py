@@ -105,7 +105,7 @@ def maximin_volume(problem: Problem) -> Volume:
     if isinstance(source, ImplicitClass):
         lower = source.coverage(problem.exact_eps)
         reason = source.explain(problem.exact_eps) or "Its sampler covers every truth this often."
-        ceiling = getattr(source, "gamma_ceiling", lambda eps: 1)(problem.exact_eps)
+        ceiling = getattr(source, "gamma_upper_bound", lambda eps: 1)(problem.exact_eps)
         return Volume(
             "gamma", lower, lower if source.coverage_is_gamma else ceiling, {}, {}, reason
         )

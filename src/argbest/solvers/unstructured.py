@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from argbest.core.arms import Floats
-from argbest.core.problem import Problem
+from argbest.core.problem import Problem, require_means
 from argbest.errors import InputError, unknown
 from argbest.results import columns
-from argbest.solvers.means import require_means
 from argbest.solvers.result import Measure
 from argbest.solvers.transport import EDGE, balance, divergence, meeting
 
@@ -77,7 +76,7 @@ def characteristic_time(problem: Problem, *, scenario: Any = None) -> Characteri
     return CharacteristicTime(name, lower, max(lower, upper), _named(problem, weights), rivals)
 
 
-def unstructured_floor(problem: Problem, row: int) -> float:
+def unstructured_lower_bound(problem: Problem, row: int) -> float:
     """Bound from below the expected pulls, in this row, of any learner that is right on all means.
 
     It is the larger of two changes of measure; docs/proofs/independent-arms.md has both. Noise of

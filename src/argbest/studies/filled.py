@@ -10,8 +10,8 @@ from typing import Any
 from argbest.core.combination import JOINER
 from argbest.errors import InputError
 from argbest.files.cells import clean, fold, read_cell
+from argbest.files.extra_columns import column_names, extra_cell
 from argbest.files.grid import Grid, read_grid
-from argbest.files.kept import column_names, kept_cell
 from argbest.results import counted, printable
 from argbest.studies import amending, notes, telling
 from argbest.studies.asking import trial_of
@@ -111,7 +111,7 @@ class FilledSheet:
             text, was = _unguarded(row[column]), before.get(name)
             is_ours = text.lower() in _EXPORTED.get(fold(name), ())
             if not is_ours and (was is None or not _is_retyped(was, text)):
-                cells[name] = kept_cell(self._grid, row[column]) if text is row[column] else text
+                cells[name] = extra_cell(self._grid, row[column]) if text is row[column] else text
         notes.keep(journal, about, cells)
 
     def _keep_unfilled(
@@ -297,7 +297,7 @@ def _check_names(
 
 def _level(grid: Grid, cell: str) -> Any:
     """Return a level as its cell has it, with a decimal comma read as the sheet's numbers are."""
-    return kept_cell(grid, cell) if "," in cell else _unguarded(clean(cell))
+    return extra_cell(grid, cell) if "," in cell else _unguarded(clean(cell))
 
 
 def _unguarded(cell: str) -> str:

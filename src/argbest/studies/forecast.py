@@ -15,7 +15,7 @@ from argbest.engine.laws import choose_law
 from argbest.engine.loop import UNLIMITED, Limits
 from argbest.engine.seeds import Streams, run_seeds
 from argbest.engine.worlds import TableWorld
-from argbest.learners.blocks.uniforms import seed_uniforms
+from argbest.learners.draws import seed_uniforms
 from argbest.learners.protocol import RUNNING
 from argbest.studies.journal import Journal
 from argbest.studies.ledger import DROPPED, FAILED, TOLD

@@ -17,7 +17,7 @@ from argbest.web import bodies, recording, work
 from argbest.web.handle import Handle
 from argbest.web.jobs import Job
 from argbest.web.refusals import Refusal
-from argbest.web.shelf import taken
+from argbest.web.repository import taken
 from argbest.web.uploads import Upload, heard
 from argbest.web.words import Wording
 
@@ -35,7 +35,7 @@ _TYPES = {
 
 
 def _handle(name: str, request: Request) -> Handle:
-    return request.app.state.shelf.get(name)
+    return request.app.state.repository.get(name)
 
 
 Opened = Annotated[Handle, Depends(_handle)]
@@ -45,7 +45,7 @@ Opened = Annotated[Handle, Depends(_handle)]
 def studies(request: Request) -> Json:
     """List the studies. One that cannot be read has an `error`, and one being read has neither."""
     found = []
-    for handle in request.app.state.shelf.glances():
+    for handle in request.app.state.repository.glances():
         view, line = handle.view, {"name": handle.name, "error": handle.fault and str(handle.fault)}
         found.append(line | ({"state": view.status.state, "version": view.version} if view else {}))
     return {"studies": found}
@@ -79,19 +79,19 @@ def plan(setup: bodies.Setup, request: Request, wait: Wait = 0) -> Json:
 @router.post("/studies")
 def create(setup: bodies.NewStudy, request: Request, wait: Wait = 0) -> Json:
     """Start work on a new study. It exists once the job is done, and not if it is cancelled."""
-    shelf, sheet = request.app.state.shelf, _upload_of(setup, request)
+    repository, sheet = request.app.state.repository, _upload_of(setup, request)
 
     def task(job: Job) -> Json:
-        where = shelf.vacancy(setup.name)
-        with shelf.scratch() as scratch:
+        where = repository.vacancy(setup.name)
+        with repository.scratch() as scratch:
             job.apart(work.create, setup, sheet, scratch)
-            if setup.name in shelf.handles():
+            if setup.name in repository.handles():
                 raise taken(setup.name)
             with ab.Study.open(scratch) as study:
                 study.copy(where)
         return {"name": setup.name}
 
-    key, exists = f"create {setup.model_dump_json()}", setup.name in shelf.handles()
+    key, exists = f"create {setup.model_dump_json()}", setup.name in repository.handles()
     return _after(request.app.state.jobs.start(key, task, reuse=exists), wait)
 
 

@@ -15,7 +15,7 @@ from argbest.web import api, pages
 from argbest.web.guard import Guard
 from argbest.web.jobs import Jobs
 from argbest.web.refusals import Refusal
-from argbest.web.shelf import Shelf
+from argbest.web.repository import StudyRepository
 from argbest.web.uploads import Uploads
 from argbest.web.words import label
 
@@ -26,8 +26,8 @@ _ABOUT = (
 )
 
 
-def make_app(shelf: Shelf, token: str, hosts: Iterable[str]) -> Guard:
-    """Serve a shelf's studies to whoever has the token, under these names or any IP address."""
+def make_app(repository: StudyRepository, token: str, hosts: Iterable[str]) -> Guard:
+    """Serve these studies to whoever has the token, under these names or any IP address."""
     jobs = Jobs()
 
     @contextlib.asynccontextmanager
@@ -44,7 +44,7 @@ def make_app(shelf: Shelf, token: str, hosts: Iterable[str]) -> Guard:
         redoc_url=None,
         lifespan=lifespan,
     )
-    app.state.shelf, app.state.jobs, app.state.uploads = shelf, jobs, Uploads()
+    app.state.repository, app.state.jobs, app.state.uploads = repository, jobs, Uploads()
     app.include_router(api.router)
     app.include_router(pages.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))

@@ -11,7 +11,7 @@ from starlette.responses import HTMLResponse, Response
 import argbest as ab
 from argbest.web.api import Opened
 from argbest.web.handle import Handle, View
-from argbest.web.standing import claim_of, digits_for, happened, number
+from argbest.web.status import claim_of, digits_for, happened, number
 from argbest.web.words import LABELS
 
 router = APIRouter(include_in_schema=False)
@@ -38,8 +38,8 @@ def render(template: str, code: int = 200, **values: Any) -> HTMLResponse:
 @router.get("/")
 def home(request: Request) -> Response:
     """List the studies."""
-    shelf = request.app.state.shelf
-    return render("home.html", handles=shelf.glances(), shelf=shelf.title)
+    repository = request.app.state.repository
+    return render("home.html", handles=repository.glances(), repository=repository.title)
 
 
 @router.get("/new")

@@ -11,7 +11,7 @@ import uvicorn
 
 import argbest as ab
 from argbest.web.app import make_app
-from argbest.web.shelf import open_shelf
+from argbest.web.repository import open_repository
 
 _USUAL_PORT = 8765
 _LEAST_TOKEN = 16
@@ -26,10 +26,10 @@ def serve(where: str, host: str, port: int | None, names: list[str]) -> None:
         or not token.isascii()
     ):
         raise ab.InputError(f"ARGBEST_TOKEN needs {_LEAST_TOKEN} or more letters and digits.")
-    shelf, listener = open_shelf(where), _listen(host, port)
+    repository, listener = open_repository(where), _listen(host, port)
     everywhere = listener.getsockname()[0] in ("0.0.0.0", "::")
     shown = socket.gethostname() if everywhere else f"[{host}]" if ":" in host else host
-    app = make_app(shelf, token, [name.lower() for name in ("localhost", shown, *names)])
+    app = make_app(repository, token, [name.lower() for name in ("localhost", shown, *names)])
     print(f"http://{shown}:{listener.getsockname()[1]}/?token={token}", flush=True)
     print(
         "Open that address. Whoever has it can change these studies. Ctrl-C stops.", file=sys.stderr

@@ -5,9 +5,9 @@ from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.learners import registry
 from argbest.learners.protocol import Prepared
-from argbest.solvers.floors import Bound
-from argbest.solvers.question_floors import question_floor
-from argbest.solvers.search_floors import crowd_floor, fano_floor
+from argbest.solvers.lower_bounds import Bound
+from argbest.solvers.question_bounds import question_lower_bound
+from argbest.solvers.search_bounds import crowd_lower_bound, fano_lower_bound
 
 _MOST_ROWS = 50  # That get a floor for a question about sets. The others count as 0.
 _CEILINGS = {
@@ -18,19 +18,19 @@ _CEILINGS = {
 }
 
 
-def expected_floors(problem: Problem, rows: Ints) -> list[Bound]:
+def expected_lower_bounds(problem: Problem, rows: Ints) -> list[Bound]:
     """Return the known floors on the expected pulls, on average over these rows, largest first."""
     noise = problem.noise
     if problem.blocks is not None or noise.is_estimated or not len(rows):
         return []
     if problem.median or problem.relative_eps:  # The floors are for means and a fixed eps.
         return []
-    if (pulls := _floor(problem, rows)) is None:
+    if (pulls := _lower_bound(problem, rows)) is None:
         return []
     floors = {"change of measure": pulls}
     if problem.assumption.rows_are_truths:
-        floors["Fano and capacity"] = fano_floor(problem, rows)
-        floors["a crowd of like scenarios"] = crowd_floor(problem, rows)
+        floors["Fano and capacity"] = fano_lower_bound(problem, rows)
+        floors["a crowd of like scenarios"] = crowd_lower_bound(problem, rows)
     gaussian = f"gaussian:{noise.spread or 1:g}"
     laws = {
         "bounded": "rewards at their bounds",
@@ -42,18 +42,18 @@ def expected_floors(problem: Problem, rows: Ints) -> list[Bound]:
     return [Bound(name, "lower", "expected pulls", None, floors[name], wording) for name in ranked]
 
 
-def _floor(problem: Problem, rows: Ints) -> float | None:
+def _lower_bound(problem: Problem, rows: Ints) -> float | None:
     if not (question := problem.question).is_claimed:
         return None
     if question.selects_one:
         return problem.assumption.floor(problem, rows)
     if not problem.assumption.is_empty:
         return None
-    floors = [question_floor(problem, question, row) for row in rows[:_MOST_ROWS]]
+    floors = [question_lower_bound(problem, question, row) for row in rows[:_MOST_ROWS]]
     return sum(floor or 0.0 for floor in floors) / len(rows) or None
 
 
-def ceilings(problem: Problem, chosen: Prepared | None) -> list[Bound]:
+def upper_bounds(problem: Problem, chosen: Prepared | None) -> list[Bound]:
     """Return the hard caps of the chosen learner and of the papers' own, where they are proven."""
     learners = [] if chosen is None or chosen.name in _CEILINGS else [chosen]
     for name in _CEILINGS:

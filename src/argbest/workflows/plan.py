@@ -1,6 +1,7 @@
 """How many pulls a problem will take, and how few anyone could hope for."""
 
 import dataclasses
+import re
 from typing import Any
 
 import numpy as np
@@ -11,18 +12,23 @@ from argbest.engine.jobs import MAX_PULLS, MAX_RUNS
 from argbest.engine.seeds import to_seed
 from argbest.engine.verdict import Promise
 from argbest.exact import to_count
-from argbest.solvers.floors import Bound, worst_case_floors
 from argbest.solvers.gamma import Volume, can_list_answers, maximin_volume
-from argbest.workflows.bounds import ceilings, expected_floors
+from argbest.solvers.lower_bounds import Bound, worst_case_lower_bounds
+from argbest.workflows.bounds import expected_lower_bounds, upper_bounds
 from argbest.workflows.choose import Choice, prepare, require_stopping
 from argbest.workflows.expected import Expected, expect
 from argbest.workflows.held_out import misprediction_warning
 from argbest.workflows.plan_result import BatchCost, Plan, Pulls
-from argbest.workflows.score_matrix import matrix_warning
 from argbest.workflows.simulate import truth_warnings
 from argbest.workflows.worst_case import WorstCase, tied_under_shape, worst_case
 
 _FAINT_FLOOR = 10_000
+_ITEMS = re.compile(
+    r"(question|item|task|prompt|example|instance|problem|query|test|doc|block|fold)s?[ _-]?(id)?",
+    re.IGNORECASE,
+)
+_FEWEST_LINES = 20
+_EXTREME_SHARE = 0.5
 
 
 def plan(
@@ -67,7 +73,7 @@ def plan(
     bounds = list(case.bounds)
     one_arm = problem.question.selects_one
     if volume and one_arm and (problem.assumption.rows_are_truths or not problem.is_listed):
-        bounds += worst_case_floors(problem, volume.upper)
+        bounds += worst_case_lower_bounds(problem, volume.upper)
     found, pulls, batches = Expected(None, np.zeros(0, dtype=np.int64), "", []), Pulls(), []
     options: dict[str, Any] = {"runs": runs, "seed": seed, "law": law, "progress": progress}
     options |= {"built_in": not callable(learner), "max_pulls": case.max_pulls}
@@ -80,7 +86,11 @@ def plan(
     warnings = [*notes, *case.warnings, *found.warnings]
     if (run := found.summary) is not None and truths is not None:
         warnings += truth_warnings(truths, law, found.rows)
-        floors = [] if law and problem.noise.spread is None else expected_floors(truths, found.rows)
+        floors = (
+            []
+            if law and problem.noise.spread is None
+            else expected_lower_bounds(truths, found.rows)
+        )
         bounds += floors
         q90 = run.pull_quantiles["q90"]
         pulls = Pulls(floors[0].pulls if floors else None, run.mean_pulls, q90, run.mean_rounds)
@@ -117,7 +127,7 @@ def plan(
         pulls=pulls,
         truths=found.truths if truths is problem else "a hardest case, with all arms tied",
         batches=batches,
-        bounds=bounds + ceilings(problem, prepared),
+        bounds=bounds + upper_bounds(problem, prepared),
         simulation=found.summary,
         warnings=[doubt, *warnings] if doubt else warnings,
         _problem=problem,
@@ -163,3 +173,24 @@ def _worth_trying(problem: Problem, volume: Volume | None) -> list[dict[str, Any
     shares = dict(zip(problem.arms, counts.tolist(), strict=True))
     ranked = sorted(volume.arms, key=lambda arm: -shares[arm])
     return [{"arm": arm, "good_in": shares[arm]} for arm in ranked]
+
+
+def matrix_warning(problem: Problem) -> str | None:
+    """Warn if the cells look like single scores: mostly at their two ends, or on lines so named."""
+    if not problem.has_table or problem.blocks or not problem.assumption.uses_rows:
+        return None
+    table = problem.table
+    if len(table.scenarios) < _FEWEST_LINES or table.replicates is not None:
+        return None
+    cells = table.means[:: 1 + table.means.size // 1_000_000]
+    extreme = np.isin(cells, (np.nanmin(cells), np.nanmax(cells))).mean() > _EXTREME_SHARE
+    is_tall = len(table.scenarios) > len(table.arms) and not problem.noise.is_exact
+    if not (_ITEMS.fullmatch(table.line_title or "") or (extreme and is_tall)):
+        return None
+    block = f"`block={table.line_title!r}` " if table.line_title else ""
+    return (
+        "This looks like a matrix of scores, but each line was read as a scenario: a whole world "
+        "in which the cells are the arms' true means. If you want the best average over the lines, "
+        f"these figures do not apply, and are far too low. Give {block}`over='blocks'`"
+        f"{', without `assume=`' * bool(problem.assume)}."
+    )

@@ -9,8 +9,8 @@ from argbest.engine.confirming import needs_confirming, repeats_in_find
 from argbest.engine.summary import Summary
 from argbest.learners.protocol import Guarantee
 from argbest.results import Result, and_more, columns, counted, figure, paragraph, percent
-from argbest.solvers.floors import Bound
 from argbest.solvers.gamma import Volume
+from argbest.solvers.lower_bounds import Bound
 
 _ARMS_SHOWN = 24
 

@@ -8,8 +8,8 @@ import numpy as np
 from argbest.core.problem import Problem
 from argbest.core.table import Table
 from argbest.engine.jobs import MAX_PULLS
-from argbest.solvers.floors import Bound
-from argbest.solvers.unstructured import unstructured_floor
+from argbest.solvers.lower_bounds import Bound
+from argbest.solvers.unstructured import unstructured_lower_bound
 
 _CAP_OVER_SCALE = 1000
 _TIED = (
@@ -62,7 +62,7 @@ def worst_case(problem: Problem) -> WorstCase:
     table.outcomes = {limit.column: np.full((1, arms), limit.value) for limit in question.limits}
     tied = problem.replace(source=table)
     plain = question.selects_one and question.is_claimed and not problem.blocks
-    floor = unstructured_floor(tied, 0) if plain else None
+    floor = unstructured_lower_bound(tied, 0) if plain else None
     bounds = []
     if floor and noise.spread is not None:
         name = "change of measure, tied arms"

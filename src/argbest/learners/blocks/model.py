@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from argbest.core.arms import Floats, Ints
-from argbest.jit import jitable
+from argbest.jit import Record, jitable, record
 from argbest.learners.blocks.pool import LEVELS, MIDDLE
-from argbest.learners.records import Record, record
 
 _STATE = record(float, "slope slope_var squares binary_squares")
 _LEVEL_STEP = 0.55  # In log odds.

@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from argbest.core.arms import Floats, Ints, frozen
-from argbest.jit import allocating, jitable, lanes
+from argbest.jit import Record, allocating, clear, jitable, lanes, record
 from argbest.learners.blocks.board import Board, take_known
 from argbest.learners.blocks.pool import LEVELS
-from argbest.learners.blocks.uniforms import WORDS, next_uniform, seed_uniforms
 from argbest.learners.blocks.wager import LOWER, UPPER, Wager, bold_gap
+from argbest.learners.draws import WORDS, next_uniform, seed_uniforms
 from argbest.learners.protocol import NO_ARM, RUNNING
-from argbest.learners.records import Record, clear, record
 
 TERMS = 7
 """A bet's terms: the block's weight, and for each side the stake, its price and the average one."""

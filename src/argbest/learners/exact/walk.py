@@ -10,10 +10,9 @@ import numpy as np
 from argbest.core.arms import Floats, Ints, frozen
 from argbest.core.problem import Problem, Scale
 from argbest.core.rounding import rounds_to
-from argbest.jit import jitable
+from argbest.jit import Record, jitable, record
 from argbest.learners.draws import draw_cumulative
 from argbest.learners.protocol import MISFIT, NO_ARM, RUNNING
-from argbest.learners.records import Record, record
 from argbest.solvers.trees import Mixture, Tree
 
 _STATE = record(int, "node told lost")

@@ -1,4 +1,4 @@
-"""A belief's chance that its leader is bad, and which pull would cut that chance the most."""
+"""A posterior's chance that its leader is bad, and which pull would cut that chance the most."""
 
 import math
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 
 from argbest.core.arms import Floats, Ints
 from argbest.jit import argmax, jitable, lanes
-from argbest.learners.history.belief import LOG_WEIGHT, MEAN, VARIANCE, Belief
+from argbest.learners.history.posterior import LOG_WEIGHT, MEAN, VARIANCE, Posterior
 
 _CHALLENGERS = 10
 _NEGLIGIBLE = 12.0  # A challenger whose squared margin trails the closest by this adds nothing.
@@ -27,33 +27,33 @@ class ErrorChance(NamedTuple):
     blamed: Ints  # Per arm, the part in which it threatens the leader most.
 
     @classmethod
-    def start(cls, prior: Belief, eps: float, delta: float) -> "ErrorChance":
-        """Make room for beliefs shaped like this prior."""
+    def start(cls, prior: Posterior, eps: float, delta: float) -> "ErrorChance":
+        """Make room for posteriors shaped like this prior."""
         parts, arms = prior.noise.shape
         blamed = np.zeros(arms, dtype=np.int64)
         return cls(eps, delta / 100, np.zeros(parts), np.zeros((4, arms)), blamed)
 
-    def assess(self, belief: Belief) -> tuple[int, float]:
+    def assess(self, posterior: Posterior) -> tuple[int, float]:
         """Return the arm of the highest expected mean, and roughly the chance that it is bad."""
         mass, expected = 0.0, self.arms[_SCORE]
         for part in range(len(self.weight)):
-            self.weight[part] = math.exp(belief.record[LOG_WEIGHT, part])
+            self.weight[part] = math.exp(posterior.record[LOG_WEIGHT, part])
             mass += self.weight[part]
         self.arms[:] = 0.0
         for part in range(len(self.weight)):
             self.weight[part] /= mass
-            weight, mean = self.weight[part], belief.arms[part, MEAN]
+            weight, mean = self.weight[part], posterior.arms[part, MEAN]
             for arm in lanes(len(expected)):
                 expected[arm] += weight * mean[arm]
         leader, risk = argmax(expected), 0.0
         for part in range(len(self.weight)):
             if self.weight[part] > self.least_weight:
-                risk += self.weight[part] * self.within(belief, part, leader)
+                risk += self.weight[part] * self.within(posterior, part, leader)
         return leader, risk
 
-    def within(self, belief: Belief, part: int, leader: int) -> float:
+    def within(self, posterior: Posterior, part: int, leader: int) -> float:
         """Return one part's chance of an error, and share it out among the challengers."""
-        closest = self.margins(belief, part, leader)
+        closest = self.margins(posterior, part, leader)
         chance, floor = self.arms[_MARGIN], max(closest, 0.0)  # Chances overwrite the margins.
         cutoff, total, top = math.sqrt(floor * floor + _NEGLIGIBLE), 0.0, 0.0
         for arm in range(len(chance)):
@@ -73,15 +73,15 @@ class ErrorChance(NamedTuple):
                     self.arms[_LARGEST, arm], self.blamed[arm] = threat, part
         return risk
 
-    def margins(self, belief: Belief, part: int, leader: int) -> float:
+    def margins(self, posterior: Posterior, part: int, leader: int) -> float:
         """Count the standard deviations by which each arm falls short of beating the leader by eps.
 
         Return the least of them.
         """
-        belief.covariances(part, leader, leader, 0.0)
-        mean, variance = belief.arms[part, MEAN], belief.arms[part, VARIANCE]
+        posterior.covariances(part, leader, leader, 0.0)
+        mean, variance = posterior.arms[part, MEAN], posterior.arms[part, VARIANCE]
         margin, bar, closest = self.arms[_MARGIN], mean[leader] + self.eps, math.inf
-        column, own, widening = belief.column, variance[leader], belief.widening(part)
+        column, own, widening = posterior.column, variance[leader], posterior.widening(part)
         for arm in lanes(len(margin)):
             spread = np.maximum(variance[arm] + own - 2 * column[arm], _TINY)
             margin[arm] = (bar - mean[arm]) / np.sqrt(spread * widening)
@@ -91,9 +91,9 @@ class ErrorChance(NamedTuple):
             closest = min(closest, margin[arm])
         return closest
 
-    def value_pulls(self, belief: Belief, leader: int) -> None:
+    def value_pulls(self, posterior: Posterior, leader: int) -> None:
         """Score each arm by how much one pull narrows the leader's gaps to its main challengers."""
-        threat, score, column = self.arms[_THREAT], self.arms[_SCORE], belief.column
+        threat, score, column = self.arms[_THREAT], self.arms[_SCORE], posterior.column
         score[:] = 0.0
         last = math.inf
         for _ in range(_CHALLENGERS):
@@ -104,10 +104,10 @@ class ErrorChance(NamedTuple):
             if rival < 0:
                 return
             last, part = size, self.blamed[rival]
-            belief.covariances(part, rival, leader, -1.0)
+            posterior.covariances(part, rival, leader, -1.0)
             spread = column[rival] - column[leader]
             if spread > _TINY:
-                variance, noise = belief.arms[part, VARIANCE], belief.noise[part]
+                variance, noise = posterior.arms[part, VARIANCE], posterior.noise[part]
                 worth = size / spread
                 for arm in lanes(len(score)):
                     total = variance[arm] + noise[arm] + _TINY

@@ -1,7 +1,7 @@
 """The learner for a new scenario: follow a prior fitted to past ones, and stop when calibrated.
 
 The prior only steers. What makes a verdict trustworthy is its threshold, which
-`argbest.planning.calibration` finds by replaying rows that the prior was not fitted on.
+`argbest.workflows.calibration` finds by replaying rows that the prior was not fitted on.
 """
 
 import math
@@ -14,9 +14,9 @@ from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.exact import Number, to_float
 from argbest.jit import jitable
-from argbest.learners.history.belief import CURRENT, LOG_WEIGHT, MEAN, PLAN, VARIANCE, Beliefs
 from argbest.learners.history.caveats import caveats
 from argbest.learners.history.error_chance import ErrorChance
+from argbest.learners.history.posterior import CURRENT, LOG_WEIGHT, MEAN, PLAN, VARIANCE, Posteriors
 from argbest.learners.history.prior import fit_prior
 from argbest.learners.protocol import KNOWN_SIZE, NO_ARM, Prepared, Recipe
 from argbest.learners.stopping import ThresholdStop
@@ -30,7 +30,7 @@ _PULLS = np.dtype(
     [
         ("asked", np.int64),
         ("told", np.int64),
-        ("learned", np.int64),  # Of those told, the ones that the belief has taken in.
+        ("learned", np.int64),  # Of those told, the ones that the posterior has taken in.
         ("planned", np.int64),  # Of those asked, the ones that the plan allows for.
         ("unlearned_sum", np.float64),
     ]
@@ -50,7 +50,7 @@ _RUN = np.dtype(
 
 class Rules(NamedTuple):
     unit: float
-    in_turn: bool  # Pull the arms in turn, whatever the belief.
+    in_turn: bool  # Pull the arms in turn, whatever the posterior.
     batch: int
     look_every: int  # The fewest pulls between two chances to stop.
     pace: float  # About the pulls that measure one arm to within eps.
@@ -64,13 +64,13 @@ class History(NamedTuple):
 
     rules: Rules
     prices: Floats
-    beliefs: Beliefs
+    posteriors: Posteriors
     error: ErrorChance
     pulls: Any  # One `_PULLS` per arm.
     run: Any  # One `_RUN`.
 
     def begin(self, rng: np.random.Generator) -> None:
-        self.beliefs.copy_to(CURRENT)
+        self.posteriors.copy_to(CURRENT)
         self.pulls["asked"][:] = 0
         self.pulls["told"][:] = 0
         self.pulls["learned"][:] = 0
@@ -99,11 +99,11 @@ class History(NamedTuple):
         if not self.rules.in_turn:
             run = self.run[0]
             pending = run["asked"] > run["told"]
-            belief, leader = self.beliefs.at(PLAN if pending else CURRENT), run["leader"]
+            posterior, leader = self.posteriors.at(PLAN if pending else CURRENT), run["leader"]
             if pending:
                 self.plan_ahead()
-                leader, _ = self.error.assess(belief)
-            self.error.value_pulls(belief, leader)
+                leader, _ = self.error.assess(posterior)
+            self.error.value_pulls(posterior, leader)
         asked, best, top = self.pulls["asked"], NO_ARM, -1.0
         for arm in range(len(asked)):
             value = 0.0 if self.rules.in_turn else self.error.value(arm) / self.prices[arm]
@@ -117,11 +117,11 @@ class History(NamedTuple):
         run, asked, planned = self.run[0], self.pulls["asked"], self.pulls["planned"]
         covered = planned
         if run["plan_is_stale"]:
-            self.beliefs.copy_to(PLAN)
+            self.posteriors.copy_to(PLAN)
             covered = self.pulls["learned"]
         for arm in range(len(asked)):
             if asked[arm] > covered[arm]:
-                self.beliefs.at(PLAN).expect(arm, asked[arm] - covered[arm])
+                self.posteriors.at(PLAN).expect(arm, asked[arm] - covered[arm])
             planned[arm] = asked[arm]
         run["plan_is_stale"] = 0
 
@@ -139,7 +139,7 @@ class History(NamedTuple):
         if _ends_block(own["told"]) or own["told"] >= rules.pulls_per_arm:
             fresh = own["told"] - own["learned"]
             average = min(max(own["unlearned_sum"] / fresh, -1e50 * rules.unit), 1e50 * rules.unit)
-            self.beliefs.at(CURRENT).learn(arm, average / rules.unit, fresh)
+            self.posteriors.at(CURRENT).learn(arm, average / rules.unit, fresh)
             own["learned"], own["unlearned_sum"], run["plan_is_stale"] = own["told"], 0.0, 1
         told = run["told"]
         round_ends = told % rules.batch == 0 or told == run["asked"]
@@ -148,7 +148,7 @@ class History(NamedTuple):
 
     def look(self) -> None:
         """Work out the leader and the confidence in it."""
-        leader, risk = self.error.assess(self.beliefs.at(CURRENT))
+        leader, risk = self.error.assess(self.posteriors.at(CURRENT))
         run, per_arm, learned = self.run[0], self.pulls["learned"], 0.0
         for arm in range(len(per_arm)):
             learned += per_arm[arm] * self.prices[arm]
@@ -165,12 +165,12 @@ class History(NamedTuple):
 
     def estimates(self) -> tuple[Floats, Floats]:
         """Return the model's mean and sd for each arm, in the units of the rewards observed."""
-        belief = self.beliefs.at(CURRENT)
-        weights = np.exp(belief.record[LOG_WEIGHT])
+        posterior = self.posteriors.at(CURRENT)
+        weights = np.exp(posterior.record[LOG_WEIGHT])
         weights /= weights.sum()
-        widening = np.array([[belief.widening(part)] for part in range(len(weights))])
-        mean = weights @ belief.arms[:, MEAN]
-        variance = widening * belief.arms[:, VARIANCE] + (belief.arms[:, MEAN] - mean) ** 2
+        widening = np.array([[posterior.widening(part)] for part in range(len(weights))])
+        mean = weights @ posterior.arms[:, MEAN]
+        variance = widening * posterior.arms[:, VARIANCE] + (posterior.arms[:, MEAN] - mean) ** 2
         return self.rules.unit * mean, self.rules.unit * np.sqrt(weights @ variance)
 
 
@@ -223,7 +223,7 @@ def set_up(
         sampler = History(
             rules,
             frozen(np.ones(arms)) if in_turn else problem.prices,
-            Beliefs.start(prior),
+            Posteriors.start(prior),
             ErrorChance.start(prior, eps, problem.delta),
             np.zeros(arms, _PULLS),
             np.zeros(1, _RUN),

@@ -92,7 +92,7 @@ class Kind(NamedTuple):
     lead: float  # Of the lifted arm over the pattern's best; 0 if none is lifted.
 
 
-class Posterior:
+class KindPosterior:
     """The rows under the kinds that differ from this one in their lead at most."""
 
     def __init__(self, rows: Rows, shared: Shared, patterns: Floats, kind: Kind) -> None:

@@ -15,7 +15,7 @@ from argbest.core.arms import Floats, Ints
 from argbest.core.problem import Problem
 from argbest.learners.history.cells import CellErrors, cell_errors
 from argbest.learners.history.holes import with_means, without_holes
-from argbest.learners.history.kinds import Kind, Posterior, Rows, Shared, pick, shortfalls
+from argbest.learners.history.kinds import Kind, KindPosterior, Rows, Shared, pick, shortfalls
 
 PLAUSIBLE = 1.35
 """The log-likelihood that a population may give up: a one-sided 95% bound on its hardness."""
@@ -68,7 +68,7 @@ class Population:
         for number in np.unique(chosen):
             own = rows.take(row_of[chosen == number])
             unsure = shared.pattern_error * rng.normal(size=own.cells.shape)
-            posterior = Posterior(own, shared, shared.patterns(own) + unsure, kinds[number])
+            posterior = KindPosterior(own, shared, shared.patterns(own) + unsure, kinds[number])
             shifts[chosen == number] = posterior.draw(shared.winners(own), rng)
         return shifts.reshape(count, *shape)
 
@@ -115,7 +115,7 @@ def _likelihoods(rows: Rows, shared: Shared, kinds: list[Kind]) -> Floats:
     """Return rows by kinds, with each row's largest at 1."""
     patterns, winners, logs = shared.patterns(rows), shared.winners(rows), []
     for plain, alike in itertools.groupby(kinds, lambda kind: kind._replace(lead=0.0)):
-        posterior = Posterior(rows, shared, patterns, plain)
+        posterior = KindPosterior(rows, shared, patterns, plain)
         logs += [posterior.log_likelihood(kind.lead, winners) for kind in alike]
     return np.exp(logs - np.max(logs, axis=0)).T
 

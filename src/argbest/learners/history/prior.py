@@ -11,9 +11,9 @@ import numpy as np
 from argbest.core.arms import Floats, Ints
 from argbest.core.problem import Problem
 from argbest.learners.decisions import decided
-from argbest.learners.history.belief import LOG_WEIGHT, Belief
 from argbest.learners.history.cells import line_variances, replicate_squares
 from argbest.learners.history.holes import fill
+from argbest.learners.history.posterior import LOG_WEIGHT, Posterior
 
 _MOST_ROWS = 1000
 _FACTORS = 24
@@ -27,9 +27,9 @@ _LEAST_OWN = 0.01
 
 
 class Prior(NamedTuple):
-    """A belief about rewards that are measured in `unit`s of `problem.scale`."""
+    """The posterior before any reward, with rewards in `unit`s of `problem.scale`."""
 
-    belief: Belief
+    mixture: Posterior
     unit: float
 
 
@@ -75,8 +75,8 @@ def _assemble(
     level_variance: Floats,
     size: Floats,
     noise: Floats,
-) -> Belief:
-    """Lay the parts out as a belief, with the scenario's level as one more factor."""
+) -> Posterior:
+    """Lay the parts out as a mixture, with the scenario's level as one more factor."""
     sizes = np.column_stack([level_variance, *[size] * len(loadings)])
     loadings = np.vstack([np.ones(len(own)), loadings])
     owns = size[:, None] * own
@@ -85,7 +85,7 @@ def _assemble(
     record = np.zeros((3, len(weight)))
     record[LOG_WEIGHT] = np.log(weight / weight.max())
     scratch = np.zeros(len(loadings)), np.zeros(len(own))
-    return Belief(loadings, noise, record, arms, factors, *scratch)
+    return Posterior(loadings, noise, record, arms, factors, *scratch)
 
 
 def _finest_difference(problem: Problem, means: Floats) -> float:

@@ -8,10 +8,9 @@ import numpy as np
 from argbest.core.arms import Ints
 from argbest.core.problem import Problem
 from argbest.inference.arm_stats import ArmStats
-from argbest.jit import argmin, jitable
+from argbest.jit import Record, argmin, clear, jitable, record
 from argbest.learners.independent.preparing import all_good, any_arm, read_threshold
 from argbest.learners.protocol import NO_ARM, RUNNING, Prepared
-from argbest.learners.records import Record, clear, record
 from argbest.solvers.transport import moves
 
 _THRESHOLDS = ("proven", "kaufmann-koolen", "heuristic")

@@ -7,11 +7,10 @@ import numpy as np
 
 from argbest.core.problem import Problem
 from argbest.inference.arm_stats import ArmStats
-from argbest.jit import jitable
+from argbest.jit import Record, clear, jitable, record
 from argbest.learners.independent.chernoff import heuristic_threshold
 from argbest.learners.independent.preparing import NOISES, all_good, any_arm, read_threshold
 from argbest.learners.protocol import ANY_ASSUMPTION, RUNNING, Prepared, Recipe
-from argbest.learners.records import Record, clear, record
 from argbest.solvers.transport import divergence
 
 _STATE = record(int, "asked told unseen leader rival verdict")

@@ -8,10 +8,9 @@ import numpy as np
 from argbest.core.arms import Floats, Ints
 from argbest.inference.arm_stats import ArmStats
 from argbest.inference.bets import BOUNDED, HEAVY, TINY, likely_edge, unbounded_bet
-from argbest.jit import jitable
+from argbest.jit import Record, clear, jitable, record
 from argbest.learners.independent.standings import Standings
 from argbest.learners.protocol import EXHAUSTED, NO_ARM, RUNNING
-from argbest.learners.records import Record, clear, record
 
 _STATE = record(int, "round missing level verdict")
 _OPPOSED_VARIANCE = 4.0  # Of the difference of two rewards of variance 1, however they are linked.

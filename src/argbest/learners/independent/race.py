@@ -9,12 +9,11 @@ from argbest.core.problem import Problem
 from argbest.core.table import MAX_CELLS
 from argbest.errors import InputError, unknown
 from argbest.inference.bets import BOUNDED, HEAVY, KINDS, NORMAL, SYMMETRIC
-from argbest.jit import jitable
+from argbest.jit import Record, jitable, record
 from argbest.learners.independent.paired import PairedRace
 from argbest.learners.independent.preparing import all_good, any_arm
 from argbest.learners.independent.rounds import Race
 from argbest.learners.protocol import ANY_ASSUMPTION, ANY_NOISE, NO_ARM, RUNNING, Prepared, Recipe
-from argbest.learners.records import Record, record
 
 _STATE = record(int, "next told best")
 _ABOUT = "Trials on one block may depend on each other. The guarantee is about"

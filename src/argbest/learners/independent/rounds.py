@@ -22,10 +22,9 @@ from argbest.inference.bets import (
     expected_edge,
     unbounded_bet,
 )
-from argbest.jit import argmax, jitable
+from argbest.jit import Record, argmax, clear, jitable, record
 from argbest.learners.independent.standings import Standings
 from argbest.learners.protocol import RUNNING
-from argbest.learners.records import Record, clear, record
 
 _STATE = record(int, "owed round asked verdict")
 _OPENING_SHARE = 0.02  # Of delta, for leads so large that one pull of each arm settles them.

@@ -7,9 +7,8 @@ import numpy as np
 
 from argbest.core.arms import Floats
 from argbest.inference.log_wealth import LogWealth
-from argbest.jit import jitable
+from argbest.jit import Record, clear, jitable, record
 from argbest.learners.elimination import ActiveSet
-from argbest.learners.records import Record, clear, record
 
 _STATE = record(int, "leader second idle")
 _NEVER_SWITCH, _ALWAYS_SWITCH = 0.1, 0.8  # A challenger's lead, in units of eps.

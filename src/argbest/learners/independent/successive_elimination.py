@@ -8,11 +8,10 @@ import numpy as np
 from argbest.core.arms import Bools
 from argbest.core.problem import Problem
 from argbest.inference.arm_stats import ArmStats
-from argbest.jit import jitable
+from argbest.jit import Record, jitable, record
 from argbest.learners.elimination import ActiveSet
 from argbest.learners.independent.preparing import NOISES, all_good, any_arm
 from argbest.learners.protocol import ANY_ASSUMPTION, RUNNING, Prepared, Recipe
-from argbest.learners.records import Record, record
 
 _STATE = record(int, "wait verdict")
 

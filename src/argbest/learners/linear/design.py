@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Bools, Floats, Ints, frozen
-from argbest.core.span import spanning_arms
+from argbest.core.arms import Bools, Floats, Ints, frozen, spanning_arms
 from argbest.jit import argmax, jitable
 from argbest.learners.elimination import ONE, Audits, Round
 from argbest.learners.linear import algebra

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Floats, Ints, frozen
+from argbest.core.arms import Floats, Ints, frozen, scattered, span, spanning_arms
 from argbest.core.problem import Problem
-from argbest.core.span import scattered, span, spanning_arms
 from argbest.exact import Number, to_count
 from argbest.jit import jitable
 from argbest.learners.linear.rounds import Rounds

@@ -9,10 +9,9 @@ from argbest.core.arms import Floats, frozen
 from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.exact import Number, to_float
-from argbest.jit import jitable
+from argbest.jit import Record, clear, jitable, record
 from argbest.learners.linear import algebra
 from argbest.learners.protocol import NO_ARM, RUNNING, Prepared, Recipe
-from argbest.learners.records import Record, clear, record
 from argbest.learners.shaped.fallback import require_plain
 
 _MOST_FEATURES = 500

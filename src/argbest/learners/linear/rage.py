@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Bools, Floats, frozen
+from argbest.core.arms import Bools, Floats, frozen, span, spanning_arms
 from argbest.core.problem import Problem
-from argbest.core.span import span, spanning_arms
 from argbest.errors import InputError
+from argbest.jit import Record, record
 from argbest.learners.decisions import decided
 from argbest.learners.elimination import Round
 from argbest.learners.protocol import EXHAUSTED, NO_ARM, RUNNING, Prepared, Recipe
-from argbest.learners.records import Record, record
 from argbest.learners.shaped.fallback import require_plain
 from argbest.solvers.designs import MAX_PAIRED_ARMS, pairs_among, solve_design
 

@@ -6,10 +6,9 @@ import numpy as np
 
 from argbest.core.arms import Bools, Floats, Ints, frozen
 from argbest.inference.log_wealth import LogWealth
-from argbest.jit import argmax, jitable
+from argbest.jit import Record, argmax, jitable, record
 from argbest.learners.linear.fit import Fit
 from argbest.learners.protocol import NO_ARM
-from argbest.learners.records import Record, record
 
 MARGIN = 0.5
 """Rounds and stakes aim at this much more evidence than is needed."""

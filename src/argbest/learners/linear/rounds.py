@@ -8,14 +8,13 @@ import numpy as np
 from argbest.core.arms import Floats
 from argbest.core.problem import Problem
 from argbest.inference.bets import BOUNDED, HEAVY, KINDS, SYMMETRIC
-from argbest.jit import jitable
+from argbest.jit import Record, clear, jitable, record
 from argbest.learners.draws import draw_index
 from argbest.learners.linear.contrast import Contrast
 from argbest.learners.linear.design import Design
 from argbest.learners.linear.fit import Fit
 from argbest.learners.linear.rivals import MARGIN, Rivals
 from argbest.learners.protocol import MISFIT, NO_ARM, RUNNING
-from argbest.learners.records import Record, clear, record
 
 _MISFIT_SHARE = 0.05  # Of delta.
 _MOST_DELAYS = 8  # Rounds for which doubt about the model can hold back a verdict.

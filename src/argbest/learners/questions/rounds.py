@@ -8,9 +8,8 @@ import numpy as np
 from argbest.core.arms import Bools, Floats, Ints
 from argbest.core.claim import ZERO, Claim
 from argbest.inference.contrasts import Cells
-from argbest.jit import allocating, jitable, lanes
+from argbest.jit import Record, allocating, clear, jitable, lanes, record
 from argbest.learners.protocol import EXHAUSTED, NO_ARM, RUNNING
-from argbest.learners.records import Record, clear, record
 
 GROWTH = 1.04  # Of an arm's trials, from round to round.
 STATE = record(int, "verdict missing unseen total asked")

@@ -9,11 +9,10 @@ from argbest.core.arms import Floats, Ints, frozen
 from argbest.core.noise.checks import REPEATS_TO_CHECK
 from argbest.core.problem import Problem
 from argbest.inference.bets import KINDS, NORMAL
-from argbest.jit import jitable
+from argbest.jit import Record, clear, jitable, record
 from argbest.learners.elimination import Audits, Round
 from argbest.learners.linear.contrast import Contrast
 from argbest.learners.protocol import MISFIT, NO_ARM, RUNNING
-from argbest.learners.records import Record, clear, record
 from argbest.learners.shaped.arm_bounds import INTERVAL_SHARE, ArmBounds
 from argbest.learners.shaped.curve import Curve
 from argbest.learners.shaped.flanks import MARGIN, Flanks

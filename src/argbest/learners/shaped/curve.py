@@ -8,8 +8,7 @@ import numpy as np
 from argbest.core.arms import Floats, frozen
 from argbest.inference.arm_stats import ArmStats
 from argbest.inference.bets import BOUNDED
-from argbest.jit import jitable
-from argbest.learners.records import Record, record
+from argbest.jit import Record, jitable, record
 
 _STIFFNESSES = 8.0 ** np.arange(-7, 12)  # Precisions of a second difference.
 _ROUGHNESSES = np.array([0.1, 0.4, 1.5]) ** 2  # Variances about the curve, in units of eps squared.

@@ -10,12 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Floats, Ints, frozen
+from argbest.core.arms import Floats, Ints, frozen, scattered
 from argbest.core.problem import Problem
-from argbest.core.span import scattered
-from argbest.jit import jitable
+from argbest.jit import Record, clear, jitable, record
 from argbest.learners.protocol import MISFIT, NO_ARM, RUNNING
-from argbest.learners.records import Record, clear, record
 from argbest.learners.shaped.arm_bounds import INTERVAL_SHARE, ArmBounds
 from argbest.learners.shaped.line_wealth import LineWealth, refutes
 

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Ints, frozen
+from argbest.core.arms import Ints, frozen, varying
 from argbest.core.problem import Problem
-from argbest.core.span import varying
 from argbest.jit import jitable
 from argbest.learners.independent.preparing import all_good, any_arm
 from argbest.learners.protocol import ANY_NOISE, NO_ARM, Prepared, Recipe

@@ -144,7 +144,7 @@ class FormulaClass(ImplicitClass):
     def coverage(self, eps: Fraction) -> Fraction:
         return Fraction(1) if self.star_suffices(eps) else Fraction(1, self.prizes + 1)
 
-    def gamma_ceiling(self, eps: Fraction) -> Fraction:
+    def gamma_upper_bound(self, eps: Fraction) -> Fraction:
         """Return a chance that no sampler's coverage passes."""
         if eps >= HALF:
             return Fraction(1)
@@ -257,7 +257,7 @@ class SatClass(FormulaClass):
         if not problem.noise.is_exact:
             return None
         reason = "The star gives the formula, and its least satisfying assignment gives the prize."
-        lower = int(self.gamma_ceiling(eps) < needed)
+        lower = int(self.gamma_upper_bound(eps) < needed)
         if eps < HALF and needed * self.prizes > 2:
             lower = 2
             reason += f" One query finds a random prize with chance at most 2/2^{self.variables}."

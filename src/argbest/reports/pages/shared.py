@@ -5,7 +5,7 @@ from argbest.engine.summary import Summary
 from argbest.reports import plots
 from argbest.reports.page import Block, Grid, Picture, Section
 from argbest.reports.plots.learners import Simulated, summaries
-from argbest.reports.plots.table import NAMED_ARMS, good_cells
+from argbest.reports.plots.table import NAMED_ARMS
 from argbest.reports.plots.weight_bars import is_cut
 from argbest.results import counted, figure, percent
 
@@ -63,7 +63,7 @@ def _unnamed_arms(problem: Problem) -> list[Block]:
     """List the arms where they are too many for the heat map to name."""
     if len(problem.arms) <= NAMED_ARMS:
         return []
-    shares = zip(problem.arms, good_cells(problem).mean(axis=0).tolist(), strict=True)
+    shares = zip(problem.arms, problem.acceptable.mean(axis=0).tolist(), strict=True)
     ranked = sorted((item for item in shares if item[1]), key=lambda item: -item[1])
     rows = [(arm, percent(share)) for arm, share in ranked]
     return [Grid("The good arms, most often good first", ["arm", "good in"], rows)]

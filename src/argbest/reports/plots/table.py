@@ -36,7 +36,7 @@ def heat_map(problem: Problem, *, ax: Axes | None = None) -> Figure:
         >>> plots.heat_map(problem).savefig("map.png")
     """
     table = (of_medians(problem) if require(problem, Problem).median else problem).table
-    rows, arms = _chosen(problem, good := good_cells(problem))
+    rows, arms = _chosen(problem, good := problem.acceptable)
     whole = table.means[rows] * (-1 if problem.minimize else 1)
     shortfall = (np.fmax.reduce(whole, axis=1, keepdims=True) - whole)[:, arms]
     good = good[np.ix_(rows, arms)]
@@ -58,11 +58,6 @@ def heat_map(problem: Problem, *, ax: Axes | None = None) -> Figure:
     if len(rows) <= 28 and len(arms) <= 14:
         _write_means(ax, table.means[np.ix_(rows, arms)], good)
     return figure_of(ax)
-
-
-def good_cells(problem: Problem) -> Bools:
-    """Mark the arms that a right answer may hold in each row."""
-    return problem.acceptable
 
 
 def _chosen(problem: Problem, good: Bools) -> tuple[Ints, Ints]:

@@ -4,13 +4,12 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import Any
 
-from argbest.core.problem import Problem
+from argbest.core.problem import Problem, require_means
 from argbest.core.table import Table
 from argbest.errors import InputError, unknown
 from argbest.exact import Number, to_fraction
 from argbest.solvers.covering import Mixture
 from argbest.solvers.dec.games import normalised, uniform
-from argbest.solvers.means import require_means
 
 MAX_CELLS = 250_000
 

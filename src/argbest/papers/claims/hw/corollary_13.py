@@ -8,7 +8,7 @@ from argbest.core.problem import Problem
 from argbest.learners.fixed.shortlist import covering_draws
 from argbest.papers.claims.experiments import budget, near_ties, rising, trial
 from argbest.papers.claims.record import Record
-from argbest.solvers.floors import binary_lower_bound, gaussian_lower_bound
+from argbest.solvers.lower_bounds import binary_lower_bound, gaussian_lower_bound
 
 STATEMENT = """The kind of noise does not change which classes can be learned. Under binary,
 Gaussian, Poisson, geometric or any noise of bounded variance, they are those with gamma above 0 at

@@ -8,7 +8,7 @@ from argbest.core.problem import Problem
 from argbest.engine.summary import Summary
 from argbest.papers.claims.experiments import gamma, near_ties, rising, trial
 from argbest.papers.claims.record import Record
-from argbest.solvers.floors import binary_lower_bound
+from argbest.solvers.lower_bounds import binary_lower_bound
 
 STATEMENT = """A class can be learned under arbitrary noise exactly when its maximin volume gamma is
 above 0 at every eps."""

@@ -8,7 +8,7 @@ from argbest import gallery
 from argbest.core.problem import Problem
 from argbest.papers.claims.experiments import budget, gamma, rising, trial
 from argbest.papers.claims.record import Record
-from argbest.solvers.floors import gaussian_lower_bound
+from argbest.solvers.lower_bounds import gaussian_lower_bound
 
 STATEMENT = """Gaussian noise is no easier in this respect: a learner needs at least about
 log(1/gamma) pulls, so a class with gamma = 0 cannot be learned."""

@@ -8,7 +8,7 @@ from argbest.core.problem import Problem
 from argbest.measures import query_complexity
 from argbest.papers.claims.experiments import budget, gamma, trial
 from argbest.papers.claims.record import Record
-from argbest.solvers.floors import binary_lower_bound
+from argbest.solvers.lower_bounds import binary_lower_bound
 
 STATEMENT = """gamma does not fix the query complexity. For eps below 1/3, trees with one gamma need
 anything from about log(1/gamma) pulls to about 1/gamma, as their buckets grow."""

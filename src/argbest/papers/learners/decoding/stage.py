@@ -8,8 +8,7 @@ import numpy as np
 
 from argbest.core.arms import Floats, Ints
 from argbest.core.noise import Noise
-from argbest.jit import jitable
-from argbest.learners.records import Record, record
+from argbest.jit import Record, jitable, record
 
 _STATE = record(int, "first stop each next open")
 _NORMAL = NormalDist()

@@ -9,11 +9,10 @@ import numpy as np
 from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.exact import to_float
-from argbest.jit import is_jitable, jitable
+from argbest.jit import Record, clear, is_jitable, jitable, record
 from argbest.learners.custom import Derived, Factory
 from argbest.learners.draws import draw_index
 from argbest.learners.protocol import NO_ARM, RUNNING, Learner, Prepared
-from argbest.learners.records import Record, clear, record
 from argbest.papers.learners.regret import anytime, known_horizon
 from argbest.papers.learners.regret.tuning import build_any
 

@@ -7,9 +7,8 @@ import numpy as np
 
 from argbest.core.arms import Floats
 from argbest.core.problem import Problem
-from argbest.jit import argmin, jitable
+from argbest.jit import Record, argmin, clear, jitable, record
 from argbest.learners.protocol import ANY_ASSUMPTION, KNOWN_SIZE, RUNNING, Prepared, Recipe
-from argbest.learners.records import Record, clear, record
 from argbest.papers.learners.regret.pull_counts import PullCounts
 
 _STATE = record(int, "pulls seen top until")

@@ -9,10 +9,9 @@ from argbest import gallery
 from argbest.core.arms import Floats
 from argbest.core.problem import Problem
 from argbest.errors import InputError
-from argbest.jit import jitable
+from argbest.jit import Record, jitable, record
 from argbest.learners.fixed.shortlist import check_budget
 from argbest.learners.protocol import NO_ARM, RUNNING, SUB_GAUSSIAN, Prepared, Recipe
-from argbest.learners.records import Record, record
 
 _STATE = record(int, "arm asked told found")
 

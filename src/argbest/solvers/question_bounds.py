@@ -1,4 +1,4 @@
-"""A floor on the expected pulls for a shortlist, a control or a threshold.
+"""A lower bound on the expected pulls for a shortlist, a control or a threshold.
 
 Whatever is answered must be told apart from the means under which it is wrong. See
 docs/proofs/questions.md.
@@ -16,12 +16,12 @@ from argbest.core.problem import Problem
 from argbest.core.question import Question
 from argbest.solvers.transport import divergence
 
-_MOST_RIVALS = 3000  # The nearest are kept. Leaving others out only lowers the floor.
+_MOST_RIVALS = 3000  # The nearest are kept. Leaving others out only lowers the bound.
 _MOST_ARMS = 200
 
 
-def question_floor(problem: Problem, question: Question, row: int) -> float | None:
-    """Return the floor for one row of the table, with nothing assumed, or None if there is none.
+def question_lower_bound(problem: Problem, question: Question, row: int) -> float | None:
+    """Return the bound for one row of the table, with nothing assumed, or None if there is none.
 
     With several right answers, some one is given often enough to be told from its rivals. With
     more than 1 / delta of them that says nothing.

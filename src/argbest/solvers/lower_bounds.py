@@ -45,7 +45,7 @@ def gaussian_lower_bound(gamma: float, delta: float, sd: float, half_range: floa
     return math.ceil(min(sd / half_range * distance, 1e150) ** 2 * (1 - 1e-12))
 
 
-def worst_case_floors(problem: Problem, gamma: Fraction | float) -> list[Bound]:
+def worst_case_lower_bounds(problem: Problem, gamma: Fraction | float) -> list[Bound]:
     """Return the lower bounds that hold under the problem's noise, given gamma or more."""
     noise, bounds = problem.noise, []
     if gamma == 0:

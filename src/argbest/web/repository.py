@@ -22,7 +22,7 @@ _NAME = re.compile(r"\w([\w .,()+-]{0,78}[\w)+])?")
 _LISTING_SECONDS = 0.15
 
 
-class Shelf(ABC):
+class StudyRepository(ABC):
     """A request's name is only ever looked up in the listing, so it cannot lead elsewhere."""
 
     title: str
@@ -88,7 +88,7 @@ class Shelf(ABC):
             yield os.path.join(path, "study.db")
 
 
-class Folder(Shelf):
+class Folder(StudyRepository):
     """Files with a study's ending, and any other SQLite file. Links are not followed."""
 
     def __init__(self, path: Path) -> None:
@@ -127,7 +127,7 @@ class Folder(Shelf):
         return str(path)
 
 
-class Database(Shelf):
+class Database(StudyRepository):
     """The studies of one PostgreSQL database."""
 
     title = "PostgreSQL"
@@ -148,13 +148,13 @@ class Database(Shelf):
         return f"{self._url}{'&' if '?' in self._url else '?'}study={quote(name, safe='')}"
 
 
-def open_shelf(where: str) -> Shelf:
-    """Return the shelf at a folder, which is made if it is missing, or at a PostgreSQL URL."""
-    shelf: Shelf
+def open_repository(where: str) -> StudyRepository:
+    """Return the repository at a folder, which is made if it is missing, or at a PostgreSQL URL."""
+    repository: StudyRepository
     if "://" in where:
         if not where.lower().startswith("postgres"):
             raise ab.InputError("Serve a folder of studies, or a postgresql:// URL.")
-        shelf = Database(where)
+        repository = Database(where)
     else:
         path = Path(where).expanduser().resolve()
         if path.is_file():
@@ -163,9 +163,9 @@ def open_shelf(where: str) -> Shelf:
             path.mkdir(exist_ok=True)
         except OSError as error:
             raise ab.InputError(f"Cannot make the folder {where}: {error.strerror}.") from None
-        shelf = Folder(path)
-    shelf.handles()
-    return shelf
+        repository = Folder(path)
+    repository.handles()
+    return repository
 
 
 def taken(name: str) -> Refusal:

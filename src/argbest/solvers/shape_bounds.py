@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from argbest.core.arms import Floats
+from argbest.core.arms import Floats, span
 from argbest.core.problem import Problem
-from argbest.core.span import span
 from argbest.core.table import Table
 from argbest.solvers import change_of_measure
 from argbest.solvers.designs import leads_of, solve_design
@@ -17,7 +16,7 @@ _SINKS = (0.0, 0.05, 0.12, 0.25, 0.5)  # How much of the way the top comes down 
 _STRIDES = (1.0, 1.15, 1.4, 2.0)
 
 
-def shape_floor(problem: Problem, row: int, rivals: Callable[..., Iterator[Floats]]) -> float:
+def shape_lower_bound(problem: Problem, row: int, rivals: Callable[..., Iterator[Floats]]) -> float:
     """Return a lower bound on any correct learner's expected pulls when this row is the truth.
 
     The row must have the shape. Any list of rivals of that shape gives a lower bound, by change of
@@ -36,7 +35,7 @@ def shape_floor(problem: Problem, row: int, rivals: Callable[..., Iterator[Float
         noise=problem.noise,
         minimize=problem.minimize,
     )
-    return change_of_measure.scenario_floor(finite, 0)
+    return change_of_measure.scenario_lower_bound(finite, 0)
 
 
 def peaks(

@@ -1,4 +1,4 @@
-"""A study's standing and its log, in the pages' own words."""
+"""A study's status and its log, in the pages' own words."""
 
 import decimal
 import math

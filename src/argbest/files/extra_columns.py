@@ -23,7 +23,7 @@ def column_names(grid: Grid, columns: Iterable[int]) -> dict[int, str]:
     return names
 
 
-def kept_cell(grid: Grid, cell: str) -> Any:
+def extra_cell(grid: Grid, cell: str) -> Any:
     """Return a plain number as one, and nothing as None. The rest, such as 007, stays text."""
     if isinstance(cell, Typed):
         number = float(cell)
@@ -71,7 +71,7 @@ class ArmColumns:
         for column, seen in self._cells.items():
             cells = np.full(int(arm_of.max()) + 1, None)
             for key, cell in seen.items():
-                cells[arm_of[self._rows[key]]] = kept_cell(self._grid, cell)
+                cells[arm_of[self._rows[key]]] = extra_cell(self._grid, cell)
             found[self._names[column]] = tuple(cells)
         return found
 

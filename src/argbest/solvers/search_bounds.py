@@ -26,13 +26,13 @@ _QUIET = 0.1  # Up to this half range in sd, the Gaussian formula is as good as 
 _SLICES = 2000
 
 
-def fano_floor(problem: Problem, rows: Ints) -> float:
+def fano_lower_bound(problem: Problem, rows: Ints) -> float:
     """Return the information that a right answer holds about the row, over the most in one pull."""
     need = _least_information(problem.good[rows], problem.delta)
     return need / _capacity(problem, _means(problem, rows)) * (1 - _SAFETY) if need > 0 else 0.0
 
 
-def crowd_floor(problem: Problem, rows: Ints) -> float:
+def crowd_lower_bound(problem: Problem, rows: Ints) -> float:
     """Return the pulls spent while most rows still look like one typical row.
 
     That is large where each arm singles out few rows, as with a needle in a haystack.

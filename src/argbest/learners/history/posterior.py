@@ -25,7 +25,7 @@ _DROPPED = 12.0  # A part this far behind in log weight is no longer updated.
 
 
 @jitable
-class Belief(NamedTuple):
+class Posterior(NamedTuple):
     loadings: Floats  # Factors by arms.
     noise: Floats  # Parts by arms: the variance of one reward.
     record: Floats  # (LOG_WEIGHT, SQUARES, UPDATES) by parts.
@@ -69,7 +69,7 @@ class Belief(NamedTuple):
             log_weight[part] = -behind if behind < _DROPPED else -math.inf
 
     def expect(self, arm: int, count: int) -> None:
-        """Narrow the belief as `count` rewards will, whatever they are."""
+        """Narrow the posterior as `count` rewards will, whatever they are."""
         log_weight = self.record[LOG_WEIGHT]
         for part in range(len(log_weight)):
             if log_weight[part] > -math.inf and self.arms[part, VARIANCE, arm] > 0:
@@ -106,8 +106,8 @@ class Belief(NamedTuple):
 
 
 @jitable
-class Beliefs(NamedTuple):
-    """The PRIOR, the CURRENT belief, and the PLAN: that belief narrowed by the pending pulls.
+class Posteriors(NamedTuple):
+    """The PRIOR, the CURRENT posterior, and the PLAN: that posterior narrowed by the pending pulls.
 
     They share arrays, since every array that a learner holds adds to its time to compile.
     """
@@ -120,20 +120,20 @@ class Beliefs(NamedTuple):
     scratch: Floats
 
     @classmethod
-    def start(cls, prior: Belief) -> "Beliefs":
+    def start(cls, prior: Posterior) -> "Posteriors":
         """Make room for all three."""
         states = prior.record, prior.arms, prior.factors
         record, arms, factors = (np.stack([state] * 3) for state in states)
         scratch = np.zeros(sum(prior.loadings.shape))
         return cls(frozen(prior.loadings), frozen(prior.noise), record, arms, factors, scratch)
 
-    def at(self, which: int) -> Belief:
+    def at(self, which: int) -> Posterior:
         record, arms, factors = self.record[which], self.arms[which], self.factors[which]
         along, column = self.scratch[: len(self.loadings)], self.scratch[len(self.loadings) :]
-        return Belief(self.loadings, self.noise, record, arms, factors, along, column)
+        return Posterior(self.loadings, self.noise, record, arms, factors, along, column)
 
     def copy_to(self, which: int) -> None:
-        """Overwrite one belief with the one before it."""
+        """Overwrite one posterior with the one before it."""
         overwrite(self.record[which], self.record[which - 1])
         overwrite(self.arms[which], self.arms[which - 1])
         overwrite(self.factors[which], self.factors[which - 1])
