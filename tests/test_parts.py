@@ -11,7 +11,7 @@ from rates import assert_rate_at_most
 
 import argbest as ab
 from argbest.core import assumption, noise
-from argbest.core.question import BestArm, Question
+from argbest.core.question import Question
 from argbest.core.sample import Sample
 from argbest.core.space import Space
 from argbest.engine.laws import choose_law
@@ -102,17 +102,16 @@ def test_every_space_keeps_the_contract(space, listed, truths):
             space.names()
 
 
-@pytest.mark.parametrize("question", [BestArm()])
+@pytest.mark.parametrize("asked", [{}, {"top": 1}, {"control": 1}])
 @pytest.mark.parametrize("minimize", [False, True])
-def test_every_question_keeps_the_contract(question, minimize):
-    problem = ab.Problem(ab.Table(LINES), noise="none", eps=0.1, minimize=minimize)
-    found = estimate(problem, ARMS, LINES[0, ARMS])
+def test_a_questions_guess_and_shortfall_follow_the_intervals(asked, minimize):
+    problem = ab.Problem(ab.Table(LINES), noise="none", eps=0.1, minimize=minimize, **asked)
+    question, found = problem.question, estimate(problem, ARMS, LINES[0, ARMS])
     guess = question.guess(problem, found)
     assert question.good(problem)[0, list(guess)].all()
-    assert question.shortfall(problem, found, guess) == 0
+    assert question.shortfall(problem, found, guess) == pytest.approx(0.2 * ("control" in asked))
     assert question.shortfall(problem, found, (1,)) == pytest.approx(0.2)
     assert question.goal(problem) in Promise.wording(problem, "proven")
-    assert "zinc" in question.advice(["zinc"])
 
 
 def test_few_places_test_the_kind_of_a_part():

@@ -25,12 +25,21 @@ def test_results_count_only_in_the_order_asked(path):
 def test_a_verdict_stands_and_later_results_are_counted(path):
     study = Study.create(path, pair())
     trials = study.ask_batch(400)
-    study.tell_batch([(trial, a_wins(trial)) for trial in trials[:40]])
-    study.tell_batch([(trial, 1 - a_wins(trial)) for trial in trials[40:]])
+    study.tell_batch([(trial, a_wins(trial)) for trial in trials])
     study.tell(trials[-1], 0.5, correct=True)
     status = Study.open(path).status()
     assert (status.state, status.best, status.told) == ("certified", "a", 400)
     assert study.ask() is None
+
+
+def test_a_verdict_falls_to_pending_results_that_refute_it(path):
+    study = Study.create(path, pair())
+    trials = study.ask_batch(400)
+    study.tell_batch([(trial, a_wins(trial)) for trial in trials[:40]])
+    study.tell_batch([(trial, 1 - a_wins(trial)) for trial in trials[40:]])
+    status = Study.open(path).status()
+    assert (status.state, status.best, status.told) == ("running", "b", 400)
+    assert study.ask() is not None
 
 
 @pytest.mark.parametrize(("minimize", "worst"), [(False, 0.0), (True, 1.0)])

@@ -20,7 +20,7 @@ from argbest.jit import allocating, jitable
 ROUNDING = 1e-13
 """Of an average's size: what adding up exact results may lose."""
 
-_BISECTIONS = 15
+_STEPS, _BISECTIONS = 30, 15
 _RARE = 0.1  # A sample is large once it would have shown a kind of result that is this common.
 _SKEW_OF_A_CONSTANT = 6.0  # Results that never vary may be a long wait for a rare one.
 
@@ -206,25 +206,39 @@ def resized(cells: Cells, room: int) -> Cells:
     return cells._replace(**padded)
 
 
-def least_lead(cells: Cells, ahead: int, behind: int, level: float, outcome: int = 0) -> float:
-    """Return the most that `ahead` is shown to lead by, with wealth of exp(`level`), or -inf."""
+def least_lead(
+    cells: Cells, ahead: int, behind: int, level: float, outcome: int = 0, hint: float = math.nan
+) -> float:
+    """Return the most that `ahead` is shown to lead by, with wealth of exp(`level`), or -inf.
+
+    The wealth may fall again far from the average, so the search moves outward from there. It
+    starts from `hint`, if that lead is shown.
+    """
     high, kind = cells.lead(outcome, ahead, behind), cells.bets.kinds[outcome]
     if math.isnan(high) or kind == EXACT:
         return -math.inf if math.isnan(high) else float(high)
-    factor, origin = cells.scales[outcome]
-    step = max(abs(high), 1 / factor) * 2.0**-30
-    worst = high - step * 2.0**80
-    if kind == BOUNDED:
-        worst = origin * (ahead != ZERO) - (origin + 1 / factor) * (behind != ZERO)
 
     def holds(bar: float) -> bool:
         return cells.evidence(outcome, ahead, behind, 1.0, bar) >= level
 
-    if not holds(worst):
-        return float(worst) if kind == BOUNDED else -math.inf
-    # The distance may be of any size, so its logarithm is found first.
-    near, far = math.log(step * 2.0**-20), math.log(max(high - worst, step))
-    for _ in range(_BISECTIONS + 10):
-        middle = (near + far) / 2
-        near, far = (near, middle) if holds(high - math.exp(middle)) else (middle, far)
-    return float(max(high - math.exp(far), worst))
+    factor, origin = cells.scales[outcome]
+    step, worst = _standard_error(cells, outcome, max(ahead, behind)) / factor, -math.inf
+    if kind == BOUNDED:
+        worst = origin * (ahead != ZERO) - (origin + 1 / factor) * (behind != ZERO)
+    bars = [hint, *(high - step * 1.5**power for power in range(_STEPS))]
+    if (
+        low := next((bar for bar in bars if worst < bar < high and holds(bar)), worst)
+    ) == -math.inf:
+        return low
+    for _ in range(_BISECTIONS):
+        middle = (low + high) / 2
+        low, high = (middle, high) if holds(middle) else (low, middle)
+    return float(low)
+
+
+def _standard_error(cells: Cells, outcome: int, arm: int) -> float:
+    """Return about the standard error of an arm's average, in the learners' units."""
+    counts, sums = cells.counts[arm], cells.sums[outcome, arm]
+    total, means = counts.sum(), sums / np.maximum(counts, 1)
+    squares = counts @ (means - sums.sum() / total) ** 2 + cells.scatter[outcome, arm].sum()
+    return float(math.sqrt(squares) or total**0.5) / total

@@ -109,7 +109,8 @@ class Comparison(NamedTuple):
                 cells.setdefault("outcomes", {})[outcome.name] = own
         paired = self.contest.cells.paired and self.contest.terms.compares
         lone = not self.problem.blocks and self.contest.cells.done.max() == 1
-        base = answer.arm if question.control is None and paired and not lone else question.control
+        leader = next((arm for arm in shown if arm in answer.arms), None)
+        base = leader if question.control is None and paired and not lone else question.control
         if base is not None and arms[base].estimate is not None:
             lifts = {arm: figures(arm, base, 0) for arm in more if arm != base}
             lifts = {arm: lift for arm, lift in lifts.items() if not math.isnan(lift[0])}
@@ -142,8 +143,9 @@ class Comparison(NamedTuple):
             return bool(abs(plain[arm] - lift) <= max(room if room < math.inf else 0, rounding))
 
         found = {arm: {"lift": plain[arm]} for arm in lifts}
-        if not all(map(will_do, lifts)):
-            leads = {base: 0.0} | {arm: lift[0] for arm, lift in lifts.items()}
+        leads = {base: 0.0} | {arm: lift[0] for arm, lift in lifts.items()}
+        fits = np.ptp([*leads.values()]) <= np.ptp(self.problem.noise.bounds or (0, math.inf))
+        if fits and not all(map(will_do, lifts)):
             found = self._adjusted(arms, leads)
             for arm in lifts:
                 found[arm]["lift"] = leads[arm]

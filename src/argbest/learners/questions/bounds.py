@@ -96,7 +96,7 @@ class Intervals:
     def __init__(self, problem: Problem, contest: Contest, answer: tuple[int, ...] | None) -> None:
         self._problem, self._contest = problem, contest
         claims = [] if answer is None else _claims_beside(problem, contest, answer)
-        self._levels = {(claim.outcome, *claim[:2]): contest.level(claim) for claim in claims}
+        self._claims = {(claim.outcome, *claim[:2]): claim for claim in claims}
 
     def of(self, arm: int, base: int = ZERO, outcome: int = 0) -> tuple[float, float, float]:
         """Return an arm's mean less another's, or its own, and that figure's interval."""
@@ -107,9 +107,11 @@ class Intervals:
 
     def _least(self, outcome: int, ahead: int, behind: int) -> float:
         """An end that no claim bears on holds together with all the others of its kind."""
+        if claim := self._claims.get((outcome, ahead, behind)):
+            return _shown(self._contest, claim)
         terms, arms = self._contest.terms, len(self._contest.chosen)
         ends = 2 * arms if ZERO in (ahead, behind) else arms * (arms - 1)
-        level = self._levels.get((outcome, ahead, behind), math.log(max(ends, 1)) + terms.surety)
+        level = math.log(max(ends, 1)) + terms.surety
         return least_lead(self._contest.cells, ahead, behind, level, outcome)
 
 
@@ -124,4 +126,6 @@ def _claims_beside(problem: Problem, contest: Contest, answer: tuple[int, ...]) 
 
 
 def _shown(contest: Contest, claim: Claim) -> float:
-    return least_lead(contest.cells, *claim[:2], contest.level(claim), claim.outcome)
+    """Return the lead that is shown at a claim's level. If the claim is proven, that agrees."""
+    bar = claim.bar - claim.eased * contest.terms.eps
+    return least_lead(contest.cells, *claim[:2], contest.level(claim), claim.outcome, bar)

@@ -12,6 +12,7 @@ from argbest.jit import Record, allocating, clear, jitable, lanes, record
 from argbest.learners.protocol import EXHAUSTED, NO_ARM, RUNNING
 
 GROWTH = 1.04  # Of an arm's trials, from round to round.
+_LUCK = 2.5  # Standard errors of the control's matched results that are put down to chance.
 STATE = record(int, "verdict missing unseen total asked")
 
 
@@ -129,17 +130,25 @@ class Contest(NamedTuple):
 
     @allocating
     def means(self) -> Floats:
-        """Return the averages, or -inf. Paired ones are set against the most tried arm's."""
+        """Return the averages, or -inf. Paired ones are set against the most tried arm's.
+
+        Those matched with a control are set against it only as far as chance cannot explain the
+        difference, since a few of its results are a noisy guide to a drift.
+        """
         cells, terms, found = self.cells, self.terms, np.full(len(self.open), -np.inf)
         base: Any = np.where(terms.active, cells.done[: len(found)], -1).argmax()
         base = base if terms.control == NO_ARM else terms.control
         adjusts = terms.compares and (cells.paired or cells.concurrent != NO_ARM)
+        level = cells.mean(0, base)
+        chance = 0.0 if cells.concurrent == NO_ARM else _LUCK * cells.sd(base)
         for arm in range(len(found)):
-            if not terms.active[arm]:
-                continue
-            mean = cells.mean(0, base) + cells.lead(0, arm, base) if adjusts else np.nan
-            mean = cells.mean(0, arm) if math.isnan(mean) else mean
-            found[arm] = -np.inf if math.isnan(mean) else mean
+            own = cells.mean(0, arm) if terms.active[arm] else np.nan
+            fair = level + cells.lead(0, arm, base) if adjusts and not math.isnan(own) else np.nan
+            if chance > 0 and abs(fair - own) > 0:
+                luck = chance / abs(fair - own) / math.sqrt(self.seen[arm])
+                fair = own + (fair - own) * (1 - min(luck, 1.0) ** 2)
+            if not math.isnan(own):
+                found[arm] = own if math.isnan(fair) else fair
         return found
 
     @allocating
