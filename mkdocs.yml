@@ -28,6 +28,7 @@ nav:
       - tutorials/factors.md
       - tutorials/researcher.md
   - Guides:
+      - guides/analysis.md
       - guides/assumptions.md
       - guides/checks.md
       - guides/concurrency.md
