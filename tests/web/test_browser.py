@@ -256,3 +256,41 @@ def test_totals(visit, server):
     check(page, "totals-corrected")
     page.goto(server.root)
     check(page, "home")
+
+
+def test_an_unknown_noise_is_approximate_until_it_is_stated(visit):
+    page = visit("new")
+    page.get_by_label("Options", exact=True).fill("old\nnew")
+    start(page, "Unsure", "1", "I do not know", 4)
+    expect(page.locator(".claim")).to_contain_text("The verdict will be: approximate")
+    page.get_by_role("button", name="Get the next trials").click()
+    page.locator("#grid").wait_for()
+    for at, cell in enumerate(page.locator("#grid [data-column=reward]").all()):
+        cell.fill(str(at / 4))
+    page.get_by_role("button", name="Save results").click()
+    page.locator("#grid").wait_for(state="detached")
+    page.get_by_role("link", name="Changes", exact=True).click()
+    page.get_by_label("Repeats vary as").fill("gaussian:2")
+    page.click("#set-noise")
+    expect(page.locator(".claim")).to_contain_text("The verdict will be: proven")
+    expect(page.locator(".figures")).to_contain_text(re.compile(r"only a guide\s*4"))
+    check(page, "new-noise")
+
+
+def test_a_limit_that_stays_unsettled_is_shown_with_its_range(visit, server):
+    noise = {"reward": "bernoulli", "latency": "gaussian:5"}
+    problem = ab.Problem(["old", "new"], eps="2%", noise=noise, limit="latency<=200")
+    with ab.Study.create(server.folder / "Near.db", problem, budget=40, seed=0) as study:
+        while trials := study.ask_batch(10):
+            results = [
+                {"id": t.id, "reward": int(t.arm == "new"), "outcomes": {"latency": 199 + t.id % 3}}
+                for t in trials
+            ]
+            server.post("studies/Near/tell", results=results)
+    page = visit("studies/Near/standing")
+    expect(page.locator(".claim")).to_contain_text(re.compile("side of the limits.*new"))
+    expect(page.locator(".figures")).to_contain_text("2%")
+    row = page.get_by_role("row", name="limit unsettled").first
+    expect(row).to_contain_text(re.compile(r"\(19\d\.\d+ to 20\d\.\d+\)"))
+    check(page, "unsettled")
+    assert "Unsettled: the trials" in server.client.get("/api/studies/Near/report.html").text

@@ -1,6 +1,5 @@
 """The pages. They only read: their forms go through the API."""
 
-import statistics
 from typing import Annotated, Any
 from urllib.parse import quote
 
@@ -11,7 +10,7 @@ from starlette.responses import HTMLResponse, Response
 import argbest as ab
 from argbest.web.api import Opened
 from argbest.web.handle import Handle, View
-from argbest.web.status import claim_of, digits_for, happened, number
+from argbest.web.status import claim_of, digits_for, happened, margin, number
 from argbest.web.words import LABELS
 
 router = APIRouter(include_in_schema=False)
@@ -27,7 +26,12 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
 )
 _templates.filters |= {"number": number, "part": lambda name: quote(name, safe="")}
-_templates.globals |= {"claim_of": claim_of, "happened": happened, "labels": LABELS}
+_templates.globals |= {
+    "claim_of": claim_of,
+    "happened": happened,
+    "labels": LABELS,
+    "margin": margin,
+}
 
 
 def render(template: str, code: int = 200, **values: Any) -> HTMLResponse:
@@ -66,7 +70,7 @@ def trials(handle: Opened) -> Response:
 
 
 @router.get("/studies/{name}/standing")
-def standing(handle: Opened) -> Response:
+def status(handle: Opened) -> Response:
     """Show how the options compare, and what was learned."""
     view = handle.current()
     sign, answer = 1 if view.problem.minimize else -1, set(map(str, view.status.answer))
@@ -85,7 +89,6 @@ def standing(handle: Opened) -> Response:
         answer=answer,
         span=span,
         digits=digits_for([arm.estimate or 0 for arm in shown[:30]], view.problem.eps),
-        outcomes=handle.remembered(view, "outcomes", _outcomes),
     )
 
 
@@ -139,19 +142,6 @@ def plot(handle: Opened, kind: str) -> Response:
     if (key := f"plot {kind}") not in view.cache:
         view.cache[key] = draw(kind, view, handle.remembered(view, "trials", ab.Study.trials))
     return Response(view.cache[key], media_type="image/png")
-
-
-def _outcomes(study: ab.Study) -> dict[str, dict[str, float]]:
-    """Average each outcome that a limit is on, by option."""
-    found, names = {}, study.problem.question.outcomes
-    trials = study.trials() if names else []
-    for name in names:
-        values: dict[str, list[float]] = {}
-        for trial in trials:
-            if trial[name] is not None:
-                values.setdefault(str(trial["arm"]), []).append(trial[name])
-        found[name] = {arm: statistics.fmean(own) for arm, own in values.items()}
-    return found
 
 
 def _totals(study: ab.Study) -> list[dict[str, Any]]:

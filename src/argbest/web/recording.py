@@ -27,8 +27,8 @@ def changing(handle: Handle, body: Change, *stale_after: str) -> Iterator[ab.Stu
 def tell(handle: Handle, body: Tell) -> None:
     """Record all of the results, or none."""
     with changing(handle, body, *["correct"] * body.correct) as study:
-        noise, say = study.problem.noise, handle.say
-        if cells := [cell for result in body.results for cell in _faults(noise, result, say)]:
+        problem, say = study.problem, handle.say
+        if cells := [cell for result in body.results for cell in _faults(problem, result, say)]:
             count = "One cell needs" if len(cells) == 1 else f"{len(cells):,} cells need"
             message = f"{count} another look, so nothing was saved. {cells[0]['message']}"
             raise Refusal(message, cells=cells)
@@ -65,12 +65,14 @@ def _is_headed_result(sheet: Upload, dialect: dict[str, Any]) -> bool:
     return False
 
 
-def _faults(noise: ab.Noise, result: Result, say: Any) -> Iterator[dict[str, Any]]:
+def _faults(problem: ab.Problem, result: Result, say: Any) -> Iterator[dict[str, Any]]:
     if str(result.reward).strip().lower() in _WORDS:
         return
+    noises = {outcome.name: outcome.noise for outcome in problem.outcomes}
     for column, value in {"reward": result.reward, **(result.outcomes or {})}.items():
         try:
-            noise.check(value)
+            if column in noises:  # The study refuses any other.
+                noises[column].check(value)
         except ab.InputError as error:
             yield {"id": result.id, "column": column, "message": say(str(error))}
 

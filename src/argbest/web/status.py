@@ -4,6 +4,8 @@ import decimal
 import math
 from typing import Any, NamedTuple
 
+import argbest as ab
+from argbest.errors import listed
 from argbest.web.handle import View
 
 _LABELS = {
@@ -56,8 +58,7 @@ class Claim(NamedTuple):
 def claim_of(view: View) -> Claim:
     """Say where a study stands, how sure that is, and what weakens it."""
     status, say = view.status, view.say
-    names = ", ".join(map(str, status.answer[:_SHOWN]))
-    names += f" and {len(status.answer) - _SHOWN:,} more" * (len(status.answer) > _SHOWN)
+    names = listed(status.answer, _SHOWN)
     weak, asked = status.guarantee == "none", view.problem.question.stored().keys()
     if status.state in ("certified", "stopped"):
         advice = say(status.headline().partition(": ")[2].removesuffix("."))
@@ -83,6 +84,11 @@ def claim_of(view: View) -> Claim:
     for warning in status.warnings:  # Each is shown just below.
         statement = statement.replace(warning, "")
     statement, warnings = say(statement), [say(warning) for warning in status.warnings]
+    if status.unsettled and status.state != "running":
+        unsettled = listed(status.unsettled, _SHOWN)
+        warnings.append(
+            f"The trials do not show which side of the limits these are on: {unsettled}."
+        )
     statement = statement[:1].upper() + statement[1:]
     return Claim(stage, title, tone, label, statement, warnings, _room(view))
 
@@ -120,6 +126,11 @@ def happened(event: dict[str, Any]) -> str | None:
         if event["kind"] == "amend" and "eps" in detail
         else words
     )
+
+
+def margin(problem: ab.Problem) -> str:
+    """Write eps as it was given: in the results' units, or in percent."""
+    return f"{float(100 * problem.relative_eps):g}%" if problem.relative_eps else f"{problem.eps:g}"
 
 
 def digits_for(values: list[float], eps: float) -> int:

@@ -4,6 +4,7 @@ import dataclasses
 from collections import Counter
 
 from argbest.core.problem import Problem
+from argbest.engine.verdict import too_near
 from argbest.errors import listed
 from argbest.reports import plots
 from argbest.reports.page import Block, Grid, Page, Picture, Section
@@ -34,6 +35,7 @@ def status_page(status: Status, problem: Problem) -> Page:
     details += f" {counted(status.known, 'score')} in hand." * bool(status.known)
     if status.cost and status.state == "running":
         details += f" The cost so far is {status.cost:,.6g}."
+    unsettled = [too_near(problem, status.unsettled)] if status.unsettled else []
     ruled_out = Grid("Scenarios ruled out", ["scenario"], [[s] for s in status.scenarios_ruled_out])
     sections = [
         Section("What was learned", _learned(status)),
@@ -43,7 +45,8 @@ def status_page(status: Status, problem: Problem) -> Page:
     ]
     guarantee = [(whom, "A verdict will come with this promise. " * bool(whom) + status.statement)]
     known = facts(problem, learner=status.learner)
-    return Page("Study", conclusion, [details], guarantee, sections, status.warnings, known)
+    said = [details, *unsettled, *status.left_out]
+    return Page("Study", conclusion, said, guarantee, sections, status.warnings, known)
 
 
 def asked_page(asked: Asked, problem: Problem | None) -> Page:

@@ -92,14 +92,16 @@ def arm_intervals(status: Status, *, ax: Axes | None = None) -> Figure:
 
 def standing(status: Status, arm: ArmStatus) -> str:
     """Say where an arm stands. Only a certified arm is called chosen."""
-    if arm.arm == status.best:
+    if arm.arm in status.answer:
         return {"certified": "chosen", "running": "leader"}.get(status.state, "best guess")
+    if arm.arm in status.unsettled:
+        return "limit unsettled"
     return "ruled out" if arm.ruled_out else "not ruled out"
 
 
 def _look(status: Status, arm: ArmStatus) -> tuple[str, str, str]:
     other = (GREY, "x") if arm.ruled_out else (INK, "o")
-    return standing(status, arm), *((BLUE, "D") if arm.arm == status.best else other)
+    return standing(status, arm), *((BLUE, "D") if arm.arm in status.answer else other)
 
 
 def _span(arms: list[ArmStatus]) -> tuple[float, float]:
