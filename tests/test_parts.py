@@ -94,7 +94,7 @@ def test_every_assumption_keeps_the_contract(spelling):
 def test_every_space_keeps_the_contract(space, listed, truths):
     assert (space.is_listed, space.has_truths) == (listed, truths)
     assert (space.mean_range() is not None) == truths
-    assert isinstance(space.assumption(None, paired=False), ab.Assumption)
+    assert isinstance(ab.Problem(space, eps=1, noise="none").assumption, ab.Assumption)
     if listed:
         assert len(space.names()) == 3
     else:

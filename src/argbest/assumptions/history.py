@@ -9,7 +9,7 @@ from argbest.core.problem import Problem
 from argbest.core.sample import Estimates
 
 
-class LikeThePast(Assumption):
+class LikeThePast(Assumption[Problem]):
     """The new scenario and the rows are draws from one population."""
 
     form = "history"

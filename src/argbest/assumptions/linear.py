@@ -66,17 +66,16 @@ class Linear(Shape):
         arm = problem.arms[np.flatnonzero(known)[np.abs(residuals).argmax()]]
         return f"No linear model agrees with the results; {arm} is the furthest from a fit."
 
-    def tied_means(self, problem: Problem, level: float) -> Floats:
+    def tied_means(self, problem: Problem, tie: Floats) -> Floats:
         """Without an intercept a tie may be impossible, other than at 0."""
-        means = super().tied_means(problem, level)
-        if problem.intercept or not level:
-            return means
+        if problem.intercept or not tie.any():
+            return tie
         points, (low, high) = (
             span(problem.features, intercept=False),
             problem.noise.bounds or (0, 0),
         )
-        nearest = points @ (points.T @ means) / len(means)
-        if np.allclose(nearest, means, rtol=1e-9, atol=0):
-            return means
+        nearest = points @ (points.T @ tie) / len(tie)
+        if np.allclose(nearest, tie, rtol=1e-9, atol=0):
+            return tie
         inside = low <= nearest.min() and nearest.max() <= high
-        return nearest if inside and not low < 0 < high else 0 * means
+        return nearest if inside and not low < 0 < high else 0 * tie

@@ -8,7 +8,7 @@ from argbest.core.problem import Problem
 from argbest.core.sample import Estimates
 
 
-class Nothing(Assumption):
+class Nothing(Assumption[Problem]):
     """The arms are unrelated."""
 
     form = "nothing"

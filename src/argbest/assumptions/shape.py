@@ -15,7 +15,7 @@ ROUNDING = 1e-9
 _NEGLIGIBLE = 0.01  # Of eps: a table's cells are often rounded.
 
 
-class Shape(Assumption):
+class Shape(Assumption[Problem]):
     """The means follow the arms' features. Its learner has its name."""
 
     is_shape = True

@@ -13,7 +13,7 @@ from argbest.core.sample import Estimates
 _ROUNDING = 1e-9
 
 
-class OneOfRows(Assumption):
+class OneOfRows(Assumption[Problem]):
     """The table lists every possibility."""
 
     form = "table"

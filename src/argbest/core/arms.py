@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,9 +10,6 @@ from numpy.typing import ArrayLike, NDArray
 from argbest.core.space import Space
 from argbest.errors import InputError, listed
 from argbest.exact import LARGEST
-
-if TYPE_CHECKING:
-    from argbest.core.assumption import Assumption
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -59,18 +56,6 @@ class Arms(Space):
 
     def mean_range(self) -> tuple[float, float] | None:
         return None
-
-    def assumption(self, stated: "Assumption | str | None", *, paired: bool) -> "Assumption":
-        from argbest.core.assumption import to_assumption  # It needs this module's types.
-
-        usual = "table" if self.has_truths and not paired else "nothing"
-        assumption = to_assumption(usual if stated is None else stated)
-        if assumption.uses_rows and not self.has_truths:
-            raise InputError(
-                f"`assume='{assumption}'` needs a table of means, and this is only a list of arms. "
-                "Give a table, or use `assume='nothing'`."
-            )
-        return assumption
 
     def __repr__(self) -> str:
         return f"Arms({listed(self.arms)})"

@@ -1,26 +1,23 @@
 """What every assumption answers, and how one is spelled. The built-in ones are in assumptions/."""
 
 import importlib
-import inspect
 import pkgutil
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
 from argbest.core.arms import Floats, Ints
 from argbest.core.sample import Estimates
-from argbest.errors import InputError, unknown
-
-if TYPE_CHECKING:
-    from argbest.core.problem import Problem
+from argbest.core.spelling import from_spelling
 
 _HOME = "assumptions"
-_KINDS: dict[str, type["Assumption"]] = {}
+_KINDS: dict[str, type["Assumption[Any]"]] = {}
+_Problem = TypeVar("_Problem")  # A problem holds its assumption, so it is not imported here.
 
 
-class Assumption(ABC):
+class Assumption(ABC, Generic[_Problem]):
     """What is known of the means. `str(assumption)` is its spelling.
 
     A subclass that sets `form`, such as "lipschitz:L", can be spelled so: the numbers go to its
@@ -40,15 +37,16 @@ class Assumption(ABC):
     """Whether it only supports a model, and rules out no means."""
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         if "form" in vars(cls):
             _KINDS[cls.form.partition(":")[0]] = cls
 
     @abstractmethod
-    def premise(self, problem: "Problem") -> str:
+    def premise(self, problem: _Problem) -> str:
         """Say it in plain words, to follow "provided that". It is empty if nothing is assumed."""
 
     @abstractmethod
-    def learner(self, problem: "Problem") -> str:
+    def learner(self, problem: _Problem) -> str:
         """Name the recommended learner.
 
         Args:
@@ -56,7 +54,7 @@ class Assumption(ABC):
         """
 
     @abstractmethod
-    def floor(self, problem: "Problem", rows: Ints) -> float | None:
+    def floor(self, problem: _Problem, rows: Ints) -> float | None:
         """Return the mean over these rows of a floor on expected pulls, if one is known.
 
         Args:
@@ -65,7 +63,7 @@ class Assumption(ABC):
         """
 
     @abstractmethod
-    def distances(self, problem: "Problem", means: Floats, enough: Floats) -> Floats:
+    def distances(self, problem: _Problem, means: Floats, enough: Floats) -> Floats:
         """Return the least tolerance under which each row of `means` is allowed.
 
         It may be overstated, but never across that row's entry in `enough`.
@@ -73,7 +71,7 @@ class Assumption(ABC):
 
     @abstractmethod
     def plausible_means(
-        self, problem: "Problem", found: Estimates, errors: Floats, rng: np.random.Generator
+        self, problem: _Problem, found: Estimates, errors: Floats, rng: np.random.Generator
     ) -> Floats | None:
         """Draw means that suit the results, whose averages have these standard errors.
 
@@ -81,7 +79,7 @@ class Assumption(ABC):
         """
 
     @abstractmethod
-    def contradiction(self, problem: "Problem", found: Estimates) -> str | None:
+    def contradiction(self, problem: _Problem, found: Estimates) -> str | None:
         """Say why no allowed means lie within the intervals, or return None.
 
         Args:
@@ -109,26 +107,20 @@ class Assumption(ABC):
         """Tell whether it is known to allow any one arm to be the only good one."""
         return self.is_empty
 
-    def tied_means(self, problem: "Problem", level: float) -> Floats:
-        """Return the allowed means nearest to a tie at this level, which is the hardest case."""
-        return np.full(len(problem.arms), level)
+    def tied_means(self, problem: _Problem, tie: Floats) -> Floats:
+        """Return the allowed means nearest to these equal ones, which are the hardest case."""
+        return tie
 
     def __str__(self) -> str:
         return self.form
 
 
-def to_assumption(assume: Assumption | str) -> Assumption:
+def to_assumption(assume: Assumption[Any] | str) -> Assumption[Any]:
     """Accept an assumption, or its spelling such as "lipschitz:2"."""
     if isinstance(assume, Assumption):
         return assume
-    name, *numbers = assume.split(":")
+    name = assume.partition(":")[0]
     built_in = [m.name for m in pkgutil.iter_modules([str(Path(__file__).parents[1] / _HOME)])]
     for module in [name] if name in built_in else [] if name in _KINDS else built_in:
         importlib.import_module(f"argbest.{_HOME}.{module}")
-    if name not in _KINDS:
-        raise unknown("assumption", assume, (kind.form for kind in _KINDS.values()))
-    try:
-        inspect.signature(_KINDS[name]).bind(*numbers)
-    except TypeError:
-        raise InputError(f"Write this assumption as {_KINDS[name].form}, not {assume!r}.") from None
-    return _KINDS[name](*numbers)
+    return from_spelling("assumption", assume, _KINDS)

@@ -5,7 +5,7 @@ import functools
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -16,9 +16,6 @@ from argbest.core.factor import Factor
 from argbest.core.table import Table
 from argbest.errors import InputError, about, listed, unknown
 from argbest.exact import to_float
-
-if TYPE_CHECKING:
-    from argbest.core.assumption import Assumption
 
 MAX_FACTORS = 50
 MAX_LISTED = 20_000
@@ -262,23 +259,6 @@ class Factors(Arms):
         size = f"{self.size:,.0f}" if self.is_listed else f"about {self.size:.3g}"
         size = "endless" if math.isinf(self.size) else size
         return f"{size} combinations of {listed(self.factors, MAX_FACTORS)}"
-
-    def assumption(self, stated: "Assumption | str | None", *, paired: bool) -> "Assumption":
-        from argbest.core.assumption import to_assumption
-
-        assumption = to_assumption("factors" if stated is None else stated)
-        if assumption.uses_rows:
-            raise InputError(
-                f"`assume={str(assumption)!r}` reads a table's rows, and not factors. Name the "
-                "arms with `arm=` in place of `factors=`, or use `assume='factors'`."
-            )
-        if not self.is_listed and (paired or assumption.kind not in ("factors", "nothing")):
-            needs = "Paired trials need" if paired else f"`assume={str(assumption)!r}` needs"
-            raise InputError(
-                f"{needs} a list of arms, and a space with a range or over {MAX_LISTED:,} "
-                "combinations has none. Give fewer levels."
-            )
-        return assumption
 
     def __repr__(self) -> str:
         return f"Factors({self.summary()})"

@@ -9,8 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from argbest.core.assumption import Assumption
-from argbest.core.in_class import InClass
 from argbest.core.space import Space
 from argbest.errors import InputError
 from argbest.exact import Number, to_float, to_fraction
@@ -72,11 +70,6 @@ class ImplicitClass(Space):
 
     def mean_range(self) -> tuple[float, float] | None:
         return self.bounds
-
-    def assumption(self, stated: Assumption | str | None, *, paired: bool) -> Assumption:
-        if stated is not None:
-            raise InputError(f"The class ({self.name}) is its own assumption. Drop `assume=`.")
-        return InClass(self.name, self.learner)
 
     def __repr__(self) -> str:
         return f"<{self.name}>"

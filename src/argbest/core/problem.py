@@ -3,13 +3,14 @@
 import copy
 import functools
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from argbest.core.arms import Arms, Bools, Floats, distinct_names, frozen
+from argbest.core.assumed import assumption_for
 from argbest.core.assumption import Assumption
-from argbest.core.factors import Factors, as_factors
+from argbest.core.factors import as_factors
 from argbest.core.filters import filtered
 from argbest.core.implicit import ImplicitClass
 from argbest.core.limit import Limit, read_limits
@@ -22,16 +23,18 @@ from argbest.core.questions.blocks import NEEDS_BOUNDS, read_over
 from argbest.core.questions.choice import OPTIONS, asked_question
 from argbest.core.questions.relative import read_eps
 from argbest.core.scores import Cells, known_scores, to_costs, to_prices
+from argbest.core.setting import Setting, table_of
 from argbest.core.table import Table, as_blocks
 from argbest.errors import InputError, about, unknown
 from argbest.exact import Number, to_count, to_flag, to_float, to_fraction
+from argbest.schema import PROBLEM
 
 MAX_BATCH = 100_000
 _LEAST_DELTA = 1e-100
 _FEWEST_REPEATS = 10  # For estimating the noise, unless every cell has one.
 
 
-class Problem:
+class Problem(Setting):
     """Find an arm within `eps` of the best, and be wrong with chance at most `delta`.
 
     Args:
@@ -81,7 +84,7 @@ class Problem:
         eps: Number,
         delta: Number = 0.05,
         noise: Noise | str | Mapping[str, Noise | str] | Iterable[str] | None = None,
-        assume: Assumption | str | None = None,
+        assume: Assumption[Any] | str | None = None,
         minimize: bool = False,
         tolerance: Number = 0,
         batch: int = 1,
@@ -137,7 +140,7 @@ class Problem:
         usual = "nothing" if self.question.learner and self.is_listed else None
         with about("assume"):
             assumed = usual if assume is None else self._stated
-            self.assumption = self.source.assumption(assumed, paired=bool(self.blocks))
+            self.assumption = assumption_for(self.source, assumed, paired=bool(self.blocks))
         self.question.check(self)
         self._check_numbers()
         self._check_source()
@@ -146,24 +149,13 @@ class Problem:
         with about("cost"):
             self.costs = None if cost is None else to_costs(cost, self.arms, self.blocks)
 
-    def replace(self, **changes: Any) -> "Problem":
+    def replace(self, **changes: Any) -> Self:
         """Return a copy with some of the constructor's arguments changed.
 
         Args:
             **changes: Arguments of `Problem`, with their new values.
         """
-        names = (
-            "source",
-            "minimize",
-            "tolerance",
-            "batch",
-            "intercept",
-            "blocks",
-            "cell_noise",
-            "median",
-            "over",
-            "known",
-        )
+        names = (*PROBLEM, "source", "blocks", "median", "over", "known")
         given: dict[str, Any] = {name: getattr(self, name) for name in names}
         given["assume"] = "nothing" if self.assumption.is_empty else self._stated  # Table or not.
         eps = f"{100 * self.relative_eps}%" if self.relative_eps else self.exact_eps
@@ -175,12 +167,7 @@ class Problem:
             given["noise"] = {name: noise for name, noise in given["noise"].items() if name in kept}
         if changes.get("noise") is not None:
             changes["noise"] = _updated(given["noise"], read_noises(changes["noise"]))
-        return Problem(**given | changes)
-
-    @property
-    def kind(self) -> str:
-        """The assumption's name."""
-        return self.assumption.kind
+        return Problem(**given | changes)  # type: ignore[return-value]
 
     @property
     def lipschitz(self) -> float | None:
@@ -188,43 +175,16 @@ class Problem:
         return getattr(self.assumption, "slope", None)
 
     @property
-    def is_listed(self) -> bool:
-        """Whether the arms can be listed."""
-        return self.source.is_listed
-
-    @property
-    def has_table(self) -> bool:
-        """Whether the source has rows of means."""
-        return self.source.is_listed and self.source.has_truths
-
-    @property
     def is_approximate(self) -> bool:
         """Whether a guarantee would rest on the central limit theorem, for want of a noise."""
         unknown = any(outcome.noise.is_approximate for outcome in self.outcomes)
         return unknown and self.question.rests_on_noise
-
-    @property
-    def table(self) -> Table:
-        """The table, for work that needs means."""
-        if (table := _table_of(self.source)) is None:
-            raise InputError("This needs a table of means, and the problem has none.")
-        return table
-
-    @property
-    def factors(self) -> Factors | None:
-        """The source, if it is a space of factors."""
-        return self.source if isinstance(self.source, Factors) else None
 
     def _blind(self) -> "Problem":
         """Return the problem as a learner may see it: without a space's hidden truth."""
         if self.factors is None or self.factors.truths is None:
             return self
         return self.replace(source=self.factors.having(truths=None))
-
-    @property
-    def arms(self) -> tuple[Any, ...]:
-        """The arms' names."""
-        return self.source.names()
 
     @functools.cached_property
     def features(self) -> Floats:
@@ -410,16 +370,10 @@ def _as_source(source: Any) -> Arms | ImplicitClass:
     return Table(source) if nested or getattr(source, "ndim", 0) == 2 else Arms(source)
 
 
-def _table_of(source: Arms | ImplicitClass) -> Table | None:
-    if isinstance(source, Factors):
-        return source.truths
-    return source if isinstance(source, Table) else None
-
-
 def _estimated_noise(source: Arms | ImplicitClass) -> Noise:
     """Pool the variance of the replicates about their cells' means."""
     why = ""
-    if (table := _table_of(source)) is not None and (lines := table.replicates) is not None:
+    if (table := table_of(source)) is not None and (lines := table.replicates) is not None:
         cells = lines.scenario * len(table.arms) + lines.arm
         freedom = len(cells) - len(np.unique(cells))
         squares = float(np.sum((lines.value - table.means.ravel()[cells]) ** 2))

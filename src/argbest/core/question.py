@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -13,11 +13,9 @@ from argbest.core.limit import Limit
 from argbest.core.outcome import Outcome
 from argbest.core.rounding import reaches
 from argbest.core.sample import Estimates
+from argbest.core.setting import Setting
 from argbest.errors import InputError, listed, unknown
 from argbest.jit import allocating
-
-if TYPE_CHECKING:
-    from argbest.core.problem import Problem
 
 State = Literal["running", "certified", "stopped", "misfit", "exhausted"]
 
@@ -66,7 +64,7 @@ class Question(ABC):
             SPELLED[cls.form.partition(":")[0]] = cls
 
     @abstractmethod
-    def goal(self, problem: "Problem") -> str:
+    def goal(self, problem: Setting) -> str:
         """Say what a right answer is, to follow "the answer is".
 
         Args:
@@ -136,26 +134,26 @@ class Question(ABC):
             )
         return {outcome.name: outcome.check(found[outcome.name]) for outcome in self.measures}
 
-    def exact(self, problem: "Problem", means: Floats) -> tuple[int, ...]:
+    def exact(self, problem: Setting, means: Floats) -> tuple[int, ...]:
         """Return the answer if these were the means, as the user sees them. NaN is untried."""
         values = np.where(np.isnan(means), -np.inf, upward(problem, means))
         size = 0.0 if self.control is None else np.nan_to_num(means[self.control])
         return tuple(int(arm) for arm in self.propose(values, margin(problem, size)))
 
-    def guess(self, problem: "Problem", found: Estimates) -> tuple[int, ...]:
+    def guess(self, problem: Setting, found: Estimates) -> tuple[int, ...]:
         """Answer from the averages alone."""
         means = np.where(found.trials > 0, found.mean, np.nan)
         return self.exact(problem, means) if found.trials.any() else ()
 
-    def good(self, problem: "Problem") -> Bools:
+    def good(self, problem: Setting) -> Bools:
         """Mark, in each row of the table, the arms that a right answer may hold."""
         return self.rights(problem, problem.table.means).may
 
-    def rights(self, problem: "Problem", means: Floats, rivals: Bools | None = None) -> Any:
+    def rights(self, problem: Setting, means: Floats, rivals: Bools | None = None) -> Any:
         """Return what judges answers in each row of these means, where only the `rivals` count."""
         return _ClaimedRights(self, problem, means, rivals)
 
-    def rivals(self, problem: "Problem", means: Floats, arms: tuple[int, ...]) -> Iterator[Floats]:
+    def rivals(self, problem: Setting, means: Floats, arms: tuple[int, ...]) -> Iterator[Floats]:
         """Yield rows of means, near these, at the edge of those where this answer is wrong."""
         return iter(())
 
@@ -163,7 +161,7 @@ class Question(ABC):
         """Return how many answers there are among this many arms, and each, if they are known."""
         return math.inf, iter(())
 
-    def hardest(self, problem: "Problem", level: float) -> Floats:
+    def hardest(self, problem: Setting, level: float) -> Floats:
         """Return the means, at or near this level, that are hardest to answer for."""
         return np.full(len(problem.arms), level)
 
@@ -171,7 +169,7 @@ class Question(ABC):
         """Return the answer that `shortfall` speaks of, when this one is given."""
         return answer
 
-    def shortfall(self, problem: "Problem", found: Estimates, arms: tuple[int, ...]) -> float:
+    def shortfall(self, problem: Setting, found: Estimates, arms: tuple[int, ...]) -> float:
         """Return the least eps at which this answer is right for all means within the intervals."""
         low, high = (np.append(ends, 0.0) for ends in found.upward(problem.minimize))
         answer = np.array(self.bounded(arms), dtype=np.int64)
@@ -187,7 +185,7 @@ class Question(ABC):
         """Word a `shortfall`, as a clause about the answer."""
         return f"that answer is right for an eps of {most:g}"
 
-    def default_learner(self, problem: "Problem") -> str | None:
+    def default_learner(self, problem: Setting) -> str | None:
         """Return the learner to recommend, or None to leave that to the assumption."""
         return "contest"
 
@@ -195,17 +193,17 @@ class Question(ABC):
         """Refuse a built-in learner that answers another question."""
         require_among(self, name, ("contest",))
 
-    def check(self, problem: "Problem") -> None:
+    def check(self, problem: Setting) -> None:
         """Refuse a space, assumption or noise under which it cannot be answered."""
         if not problem.is_listed:
             raise InputError(f"Asking {self.flag} needs a table or a list of arms.")
 
-    def premise(self, problem: "Problem") -> str:
+    def premise(self, problem: Setting) -> str:
         """Say what a guarantee takes for granted of the trials."""
         return problem.noise.describe()
 
     def summary(
-        self, problem: "Problem", rewards: Floats, stopped: Bools, chance: float
+        self, problem: Setting, rewards: Floats, stopped: Bools, chance: float
     ) -> tuple[float, float, float, float]:
         """Return one arm's estimate, its rewards' spread, and an interval's two ends.
 
@@ -241,7 +239,7 @@ class Shortlist(Question):
     def rule(self) -> Any:
         return _ShortlistRule(self.count)  # type: ignore[call-arg]
 
-    def shortfall(self, problem: "Problem", found: Estimates, arms: tuple[int, ...]) -> float:
+    def shortfall(self, problem: Setting, found: Estimates, arms: tuple[int, ...]) -> float:
         low, high = found.upward(problem.minimize)
         rival, own = np.delete(high, arms).max(initial=-np.inf), low[list(arms)].min(initial=np.inf)
         return float(rival - own) if rival > own else 0.0
@@ -259,22 +257,22 @@ class BestArm(Shortlist):
 
     selects_one = True
 
-    def goal(self, problem: "Problem") -> str:
+    def goal(self, problem: Setting) -> str:
         return f"within {size} of the best" if (size := margin_text(problem)) else "the best"
 
-    def good(self, problem: "Problem") -> Bools:
+    def good(self, problem: Setting) -> Bools:
         return problem.table.good(problem.exact_eps, minimize=problem.minimize)
 
     def short_by(self, most: float) -> str:
         return f"it is within {most:g} of the best"
 
-    def default_learner(self, problem: "Problem") -> str | None:
+    def default_learner(self, problem: Setting) -> str | None:
         return self.learner
 
     def require_learner(self, name: str) -> None:
         pass
 
-    def check(self, problem: "Problem") -> None:
+    def check(self, problem: Setting) -> None:
         pass
 
     def stored(self) -> dict[str, Any]:
@@ -285,7 +283,7 @@ class _ClaimedRights:
     """Takes an answer to be right when its claims are true. Others may be right too."""
 
     def __init__(
-        self, question: Question, problem: "Problem", means: Floats, rivals: Bools | None
+        self, question: Question, problem: Setting, means: Floats, rivals: Bools | None
     ) -> None:
         self._question, self._problem = question, problem
         self._values = np.pad(upward(problem, means), ((0, 0), (0, 1)))  # The last is ZERO's.
@@ -321,17 +319,17 @@ def clauses(claims: Sequence[Claim]) -> Iterator[Sequence[Claim]]:
             start = at
 
 
-def upward(problem: "Problem", means: Floats | None = None) -> Floats:
+def upward(problem: Setting, means: Floats | None = None) -> Floats:
     """Return these means, or the table's, with larger ones better."""
     return (problem.table.means if means is None else means) * (-1 if problem.minimize else 1)
 
 
-def margin(problem: "Problem", size: Any) -> Any:
+def margin(problem: Setting, size: Any) -> Any:
     """Return eps in the rewards' units. One in percent is that share of this size."""
     return float(problem.relative_eps) * np.abs(size) if problem.relative_eps else problem.eps
 
 
-def margin_text(problem: "Problem") -> str:
+def margin_text(problem: Setting) -> str:
     """Write eps as the user did, or nothing if it is 0."""
     if problem.relative_eps:
         return f"{float(100 * problem.relative_eps):g}%"

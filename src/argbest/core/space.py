@@ -3,10 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from argbest.core.assumption import Assumption
+from typing import Any
 
 
 class Space(ABC):
@@ -44,7 +41,3 @@ class Space(ABC):
     @abstractmethod
     def mean_range(self) -> tuple[float, float] | None:
         """Return the least and largest of the means that it knows, if it knows any."""
-
-    @abstractmethod
-    def assumption(self, stated: "Assumption | str | None", *, paired: bool) -> "Assumption":
-        """Return the stated assumption or the usual one, or refuse one that cannot apply."""

@@ -174,7 +174,8 @@ def make_world(
 
 def _outcome_world(problem: Problem, scale: Scale, law: str | None) -> tuple[World, Judge, str]:
     """An outcome with a noise of its own follows that noise's usual law."""
-    truths, (chosen, wording) = outcome_truths(problem), choose_law(problem, law)
+    truths = outcome_truths(problem, problem.question.limits)
+    chosen, wording = choose_law(problem, law)
     laws = [
         chosen
         if outcome.noise == problem.noise

@@ -121,7 +121,7 @@ def tied_under_shape(problem: Problem) -> Problem | None:
     if problem.eps == 0 and not problem.noise.is_exact:
         return None  # There is no worst case.
     low, high = problem.noise.bounds or (0.0, 0.0)
-    means = problem.assumption.tied_means(problem, (low + high) / 2)
+    means = problem.assumption.tied_means(problem, np.full(len(problem.arms), (low + high) / 2))
     if not low <= means.min() <= means.max() <= high:
         return None
     table = Table([means], arms=problem.arms, scenarios=["all tied"], features=problem.features)

@@ -1,17 +1,15 @@
 """The best average over a fixed set of blocks. docs/proofs/blocks.md has the argument."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from argbest.core.arms import Bools, Floats
 from argbest.core.question import BestArm
+from argbest.core.setting import Setting
 from argbest.errors import InputError, unknown
 from argbest.results import counted
-
-if TYPE_CHECKING:
-    from argbest.core.problem import Problem
 
 _SCOPES = ("population", "blocks")
 _STAKES = np.array([0.9, 0.75, *(0.5 ** np.arange(1, 12))])
@@ -30,10 +28,10 @@ class BestOverBlocks(BestArm):
     def is_claimed(self) -> bool:
         return False
 
-    def goal(self, problem: "Problem") -> str:
+    def goal(self, problem: Setting) -> str:
         return f"{super().goal(problem)} over these {counted(len(problem.blocks or ()), 'block')}"
 
-    def check(self, problem: "Problem") -> None:
+    def check(self, problem: Setting) -> None:
         if problem.blocks is None:
             raise InputError(
                 "--over blocks needs the blocks. Name their column with --block, or list them "
@@ -48,14 +46,14 @@ class BestOverBlocks(BestArm):
                 "assume",
             )
 
-    def premise(self, problem: "Problem") -> str:
+    def premise(self, problem: Setting) -> str:
         low, high = problem.noise.bounds or (0, 1)
         return (
             f"scores lie between {low:g} and {high:g}, and do not depend on when they are asked for"
         )
 
     def summary(
-        self, problem: "Problem", rewards: Floats, stopped: Bools, chance: float
+        self, problem: Setting, rewards: Floats, stopped: Bools, chance: float
     ) -> tuple[float, float, float, float]:
         """The interval is for blocks met in a uniformly random order."""
         (low, high), blocks = problem.noise.bounds or (0, 1), len(problem.blocks or ())

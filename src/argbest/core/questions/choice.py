@@ -1,7 +1,7 @@
 """Which question a problem's options ask, and which of a question's parts combine."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from argbest.core.limit import Limit
 from argbest.core.noise import Noise
@@ -12,14 +12,13 @@ from argbest.core.questions.median import BestMedian
 from argbest.core.questions.relative import RelativeBest
 from argbest.core.questions.sets import Above, Control, Top
 from argbest.core.questions.share import TopShare
+from argbest.core.setting import Setting
 from argbest.core.spelling import from_spelling
 from argbest.errors import InputError, about, unknown
 from argbest.exact import to_count, to_float, to_fraction
+from argbest.schema import QUESTION
 
-if TYPE_CHECKING:
-    from argbest.core.problem import Problem
-
-OPTIONS = ("top", "top_share", "control", "above", "question", "limit")
+OPTIONS = (*(key for key in QUESTION if key not in ("median", "over")), "question")
 """The arguments of `Problem` that ask for something other than the best arm."""
 
 LIMIT, PERCENT, MEDIAN, OVER = PARTS = ("--limit", "an --eps in percent", "--median", "--over")
@@ -35,7 +34,7 @@ SUPPORTED: Mapping[str, tuple[tuple[str, ...], ...]] = {
 
 
 def asked_question(
-    problem: "Problem", limits: tuple[Limit, ...], noises: Mapping[str, Noise], **given: Any
+    problem: Setting, limits: tuple[Limit, ...], noises: Mapping[str, Noise], **given: Any
 ) -> Question:
     """Return the question, or refuse options that do not combine."""
     asked = {key: value for key, value in given.items() if value is not None}
@@ -67,7 +66,7 @@ def _require_supported(selections: list[str], parts: list[str]) -> None:
             raise InputError(f"{part} cannot be combined with {other}. {mend}")
 
 
-def _selection(problem: "Problem", key: str, value: Any) -> Question:
+def _selection(problem: Setting, key: str, value: Any) -> Question:
     match key:
         case "top":
             return Top(to_count(value, "--top"))
@@ -80,7 +79,7 @@ def _selection(problem: "Problem", key: str, value: Any) -> Question:
     return value if isinstance(value, Question) else from_spelling("question", value, SPELLED)
 
 
-def _control(problem: "Problem", name: Any) -> Control:
+def _control(problem: Setting, name: Any) -> Control:
     if not problem.is_listed:
         raise InputError("--control needs a table or a list of arms.")
     if (space := problem.factors) is not None:

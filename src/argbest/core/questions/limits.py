@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,10 +13,8 @@ from argbest.core.noise import Noise
 from argbest.core.outcome import Outcome
 from argbest.core.question import Question, clauses, require_among
 from argbest.core.sample import Estimates
+from argbest.core.setting import Setting
 from argbest.errors import InputError, listed
-
-if TYPE_CHECKING:
-    from argbest.core.problem import Problem
 
 _ROUNDING = 4e-12  # Of a limit's value: the slack that lets an exact result meet it by a hair.
 
@@ -64,7 +62,7 @@ class Limited(Question):
         ends, clear = (ZERO, arm)[:: limit.side], outcome.eps / 4 * outcome.noise.is_exact
         return Claim(ends[0], ends[1], clear - limit.side * limit.value, False, risk, number)
 
-    def goal(self, problem: "Problem") -> str:
+    def goal(self, problem: Setting) -> str:
         met = " and ".join(
             f"{limit._replace(slack=0)}{f' (to within {limit.slack:g})' * bool(limit.slack)}"
             for limit in self.limits
@@ -76,47 +74,47 @@ class Limited(Question):
             return self.base.advice(names)
         return f"no arm meets {listed(self.limits)}"
 
-    def rights(self, problem: "Problem", means: Floats, rivals: Bools | None = None) -> Any:
-        pairs = list(zip(self.limits, outcome_truths(problem), strict=True))
+    def rights(self, problem: Setting, means: Floats, rivals: Bools | None = None) -> Any:
+        pairs = list(zip(self.limits, outcome_truths(problem, self.limits), strict=True))
         met = np.all([limit.is_met(truth) for limit, truth in pairs], axis=0)
         near = np.all([limit.is_met(truth, limit.slack) for limit, truth in pairs], axis=0)
         if self.control is not None:
             met[:, self.control] = near[:, self.control] = True
         return self.base.rights(problem, means, met).among(near)
 
-    def hardest(self, problem: "Problem", level: float) -> Floats:
+    def hardest(self, problem: Setting, level: float) -> Floats:
         return self.base.hardest(problem, level)
 
     def bounded(self, answer: tuple[int, ...]) -> tuple[int, ...]:
         return self.base.bounded(answer)
 
-    def guess(self, problem: "Problem", found: Estimates) -> tuple[int, ...]:
+    def guess(self, problem: Setting, found: Estimates) -> tuple[int, ...]:
         """Rewards alone do not say which arms meet the limits."""
         return () if self.control is None else (self.control,)
 
-    def shortfall(self, problem: "Problem", found: Estimates, arms: tuple[int, ...]) -> float:
+    def shortfall(self, problem: Setting, found: Estimates, arms: tuple[int, ...]) -> float:
         return math.inf
 
     def short_by(self, most: float) -> str:
         return f"{self.base.short_by(most)}, among the arms that meet the limits"
 
-    def default_learner(self, problem: "Problem") -> str:
+    def default_learner(self, problem: Setting) -> str:
         return "surrogate" if self._is_modelled(problem) else "contest"
 
     def require_learner(self, name: str) -> None:
         require_among(self, name, ("contest", "surrogate")[: 1 + self.base.selects_one])
 
-    def check(self, problem: "Problem") -> None:
+    def check(self, problem: Setting) -> None:
         if not self._is_modelled(problem):
             super().check(problem)
         if self.base.learner is None:
             self.base.check(problem)
 
-    def _is_modelled(self, problem: "Problem") -> bool:
+    def _is_modelled(self, problem: Setting) -> bool:
         plain = self.base.selects_one and not (problem.blocks or problem.relative_eps)
         return plain and problem.assumption.is_modelled
 
-    def premise(self, problem: "Problem") -> str:
+    def premise(self, problem: Setting) -> str:
         noises = {outcome.name: outcome.noise for outcome in self.measures}
         alike = [name for name, noise in noises.items() if noise == problem.noise]
         own = [f"for {k}, {noise.describe()}" for k, noise in noises.items() if k not in alike]
@@ -127,15 +125,15 @@ class Limited(Question):
         return self.base.stored() | {"limit": [str(limit) for limit in self.limits]}
 
 
-def outcome_truths(problem: "Problem") -> Floats:
+def outcome_truths(problem: Setting, limits: tuple[Limit, ...]) -> Floats:
     """Return each limit's true outcome, by row and arm."""
-    for name in set(problem.question.outcomes) - set(problem.source.outcomes):
+    for name in {limit.column for limit in limits} - set(problem.source.outcomes):
         raise InputError(
             f"The table holds no outcome {name!r}, so it cannot stand in for trials. Correct "
             f"--limit, or in Python read it with read_table(..., outcomes={name!r}).",
             "limit",
         )
-    return np.array([problem.source.outcomes[limit.column] for limit in problem.question.limits])
+    return np.array([problem.source.outcomes[limit.column] for limit in limits])
 
 
 def _outcome(limit: Limit, noise: Noise) -> Outcome:

@@ -1,7 +1,7 @@
 """An arm whose median is near the best median. docs/proofs/medians.md has the argument."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -9,11 +9,10 @@ from argbest.core.arms import Bools, Floats
 from argbest.core.noise.unknown import AnyNoise
 from argbest.core.questions.relative import RelativeBest
 from argbest.core.questions.signs import median_interval
+from argbest.core.setting import Setting
 from argbest.core.table import Table
 
-if TYPE_CHECKING:
-    from argbest.core.problem import Problem
-
+_Problem = TypeVar("_Problem", bound=Setting)
 _SD_PER_DEVIATION = 1.4826  # A normal's sd, over its median absolute deviation.
 
 
@@ -39,17 +38,17 @@ class BestMedian(RelativeBest):
     def is_claimed(self) -> bool:
         return False
 
-    def goal(self, problem: "Problem") -> str:
+    def goal(self, problem: Setting) -> str:
         return f"{super().goal(problem)} by its median"
 
-    def good(self, problem: "Problem") -> Bools:
+    def good(self, problem: Setting) -> Bools:
         return super().good(of_medians(problem))
 
-    def premise(self, problem: "Problem") -> str:
+    def premise(self, problem: Setting) -> str:
         return AnyNoise().describe()
 
     def summary(
-        self, problem: "Problem", rewards: Floats, stopped: Bools, chance: float
+        self, problem: Setting, rewards: Floats, stopped: Bools, chance: float
     ) -> tuple[float, float, float, float]:
         median = float(np.median(rewards))
         sd = _SD_PER_DEVIATION * float(np.median(np.abs(rewards - median)))
@@ -63,7 +62,7 @@ class BestMedian(RelativeBest):
         return {"median": True}
 
 
-def of_medians(problem: "Problem") -> "Problem":
+def of_medians(problem: _Problem) -> _Problem:
     """Return the problem with the median of each cell's lines as that cell. Blocks weigh alike."""
     table = problem.table
     if (lines := table.replicates) is None:

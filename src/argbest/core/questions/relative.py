@@ -2,18 +2,15 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from argbest.core.arms import Bools
 from argbest.core.question import BestArm, require_among
+from argbest.core.setting import Setting
 from argbest.core.table import TIE_SLACK
 from argbest.errors import InputError
 from argbest.exact import Number, to_fraction
-
-if TYPE_CHECKING:
-    from argbest.core.problem import Problem
 
 
 def read_eps(eps: Number) -> tuple[Fraction, Fraction]:
@@ -41,14 +38,14 @@ class RelativeBest(BestArm):
     def learner(self) -> str:
         return "relative-race"
 
-    def good(self, problem: "Problem") -> Bools:
+    def good(self, problem: Setting) -> Bools:
         if not self.share:
             return super().good(problem)
         values = problem.table.means * (-1 if problem.minimize else 1)
         best = np.fmax.reduce(values, axis=1, keepdims=True)
         return np.asarray(best - values <= (float(self.share) + TIE_SLACK) * np.abs(best))
 
-    def check(self, problem: "Problem") -> None:
+    def check(self, problem: Setting) -> None:
         if not problem.is_listed:
             raise InputError(f"{self.flag} needs a table or a list of arms.")
         if not problem.assumption.is_empty:

@@ -7,7 +7,7 @@ import itertools
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,11 +22,9 @@ from argbest.core.question import (
     upward,
 )
 from argbest.core.rounding import reaches
+from argbest.core.setting import Setting
 from argbest.errors import InputError, listed
 from argbest.jit import allocating, jitable
-
-if TYPE_CHECKING:
-    from argbest.core.problem import Problem
 
 MAX_ARMS = 2000
 """Without a model, these questions compare arms in pairs, and take no more than this."""
@@ -72,7 +70,7 @@ class Rights(NamedTuple):
 class SetQuestion(Question):
     """A question that the learners of tables, past cases and factors serve too."""
 
-    def default_learner(self, problem: "Problem") -> str:
+    def default_learner(self, problem: Setting) -> str:
         """Use the assumption's learner where it serves the question, and else assume nothing."""
         unserved = problem.blocks or problem.tolerance or problem.relative_eps
         if problem.assumption.rows_are_truths:
@@ -96,14 +94,14 @@ class Top(Shortlist, SetQuestion):
     def flag(self) -> str:
         return f"--top {self.count}"
 
-    def goal(self, problem: "Problem") -> str:
+    def goal(self, problem: Setting) -> str:
         near = f"within {size} of" if (size := margin_text(problem)) else "among"
         return f"a shortlist with every arm {near} the top {self.count:,}"
 
     def advice(self, names: list[object]) -> str:
         return f"shortlist {listed(names, 30)}"
 
-    def rights(self, problem: "Problem", means: Floats, rivals: Bools | None = None) -> Rights:
+    def rights(self, problem: Setting, means: Floats, rivals: Bools | None = None) -> Rights:
         values = upward(problem, means)
         rivals = np.ones(values.shape, dtype=np.bool_) if rivals is None else rivals
         worst = values.min(axis=1, keepdims=True)
@@ -115,7 +113,7 @@ class Top(Shortlist, SetQuestion):
     def answers(self, arms: int) -> tuple[int, Iterator[tuple[int, ...]]]:
         return math.comb(arms, self.count), itertools.combinations(range(arms), self.count)
 
-    def rivals(self, problem: "Problem", means: Floats, arms: tuple[int, ...]) -> Iterator[Floats]:
+    def rivals(self, problem: Setting, means: Floats, arms: tuple[int, ...]) -> Iterator[Floats]:
         values, eps = upward(problem, means), problem.eps
         for member, other in itertools.product(arms, set(range(len(values))) - set(arms)):
             above = [other, *(arm for arm in arms if arm != member)]
@@ -125,7 +123,7 @@ class Top(Shortlist, SetQuestion):
             moved[:, [member]] = np.minimum(values[member], levels)
             yield upward(problem, moved)
 
-    def check(self, problem: "Problem") -> None:
+    def check(self, problem: Setting) -> None:
         if problem.factors is None or problem.relative_eps:
             super().check(problem)
         if problem.is_listed and self.count > len(problem.arms):
@@ -164,7 +162,7 @@ class Control(SetQuestion):
         risk = 1 / max(2 * (len(others) - 1), 1)
         return [Claim(answer[0], self.control, 0.0, False, risk, 0, False)]
 
-    def goal(self, problem: "Problem") -> str:
+    def goal(self, problem: Setting) -> str:
         lead = f"leads it by more than {size}" if (size := margin_text(problem)) else "is better"
         return f"better than {self.name}, or {self.name} itself only if no arm {lead},"
 
@@ -173,7 +171,7 @@ class Control(SetQuestion):
             return f"keep {self.name}, which no arm leads by enough to matter"
         return f"choose {names[0]}, which is better than {self.name}"
 
-    def rights(self, problem: "Problem", means: Floats, rivals: Bools | None = None) -> Rights:
+    def rights(self, problem: Setting, means: Floats, rivals: Bools | None = None) -> Rights:
         values = upward(problem, means)
         own = values[:, [self.control]]
         may, held = values > own, reaches(own + margin(problem, own), values)
@@ -183,7 +181,7 @@ class Control(SetQuestion):
     def answers(self, arms: int) -> tuple[int, Iterator[tuple[int, ...]]]:
         return arms, itertools.combinations(range(arms), 1)
 
-    def rivals(self, problem: "Problem", means: Floats, arms: tuple[int, ...]) -> Iterator[Floats]:
+    def rivals(self, problem: Setting, means: Floats, arms: tuple[int, ...]) -> Iterator[Floats]:
         values, kept = upward(problem, means), arms == (self.control,)
         for other in set(range(len(values))) - {self.control} if kept else arms:
             lead = problem.eps * kept
@@ -192,7 +190,7 @@ class Control(SetQuestion):
             moved[:, [self.control]], moved[:, [other]] = levels, levels + lead
             yield upward(problem, moved)
 
-    def hardest(self, problem: "Problem", level: float) -> Floats:
+    def hardest(self, problem: Setting, level: float) -> Floats:
         """Half way between "better" and "not by enough to matter"."""
         means = super().hardest(problem, level)
         means[self.control] -= problem.eps / 2 * (-1 if problem.minimize else 1)
@@ -205,7 +203,7 @@ class Control(SetQuestion):
     def short_by(self, most: float) -> str:
         return f"no arm leads {self.name} by more than {most:g}"
 
-    def check(self, problem: "Problem") -> None:
+    def check(self, problem: Setting) -> None:
         super().check(problem)
         if len(problem.arms) < 2:
             raise InputError("--control needs another arm to compare it with.", "control")
@@ -246,7 +244,7 @@ class Above(SetQuestion):
         found = [Claim(arm, ZERO, bar, True, risk, 0, False) for arm in upper]
         return found + [Claim(ZERO, arm, -bar, True, risk, 0, False) for arm in lower]
 
-    def goal(self, problem: "Problem") -> str:
+    def goal(self, problem: Setting) -> str:
         near = f", but for those within {size} of it," if (size := margin_text(problem)) else ""
         return f"exactly the arms above {self.threshold:g}{near}"
 
@@ -255,7 +253,7 @@ class Above(SetQuestion):
             return f"no arm is above {self.threshold:g}"
         return f"above {self.threshold:g} {'is' if len(names) == 1 else 'are'} {listed(names, 30)}"
 
-    def rights(self, problem: "Problem", means: Floats, rivals: Bools | None = None) -> Rights:
+    def rights(self, problem: Setting, means: Floats, rivals: Bools | None = None) -> Rights:
         eps = margin(problem, self.threshold)
         may = reaches(means + eps, self.threshold)
         must = ~reaches(eps - means, -self.threshold) & (True if rivals is None else rivals)
@@ -265,13 +263,13 @@ class Above(SetQuestion):
         sizes = (itertools.combinations(range(arms), size) for size in range(arms + 1))
         return 2**arms, itertools.chain.from_iterable(sizes)
 
-    def rivals(self, problem: "Problem", means: Floats, arms: tuple[int, ...]) -> Iterator[Floats]:
+    def rivals(self, problem: Setting, means: Floats, arms: tuple[int, ...]) -> Iterator[Floats]:
         moved = np.tile(means, (len(means), 1))
         sides = np.where(np.isin(np.arange(len(means)), arms), -1, 1)
         np.fill_diagonal(moved, self.threshold + sides * problem.eps)
         yield moved
 
-    def hardest(self, problem: "Problem", level: float) -> Floats:
+    def hardest(self, problem: Setting, level: float) -> Floats:
         return super().hardest(problem, self.threshold)
 
     def stored(self) -> dict[str, Any]:
@@ -286,7 +284,7 @@ class _AboveRule(NamedTuple):
     claims = Above.claims  # type: ignore[misc]
 
 
-def listing(problem: "Problem", answers: Iterable[tuple[int, ...]]) -> tuple[Bools, Bools]:
+def listing(problem: Setting, answers: Iterable[tuple[int, ...]]) -> tuple[Bools, Bools]:
     """Return these answers as masks over the arms, and which of them is right in each row."""
     arms, rights = (
         np.arange(len(problem.arms)),

@@ -3,18 +3,16 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from argbest.core.arms import Bools
-from argbest.core.question import BestArm, upward
+from argbest.core.question import BestArm, Question, upward
 from argbest.core.rounding import reaches
 from argbest.core.sample import Estimates
+from argbest.core.setting import Setting
 from argbest.errors import InputError
-
-if TYPE_CHECKING:
-    from argbest.core.problem import Problem
 
 
 @dataclass(frozen=True)
@@ -24,13 +22,13 @@ class TopShare(BestArm):
     share: Fraction
 
     @classmethod
-    def of(cls, problem: "Problem") -> "TopShare":
-        """Return the problem's question, or refuse another."""
-        if not isinstance(problem.question, cls):
+    def of(cls, question: Question) -> "TopShare":
+        """Return this question, or refuse another."""
+        if not isinstance(question, cls):
             raise InputError(
                 "The learner top-share needs a share of the arms: add --top-share 0.05."
             )
-        return problem.question
+        return question
 
     def size(self, arms: int) -> int:
         """Return how many of so many arms the best share holds."""
@@ -40,16 +38,16 @@ class TopShare(BestArm):
     def is_claimed(self) -> bool:
         return False
 
-    def goal(self, problem: "Problem") -> str:
+    def goal(self, problem: Setting) -> str:
         near = f"within {problem.eps:g} of" if problem.eps else "among"
         return f"{near} the best {float(100 * self.share):g}% of the arms"
 
-    def good(self, problem: "Problem") -> Bools:
+    def good(self, problem: Setting) -> Bools:
         values = upward(problem)
         last = -np.sort(-values, axis=1)[:, [self.size(values.shape[1]) - 1]]
         return reaches(values + problem.eps, last)
 
-    def shortfall(self, problem: "Problem", found: Estimates, arms: tuple[int, ...]) -> float:
+    def shortfall(self, problem: Setting, found: Estimates, arms: tuple[int, ...]) -> float:
         if not problem.is_listed:
             return math.inf
         low, high = found.upward(problem.minimize)
@@ -59,7 +57,7 @@ class TopShare(BestArm):
     def short_by(self, most: float) -> str:
         return f"it is within {most:g} of the best {float(100 * self.share):g}%"
 
-    def default_learner(self, problem: "Problem") -> str:
+    def default_learner(self, problem: Setting) -> str:
         return "top-share"
 
     def require_learner(self, name: str) -> None:
@@ -69,7 +67,7 @@ class TopShare(BestArm):
                 "learner",
             )
 
-    def check(self, problem: "Problem") -> None:
+    def check(self, problem: Setting) -> None:
         if not 0 < self.share <= 1:
             raise InputError(
                 f"--top-share is a share of the arms, above 0 and at most 1, not "

@@ -158,7 +158,8 @@ def _require_values(space: Factors, needed: int) -> None:
 
 def prepare(problem: Problem) -> Prepared:
     """Size the sample, and the race among it."""
-    question, space, exact = TopShare.of(problem), problem.factors, problem.noise.is_exact
+    question = TopShare.of(problem.question)
+    space, exact = problem.factors, problem.noise.is_exact
     arms = None if not problem.is_listed else int(space.size) if space else len(problem.arms)
     chance = problem.exact_delta / (1 if exact else 2)
     if (drawn := sample_size(question, arms, float(chance))) > MAX_DRAWN:
