@@ -44,6 +44,7 @@ ADVICE = {
     "`Study.open`": Advice("`argbest status`, `argbest ask`"),
     "`Factors({NAME: LEVELS})`": Advice("--factor NAME=a,b,c", "“Factors”"),
     "`describe={NAME: FILE}`": Advice("--describe NAME=FILE"),
+    ", or read that column with `read_table(outcomes=...)`": Advice("", ""),
     "`plan(problem)`": Advice("argbest plan"),
     "`simulate(problem, horizon=...)`": Advice("argbest simulate --horizon"),
     "`reproduce('hw')`": Advice("argbest reproduce hw"),

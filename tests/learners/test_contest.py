@@ -157,7 +157,7 @@ def test_gamma_takes_answers_in_place_of_arms():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"top": 0}, "--top"),
+        ({"top": 0}, "`top=`"),
         ({"top": 4}, "more than the 3 arms"),
         ({"control": "d"}, "no arm 'd'"),
         ({"top": 1, "above": 2}, "one question"),
@@ -173,7 +173,7 @@ def test_refusals(options, message):
 
 
 def test_a_learner_for_the_best_arm_is_refused_by_name():
-    with pytest.raises(ab.InputError, match="race cannot answer --top 2"):
+    with pytest.raises(ab.InputError, match="race cannot answer `top=2`"):
         ab.simulate(problem([0, 0, 0], top=2), learner="race")
 
 

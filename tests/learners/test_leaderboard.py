@@ -229,7 +229,7 @@ def test_intervals_for_one_shared_order_cover_the_full_average():
         ({"noise": "gaussian:1"}, "least and the most"),
         ({"noise": None}, "least and the most"),
         ({"over": "block"}, "blocks"),
-        ({"median": True}, "Drop --median"),
+        ({"median": True}, "Drop `median=True`"),
         ({"eps": "5%"}, "as a number"),
         ({"assume": "unimodal"}, "assumes nothing"),
         ({"blocks": None}, "needs the blocks"),

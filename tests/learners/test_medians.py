@@ -218,10 +218,10 @@ def test_the_contract_holds_with_a_relative_eps(learner, median):
 @pytest.mark.parametrize(
     ("options", "learner", "words"),
     [
-        ({"median": True}, "race", "race cannot answer --median"),
-        ({"eps": "5%"}, "kl-lucb", "kl-lucb cannot answer --eps 5%"),
-        ({"median": True, "assume": "table"}, None, "--median cannot .* --assume table"),
-        ({"eps": "5%", "assume": "unimodal"}, None, "5% cannot .* --assume unimodal"),
+        ({"median": True}, "race", "race cannot answer `median=True`"),
+        ({"eps": "5%"}, "kl-lucb", "kl-lucb cannot answer `eps='5%'`"),
+        ({"median": True, "assume": "table"}, None, "`median=True` cannot .* `assume='table'`"),
+        ({"eps": "5%", "assume": "unimodal"}, None, "5%'` cannot .* `assume='unimodal'`"),
         ({"eps": "100%"}, None, "below 100%"),
         ({"eps": "five%"}, None, "percentage"),
         ({}, "median-race", "Give --median"),

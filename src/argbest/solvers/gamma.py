@@ -136,7 +136,7 @@ def _answers_volume(problem: Problem, question: Question) -> Volume:
             f"For {question.flag}, gamma needs a table, and at most {_MOST_ANSWERS:,} answers."
         )
     problem.table.require_complete()
-    masks, good = listing(problem, question.answers(len(problem.arms))[1])
+    masks, good = listing(problem, question, question.answers(len(problem.arms))[1])
     cover, names = solve_cover(good), np.array([str(arm) for arm in problem.arms])
     answers = {" + ".join(names[masks[at]]) or "none": w for at, w in cover.columns.items()}
     scenarios = {problem.table.scenarios[row]: weight for row, weight in cover.rows.items()}

@@ -34,15 +34,15 @@ class BestOverBlocks(BestArm):
     def check(self, problem: Setting) -> None:
         if problem.blocks is None:
             raise InputError(
-                "--over blocks needs the blocks. Name their column with --block, or list them "
-                "with --blocks.",
+                "`over='blocks'` needs the blocks. Name their column with `block=`, or list them "
+                "with `blocks=`.",
                 "over",
             )
         if problem.noise.bounds is None:
             raise InputError(NEEDS_BOUNDS, "noise")
         if not problem.assumption.is_empty:
             raise InputError(
-                f"--over blocks assumes nothing of the scores. Drop --assume {problem.assume}.",
+                f"`over='blocks'` assumes nothing of the scores. Drop `assume={problem.assume!r}`.",
                 "assume",
             )
 
@@ -71,15 +71,15 @@ class BestOverBlocks(BestArm):
 
 
 NEEDS_BOUNDS = (
-    "--over blocks needs the least and the most that a score can be: give --noise bernoulli for "
-    "0 or 1, or --noise bounded:LO:HI."
+    "`over='blocks'` needs the least and the most that a score can be: give `noise='bernoulli'` "
+    "for 0 or 1, or `noise='bounded:LO:HI'`."
 )
 
 
 def read_over(over: object) -> str | None:
     """Return "blocks", or None for the population that the blocks came from."""
     if (name := str("population" if over is None else over).strip().lower()) not in _SCOPES:
-        raise unknown("value of --over", name, _SCOPES)
+        raise unknown("value of `over=`", name, _SCOPES)
     return name if name == "blocks" else None
 
 

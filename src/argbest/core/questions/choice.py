@@ -21,7 +21,12 @@ from argbest.schema import QUESTION
 OPTIONS = (*(key for key in QUESTION if key not in ("median", "over")), "question")
 """The arguments of `Problem` that ask for something other than the best arm."""
 
-LIMIT, PERCENT, MEDIAN, OVER = PARTS = ("--limit", "an --eps in percent", "--median", "--over")
+LIMIT, PERCENT, MEDIAN, OVER = PARTS = (
+    "`limit=`",
+    "an `eps=` in percent",
+    "`median=True`",
+    "`over=`",
+)
 SUPPORTED: Mapping[str, tuple[tuple[str, ...], ...]] = {
     "best": ((LIMIT, PERCENT), (MEDIAN, PERCENT), (OVER,)),
     "top": ((LIMIT, PERCENT),),
@@ -53,27 +58,27 @@ def asked_question(
 
 
 def _require_supported(selections: list[str], parts: list[str]) -> None:
-    flags = [f"--{key.replace('_', '-')}" for key in selections]
-    if len(flags) > 1:
-        raise InputError(f"{flags[0]} cannot be combined with {flags[1]}. Ask one question.")
+    options = [f"`{key}=`" for key in selections]
+    if len(options) > 1:
+        raise InputError(f"{options[0]} cannot be combined with {options[1]}. Ask one question.")
     sets = SUPPORTED[selections[0] if selections else "best"]
     for at, part in enumerate(parts):
         if not any(set(parts[: at + 1]) <= set(each) for each in sets):
-            other = parts[0] if any(part in each for each in sets) else flags[0]
+            other = parts[0] if any(part in each for each in sets) else options[0]
             mend = "Ask one question."
             if {other, part} == {PERCENT, OVER}:
-                mend = "Write it in the scores' own units, such as --eps 0.01."
+                mend = "Write it in the scores' own units, such as `eps=0.01`."
             raise InputError(f"{part} cannot be combined with {other}. {mend}")
 
 
 def _selection(problem: Setting, key: str, value: Any) -> Question:
     match key:
         case "top":
-            return Top(to_count(value, "--top"))
+            return Top(to_count(value, "`top=`"))
         case "top_share":
-            return TopShare(to_fraction(value, "--top-share"))
+            return TopShare(to_fraction(value, "`top_share=`"))
         case "above":
-            return Above(-1 if problem.minimize else 1, to_float(value, "--above"))
+            return Above(-1 if problem.minimize else 1, to_float(value, "`above=`"))
         case "control":
             return _control(problem, value)
     return value if isinstance(value, Question) else from_spelling("question", value, SPELLED)
@@ -81,7 +86,7 @@ def _selection(problem: Setting, key: str, value: Any) -> Question:
 
 def _control(problem: Setting, name: Any) -> Control:
     if not problem.is_listed:
-        raise InputError("--control needs a table or a list of arms.")
+        raise InputError("`control=` needs a table or a list of arms.")
     if (space := problem.factors) is not None:
         name = space.arm_at(space.point_of(name))
     names = [str(arm) for arm in problem.arms]

@@ -32,7 +32,7 @@ class Limited(Question):
 
     @property
     def flag(self) -> str:
-        return "--limit"
+        return "`limit=`"
 
     def propose(self, means: Floats, eps: float) -> Iterable[int]:
         return self.base.propose(means, eps)
@@ -130,7 +130,7 @@ def outcome_truths(problem: Setting, limits: tuple[Limit, ...]) -> Floats:
     for name in {limit.column for limit in limits} - set(problem.source.outcomes):
         raise InputError(
             f"The table holds no outcome {name!r}, so it cannot stand in for trials. Correct "
-            f"--limit, or in Python read it with read_table(..., outcomes={name!r}).",
+            f"`limit=`, or read that column with `read_table(outcomes=...)`.",
             "limit",
         )
     return np.array([problem.source.outcomes[limit.column] for limit in limits])

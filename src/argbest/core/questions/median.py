@@ -28,7 +28,7 @@ class BestMedian(RelativeBest):
 
     @property
     def flag(self) -> str:
-        return "--median"
+        return "`median=True`"
 
     @property
     def learner(self) -> str:

@@ -32,7 +32,7 @@ class RelativeBest(BestArm):
     @property
     def flag(self) -> str:
         """The option that asks this question."""
-        return f"--eps {float(100 * self.share):g}%"
+        return f"`eps='{float(100 * self.share):g}%'`"
 
     @property
     def learner(self) -> str:
@@ -50,8 +50,8 @@ class RelativeBest(BestArm):
             raise InputError(f"{self.flag} needs a table or a list of arms.")
         if not problem.assumption.is_empty:
             raise InputError(
-                f"{self.flag} cannot be combined with --assume {problem.assumption}, whose "
-                "learners seek the best mean within a fixed eps. Use --assume nothing.",
+                f"{self.flag} cannot be combined with `assume='{problem.assumption}'`, whose "
+                "learners seek the best mean within a fixed eps. Use `assume='nothing'`.",
                 "assume",
             )
 

@@ -92,7 +92,7 @@ class Top(Shortlist, SetQuestion):
 
     @property
     def flag(self) -> str:
-        return f"--top {self.count}"
+        return f"`top={self.count}`"
 
     def goal(self, problem: Setting) -> str:
         near = f"within {size} of" if (size := margin_text(problem)) else "among"
@@ -144,7 +144,7 @@ class Control(SetQuestion):
 
     @property
     def flag(self) -> str:
-        return "--control"
+        return "`control=`"
 
     @property
     def rule(self) -> Any:
@@ -206,7 +206,7 @@ class Control(SetQuestion):
     def check(self, problem: Setting) -> None:
         super().check(problem)
         if len(problem.arms) < 2:
-            raise InputError("--control needs another arm to compare it with.", "control")
+            raise InputError("`control=` needs another arm to compare it with.", "control")
 
     def stored(self) -> dict[str, Any]:
         return {"control": self.name}
@@ -229,7 +229,7 @@ class Above(SetQuestion):
 
     @property
     def flag(self) -> str:
-        return "--above"
+        return "`above=`"
 
     @property
     def rule(self) -> Any:
@@ -284,11 +284,10 @@ class _AboveRule(NamedTuple):
     claims = Above.claims  # type: ignore[misc]
 
 
-def listing(problem: Setting, answers: Iterable[tuple[int, ...]]) -> tuple[Bools, Bools]:
+def listing(
+    problem: Setting, question: Question, answers: Iterable[tuple[int, ...]]
+) -> tuple[Bools, Bools]:
     """Return these answers as masks over the arms, and which of them is right in each row."""
-    arms, rights = (
-        np.arange(len(problem.arms)),
-        problem.question.rights(problem, problem.table.means),
-    )
+    arms, rights = np.arange(len(problem.arms)), question.rights(problem, problem.table.means)
     masks = np.array([np.isin(arms, answer) for answer in answers])
     return masks, np.column_stack([rights.hold(mask) for mask in masks])

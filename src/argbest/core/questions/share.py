@@ -26,7 +26,7 @@ class TopShare(BestArm):
         """Return this question, or refuse another."""
         if not isinstance(question, cls):
             raise InputError(
-                "The learner top-share needs a share of the arms: add --top-share 0.05."
+                "The learner top-share needs a share of the arms: add `top_share=0.05`."
             )
         return question
 
@@ -63,19 +63,19 @@ class TopShare(BestArm):
     def require_learner(self, name: str) -> None:
         if name != "top-share":
             raise InputError(
-                f"The learner {name} cannot answer --top-share. Use top-share, the default.",
+                f"The learner {name} cannot answer `top_share=`. Use top-share, the default.",
                 "learner",
             )
 
     def check(self, problem: Setting) -> None:
         if not 0 < self.share <= 1:
             raise InputError(
-                f"--top-share is a share of the arms, above 0 and at most 1, not "
+                f"`top_share=` is a share of the arms, above 0 and at most 1, not "
                 f"{float(self.share):g}. For the best 5% use 0.05.",
                 "top_share",
             )
         if problem.blocks or not (problem.is_listed or problem.factors):
-            raise InputError("--top-share needs a list of arms or factors, with unpaired trials.")
+            raise InputError("`top_share=` needs a list of arms or factors, with unpaired trials.")
 
     def stored(self) -> dict[str, Any]:
         return {"top_share": str(self.share)}

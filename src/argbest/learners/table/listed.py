@@ -61,6 +61,6 @@ def answers_of(problem: Problem) -> tuple[Bools, Bools]:
             "the learner contest."
         )
     if question.control is not None:
-        return listing(problem, question.answers(len(problem.arms))[1])
+        return listing(problem, question, question.answers(len(problem.arms))[1])
     own = {tuple(sorted(question.exact(problem, row))) for row in problem.table.means}
-    return listing(problem, sorted(own))
+    return listing(problem, question, sorted(own))
