@@ -228,7 +228,7 @@ def test_after_a_misfit_the_measurements_decide_and_the_study_can_go_on(path):
     assert (status.best, status.guarantee, status.learner) == ("b", "proven", "race")
     assert "95%" in status.statement
     assert "rows" not in status.statement
-    with pytest.raises(ab.InputError, match="only change to --assume nothing"):
+    with pytest.raises(ab.InputError, match="only change to `assume='nothing'`"):
         study.amend(assume="linear")
 
 

@@ -39,7 +39,31 @@ ADVICE = {
     ),
     "`study.amend(add_level=...)`": Advice("`argbest amend`", "“Add a level” under Changes"),
     "`study.add_earlier(results)`": Advice("argbest tell STUDY --file FILE --earlier --value"),
+    "; `study.sheet()` lists them": Advice(", which `argbest export STUDY --pending` lists", ""),
     "`study.sheet()`": Advice("`argbest export STUDY --pending`"),
+    "`study.status()`": Advice("`argbest status`"),
+    "`study.ask()`": Advice("`argbest ask`", "round"),
+    "`study.ask(arm=...)`": Advice("`argbest ask STUDY --arm ARM`"),
+    "`study.add_earlier(...)`": Advice("`argbest tell STUDY --arm ARM REWARD`"),
+    "`study.add_known(...)`": Advice("`argbest tell STUDY --known FILE --block COL`"),
+    "`study.amend(add_arm=...)`": Advice(
+        "`argbest amend STUDY --add-arm NAME`", "“Add an option” under Changes"
+    ),
+    "`study.add_earlier`": Advice("--earlier"),
+    "`study.sheet`": Advice("`argbest ask --file`"),
+    "; `to_dict()` lists them": Advice(", which --json lists", ""),
+    "raise the budget with `study.amend(budget=...)`": Advice(
+        "raise the budget with --budget", "raise the budget under Changes"
+    ),
+    "tell the right value with `correct=True`": Advice(
+        "tell the right value with --correct", "correct it under Results"
+    ),
+    "repeat it with `correct=True`": Advice("repeat it with --correct", "correct it under Results"),
+    "use `force=True`": Advice("use --force"),
+    "Declare it with `worst=`": Advice("Declare it with --worst VALUE", "Say what it should score"),
+    "Give it in the mapping `outcomes`": Advice(
+        "Give it as a column of the sheet, or with --outcome NAME=VALUE"
+    ),
     "`Study.create`": Advice("`argbest start`"),
     "`Study.open`": Advice("`argbest status`, `argbest ask`"),
     "`Factors({NAME: LEVELS})`": Advice("--factor NAME=a,b,c", "“Factors”"),
@@ -57,6 +81,10 @@ ADVICE = {
         "argbest measure expected-pulls --json > FILE, and --learner optimal,file=FILE"
     ),
     ", or `find(resume=...)`": Advice("", ""),
+    ", or `find(problem.replace(over='blocks'), ..., resume=...)`": Advice("", ""),
+    ", or `find(problem.replace(over='blocks', assume='nothing', tolerance=0), ..., resume=...)`": (
+        Advice("", "")
+    ),
     SEE_ALL: Advice(" (see --json)", ""),
 }
 """By their wording for Python: the calls, and the options that a page has its own words for."""

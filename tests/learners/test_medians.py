@@ -224,7 +224,7 @@ def test_the_contract_holds_with_a_relative_eps(learner, median):
         ({"eps": "5%", "assume": "unimodal"}, None, "5%'` cannot .* `assume='unimodal'`"),
         ({"eps": "100%"}, None, "below 100%"),
         ({"eps": "five%"}, None, "percentage"),
-        ({}, "median-race", "Give --median"),
+        ({}, "median-race", "Give `median=True`"),
     ],
 )
 def test_what_cannot_answer_the_question_is_refused_by_name(options, learner, words):

@@ -53,7 +53,7 @@ def test_a_failed_trial_scores_the_worst_value(path, minimize, worst):
 def test_unbounded_noise_needs_the_worst_value_declared_once(path):
     study = Study.create(path, endless())
     trial = study.ask()
-    with pytest.raises(InputError, match="--worst"):
+    with pytest.raises(InputError, match="`worst=`"):
         study.tell(trial, "failed")
     study.amend(worst=-5)
     study.tell(trial, "failed")
@@ -102,7 +102,7 @@ def test_the_same_tell_is_harmless_and_a_conflicting_one_refused(where):
     study.tell(trial.id, "1/3")
     study.tell(trial, 0.333333333333333)
     for other in (0.3333, "failed"):
-        with pytest.raises(InputError, match="--correct"):
+        with pytest.raises(InputError, match="`correct=True`"):
             study.tell(trial, other)
     assert log_of(study) == before
 
@@ -191,7 +191,7 @@ def test_under_history_a_departure_is_refused_or_ends_the_guarantee(path, depart
     if departure == "overlapping":
         assert len(study.ask_batch()) == 2
     before = log_of(study)
-    with pytest.raises(InputError, match="--force"):
+    with pytest.raises(InputError, match="`force=True`"):
         DEPARTURES[departure](study, False)
     assert (log_of(study), study.status().guarantee) == (before, "calibrated")
     DEPARTURES[departure](study, True)

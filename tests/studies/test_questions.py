@@ -84,7 +84,7 @@ def test_a_drift_common_to_all_arms_does_no_harm():
     ("noise", "given", "message"),
     [
         ("bernoulli", total("A", 11, 10), "11 successes in 10"),
-        ("bernoulli", total("Z", 1, 10), "--add-arm"),
+        ("bernoulli", total("Z", 1, 10), "add_arm="),
         ("gaussian:1", total("A", 1, 10), "bernoulli"),
         ("gaussian", {"arm": "A", "count": 9, "mean": 1}, "needs its sd"),
         ("none", {"arm": "A", "count": 9, "mean": 1}, "exact"),
@@ -150,7 +150,7 @@ def test_an_arm_added_because_the_leader_was_unlucky_gains_nothing_by_it():
         ({}, {"drop_arm": "Z"}, "no arm 'Z'"),
         ({}, {"eps": -1}, "0 or more"),
         ({}, {"add_level": "a=b"}, "no factors"),
-        ({"cost": [1, 2, 3]}, {"add_arm": "D"}, "--cost"),
+        ({"cost": [1, 2, 3]}, {"add_arm": "D"}, "`cost=`"),
         ({"cost": [1, 2, 3]}, {"add_arm": "D", "cost": -1}, "cost"),
         ({"median": True}, {"add_arm": "D"}, "cannot change"),
     ],

@@ -278,6 +278,6 @@ def test_any_verdict_on_a_population_goes_on_over_its_blocks(eps, first, then):
         return block % 3 > 0
 
     verdict = ab.find(problem, pull, learner=first, seed=0)
-    assert ('over="blocks"' in verdict.statement) == (eps == 0.01)
+    assert ("over='blocks'" in verdict.statement) == (eps == 0.01)
     after = ab.find(problem.replace(over="blocks", eps=0.01), pull, learner=then, resume=verdict)
     assert (verdict.state, after.state, len(calls)) == ("exhausted", "certified", 60)

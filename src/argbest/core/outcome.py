@@ -63,7 +63,7 @@ class Outcome(NamedTuple):
                 raise
             raise InputError(
                 f"This {self.name} cannot be used. {error} An outcome can have a noise of its "
-                f"own, as in --noise {self.name}=gaussian."
+                f"own, as in `noise={f'{self.name}=gaussian'!r}`."
             ) from None
 
 
@@ -76,6 +76,6 @@ def read_noises(given: Any) -> dict[str, Any]:
         name, _, noise = entry.rpartition("=") if isinstance(entry, str) else (REST, "", entry)
         if (name := name.strip()) in found:
             whose = f" for {name}" if name else " that names no outcome"
-            raise InputError(f"There is more than one --noise{whose}. Give it once.", "noise")
+            raise InputError(f"There is more than one `noise=`{whose}. Give it once.", "noise")
         found[name] = noise
     return found

@@ -129,8 +129,8 @@ class Question(ABC):
             raise unknown("outcome", name, self.outcomes)
         if lacking := [name for name in self.outcomes if found.get(name) in (None, "")]:
             raise InputError(
-                f"Each result needs its {listed(lacking)} too, which a limit is on. Give it as a "
-                f"column of the sheet, or with --outcome {lacking[0]}=VALUE."
+                f"Each result needs its {listed(lacking)} too, which a limit is on. "
+                "Give it in the mapping `outcomes`."
             )
         return {outcome.name: outcome.check(found[outcome.name]) for outcome in self.measures}
 

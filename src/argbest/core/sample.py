@@ -7,7 +7,7 @@ import numpy as np
 
 from argbest.core.arms import Floats, Ints
 
-MEND_TYPO = "If it is a typo, tell the right value with --correct."
+MEND_TYPO = "If it is a typo, tell the right value with `correct=True`."
 
 
 class Repeats(NamedTuple):

@@ -43,8 +43,8 @@ def median_law(problem: Problem, law: str) -> tuple[Law, str]:
         return _lognormal(problem, **options)
     if name.lower() not in _SYMMETRIC:
         raise InputError(
-            f"Under --median a table's cells are medians, and the law {name} would not keep them "
-            "so. Choose lognormal, gaussian, student or replay.",
+            f"Under `median=True` a table's cells are medians, and the law {name} would not "
+            "keep them so. Choose lognormal, gaussian, student or replay.",
             "law",
         )
     if not options and problem.noise.bounds is None and problem.noise.spread is not None:

@@ -48,7 +48,7 @@ def replays(problem: Problem, law: str | None) -> bool:
     """Tell whether a simulation uses the table's lines: when asked to, or when they have blocks."""
     if problem.over:
         if law is not None and law.strip().lower() != REPLAY:
-            raise InputError("Under --over blocks the scores are a fixed table, so drop --law.")
+            raise InputError("Under `over='blocks'` the scores are a fixed table, so drop `law=`.")
         return True
     if law is not None:
         return law.strip().lower() == REPLAY
@@ -63,7 +63,7 @@ def replay_world(problem: Problem, scale: Scale) -> tuple[ReplayWorld, Problem, 
     if table.replicates is None:
         raise InputError(
             "The law replay draws from the lines of a long file, and this table has only means. "
-            "Read a long file with --arm and --value, or choose another law."
+            "Read a long file with `arm=` and `value=`, or choose another law."
         )
     table.require_complete()
     lines, blocks = table.replicates, len(problem.blocks or ()) if paired else 1

@@ -124,10 +124,10 @@ def ran_out(problem: Problem, sample: Sample, answer: Answer) -> tuple[int, str]
     first, second = np.argsort(averages if problem.minimize else -averages, kind="stable")[:2]
     names = [problem.arms[full[place]] for place in (first, second)]
     among = f"of the {len(full):,} arms that met them all, " * (len(full) < len(counts))
-    unassuming = "" if problem.assumption.is_empty else ', assume="nothing", tolerance=0'
+    unassuming = "" if problem.assumption.is_empty else ", assume='nothing', tolerance=0"
     go_on = (
-        " If only these blocks matter, use `argbest amend STUDY --over blocks`, or "
-        f'find(problem.replace(over="blocks"{unassuming}), ..., resume=...).'
+        " If only these blocks matter, use `study.amend(over='blocks')`, "
+        f"or `find(problem.replace(over='blocks'{unassuming}), ..., resume=...)`."
     )
     return int(full[first]), (
         f"The blocks have run out. On these {counted(blocks, 'block')}, {among}{names[0]} has "

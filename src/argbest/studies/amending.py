@@ -42,7 +42,7 @@ def revise(
         return
     _require_open_to_change(journal)
     if before.costs is not None and (arms[0] or levels[0]) and cost is None:
-        raise InputError("This study counts costs, so say what a new arm's trial costs: --cost.")
+        raise InputError("This study counts costs, so say what a new arm's trial costs: `cost=`.")
     price: Any = {} if cost is None or before.costs is None else {"cost": to_cost(cost)}
     if arms[0] or levels[0]:
         _require_within_limits(before, _read_known(known) | price)
@@ -95,13 +95,13 @@ def _require_open_to_change(journal: Journal) -> None:
     problem = journal.problem
     if not problem.question.is_claimed or problem.relative_eps:
         raise InputError(
-            "With --median, --over, --top-share or an eps in percent, a study's arms and eps "
-            "cannot change. Start a new study, and give it these results as earlier ones."
+            "With `median=True`, `over=`, `top_share=` or an eps in percent, a study's arms and "
+            "eps cannot change. Start a new study, and give it these results as earlier ones."
         )
     if not (journal.ledger.in_any_order or problem.assumption.is_empty):
         raise InputError(
-            f"Under --assume {problem.kind}, the guarantee is for the arms and eps that the study "
-            "began with. Add --assume nothing, which keeps every result."
+            f"Under `assume={problem.kind!r}`, the guarantee is for the arms and eps that the "
+            "study began with. Add `assume='nothing'`, which keeps every result."
         )
 
 
@@ -171,7 +171,7 @@ def closed_arms(journal: Journal) -> Any:
 
 def _read_level(problem: Problem, given: Any) -> dict[str, Any]:
     if problem.factors is None:
-        raise InputError("This study has no factors. Use --add-arm and --drop-arm.")
+        raise InputError("This study has no factors. Use `add_arm=` and `drop_arm=`.")
     parts: Iterable[Any] = given.split("=", 1) if isinstance(given, str) else given
     if not isinstance(parts, list | tuple) or len(parts) not in (2, 3):
         raise InputError(f"Write a level as FACTOR=LEVEL, such as base=KOAc, not {given!r}.")
@@ -180,9 +180,7 @@ def _read_level(problem: Problem, given: Any) -> dict[str, Any]:
 
 def no_such_arm(name: Any, names: Iterable[Any]) -> InputError:
     """Return the error for a name that the study lacks, which says how to add it."""
-    return InputError(
-        f"{unknown('arm', name, names)} To add it: argbest amend STUDY --add-arm NAME"
-    )
+    return InputError(f"{unknown('arm', name, names)} To add it, use `study.amend(add_arm=...)`.")
 
 
 def tried_arm(journal: Journal, name: Any) -> int:

@@ -55,8 +55,10 @@ def report(journal: Journal, trials: list[Trial], wanted: int | None, state: str
     """Explain what an ask came to. `state` is the study's, after the checks."""
     ledger, note = journal.ledger, ""
     if state != "running":
-        more = " To go on, raise the budget with --budget." * (ledger.verdict is None)
-        note = f"The study is over ({state}); `argbest status` has the result.{more}"
+        more = " To go on, raise the budget with `study.amend(budget=...)`." * (
+            ledger.verdict is None
+        )
+        note = f"The study is over ({state}); `study.status()` has the result.{more}"
     elif ledger.takes_totals:
         shares = shares_of(journal)
         split = listed((f"{arm} {percent(share)}" for arm, share in shares.items() if share), 100)
@@ -158,7 +160,9 @@ def register(journal: Journal, arm: int, count: int, *, force: bool) -> list[Tri
         raise InputError("This study takes totals, and no single trials. Tell it a total.")
     if arm in ledger.closed:
         name = journal.problem.arms[arm]
-        raise InputError(f"The arm {name} was dropped. Bring it back with `amend --add-arm`.")
+        raise InputError(
+            f"The arm {name} was dropped. Bring it back with `study.amend(add_arm=...)`."
+        )
     left = blocks - ledger.turns_of(arm) - ledger.known_arm.count(arm)
     if blocks and count > left:
         name = journal.problem.arms[arm]
@@ -251,17 +255,19 @@ def _keep_rounds(journal: Journal, wanted: int, force: bool) -> None:
     calibrated = f"the stop was calibrated on batches of {batch:,}, each told before the next"
     if ledger.is_waiting:
         reason = f"More trials were asked for while results were pending, but {calibrated}."
-        mend = f"First tell {listed(ledger.workers)}, which `argbest export STUDY --pending` lists"
+        mend = f"First tell {listed(ledger.workers)}; `study.sheet()` lists them"
         _depart(journal, reason, mend, force)
     elif wanted != batch:
         reason = f"A batch of {wanted:,} was asked for, but {calibrated}."
-        mend = f"Ask for {batch:,} (in Python, ask_batch()), or start anew with --batch {wanted}"
+        mend = f"Ask for {batch:,}, or start anew with `batch={wanted}`"
         _depart(journal, reason, mend, force)
 
 
 def _depart(journal: Journal, reason: str, mend: str, force: bool) -> None:
     if not force:
-        raise InputError(f"{reason} {mend}; or use --force, which gives up the guarantee for good.")
+        raise InputError(
+            f"{reason} {mend}; or use `force=True`, which gives up the guarantee for good."
+        )
     journal.record("depart", reason=reason)
 
 

@@ -109,7 +109,7 @@ def require_storable(problem: Problem) -> None:
     if not problem.is_listed and problem.factors is None:
         raise InputError(
             f"A study stores a list of arms, and {problem.assumption} has none. "
-            "In Python, `find` runs on such a class."
+            "`find` runs on such a class."
         )
     problem.require_assumption()
     if not isinstance(problem.question.stored().get("question", ""), str):

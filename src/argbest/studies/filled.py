@@ -54,7 +54,7 @@ class FilledSheet:
         if ids is None:
             raise InputError(
                 f"{grid.name} has no column 'id' to say which trial each line is. Use the sheet "
-                "from `argbest ask --file`, or add --earlier for measurements not asked for."
+                "from `study.sheet`; or use `study.add_earlier` for measurements not asked for."
             )
         given: dict[int, float | str] = {}
         with journal.writing():
@@ -172,7 +172,7 @@ class FilledSheet:
             None not in map(self._grid.find, levels.values()) or self._grid.find(arm) is None
         )
         if not by_level and arm == "arm" and self._grid.find(arm) is None:
-            raise InputError(f"Say which column of {self._grid.name} names the arm, with --arm.")
+            raise InputError(f"Say which column of {self._grid.name} names the arm, with `arm=`.")
         columns = (
             [*map(self._grid.column, levels.values())] if by_level else self._grid.columns(arm)
         )
@@ -257,7 +257,7 @@ def _trial(journal: Journal, cell: str) -> int:
     if not cell:
         raise InputError(
             "There is a reward but no id. Measurements that were not asked for go in a file of "
-            "their own, told with --earlier."
+            "their own, told with `study.add_earlier`."
         )
     whole = [number for number in _numbers(cell) if number == int(number)]
     return telling.trial_id(journal, int(max(whole)) if whole else cell)
@@ -330,4 +330,5 @@ def _at(grid: Grid, line: int) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"Line {line} of {grid.name}: {error} Nothing was recorded.") from None
+        message = f"Line {line} of {grid.name}: {error} Nothing was recorded."
+        raise InputError(message, code=error.code, **error.fields) from None

@@ -206,7 +206,7 @@ def _earlier_faults(journal: Journal, sample: Sample) -> list[str]:
     if diagnose(problem, sample, (), means=False).noise:  # The verdict reports that one itself.
         return []
     return [
-        f"With the earlier measurements, the results do not fit --noise {problem.noise}. "
+        f"With the earlier measurements, the results do not fit `noise={str(problem.noise)!r}`. "
         f"{NEW_NOISE}"
     ]
 
@@ -267,7 +267,7 @@ def _consolation(journal: Journal, ruling: Ruling, within: float) -> str:
             f"provided that {rows}{problem.question.premise(problem)}."
         )
     if journal.ledger.verdict is None:
-        return f"{claim} To go on, raise the budget with --budget."
+        return f"{claim} To go on, raise the budget with `study.amend(budget=...)`."
     if exact := ran_out(problem, journal.ledger.sample(problem), ruling.answer):
         return f"{claim} {exact[1]}"
     cause = "The blocks have run out" if problem.blocks else "The learner has nothing left to ask"
@@ -290,7 +290,7 @@ def _warnings(journal: Journal, best: int | None, held_back: int, failed: int) -
             mend = (
                 "Tell its reward, or that it failed or was abandoned."
                 if first in ledger.workers
-                else "It was abandoned, and the next `ask` issues it again."
+                else "It was abandoned, and the next `study.ask()` issues it again."
             )
             found.append(
                 f"Trial {first} has no result, which holds back "
@@ -327,7 +327,7 @@ def _failures_pay(journal: Journal) -> list[str]:
         return []
     return [
         f"A failed trial scores {worst:g}, which is better than most real rewards here, so an arm "
-        f"gains by failing. Start again with a --worst that is "
+        f"gains by failing. Start again with a `worst=` that is "
         f"{'high' if problem.minimize else 'low'} enough."
     ]
 

@@ -278,7 +278,7 @@ class Status(Result):
         ]
         header = [*self._header(), ""]
         more = len(ranked) - len(lines)
-        rest = f"\n  and {more:,} more, which --json lists" if more else ""
+        rest = f"\n  and {more:,} more; `to_dict()` lists them" if more else ""
         if untried := len(self.arms) - len(ranked):
             rest += f"\n  and {counted(untried, 'arm')} with no result that counts"
         return columns(header, lines, align="<".ljust(len(header) - 1, ">") + "<") + rest

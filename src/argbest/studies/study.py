@@ -502,7 +502,7 @@ class Study:
         if str(assume).strip().lower() != "nothing":
             raise InputError(
                 "An assumption chosen after seeing results earns no guarantee, so a study can only "
-                "change to --assume nothing."
+                "change to `assume='nothing'`."
             )
         if not self._journal.problem.assumption.is_empty:
             self._journal.record("amend", assume="nothing", tolerance=0)

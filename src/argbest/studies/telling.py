@@ -37,7 +37,7 @@ def trial_id(journal: Journal, trial: Any) -> int:
     if isinstance(given, bool) or number.denominator != 1 or not 1 <= number <= asked:
         known = f"Its ids run from 1 to {asked}" if asked else "None has been asked for yet"
         raise InputError(
-            f"This study has no trial {str(given)[:60]!r}. {known}; `argbest status` lists the "
+            f"This study has no trial {str(given)[:60]!r}. {known}; `study.status()` lists the "
             "pending ones."
         )
     if isinstance(trial, Trial) and str(trial) != str(ours := trial_of(journal, int(number))):
@@ -65,12 +65,22 @@ def tell(
         if before == "pending":
             _abandon(journal, trial, cost, lost=word == "lost")
         elif before != "abandoned":
-            raise InputError(f"Trial {trial} has a result, and a result is never dropped.")
+            raise InputError(
+                f"Trial {trial} has a result, and a result is never dropped.",
+                code="conflict",
+                trial=trial,
+                first="failed" if before == "failed" else ledger.reward[trial - 1],
+                then=word,
+            )
         return
     if before == "abandoned":
         raise InputError(
             f"Trial {trial} was abandoned, so its result cannot count. Add it as an earlier "
-            "measurement: `argbest tell STUDY --arm ARM REWARD`."
+            "measurement: `study.add_earlier(...)`.",
+            code="conflict",
+            trial=trial,
+            first="abandoned",
+            then=result,
         )
     failed = word == "failed"
     if word == "nan" or (isinstance(result, float) and math.isnan(result)):
@@ -133,8 +143,8 @@ def add_earlier(
     ledger = journal.ledger
     if journal.problem.over:
         raise InputError(
-            "Under --over blocks an earlier score counts, once its block is known. Give a file of "
-            "them: argbest tell STUDY --known FILE --block COL. (In Python, add_known.)"
+            "Under `over='blocks'` an earlier score counts, once its block is known. Give such "
+            "scores with `study.add_known(...)`."
         )
     fields = [measured(journal.problem, each) for each in outcomes or [None] * len(measurements)]
     if ledger.in_any_order:
@@ -148,8 +158,9 @@ def add_earlier(
     if journal.definition.blocks:
         raise InputError(
             "Paired trials meet the blocks in the study's own random order, so earlier "
-            "measurements cannot count as evidence. Add them without --as-evidence. If only these "
-            "blocks matter, they can count: amend the study with --over blocks, and tell --known."
+            "measurements cannot count as evidence. Add them without `as_evidence=True`. If only "
+            "these blocks matter, they can count: use `study.amend(over='blocks')`, and then "
+            "`study.add_known(...)`."
         )
     if measurements:  # Also after a verdict, which a correction may undo.
         require_any_sampling(journal, "Earlier measurements were given as evidence", force)
@@ -171,7 +182,7 @@ def require_room(journal: Journal, arms: Sequence[int]) -> None:
     if (count := len({*arms, *journal.ledger.arm, *journal.ledger.earlier_arm})) > MAX_RESULTS:
         raise InputError(
             f"That makes results on {count:,} arms, and the model holds {MAX_RESULTS:,}. Give the "
-            "rest as a past campaign, with --scenario."
+            "rest as a past campaign, with `scenario=`."
         )
 
 
@@ -212,7 +223,11 @@ def _tell_again(
             f"Trial {trial} was already told as {'failed' if outcome == FAILED else before}"
             f"{_beside(others)}, not {'failed' if failed else reward}"
             f"{_beside(fields.get('outcomes', {}))}. If that was a typo, repeat this with "
-            "--correct. Measuring again is a new trial: `argbest ask STUDY --arm ARM`."
+            "`correct=True`. Measuring again is a new trial: `study.ask(arm=...)`.",
+            code="conflict",
+            trial=trial,
+            first="failed" if outcome == FAILED else before,
+            then="failed" if failed else reward,
         )
     detail: dict[str, Any] = {"failed": True} if failed else {}
     journal.record("correct", trial, reward=reward, price=cost, fields=fields, **detail)
@@ -242,7 +257,7 @@ def _failure_score(journal: Journal) -> float | None:
     if (worst := worst_value(journal)) is None and not journal.ledger.in_any_order:
         raise InputError(
             "A failed trial scores the worst value, and this study has none. Declare it with "
-            "--worst VALUE. If the failure had nothing to do with the arm or its result, tell "
+            "`worst=`. If the failure had nothing to do with the arm or its result, tell "
             "the trial as abandoned."
         )
     return worst

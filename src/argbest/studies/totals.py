@@ -61,7 +61,7 @@ class Total(NamedTuple):
             raise InputError(needs)
         if successes is not None:
             if noise.bounds != (0, 1):
-                raise InputError(f"Successes need --noise bernoulli, not {noise}. Give a mean.")
+                raise InputError(f"Successes need `noise='bernoulli'`, not {noise}. Give a mean.")
             if (total := to_count(successes, "The number of successes", least=0)) > trials:
                 raise InputError(f"There cannot be {total:,} successes in {trials:,} trials.")
             return kind(given["arm"], period, trials, total, None)
@@ -72,7 +72,9 @@ class Total(NamedTuple):
         if sd is not None and sd < 0:
             raise InputError(f"An sd must be 0 or more, not {sd:g}.")
         if sd is None and trials > 1 and (noise.is_heavy or noise.spread is None):
-            raise InputError(f"With --noise {noise}, a total needs its sd as well as its mean.")
+            raise InputError(
+                f"With `noise={str(noise)!r}`, a total needs its sd as well as its mean."
+            )
         sd = 0.0 if trials == 1 else None if noise.is_binary else sd
         return kind(given["arm"], period, trials, mean * trials, sd)
 
