@@ -1,6 +1,7 @@
 """Each reader gets advice that they can follow, and users' own text is never respelled."""
 
 import ast
+import functools
 import pickle
 import re
 from pathlib import Path
@@ -12,6 +13,11 @@ import argbest as ab
 from argbest.cli import app, main
 from argbest.messages import ADVICE, as_flag, first_option, for_commands
 from argbest.web.words import Wording
+
+SPELLS_FLAGS = re.compile(
+    r"cli/|messages|schema|web/(server|words)|studies/.*(launch|runner|scoring|command|rewards)"
+)
+"""The commands, the code of `run` and `serve`, and the code that does the respelling."""
 
 
 def refusal(action, *arguments, **options):
@@ -77,19 +83,67 @@ def test_an_error_has_a_code_and_fields_that_survive_pickling(tmp_path):
     assert refusal(ab.Study.create, tmp_path / "s.db", problem).code == "exists"
 
 
-def advised_keywords():
-    """Yield each keyword that the source's messages advise. Docstrings are no messages."""
-    for path in Path(ab.__file__).parent.rglob("*.py"):
+@functools.cache
+def messages():
+    """Return the library's texts by file, with 1 in place of each value. Docstrings are not."""
+    root, found = Path(ab.__file__).parent, []
+    for path in root.rglob("*.py"):
+        if SPELLS_FLAGS.match(file := path.relative_to(root).as_posix()):
+            continue
         nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
-        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
-        for node in nodes:
-            if isinstance(node, ast.Constant) and node not in docstrings:
-                yield from re.findall(r"`([a-z][a-z_]*)=", str(node.value))
+        skipped = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        for node in (node for node in nodes if node not in skipped):
+            if isinstance(node, ast.JoinedStr):
+                skipped.update(node.values)
+                parts = (p.value if isinstance(p, ast.Constant) else "1" for p in node.values)
+                found.append((file, "".join(parts)))
+            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+                found.append((file, node.value))
+    return found
+
+
+def advised_keywords():
+    return [key for _, text in messages() for key in re.findall(r"`([a-z][a-z_]*)=", text)]
 
 
 def test_every_flag_and_command_that_is_advised_exists():
     commands = get_command(app).commands
-    flags = {flag for each in commands.values() for param in each.params for flag in param.opts}
+    params = [param for each in commands.values() for param in each.params]
+    flags = {flag for param in params for flag in (*param.opts, *param.secondary_opts)}
     advice = " ".join(each.command for each in ADVICE.values())
     assert {*map(as_flag, advised_keywords()), *re.findall(r"--[a-z-]+", advice)} <= flags
     assert set(re.findall(r"argbest (\w+)", advice)) <= commands.keys()
+
+
+def test_only_what_a_command_alone_can_reach_spells_a_flag_or_a_command():
+    spelled = re.compile(rf"(?<![\w-])--[a-z]|\bargbest ({'|'.join(get_command(app).commands)})\b")
+    found = [f"{file}: {text}" for file, text in messages() if spelled.search(text)]
+    assert not found, "\n".join(found)
+
+
+def test_no_page_shows_the_advice_of_python_or_the_shell():
+    foreign = re.compile(r"`|(?<![\w-])--[a-z]|[Ii]n Python|command line|[\ue000-\ue001]")
+    shown = [Wording()(f"A cause. {text}") for _, text in messages()]
+    assert len([text for text in shown if "“" in text]) > 100
+    assert not [text for text in shown if foreign.search(text)]
+
+
+def test_every_plain_phrase_that_a_page_rewords_is_in_some_message():
+    every = "\n".join(text for _, text in messages())
+    assert not [phrase for phrase in ADVICE if "`" not in phrase and phrase not in every]
+
+
+@pytest.mark.parametrize(
+    ("message", "page"),
+    [
+        ("It is full. Wait; or use `force=True`, at a cost. Sorry.", "It is full. Wait. Sorry."),
+        ("No arm 'a. `b`'; `study.sheet()` lists them.", "No option 'a. `b`'."),
+        (
+            "It failed. Use `argbest amend STUDY --assume nothing`.",
+            "It failed. Use “Assume nothing” under Changes.",
+        ),
+        ("Raise --eps. See `argbest status`.", "Raise “How close is good enough”."),
+    ],
+)
+def test_a_page_leaves_out_what_it_cannot_do_also_in_verdicts_stored_with_flags(message, page):
+    assert Wording()(message) == page

@@ -8,7 +8,7 @@ of `ADVICE`. Only those are ever respelled.
 import ast
 import re
 import shlex
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 
@@ -69,7 +69,16 @@ ADVICE = {
     "`Factors({NAME: LEVELS})`": Advice("--factor NAME=a,b,c", "“Factors”"),
     "`describe={NAME: FILE}`": Advice("--describe NAME=FILE"),
     ", or read that column with `read_table(outcomes=...)`": Advice("", ""),
+    "`row_names=False`": Advice("--no-row-names", "“The first column is an option”"),
+    "`noise='gaussian:SD'`": Advice("--noise gaussian:SD", "by how much repeats vary"),
+    "use `top_share=`": Advice(
+        "use --top-share", "start a study that asks for “One of the best few”"
+    ),
+    "add `correct=True`": Advice("add --correct", "correct it under Results"),
+    "`cumulative=True`": Advice("--cumulative", "“Running totals”"),
+    "`cumulative=False`": Advice("--no-cumulative", "“This period alone”"),
     "`plan(problem)`": Advice("argbest plan"),
+    "`simulate(problem)`": Advice("argbest simulate"),
     "`simulate(problem, horizon=...)`": Advice("argbest simulate --horizon"),
     "`reproduce('hw')`": Advice("argbest reproduce hw"),
     "`characteristic_time(problem, scenario=NAME)`": Advice("--row NAME"),
@@ -89,35 +98,59 @@ ADVICE = {
 }
 """By their wording for Python: the calls, and the options that a page has its own words for."""
 
+ADVICE |= {
+    wording: Advice(wording, page)
+    for wording, page in {
+        "Tell it as abandoned, and it is issued again": "Mark it “Do it again”",
+        "Tell that new trial as": "Mark that new trial as",
+        "tell it as failed": "mark it as failed",
+        "tell the trial as": "mark the trial as",
+        "First tell": "First enter the results of trials",
+        "Tell its reward": "Enter its reward",
+        "Tell the pending": "Enter the pending",
+        "Tell each period": "Enter each period",
+        "Tell theirs": "Enter theirs",
+        "; to see how many, give a guess as a one-row table": "",
+        ", or a guess at the means as a one-row table": "",
+        "state a guess, as in gaussian:SD": "if you can guess it, choose “By a known amount”",
+        "noise, gaussian:": "noise, with an sd of ",
+        "the table's rows": "the sheet's past cases",
+    }.items()
+}
+
 Spelling = Callable[[str, Any], str]
 """Writes an option, given its keyword and its value. The value is None if none is advised."""
 
 QUOTED = r"""(?<!\w)(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")(?!\w)"""
 _VALUE = rf"True|False|-?\d+(?:\.\d+)?(?:e[-+]?\d+)?|{QUOTED}"
 _OPTION = rf"`(?P<keyword>[a-z][a-z_]*)=(?P<value>{_VALUE})?`"
-_FLAG = r"(?<![\w'\"-])--(?P<flag>[a-z][a-z-]*[a-z])"
+_FLAG = r"(?<![\w'\"-])--(?P<flag>[a-z][a-z-]*[a-z])"  # As in verdicts of earlier releases.
+_MARKED = re.compile("`|--|[.?;] ")
+_LEFT_OUT, _BREAK = "\ue000", "\ue001"
 
 
 def respelled(
     message: str, spell: Spelling, phrases: Mapping[str, str], names: Iterable[object] = ()
 ) -> str:
     """Respell a message's options and phrases. Quoted text and these names stay as they are."""
-    if "`" not in message:
-        return message
-    own = {name: name for name in map(str, names) if "`" in name and name in message}
+    own = {name: name for name in map(str, names) if _MARKED.search(name) and name in message}
     known = {**phrases, **own}
     literals = map(re.escape, sorted(known, key=len, reverse=True))
 
     def replace(match: re.Match[str]) -> str:
-        if match[0] in known or not match["keyword"]:
+        if match[0] in known or not (match["keyword"] or match["flag"]):
             return known.get(match[0], match[0])
+        if match["flag"]:
+            return spell(match["flag"].replace("-", "_"), None)
         return spell(match["keyword"], _value(match["value"]))
 
-    return re.sub("|".join([*literals, _OPTION, QUOTED]), replace, message)
+    return re.sub("|".join([*literals, _OPTION, _FLAG, QUOTED]), replace, message)
 
 
 def for_commands(message: str, names: Iterable[object] = ()) -> str:
     """Return a message with flags and shell commands as its advice."""
+    if "`" not in message:
+        return message
     phrases = {python: advice.command for python, advice in ADVICE.items()}
     return respelled(message, as_flag, phrases, names)
 
@@ -126,6 +159,32 @@ def as_flag(keyword: str, value: Any = None) -> str:
     """Write an option as it is typed in a shell."""
     flag = f"--{'no-' * (value is False)}{keyword.replace('_', '-')}"
     return flag if value is None or isinstance(value, bool) else f"{flag} {shlex.quote(str(value))}"
+
+
+def for_pages(message: str, label: Callable[[str], str], names: Sequence[str] = ()) -> str:
+    """Return a message with a page's advice, and without the clauses that a page cannot follow."""
+    phrases = {
+        wording: _LEFT_OUT if advice.page is None else advice.page
+        for python, advice in ADVICE.items()
+        for wording in (python, advice.command)
+        if wording == python or (advice.page and "--" in wording)
+    }
+
+    def spell(keyword: str, value: Any) -> str:
+        return label(keyword) + f" {value}" * (value is not None and not isinstance(value, bool))
+
+    def mark(match: re.Match[str]) -> str:
+        return _LEFT_OUT if match["code"] else match[0] + _BREAK * bool(match["end"])
+
+    parts = [*map(re.escape, names), QUOTED, "(?P<code>`[^`]*`)", r"(?P<end>; |[.?] (?![a-z]))"]
+    marked = re.sub("|".join(parts), mark, respelled(message, spell, phrases, names))
+    text = ""
+    for clause in marked.split(_BREAK):
+        if _LEFT_OUT not in clause:
+            text += clause
+        elif text.endswith("; ") and not clause.endswith("; "):
+            text = f"{text[:-2]}. "
+    return text.strip() or marked.replace(_LEFT_OUT, "this").replace(_BREAK, "")
 
 
 def renamed(message: str, name: Callable[[str], str]) -> str:

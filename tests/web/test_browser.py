@@ -294,3 +294,22 @@ def test_a_limit_that_stays_unsettled_is_shown_with_its_range(visit, server):
     expect(row).to_contain_text(re.compile(r"\(19\d\.\d+ to 20\d\.\d+\)"))
     check(page, "unsettled")
     assert "Unsettled: the trials" in server.client.get("/api/studies/Near/report.html").text
+
+
+def test_running_totals_are_queried_and_can_be_entered_as_such(visit, server):
+    problem = ab.Problem(["old", "new"], eps=0.001, noise="bernoulli")
+    ab.Study.create(server.folder / "Daily.db", problem).close()
+    page = visit("studies/Daily")
+    page.get_by_text("Have totals").click()
+    for day in (1, 2):
+        page.get_by_label("Period", exact=True).fill(f"day {day}")
+        for arm in ("old", "new"):
+            page.get_by_label(f"Trials of {arm}").fill(str(1000 * day))
+            page.get_by_label(f"Successes of {arm}").fill(str(50 * day))
+        page.click("#save-totals")
+        if day == 2:
+            expect(page.locator("main")).to_contain_text("again with “Running totals”")
+            page.get_by_label("The figures are").select_option("Running totals")
+            page.click("#save-totals")
+        expect(page.locator("#notice")).to_contain_text(f"Saved the totals of day {day}")
+    expect(page.locator(".figures")).to_contain_text("4,000")

@@ -35,7 +35,7 @@ class NeedsOptions(InputError):
     def __init__(self, cause: str, grid: Grid, given: Mapping[str, list[int]]) -> None:
         advised = likely_options(grid, given)
         self.cause, self.options = cause, for_commands(advised)
-        if "`value=" in advised:
+        if "value" in likely_columns(grid, given):
             self.cause += " If lower is better, add `minimize=True`."
         titles = (repr(title[:60]) if title else "'' (untitled)" for title in grid.header)
         super().__init__(

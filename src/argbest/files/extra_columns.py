@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from argbest.core.arms import Bools, Ints
+from argbest.core.arms import Bools
 from argbest.files.cells import Typed, clean, free_name
 from argbest.files.grid import Batch, Grid
 from argbest.files.numbers import MARKS
@@ -41,39 +41,6 @@ def extra_cell(grid: Grid, cell: str) -> Any:
     doubtful = (may_group and delimiter == ";") if mark == "." else (may_group or delimiter == ",")
     is_number = mark == stated if stated else not doubtful
     return float(cell.replace(",", ".")) if is_number else cell
-
-
-class ArmColumns:
-    """Gathers the columns whose cell is the same on all of an arm's lines."""
-
-    def __init__(self, grid: Grid, columns: Iterable[int], keys: list[int]) -> None:
-        self._grid, self._keys = grid, keys
-        self._names = column_names(grid, columns)
-        self._cells: dict[int, dict[Any, str]] = {column: {} for column in self._names}
-        self._rows: dict[Any, int] = {}  # A row for each spelling of an arm.
-        self._count = 0
-
-    def add(self, batch: Batch) -> None:
-        """Read more lines, and forget the columns that turn out to describe a line."""
-        if not self._cells:
-            return
-        keys = list(zip(*map(batch.column, self._keys), strict=True))
-        self._rows.update(zip(keys, range(self._count, self._count + len(keys)), strict=True))
-        self._count += len(keys)
-        for column, seen in list(self._cells.items()):
-            pairs = set(zip(keys, batch.column(column), strict=True))
-            if any(cell and seen.setdefault(key, cell) != cell for key, cell in pairs):
-                del self._cells[column]
-
-    def finish(self, arm_of: Ints) -> dict[str, tuple[Any, ...]]:
-        """Return a cell for each arm by column, given each line's arm."""
-        found = {}
-        for column, seen in self._cells.items():
-            cells = np.full(int(arm_of.max()) + 1, None)
-            for key, cell in seen.items():
-                cells[arm_of[self._rows[key]]] = extra_cell(self._grid, cell)
-            found[self._names[column]] = tuple(cells)
-        return found
 
 
 class LineColumns(Mapping[str, Any]):

@@ -112,7 +112,7 @@ def read_totals(source: Any, columns: Mapping[str, Any], **dialect: Any) -> list
     if not ({"arm", "trials"} <= found.keys() and {"successes", "mean"} & found.keys()):
         raise InputError(
             f"Totals need the columns arm, trials, and successes or mean. {grid.name} has "
-            f"{listed(grid.header)}. Name them with --arm, --trials, and --successes or --mean."
+            f"{listed(grid.header)}. Name them with `arm=`, `trials=`, and `successes=` or `mean=`."
         )
     if "successes" in found and not columns.get("mean"):
         found.pop("mean", None)
@@ -133,7 +133,7 @@ def read_totals(source: Any, columns: Mapping[str, Any], **dialect: Any) -> list
     if "period" not in found and len(set(turns.values())) > 1:
         raise InputError(
             f"The arms of {grid.name} have different numbers of lines, so it does not show which "
-            "belong together. Add a column of periods, or name it with --period."
+            "belong together. Add a column of periods, or name it with `period=`."
         )
     _announce(grid, lines, every)
     return lines

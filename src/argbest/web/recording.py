@@ -1,7 +1,6 @@
 """Record results from a request, and say which cell is at fault if one is."""
 
 import contextlib
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,8 +11,6 @@ from argbest.web.refusals import Refusal
 from argbest.web.uploads import Upload, heard
 
 _WORDS = ("failed", "abandoned", "lost")
-_DIFFERS = re.compile(r"Trial (\d+) (?:was already told as (.+), not (.+?)\. If|has a result, and)")
-_WAS_LOST = re.compile(r"Trial (\d+) was abandoned, so")
 
 
 @contextlib.contextmanager
@@ -87,16 +84,21 @@ def _refusal(handle: Handle, result: Result, error: ab.InputError) -> Refusal:
 
 def _conflict(handle: Handle, error: ab.InputError) -> str | None:
     """Word a clash with an earlier entry, and keep it for all pages if a correction can end it."""
-    if found := _WAS_LOST.search(str(error)):
-        return f"Trial {found[1]} was already marked as lost, so a result for it cannot count."
-    if not (found := _DIFFERS.search(str(error))):
+    if error.code != "conflict" or (trial := error.fields.get("trial")) is None:
         return None
-    first, then = (
-        re.sub(r"(?<=\d)\.0(?= |$)", "", text)
-        for text in (found[2] or "a result", found[3] or "that it was lost")
-    )
-    message = handle.disputes[int(found[1])] = (
-        f"Two different results were entered for trial {found[1]}: first {first}, and then {then}. "
+    if error.fields["first"] == "abandoned":
+        return f"Trial {trial} was already marked as lost, so a result for it cannot count."
+    first, then = (_entered(error.fields[key]) for key in ("first", "then"))
+    if first == then:  # Only their other outcomes differ.
+        first, then = f"{first} with some outcomes", "with others"
+    message = handle.disputes[trial] = (
+        f"Two different results were entered for trial {trial}: first {first}, and then {then}. "
         "The first stands. Correct it under Results, or confirm it there by changing nothing."
     )
     return message
+
+
+def _entered(result: float | str) -> str:
+    if isinstance(result, str):
+        return "that it failed" if result == "failed" else "that it was lost"
+    return repr(float(result)).removesuffix(".0")

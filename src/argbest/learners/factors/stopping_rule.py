@@ -67,7 +67,7 @@ def uncovered(problem: Problem) -> str | None:
     reason = next((reason for reason, holds in reasons.items() if holds), None)
     return reason and (
         f"The {facts['spaces']} spaces that the stop was set on {reason}, so it is only the "
-        "model's opinion here. For a proven claim, use --top-share."
+        "model's opinion here. For a proven claim, use `top_share=`."
     )
 
 
@@ -81,7 +81,7 @@ def diagnostics(values: Floats, residuals: Floats, eps: float) -> list[str]:
     if ranked[-1] - ranked[-2] > _WILD * max(ranked[-2] - ranked[0], eps):
         return [
             "The best result is far above all the others, which misleads the model. If it is a "
-            "typo, tell the right value with --correct."
+            "typo, tell the right value with `correct=True`."
         ]
     if (count := np.count_nonzero(residuals[-_RECENT:] > _SURPRISING)) >= _TOO_MANY:
         return [

@@ -151,7 +151,7 @@ def _require_values(space: Factors, needed: int) -> None:
             return
     raise InputError(
         f"That share takes {needed:,} distinct arms, and with ranges rounded to four digits this "
-        f"space has only about {len(seen):,}. Use a larger --top-share, or list the levels.",
+        f"space has only about {len(seen):,}. Use a larger `top_share=`, or list the levels.",
         "top_share",
     )
 
@@ -165,7 +165,7 @@ def prepare(problem: Problem) -> Prepared:
     if (drawn := sample_size(question, arms, float(chance))) > MAX_DRAWN:
         raise InputError(
             f"That share needs over {MAX_DRAWN:,} arms drawn at random, which is the limit. Use a "
-            "larger --top-share or --delta.",
+            "larger `top_share=` or `delta=`.",
             "top_share",
         )
     picks = min(drawn // 2, _MOST_PICKS, (arms or 2 * drawn) - drawn) * (

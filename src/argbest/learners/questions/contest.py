@@ -115,7 +115,7 @@ def start(
     if arms > MAX_ARMS and not exact:
         raise InputError(
             f"With noise and no model, this compares up to {MAX_ARMS:,} arms, not {arms:,}. Use "
-            "fewer, or --assume factors."
+            "fewer, or `assume='factors'`."
         )
     concurrent = NO_ARM if control is None or paired or exact or room else control
     late = bool(changes) and concurrent == NO_ARM and (paired or not exact)
@@ -159,8 +159,8 @@ def prepare(problem: Problem, *, changes: Any = None, totals: bool = False) -> P
     for outcome in problem.outcomes[0 if alone else 1 :] if problem.blocks else ():
         if outcome.noise.is_heavy:
             raise InputError(
-                f"This question needs each arm's own mean {outcome.name}, and --noise variance "
-                "leaves out the blocks' own effects. State bounds, or --noise gaussian."
+                f"This question needs each arm's own mean {outcome.name}, and `noise=` variance "
+                "leaves out the blocks' own effects. State bounds, or `noise='gaussian'`."
             )
     contest = start(problem, "periods" if totals else "trials", changes=changes)
     settings = {key: value for key, value in (("changes", changes), ("totals", totals)) if value}

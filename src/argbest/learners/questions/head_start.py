@@ -90,7 +90,7 @@ def prepare(problem: Problem, *, arm: Any = None, place: Any = None) -> Prepared
 
 
 RECIPE = Recipe(
-    "A race that favours one arm, for --expect",
+    "A race that favours one arm, for a gate that expects it",
     prepare,
     ANY_ASSUMPTION,
     _NOISES,

@@ -137,7 +137,7 @@ def prepare(problem: Problem) -> Prepared:
 
 
 RECIPE = Recipe(
-    "A race of medians, for --median",
+    "A race of medians, for `median=True`",
     prepare,
     ANY_ASSUMPTION,
     _NOISES,

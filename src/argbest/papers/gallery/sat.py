@@ -264,7 +264,7 @@ class SatClass(FormulaClass):
         if self.formula is not None:
             reason += (
                 f" That covers all formulas on {self.variables:,} variables. An unsatisfiable one "
-                "takes 1 query; argbest simulate shows what this one takes."
+                "takes 1 query; `simulate(problem)` shows what this one takes."
             )
         return lower, 2, reason
 

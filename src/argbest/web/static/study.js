@@ -72,7 +72,8 @@ const actions = {
 
   async totals(form) {
     const period = form.elements.period.value;
-    const totals = all("tr[data-arm]", form).filter(figuresIn).map((row) => ({ arm: row.dataset.arm, period, ...figuresIn(row) }));
+    const cumulative = JSON.parse(form.elements.cumulative.value || "null");
+    const totals = all("tr[data-arm]", form).filter(figuresIn).map((row) => ({ arm: row.dataset.arm, period, cumulative, ...figuresIn(row) }));
     if (!totals.length) throw new Refusal({ message: "Enter at least one total first." });
     await post("totals", { totals, seen: seen() });
     forget(all("input", form));
