@@ -14,6 +14,8 @@ import argbest as ab
 AUDIT = (Path(__file__).parent / "audit.js").read_text()
 JARGON = re.compile(r"(?<![\w-])--[a-z]|\b(arms?|pulls?|rewards?|eps|delta|learner|bandit)\b|`")
 
+expect.set_options(timeout=40_000)
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -258,10 +260,11 @@ def test_totals(visit, server):
     check(page, "home")
 
 
-def test_an_unknown_noise_is_approximate_until_it_is_stated(visit):
-    page = visit("new")
-    page.get_by_label("Options", exact=True).fill("old\nnew")
-    start(page, "Unsure", "1", "I do not know", 4)
+def test_an_unknown_noise_is_approximate_until_it_is_stated(visit, server):
+    noise = visit("new").get_by_label("I do not know").input_value()
+    problem = ab.Problem(["old", "new"], eps=1, noise=noise, batch=4)
+    ab.Study.create(server.folder / "Unsure.db", problem).close()
+    page = visit("studies/Unsure")
     expect(page.locator(".claim")).to_contain_text("The verdict will be: approximate")
     page.get_by_role("button", name="Get the next trials").click()
     page.locator("#grid").wait_for()

@@ -56,7 +56,7 @@ def test_every_rival_behind_a_floor_has_the_shape(assume, minimize, monkeypatch)
 def test_a_broken_shape_is_named_with_the_tolerance_that_covers_it(assume, distance):
     problem = make([0, 1, 2], [[0, 0, 0], [1, 0, 1]], assume)
     (warning,) = shape_warnings(problem)
-    offered = float(warning.split()[-1].rstrip("."))
+    offered = float(warning.split("tolerance=")[-1].rstrip("`."))
     assert distance <= offered <= 1.02 * distance
     assert problem.assumption.floor(problem, np.arange(2)) is None
     assert not shape_warnings(problem.replace(tolerance=offered))
