@@ -322,3 +322,53 @@ def test_a_question_without_a_spelling_is_refused_by_a_study_and_works_elsewhere
     assert ab.plan(problem, runs=5).simulation.error_rate == 0
     with pytest.raises(ab.InputError, match="form"):
         ab.Study.create(tmp_path / "s.db", problem)
+
+
+@pytest.mark.parametrize("order", [("old", "new"), ("new", "old")])
+@pytest.mark.parametrize("counts", [(1, 1), (20, 20), (5, 30)])
+def test_trials_picked_by_hand_are_compared_within_their_round(tmp_path, order, counts):
+    problem = ab.Problem(["old", "new"], noise="bounded:0:100", eps=1, control="old")
+    ab.Study.create(tmp_path / "s.db", problem)
+    for day in range(8):
+        study = ab.Study(tmp_path / "s.db")
+        asked = [study.ask_batch(count, arm=arm) for arm, count in zip(order, counts, strict=True)]
+        study.tell_batch([(trial, 90 - 10 * day) for trial in itertools.chain(*asked)])
+        assert study.status().arms[1].lift == pytest.approx(0, abs=10 * (counts[0] != counts[1]))
+    assert [trial.arm for trial in study.ask_batch(4)] == ["new", "old"] * 2
+
+
+def test_imported_results_are_not_matched_with_later_trials_of_the_control(tmp_path):
+    rng = np.random.default_rng(0)
+    problem = ab.Problem(["old", "new"], noise="bernoulli", eps=0.01, control="old")
+    study = ab.Study.create(tmp_path / "s.db", problem)
+    earlier = [(arm, int(rng.random() < 0.6)) for arm in ["old"] * 30 + ["new"] * 300]
+    study.add_earlier(earlier, as_evidence=True)
+    trials = study.ask_batch(250)
+    assert 120 < sum(trial.arm == "new" for trial in trials) < 130
+    study.tell_batch([(trial, int(rng.random() < 0.2)) for trial in trials])
+    assert study.status().state == "running"
+
+
+def test_a_limit_is_judged_on_the_trials_that_did_not_fail(tmp_path):
+    rng = np.random.default_rng(0)
+    problem = ab.Problem(["steady", "flaky"], noise="bounded:0:1", eps=0.1, limit="mem<=0.3")
+    study = ab.Study.create(tmp_path / "s.db", problem)
+    while trials := study.ask_batch(20):
+        for trial in trials:
+            if (trial.arm == "flaky" and rng.random() < 0.6) or rng.random() < 0.25:
+                study.tell(trial, "failed")
+            else:
+                reward = 0.95 if trial.arm == "flaky" else 0.7
+                study.tell(trial, reward, outcomes={"mem": rng.uniform(0.1, 0.2)})
+    status = study.status()
+    assert (status.answer, status.guarantee, status.guide_only) == (["steady"], "proven", 0)
+    assert 0.1 < status.arms[0].outcomes["mem"]["estimate"] < 0.2
+
+
+@pytest.mark.parametrize("slack", ["", "+-0.001"])
+def test_a_limit_on_a_rare_event_is_not_given_up_on(slack):
+    table = ab.Table([[0.1, 0.13]])
+    table.outcomes = {"crash": np.array([[0.005, 0.009]])}
+    options = {"noise": "bernoulli", "assume": "nothing", "limit": f"crash<=0.01{slack}"}
+    run = ab.simulate(ab.Problem(table, eps="5%", **options), runs=3).results[0]
+    assert (run.unfinished, run.error_rate) == (0, 0)

@@ -34,7 +34,8 @@ class Cells(NamedTuple):
     """
 
     counts: Floats  # By row and cell.
-    sums: Floats  # By outcome, row and cell.
+    gaps: Floats  # By outcome, row and cell: how many of those trials lack that outcome.
+    sums: Floats  # Likewise.
     scatter: Floats  # Likewise: the sum of squares about the cell's average.
     powers: Floats  # By outcome and arm: its first result, and sums of powers 0 to 3 about that.
     done: Ints  # By row: its complete cells.
@@ -58,6 +59,7 @@ class Cells(NamedTuple):
             np.zeros((arms, cells)),
             np.zeros((len(outcomes), arms, cells)),
             np.zeros((len(outcomes), arms, cells)),
+            np.zeros((len(outcomes), arms, cells)),
             np.zeros((len(outcomes), arms, 5)),
             np.zeros(arms, dtype=np.int64),
             frozen(np.zeros((0, arms), dtype=np.int64)),
@@ -72,10 +74,13 @@ class Cells(NamedTuple):
     def add(self, row: int, totals: Floats, count: int) -> None:
         """Add each outcome's sum over `count` trials to a row's open cell."""
         cell = self.done[row]
-        before = self.counts[row, cell]
         self.counts[row, cell] += count
         for outcome in range(len(totals)):
             total, mean = totals[outcome], totals[outcome] / count
+            before = self.counts[row, cell] - self.gaps[outcome, row, cell] - count
+            if math.isnan(total):
+                self.gaps[outcome, row, cell] += count
+                continue
             if before > 0:
                 apart = mean - self.sums[outcome, row, cell] / before
                 self.scatter[outcome, row, cell] += apart**2 * before * count / (before + count)
@@ -103,17 +108,23 @@ class Cells(NamedTuple):
         return self.since[late, row] if 0 <= late < len(self.since) else 0
 
     @allocating
-    def shared(self, one: int, other: int) -> tuple[Ints, Ints]:
+    def sizes(self, outcome: int, row: int) -> Floats:
+        """Return how many results each of a row's cells has, as far as its open one."""
+        counts = self.counts[row, : self.done[row] + 1]
+        return counts if outcome == 0 else counts - self.gaps[outcome, row, : len(counts)]
+
+    @allocating
+    def shared(self, outcome: int, one: int, other: int) -> tuple[Ints, Ints]:
         ours, theirs = self.first(one, other), self.first(other, one)
         length = max(min(self.done[one] - ours, self.done[other] - theirs), 0)
-        both = self.counts[one, ours : ours + length] * self.counts[other, theirs : theirs + length]
-        used = np.flatnonzero(both)
+        own, rival = self.sizes(outcome, one), self.sizes(outcome, other)
+        used = np.flatnonzero(own[ours : ours + length] * rival[theirs : theirs + length])
         return used + ours, used + theirs
 
     @allocating
     def moments(self, outcome: int, row: int, cells: Ints, count: Floats) -> Comparisons:
         """Describe a row's cells as `count` results each, averaging several where it has more."""
-        own = self.counts[row][cells]
+        own = self.sizes(outcome, row)[cells]
         share, spread = 1 / np.floor(own / count), self.scatter[outcome, row][cells] / own
         if self.bets.kinds[outcome] == WELCH:
             share, spread = count / own, spread * own / np.maximum(own - 1, 1) * (1 - 1 / count)
@@ -131,12 +142,12 @@ class Cells(NamedTuple):
         if self.lacks(outcome, ahead) > 0 or self.lacks(outcome, behind) > 0:
             return -np.inf
         if one == other:
-            ours = theirs = np.flatnonzero(self.counts[one, : self.done[one]])
+            ours = theirs = np.flatnonzero(self.sizes(outcome, one)[: self.done[one]])
         else:
-            ours, theirs = self.shared(one, other)
+            ours, theirs = self.shared(outcome, one, other)
         if len(ours) == 0 or bar == np.inf:
             return -np.inf
-        count = np.minimum(self.counts[one][ours], self.counts[other][theirs])
+        count = np.minimum(self.sizes(outcome, one)[ours], self.sizes(outcome, other)[theirs])
         seen = own = self.moments(outcome, one, ours, count)
         if one != other:
             rival = self.moments(outcome, other, theirs, count)
@@ -170,10 +181,10 @@ class Cells(NamedTuple):
         if ahead == ZERO or behind == ZERO:
             return self.mean(outcome, ahead) if behind == ZERO else -self.mean(outcome, behind)
         one, other = self.rows(ahead, behind)
-        ours, theirs = self.shared(one, other)
+        ours, theirs = self.shared(outcome, one, other)
         if len(ours) == 0:
             return np.nan
-        many, more = self.counts[one][ours], self.counts[other][theirs]
+        many, more = self.sizes(outcome, one)[ours], self.sizes(outcome, other)[theirs]
         leads = self.sums[outcome, one][ours] / many - self.sums[outcome, other][theirs] / more
         count = np.minimum(many, more)
         return (count * leads).sum() / count.sum() / self.scales[outcome, 0]
@@ -181,8 +192,8 @@ class Cells(NamedTuple):
     @allocating
     def mean(self, outcome: int, arm: int) -> float:
         """Return an arm's average, or NaN."""
-        end = self.done[arm] + 1
-        count, total = self.counts[arm, :end].sum(), self.sums[outcome, arm, :end].sum()
+        sizes = self.sizes(outcome, arm)
+        count, total = sizes.sum(), self.sums[outcome, arm, : len(sizes)].sum()
         if count == 0:
             return np.nan
         return total / count / self.scales[outcome, 0] + self.scales[outcome, 1]
@@ -200,7 +211,9 @@ class Cells(NamedTuple):
 
 def resized(cells: Cells, room: int) -> Cells:
     """Return a copy with room for so many cells in each row."""
-    arrays = {name: getattr(cells, name)[..., :room] for name in ("counts", "sums", "scatter")}
+    arrays = {
+        name: getattr(cells, name)[..., :room] for name in ("counts", "gaps", "sums", "scatter")
+    }
     more = room - arrays["counts"].shape[1]
     padded: Any = {k: np.pad(a, [(0, 0)] * (a.ndim - 1) + [(0, more)]) for k, a in arrays.items()}
     return cells._replace(**padded)
@@ -238,7 +251,7 @@ def least_lead(
 
 def _standard_error(cells: Cells, outcome: int, arm: int) -> float:
     """Return about the standard error of an arm's average, in the learners' units."""
-    counts, sums = cells.counts[arm], cells.sums[outcome, arm]
+    counts, sums = cells.counts[arm] - cells.gaps[outcome, arm], cells.sums[outcome, arm]
     total, means = counts.sum(), sums / np.maximum(counts, 1)
     squares = counts @ (means - sums.sum() / total) ** 2 + cells.scatter[outcome, arm].sum()
     return float(math.sqrt(squares) or total**0.5) / total

@@ -101,7 +101,9 @@ def _mixture(noise: Noise, margin: float, layout: Layout) -> tuple[int, Floats, 
         weights = np.array([0.2, 0.3, 0.2, 0.15, 0.1, 0.05])
         return STUDENT if layout == "trials" else WELCH, np.geomspace(1 / 8, 8**4, 6), weights
     if kind == SYMMETRIC:
-        return kind, 2.0 ** np.arange(-24, 9) / (margin or 1.0), np.ones(33)
+        # With no margin to go by, the stakes cover results of any size from 1e-12 to 1e12.
+        sizes = 2.0 ** np.arange(-24, 9) / margin if margin else 2.0 ** np.arange(-54, 43)
+        return kind, sizes, np.ones(len(sizes))
     top = 0.8 if kind == BOUNDED else 5.0
     least = top if kind == EXACT else min(0.45 * margin or top * 1e-4, top / 4)
     sizes = least * _STEP ** np.arange(1 + math.ceil(math.log(top / least, _STEP)))

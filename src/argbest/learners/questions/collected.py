@@ -50,7 +50,10 @@ def of_trials(
     changes: Any = None,
     layout: Layout = "trials",
 ) -> Contest:
-    """`places` are the trials' cells. `values` has a line of rewards, and then each limit's."""
+    """`places` are the trials' cells. `values` has a line of rewards, and then each limit's.
+
+    An outcome that a failed trial lacks is NaN.
+    """
     contest = start(problem, layout, room=int(places.max(initial=0)) + 2, changes=changes)
     cells = contest.cells
     flat, shape = np.ravel_multi_index((arms, places), cells.counts.shape), cells.counts.shape
@@ -59,17 +62,17 @@ def of_trials(
         return np.bincount(flat, line, cells.counts.size).reshape(shape)
 
     cells.counts[:] = by_cell(None)
-    counts = cells.counts.sum(axis=1)
     for at, (outcome, line) in enumerate(zip(problem.outcomes, values, strict=True)):
-        scaled = outcome.scale.inward(line)
-        cells.sums[at] = by_cell(scaled)
-        means = cells.sums[at] / np.maximum(cells.counts, 1)
-        cells.scatter[at] = by_cell((scaled - means[arms, places]) ** 2)
+        there, scaled = ~np.isnan(line), outcome.scale.inward(line)
+        cells.gaps[at], cells.sums[at] = by_cell(1.0 * ~there), by_cell(np.nan_to_num(scaled))
+        means = cells.sums[at] / np.maximum(cells.counts - cells.gaps[at], 1)
+        cells.scatter[at] = by_cell(np.nan_to_num(scaled - means[arms, places]) ** 2)
         if outcome.noise.is_approximate:
-            cells.powers[at, arms, 0] = scaled
-            apart = scaled - cells.powers[at, arms, 0]
-            powers = [np.bincount(arms, apart**power, len(counts)) for power in (1, 2, 3)]
-            cells.powers[at, :, 1:] = np.column_stack([counts, *powers])
+            own, scaled = arms[there], scaled[there]
+            cells.powers[at, own, 0] = scaled
+            apart = scaled - cells.powers[at, own, 0]
+            powers = [np.bincount(own, apart**power, shape[0]) for power in range(4)]
+            cells.powers[at, :, 1:] = np.column_stack(powers)
     return _looked_at(problem, contest)
 
 

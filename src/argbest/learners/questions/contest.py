@@ -11,19 +11,21 @@ from typing import Any
 import numpy as np
 
 from argbest.core.arms import NO_ARM, Bools, Floats, Ints, frozen
+from argbest.core.limit import Limit
+from argbest.core.outcome import Outcome
 from argbest.core.problem import Problem
 from argbest.core.questions.sets import MAX_ARMS
 from argbest.core.trial import Observation
 from argbest.errors import InputError
-from argbest.inference.bets import BOUNDED
 from argbest.inference.contrasts import Cells, resized
 from argbest.inference.wealth import Bets, Layout
 from argbest.learners.protocol import ANY_ASSUMPTION, ANY_NOISE, Prepared, Recipe
+from argbest.learners.questions.matching import Matching
 from argbest.learners.questions.rounds import GROWTH, STATE, Contest, Terms
 
 _MOST_PULLS = 10**13
 _FIRST_ROOM = 8
-_PATIENCE = 20_000  # Trials of an arm that is too near a limit, unless eps calls for more.
+_PATIENCE = 20_000  # Trials of an arm that is too near a limit, at the least.
 _OF_TOTALS = (
     "Totals must come from trials assigned to the arms at random, in numbers that did not depend "
     "on that period's own results."
@@ -33,7 +35,7 @@ _OF_CHANGES = (
     "change, the study had its own chance of {:g} to certify wrongly."
 )
 _COUNTS = ("asked", "seen", "wanted", "open", "unsettled", "chosen", "state")
-_TALLIES = ("counts", "sums", "scatter", "powers", "done")
+_TALLIES = ("counts", "gaps", "sums", "scatter", "powers", "done")
 
 
 class GrowingContest:
@@ -43,9 +45,10 @@ class GrowingContest:
 
     def __init__(self, problem: Problem, contest: Contest) -> None:
         self.contest, self._scales = contest, [each.scale for each in problem.outcomes[1:]]
+        self._matching = Matching(contest.cells.concurrent)
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("begin", "select", "reserve", "verdict", "leader", "chosen", "open"):
+        if name not in ("select", "verdict", "leader", "chosen", "open"):
             raise AttributeError(name)
         return getattr(self.contest, name)
 
@@ -58,19 +61,48 @@ class GrowingContest:
         """Mark the arms that matter, and are not yet known to meet the limits or to miss one."""
         return self.contest.unsettled
 
+    @property
+    def unmatched(self) -> int:
+        """How many results had no trial of the control beside them, and were left out."""
+        return self._matching.unmatched
+
+    def begin(self, rng: np.random.Generator) -> None:
+        self._matching = Matching(self.closing_arm)
+        self.contest.begin(rng)
+
+    def reserve(self, arm: int, count: int) -> None:
+        self.contest.reserve(arm, count)
+        if self.closing_arm != NO_ARM:
+            self._matching.pending.extend([arm] * count)
+
     def observe(self, arm: int, total: float | Observation, count: int) -> None:
-        """A failed trial has no outcomes, and counts as the worst or else as missing by far."""
-        cells, result = self.contest.cells, Observation.of(total)
+        """A failed trial has no other outcomes, so the limits are judged without it."""
+        result, matching = Observation.of(total), self._matching
+        others = zip(self._scales, result.outcomes or [math.nan] * len(self._scales), strict=True)
+        reward = math.nan if result.status == "lost" else float(result.reward)
+        totals = (reward, *(scale.inward_sum(value, count) for scale, value in others))
+        if self.closing_arm == NO_ARM:
+            self._take(arm, totals, count)
+            return
+        for own, values in (ready := matching.take((arm, totals))):
+            self._take(own, values, count)
+        if not matching.held and not (matching.is_orderly and ready):
+            self._recount()
+
+    def _take(self, arm: int, totals: tuple[float, ...], count: int) -> None:
+        cells = self.contest.cells
         if (needed := cells.done[arm] + 2) > cells.counts.shape[1]:
             self.contest = self.contest._replace(cells=resized(cells, 2 * needed))
-        for at, scale in enumerate(self._scales, 1):
-            side, value, slack = self.contest.terms.limits[at - 1]
-            worst = scale.inward(value - 3 * side * slack) - side
-            worst = (1 - side) / 2 if cells.bets.kinds[at] == BOUNDED else worst
-            own = scale.inward_sum(result.outcomes[at - 1], count) if result.outcomes else worst
-            self.contest.totals[at] = own
-        reward = math.nan if result.status == "lost" else float(result.reward)
-        self.contest.observe(arm, reward, count)
+        self.contest.totals[:] = totals
+        self.contest.observe(arm, totals[0], count)
+
+    def _recount(self) -> None:
+        """Forget the trials that were asked for and then left out."""
+        contest, state = self.contest, self.contest.state[0]
+        contest.asked[:], asked = contest.seen, state["asked"]
+        for arm in self._matching.pending:
+            contest.reserve(arm, 1)
+        state["asked"] = asked
 
     def preallocated(self, pulls: int) -> Any:
         """Return a twin that can be compiled, with room for so many pulls of each arm."""
@@ -84,12 +116,13 @@ class GrowingContest:
         """Only the cells that are in use are saved."""
         cells = resized(self.contest.cells, int(self.contest.cells.done.max()) + 2)
         own = {name: getattr(self.contest, name) for name in _COUNTS}
-        return own | {name: getattr(cells, name) for name in _TALLIES}
+        return own | {name: getattr(cells, name) for name in _TALLIES} | self._matching.save()
 
     def load(self, saved: dict[str, Any]) -> None:
         cells = self.contest.cells._replace(**{name: saved[name].copy() for name in _TALLIES})
         own = {name: saved[name].copy() for name in _COUNTS}
         self.contest = self.contest._replace(cells=cells, **own)
+        self._matching.load(saved)
 
 
 def contest_of(learner: Any) -> Contest | None:
@@ -126,7 +159,8 @@ def start(
     # Pairing leaves no repeats to check a stated sd against, so it is not relied on.
     trusted = [noise.across_blocks() if problem.blocks else noise for noise in noises]
     margins = [outcome.scale.length(outcome.eps) for outcome in problem.outcomes]
-    margins[0] = problem.scale.length(changes["eps"]) if changes else margins[0]
+    if changes:  # The stakes must not follow an eps or a slack that was chosen later.
+        margins = [problem.scale.length(changes["eps"]), *[0.0] * (len(margins) - 1)]
     rows = arms if concurrent == NO_ARM else 2 * arms
     since = _since(arms, changes["added"] if changes and late else [], paired)
     room = room or (2 if exact and not paired else _FIRST_ROOM + int(since.max(initial=0)))
@@ -182,7 +216,12 @@ def _terms(
 ) -> Terms:
     question, arms = problem.question, len(problem.arms)
     pairs = zip(question.limits, question.measures, strict=True)
-    limits = np.array([(own.side, own.value, outcome.eps) for own, outcome in pairs]).reshape(-1, 3)
+    limits = np.array(
+        [
+            (own.side, own.value, outcome.eps, _patience(problem, own, outcome))
+            for own, outcome in pairs
+        ]
+    ).reshape(-1, 4)
     surety, active = -math.log(problem.delta or 1e-300), np.ones(arms, dtype=np.bool_)
     shares = np.full(arms, math.log(arms * (arms + 1) * (2 if len(limits) else 1)))
     if changes:
@@ -190,7 +229,6 @@ def _terms(
         shares = _log_shares(arms, len(changes["added"]), len(limits))
     if problem.factors is not None:
         active &= problem.factors.open
-    precision = problem.scale.length(problem.eps) if problem.noise.spread else 0.0
     return Terms(
         eps=problem.eps,
         share=float(problem.relative_eps),
@@ -201,12 +239,23 @@ def _terms(
         levels=frozen(surety + shares),
         trusts_risks=not changes,
         active=frozen(active),
-        patience=int(max(_PATIENCE, 100 / max(precision or 1, 1e-5) ** 2)),
         batch=problem.batch,
         whole=whole,
         ends=frozen(ends),
         most=most,
     )
+
+
+def _patience(problem: Problem, limit: Limit, outcome: Outcome) -> float:
+    """Return the trials after which an arm is too near a limit. A slack settles every arm.
+
+    By then a rate is known to 1% of the limit, and the reward's mean to a tenth of eps.
+    """
+    if outcome.eps:
+        return math.inf
+    precision = problem.scale.length(problem.eps) if problem.noise.spread else 0.0
+    place = outcome.scale.inward(limit.value) if outcome.noise.bounds else 0.5
+    return max(_PATIENCE / 2 / max(min(place, 1 - place), 1e-4), 100 / (precision or 1) ** 2)
 
 
 def _log_shares(arms: int, added: int, limits: int) -> Floats:

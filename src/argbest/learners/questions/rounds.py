@@ -23,12 +23,11 @@ class Terms(NamedTuple):
     share: float  # In place of eps, if that is in percent.
     control: int
     compares: bool  # Whether arms are judged against each other, and not each alone.
-    limits: Floats  # A line for each: its side, its value and its slack.
+    limits: Floats  # A line for each: its side, value and slack, and the trials to give up after.
     surety: float  # The log of 1 / delta.
     levels: Floats  # By arm: the log of a wealth that proves any claim about it.
     trusts_risks: bool  # Whether a claim's own share of delta may be used in its place.
     active: Bools
-    patience: int  # The trials after which an arm that is too near a limit is left unsettled.
     batch: int
     whole: bool  # Whether a cell's sum is enough, so that it can be pulled at once.
     ends: Ints  # An arm's pulls at the end of each cell. Empty if each holds one.
@@ -55,6 +54,7 @@ class Contest(NamedTuple):
         cells.powers[:] = 0
         for row in range(len(self.seen)):
             end = cells.done[row] + 1
+            cells.gaps[:, row, :end] = 0
             cells.counts[row, :end], cells.sums[:, row, :end], cells.scatter[:, row, :end] = 0, 0, 0
             # An arm that joined a paired study late has missed the first blocks.
             cells.done[row] = self.asked[row] = self.seen[row] = cells.first(row, row)
@@ -170,14 +170,16 @@ class Contest(NamedTuple):
     def seems_to_meet(self, arm: int) -> bool:
         """An arm that was given up on is no answer, though it may have been the right one."""
         for at in range(len(self.terms.limits)):
-            side, value, slack = self.terms.limits[at]
+            side, value, slack, _ = self.terms.limits[at]
             if side * (self.cells.mean(at + 1, arm) - value) < -slack / 2:
                 return False
-        return not (self.unsettled[arm] and self.is_given_up(1, arm))
+            if self.unsettled[arm] and self.is_given_up(at + 1, arm):
+                return False
+        return True
 
     def is_given_up(self, outcome: int, arm: int) -> bool:
         """No number of trials can place an arm that is exactly at a limit."""
-        return outcome > 0 and self.seen[arm] >= self.terms.patience
+        return outcome > 0 and self.seen[arm] >= self.terms.limits[outcome - 1, 3]
 
     @allocating
     def claims(self, answer: Bools) -> list[Claim]:
