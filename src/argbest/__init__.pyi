@@ -11,6 +11,8 @@ from .core.problem import Problem
 from .core.question import Question
 from .core.table import Table
 from .errors import ArgbestError, FindInterrupted, InputError, PullError
+from .experiment.asking import Trial
+from .experiment.status import Status
 from .files import read_table
 from .files.preview import preview_table
 from .papers.claims.reproduce import Reproduction, reproduce
@@ -18,10 +20,8 @@ from .papers.gallery.tables import with_cheat_code
 from .papers.hunting.hunt import hunt
 from .papers.learners.regret.reductions import from_regret, no_regret
 from .reports.html import to_html
-from .studies.analysis import analyze
-from .studies.asking import Trial
-from .studies.sheets import Sheet
-from .studies.status import Status
+from .studies.analysis.analyze import analyze
+from .studies.sheets.sheet import Sheet
 from .studies.study import Study
 from .workflows.backtest import backtest
 from .workflows.backtest_result import Backtest

@@ -11,7 +11,7 @@ from argbest.engine.state import load_state, save_state
 from argbest.learners import registry
 from argbest.learners.fixed import shortlist
 from argbest.learners.protocol import RUNNING, Prepared, Recipe
-from argbest.studies import journal
+from argbest.studies.log import journal
 
 
 class Plain:

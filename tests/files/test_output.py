@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from argbest.studies import sheets
+from argbest.studies.sheets import sheet as sheets
 
 PRINTING = """
 import sys

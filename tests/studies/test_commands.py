@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from study_cases import endless, log_of, of_class
 
-from argbest.studies.sheets import as_text
+from argbest.studies.sheets.sheet import as_text
 from argbest.studies.study import Study
 
 NAMES = ["=A1", "007", "1e3", "7", "-x", "a,b;c", "Müller", "1/2", "SEPT2", "'q", "0.5", "true"]

@@ -22,7 +22,7 @@ from study_cases import endless, forked, log_of, succeeds
 
 from argbest import ArgbestError, InputError
 from argbest.cli import main
-from argbest.studies import journal
+from argbest.studies.log import journal
 from argbest.studies.storage import database
 from argbest.studies.storage.location import locate
 from argbest.studies.study import Study, journal_of

@@ -18,7 +18,7 @@ from study_cases import a_wins, finish, log_of, noisy, of_class, pair
 from argbest import InputError, Problem, Table, gallery
 from argbest.core.table import Replicates
 from argbest.learners import registry
-from argbest.studies.definition import Definition, differences
+from argbest.studies.log.definition import Definition, differences
 from argbest.studies.storage import schema
 from argbest.studies.storage.location import locate
 from argbest.studies.study import Study

@@ -9,10 +9,9 @@ from commands import refusal
 from study_cases import pair
 
 from argbest import ArgbestError, Problem
-from argbest.studies import parts
-from argbest.studies.definition import Definition, differences
-from argbest.studies.events import Event
-from argbest.studies.storage import store
+from argbest.experiment.events import Event
+from argbest.studies.log.definition import Definition, differences
+from argbest.studies.storage import parts, store
 from argbest.studies.storage.location import locate
 from argbest.studies.storage.rows import Request
 from argbest.studies.study import Study

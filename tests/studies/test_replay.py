@@ -8,10 +8,11 @@ from rates import assert_rate_at_most
 from study_cases import TRUTH, endless, finish, log_of, noisy, of_class, pair
 
 from argbest import Problem, Table
+from argbest.experiment import forecast
+from argbest.experiment.replay import Follower
 from argbest.learners import registry
 from argbest.learners.protocol import RUNNING
-from argbest.studies import forecast, journal
-from argbest.studies.follower import Follower
+from argbest.studies.log import journal
 from argbest.studies.study import Study
 
 CLASSES = ["table", "history", "nothing", "linear", "lipschitz:0.3", "unimodal"]

@@ -8,8 +8,9 @@ from study_cases import TRUTH, finish, log_of, noisy, of_class, pair
 
 import argbest as ab
 from argbest import InputError, Problem, Study
-from argbest.studies import journal, parts
-from argbest.studies.restarting import restart
+from argbest.studies.changes.restarting import restart
+from argbest.studies.log import journal
+from argbest.studies.storage import parts
 from argbest.studies.study import journal_of
 
 YIELDS = {"a": 50.0, "b": 60.0, "c": 40.0}

@@ -13,9 +13,9 @@ import pytest
 from commands import refusal, run
 from study_cases import endless, forked, of_class, pair, succeeds
 
-from argbest.studies import asking
-from argbest.studies.processes import has_died, worker_name
-from argbest.studies.rewards import RewardReader
+from argbest.experiment import asking
+from argbest.studies.running.processes import has_died, worker_name
+from argbest.studies.running.rewards import RewardReader
 from argbest.studies.study import Study, journal_of
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="The trials are shell scripts.")

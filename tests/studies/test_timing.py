@@ -8,8 +8,8 @@ import pytest
 from commands import refusal, run, run_json
 
 import argbest as ab
-from argbest.studies import telling
-from argbest.studies.cutoffs import cutoff
+from argbest.experiment import telling
+from argbest.studies.running.cutoffs import cutoff
 from argbest.studies.study import journal_of
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="The trials are shell commands.")

@@ -5,7 +5,7 @@ import pytest
 from commands import refusal, run, run_json
 
 import argbest as ab
-from argbest.studies.totals import Total, own_totals, read_totals
+from argbest.studies.totals.adding import Total, own_totals, read_totals
 
 PROBLEM = ab.Problem(["old", "new"], control="old", noise="bernoulli", eps=0.005)
 DAYS = (

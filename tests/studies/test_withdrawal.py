@@ -6,7 +6,7 @@ from commands import run
 from rates import assert_rate_at_most
 
 import argbest as ab
-from argbest.studies import journal
+from argbest.studies.log import journal
 
 AB = ab.Problem(["old", "new"], control="old", noise="bernoulli", eps=0.005)
 

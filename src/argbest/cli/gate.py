@@ -9,7 +9,7 @@ from argbest.errors import about, unknown
 
 if TYPE_CHECKING:
     from argbest.core.problem import Problem
-    from argbest.studies.status import Status
+    from argbest.experiment.status import Status
 
 NOT_AS_EXPECTED = 3
 

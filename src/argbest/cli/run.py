@@ -23,7 +23,7 @@ from argbest.cli.source import (
 from argbest.errors import InputError
 
 if TYPE_CHECKING:
-    from argbest.studies.runner import Runner
+    from argbest.studies.running.runner import Runner
     from argbest.studies.study import Study
 
 
@@ -106,9 +106,9 @@ def run(
     With a SOURCE, --arms or --command, the study is started if it does not exist. After Ctrl-C,
     the same command line goes on from where it stopped.
     """
-    from argbest.studies.command import ARGS, Command
-    from argbest.studies.launch import launch
-    from argbest.studies.runner import Limits, Runner
+    from argbest.studies.running.command import ARGS, Command
+    from argbest.studies.running.launch import launch
+    from argbest.studies.running.runner import Limits, Runner
 
     command = Command.checked(
         context.meta["command"] or [ARGS] * bool(commands),
@@ -155,7 +155,7 @@ def run(
 
 def _drive(runner: "Runner", study: "Study") -> bool:
     """Run with a line of progress, and return whether it was interrupted."""
-    from argbest.studies.progress import showing_progress
+    from argbest.studies.running.progress import showing_progress
 
     stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     caught = [stop for stop in stops if signal.getsignal(stop) == signal.SIG_DFL]

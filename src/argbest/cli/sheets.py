@@ -51,7 +51,7 @@ def ask(
 ) -> None:
     """Issue new trials to run. Pending ones are allowed for, and `status` lists them."""
     from argbest.results import printable
-    from argbest.studies import sheets
+    from argbest.studies.sheets import sheet as sheets
     from argbest.studies.study import Study
 
     if file == "-" and output.as_json:
@@ -98,7 +98,7 @@ def export(
 ) -> None:
     """Write out a study's trials and results as CSV or xlsx, or copy the study."""
     from argbest.results import plain
-    from argbest.studies import sheets
+    from argbest.studies.sheets import sheet as sheets
     from argbest.studies.study import Study
 
     if (plate is not None or shuffle) and (as_json or not pending):
@@ -128,8 +128,8 @@ def export(
 
 def _layout(study: "Study", file: str, plate: str | None, shuffle: bool | None) -> dict[str, Any]:
     """Return the arguments of `Study.sheet`. Plain CSV, for scripts, is in the order of ids."""
-    from argbest.studies.columns import factor_names
-    from argbest.studies.sheets import is_workbook
+    from argbest.studies.sheets.columns import factor_names
+    from argbest.studies.sheets.sheet import is_workbook
 
     usual = plate is not None or is_workbook(file) or bool(factor_names(study.problem))
     return {"plate": plate, "shuffle": usual if shuffle is None else shuffle}

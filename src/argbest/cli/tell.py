@@ -100,7 +100,7 @@ def tell(
     if outcomes and (file is not None or totals is not None):
         raise InputError("--outcome goes with one result. A sheet has a column for each outcome.")
     if totals is not None or (file is not None and _holds_totals(file, dialect)):
-        from argbest.studies.totals import read_totals
+        from argbest.studies.totals.adding import read_totals
 
         if words or earlier or (file is None and arm is None):
             raise InputError(_FORMS)
@@ -123,7 +123,7 @@ def tell(
     with Study.open(where) as study:
         sheet = None
         if file is not None:
-            from argbest.studies.filled import FilledSheet
+            from argbest.studies.sheets.sheet_import import FilledSheet
 
             sheet = FilledSheet(file, value, **dialect)
         with study.transaction():

@@ -16,14 +16,14 @@ from matplotlib.figure import Figure
 import argbest
 from argbest.core.problem import Problem
 from argbest.errors import InputError
+from argbest.experiment.asking import Asked
+from argbest.experiment.status import Status
 from argbest.measures import DecCurve
 from argbest.papers.claims.reproduce import Reproduction
 from argbest.reports.page import MOST_ROWS, Page
 from argbest.reports.pages import papers, runs, studies
 from argbest.results import Result, learners_notes, printable
 from argbest.solvers.result import Measure
-from argbest.studies.asking import Asked
-from argbest.studies.status import Status
 from argbest.workflows.backtest_result import Backtest
 from argbest.workflows.find import Verdict
 from argbest.workflows.plan_result import Plan

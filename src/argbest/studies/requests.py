@@ -7,7 +7,7 @@ from typing import Any
 
 from argbest.errors import InputError
 from argbest.results import plain
-from argbest.studies.journal import Journal
+from argbest.studies.log.journal import Journal
 from argbest.studies.storage.rows import Request
 
 MAX_KEY = 200

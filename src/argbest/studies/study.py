@@ -13,23 +13,27 @@ from argbest.core.questions.blocks import read_over
 from argbest.core.scores import known_scores
 from argbest.errors import InputError
 from argbest.exact import Number, to_count
-from argbest.studies import amending, asking, bench, knowing, notes, requests, telling
-from argbest.studies.asking import Asked, Trial
-from argbest.studies.columns import columns_part
-from argbest.studies.definition import Definition, require_storable
-from argbest.studies.events import Event
-from argbest.studies.journal import Journal
-from argbest.studies.learner_entry import choose_learner
-from argbest.studies.plates import to_plate
-from argbest.studies.records import event_records, trial_records
-from argbest.studies.restarting import AS_KNOWN, change_noise
-from argbest.studies.sheets import Sheet
+from argbest.experiment import asking, telling
+from argbest.experiment.asking import Asked, Trial
+from argbest.experiment.events import Event
+from argbest.studies import requests
+from argbest.studies.changes import amending
+from argbest.studies.changes.restarting import AS_KNOWN, change_noise
+from argbest.studies.changes.withdrawal import withdraw_if_refuted
+from argbest.studies.log.definition import Definition, require_storable
+from argbest.studies.log.journal import Journal
+from argbest.studies.log.learner_entry import choose_learner
+from argbest.studies.prior import known_scores as knowing
+from argbest.studies.sheets import bench, notes
+from argbest.studies.sheets.columns import columns_part
+from argbest.studies.sheets.export import event_records, trial_records
+from argbest.studies.sheets.plates import to_plate
+from argbest.studies.sheets.sheet import Sheet
 from argbest.studies.storage import store
 from argbest.studies.storage.location import Location, locate
-from argbest.studies.withdrawal import withdraw_if_refuted
 
 if TYPE_CHECKING:
-    from argbest.studies.status import Status
+    from argbest.experiment.status import Status
 
 Where = str | os.PathLike[str] | Location
 _WELL_RACED = 1 / 8  # Of the cells. From there on, the race's bets are worth more than a new start.
@@ -293,7 +297,7 @@ class Study:
             >>> study.trials()[0]["notes"]
             'cloudy'
         """
-        from argbest.studies.filled import FilledSheet
+        from argbest.studies.sheets.sheet_import import FilledSheet
 
         FilledSheet(source, value, **dialect).tell(self, correct=correct)
 
@@ -349,7 +353,7 @@ class Study:
                 total that is told again counts once. `cumulative` says if they are running totals.
             correct: Replace a different total that was told before.
         """
-        from argbest.studies.totals import Total, add_totals
+        from argbest.studies.totals.adding import Total, add_totals
 
         with self._journal.writing():
             given = [totals] if isinstance(totals, Mapping) else totals
@@ -427,7 +431,7 @@ class Study:
         Args:
             forecast: Also simulate how many trials are left.
         """
-        from argbest.studies.standing import describe
+        from argbest.experiment.assessment import describe
 
         with self._journal.reading():
             return describe(self._journal, forecast=forecast)

@@ -7,9 +7,9 @@ import numpy as np
 
 from argbest.core.problem import Problem
 from argbest.engine.driver import Driver
+from argbest.experiment.ledger import FAILED, PENDING, TOLD, Ledger
+from argbest.experiment.replay import Follower
 from argbest.learners.protocol import NO_ARM
-from argbest.studies.follower import Follower
-from argbest.studies.ledger import FAILED, PENDING, TOLD, Ledger
 
 
 def follower_for(ledger: Ledger) -> type[Follower]:

@@ -6,13 +6,13 @@ from collections import Counter
 from argbest.core.problem import Problem
 from argbest.engine.verdict import too_near
 from argbest.errors import listed
+from argbest.experiment.asking import Asked, Trial
+from argbest.experiment.status import Status
 from argbest.reports import plots
 from argbest.reports.page import Block, Grid, Page, Picture, Section
 from argbest.reports.pages.shared import facts, table_section
 from argbest.reports.plots.arms import standing
 from argbest.results import counted
-from argbest.studies.asking import Asked, Trial
-from argbest.studies.status import Status
 from argbest.workflows.find import Verdict
 
 _IMPORTANCE = "Beside each factor is the share of the differences between arms that it explains."

@@ -7,11 +7,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from argbest.errors import InputError
+from argbest.experiment.status import ArmStatus, Status
 from argbest.reports.plots.canvas import BLUE, GREY, INK, figure_of, legend, named_rows, require
 from argbest.reports.plots.learners import Simulated, summaries
 from argbest.reports.plots.weight_bars import weights
 from argbest.results import counted
-from argbest.studies.status import ArmStatus, Status
 
 _MOST_ARMS = 30
 

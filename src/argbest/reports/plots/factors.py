@@ -4,8 +4,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from argbest.errors import InputError
+from argbest.experiment.status import Status
 from argbest.reports.plots.canvas import BLUE, GREY, INK, figure_of, named_rows, require
-from argbest.studies.status import Status
 
 _MOST_ROWS = 40
 _EACH_END = 4  # Of a factor with many levels, so many of the best and of the worst are shown.

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from argbest.studies.events import OPTIONAL_FIELDS, Event, Kind
-from argbest.studies.parts import require_supported
+from argbest.experiment.events import OPTIONAL_FIELDS, Event, Kind
 from argbest.studies.storage.failures import checked_format, damaged
 from argbest.studies.storage.location import Location
+from argbest.studies.storage.parts import require_supported
 from argbest.studies.storage.schema import (
     FORMAT,
     events,

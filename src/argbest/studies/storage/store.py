@@ -8,7 +8,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from argbest.errors import InputError
-from argbest.studies.events import Event
+from argbest.experiment.events import Event
 from argbest.studies.storage import schema
 from argbest.studies.storage.database import Database
 from argbest.studies.storage.failures import checked_format, damaged, no_study

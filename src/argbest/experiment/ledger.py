@@ -1,0 +1,479 @@
+"""What the log says, folded into arrays. No learner is involved, so every release agrees on it."""
+
+import functools
+import itertools
+import math
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from argbest import __version__
+from argbest.core.arms import Bools, Floats, Ints
+from argbest.core.problem import Problem
+from argbest.core.question import State
+from argbest.core.sample import Sample
+from argbest.core.trial import Ending, Observation
+from argbest.experiment.events import Event
+from argbest.experiment.packing import pack_snapshot, unpack_snapshot
+
+PENDING, TOLD, FAILED, DROPPED, TO_REDO = range(5)
+OUTCOMES = ("pending", "told", "failed", "abandoned", "abandoned")
+_ENDINGS: dict[int, Ending] = {TOLD: "told", FAILED: "failed", DROPPED: "lost"}
+
+_integers = functools.partial(array, "i")
+_reals: Any = functools.partial(array, "d")
+
+
+@dataclass
+class Ledger:
+    """Trials queue in slots, in the order asked; one that redoes another takes over its slot.
+
+    The evidence is the slots from `start` up to `prefix`: the longest run in which no result is
+    missing. Those before `start` came before a restart, and only guide the sampling.
+    """
+
+    events: int = 0
+    # By trial, at index id - 1:
+    arm: "array[int]" = field(default_factory=_integers)
+    slot: "array[int]" = field(default_factory=_integers)
+    outcome: "array[int]" = field(default_factory=_integers)
+    reward: "array[float]" = field(default_factory=_reals)
+    cost: "array[float]" = field(default_factory=_reals)  # As told, or else as expected.
+    # By slot:
+    queue: "array[int]" = field(default_factory=_integers)  # The index of its trial.
+    turn: "array[int]" = field(default_factory=_integers)  # Its arm's earlier slots.
+    seen: "array[int]" = field(default_factory=_integers)  # The prefix when it was asked.
+    block: "array[int]" = field(default_factory=_integers)  # -1 if it follows from the turn.
+    bet_end: "array[int]" = field(default_factory=_integers)  # Where its terms end in `bets`.
+    bets: "array[float]" = field(default_factory=_reals)
+    unchosen: list[int] = field(default_factory=list)  # The slots that the learner did not choose.
+    repeats: list[int] = field(default_factory=list)  # Those that only check exact trials.
+    start: int = 0
+    first_period: int = 0  # The first whose totals count.
+    first_turns: list[int] = field(default_factory=list)  # By arm: its turns before `start`.
+    restarts: int = 0
+    prefix: int = 0
+    dropped: int = 0
+    turns: "array[int]" = field(default_factory=_integers)  # By arm: its slots.
+    workers: dict[int, str] = field(default_factory=dict)  # By pending id; "" if asked by hand.
+    to_redo: list[int] = field(default_factory=list)
+    # Measurements that only guide sampling:
+    earlier_arm: "array[int]" = field(default_factory=_integers)
+    earlier_reward: "array[float]" = field(default_factory=_reals)
+    imports: dict[str, int] = field(default_factory=dict)  # The lists' lengths, by digest.
+    imported: int = 0  # Slots filled by earlier measurements that count.
+    stretches: list[list[int]] = field(default_factory=list)  # Of those slots: start and stop.
+    # Scores that were in hand, and the slots asked for and the prefix when each was told:
+    known_arm: "array[int]" = field(default_factory=_integers)
+    known_block: "array[int]" = field(default_factory=_integers)
+    known_score: "array[float]" = field(default_factory=_reals)
+    known_slots: "array[int]" = field(default_factory=_integers)
+    known_seen: "array[int]" = field(default_factory=_integers)
+    revision: int = 0  # The last event that changed what the learner had already been given.
+    learner: dict[str, Any] = field(default_factory=dict)
+    learners: int = 0
+    decided: dict[str, Any] = field(default_factory=dict)  # By solvers, for that learner.
+    budget: int | None = None
+    least_budget: int | None = None
+    cost_budget: float | None = None
+    paid: float = 0.0  # For all trials, pending ones included.
+    is_broke: bool = False  # Whether the next trial could pass `cost_budget`.
+    worst: float | None = None
+    timed: bool = False  # Whether any reward is a wall-clock time.
+    stopped: set[int] = field(default_factory=set)  # The indices of trials that were cut short.
+    options: dict[str, Any] = field(default_factory=dict)  # Changes to the stored problem.
+    notes: dict[str, dict[str, Any]] = field(default_factory=dict)  # The user's own cells.
+    changes: list[dict[str, Any]] = field(default_factory=list)  # To its arms and levels.
+    closed: list[int] = field(default_factory=list)  # The arms that were dropped.
+    lost: list[int] = field(default_factory=list)  # The indices of paired trials never to be had.
+    measured: dict[str, dict[str, float]] = field(default_factory=dict)  # Keyed as the notes are.
+    periods: list[str] = field(default_factory=list)
+    totals: dict[str, list[Any]] = field(default_factory=dict)  # Arm, period, trials, sum and sd.
+    departures: list[str] = field(default_factory=list)
+    held: list[str] = field(default_factory=list)  # The totals that may be running ones.
+    singles_learner: dict[str, Any] | None = None  # The one that the totals took over from.
+    verdict: dict[str, Any] | None = None
+    settled: dict[str, Any] = field(default_factory=dict)  # When it came, and after how much.
+    withdrawn: list[str] = field(default_factory=list)  # Why earlier verdicts fell.
+
+    @property
+    def spent(self) -> int:
+        """The trials that count against the budget."""
+        return len(self.queue) - self.dropped - self.imported
+
+    @property
+    def in_any_order(self) -> bool:
+        """Whether its learner takes every result as it comes, earlier measurements too."""
+        return bool(self.learner["name"].partition(",")[0] == "surrogate")
+
+    @property
+    def takes_totals(self) -> bool:
+        """Whether totals are its evidence, in place of single trials."""
+        return bool(self.learner["settings"].get("totals"))
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether any slot that counts lacks its result."""
+        return self.prefix < len(self.queue) or (bool(self.workers) and self.in_any_order)
+
+    @property
+    def first_slot(self) -> int:
+        """The first slot that counts. A model counts every result, whatever came between."""
+        return 0 if self.in_any_order else self.start
+
+    @property
+    def state(self) -> State:
+        """running, certified, misfit or exhausted. The checks may turn certified into stopped."""
+        if self.verdict is not None:
+            return self.verdict["state"]
+        spent = self.is_broke or (self.budget is not None and self.spent >= self.budget)
+        return "exhausted" if spent and not self.is_waiting else "running"
+
+    def bet(self, slot: int) -> list[float]:
+        """Return the terms under which a slot's block was drawn, or none."""
+        return self.bets[self.bet_end[slot - 1] if slot else 0 : self.bet_end[slot]].tolist()
+
+    def observation(self, index: int, problem: Problem) -> Observation:
+        """Return what came of the trial at this index."""
+        status: Ending = "cut short" if index in self.stopped else _ENDINGS[self.outcome[index]]
+        outcomes = self._outcomes(str(index + 1), problem)
+        return Observation(self.reward[index], outcomes, status, self.cost[index])
+
+    def earlier_observation(self, place: int, problem: Problem) -> Observation:
+        """Return the earlier measurement at this place."""
+        outcomes = self._outcomes(f"earlier {place + 1}", problem)
+        return Observation(self.earlier_reward[place], outcomes)
+
+    def _outcomes(self, key: str, problem: Problem) -> tuple[float, ...]:
+        own = self.measured.get(key)
+        return tuple(own[limit.column] for limit in problem.question.limits) if own else ()
+
+    def turns_of(self, arm: int) -> int:
+        """Return how many slots this arm has."""
+        return self.turns[arm] if arm < len(self.turns) else 0
+
+    def guides(self) -> list[int]:
+        """Return the indices of the trials whose results only guide, since a restart."""
+        return [at for at in self.queue[: self.first_slot] if self.outcome[at] in (TOLD, FAILED)]
+
+    def counted_totals(self, most: int | None = None) -> list[list[Any]]:
+        """Return the totals that are evidence, among the first so many that were told."""
+        return [total for total in [*self.totals.values()][:most] if total[1] >= self.first_period]
+
+    def evidence(self) -> tuple[Ints, Floats]:
+        """Return the arms and rewards that count so far, in the order asked."""
+        trials = self.counting()
+        return np.array(self.arm, dtype=np.int64)[trials], np.array(self.reward)[trials]
+
+    def counted_turns(self) -> Ints:
+        """Return the turn of each result that counts, which for paired trials tells its block."""
+        return np.array(self.turn, dtype=np.int64)[
+            np.array(self.slot, dtype=np.int64)[self.counting()]
+        ]
+
+    def stopped_evidence(self) -> Bools:
+        """Mark the evidence from trials that were cut short, and would have ended no better."""
+        return np.isin(self.counting(), list(self.stopped))
+
+    def counting_order(self) -> dict[int, int]:
+        """Map each slot of earlier measurements to the slot that counts in its place."""
+        order: dict[int, int] = {}
+        for start, stop in self.stretches:
+            places = in_turns([self.arm[trial] for trial in self.queue[start:stop]])
+            order |= {start + rank: start + place for rank, place in enumerate(places)}
+        return order
+
+    def sample(self, problem: Problem, *, guides_too: bool = False) -> Sample:
+        """Return every result since the last restart for the checks, those held back included."""
+        wanted = np.array(self.slot) >= (0 if guides_too else self.first_slot)
+        told = np.flatnonzero(wanted & ~np.isnan(np.array(self.reward)))
+        slots = np.array(self.slot, dtype=np.int64)[told]
+        blocks = np.array(self.turn, dtype=np.int64)[slots] if problem.blocks else None
+        arms, rewards = np.array(self.arm, dtype=np.int64)[told], np.array(self.reward)[told]
+        outcomes = [
+            (name, np.array([self.measured.get(str(at + 1), {}).get(name, np.nan) for at in told]))
+            for name in problem.question.outcomes
+        ]
+        return Sample(problem.arms, told + 1, arms, rewards, blocks, self.timed, outcomes)
+
+    def earlier_sample(self, problem: Problem) -> Sample:
+        """Return the measurements that were not asked for, and are in no slot."""
+        ids = np.arange(1, len(self.earlier_arm) + 1)
+        measured = [self.measured.get(f"earlier {at}", {}) for at in ids]
+        outcomes = [
+            (name, np.array([own.get(name, np.nan) for own in measured]))
+            for name in problem.question.outcomes
+        ]
+        arms, rewards = np.array(self.earlier_arm, dtype=np.int64), np.array(self.earlier_reward)
+        return Sample(problem.arms, ids, arms, rewards, outcomes=outcomes)
+
+    def apply(self, event: Event) -> None:
+        """Take in the next event."""
+        if event.number != self.events + 1:
+            raise ValueError(f"event {self.events + 1} is missing")
+        self.events += 1
+        getattr(self, f"_on_{event.kind}")(event)
+        while self.prefix < len(self.queue):
+            if self.outcome[self.queue[self.prefix]] in (PENDING, TO_REDO):
+                break
+            self.prefix += 1
+
+    def snapshot(self) -> bytes:
+        """Return bytes from which `restore` makes an equal ledger."""
+        values = {part.name: getattr(self, part.name) for part in fields(self)}
+        arrays = {name: np.array(item) for name, item in values.items() if isinstance(item, array)}
+        facts = {name: item for name, item in values.items() if name not in arrays}
+        return pack_snapshot(_SNAPSHOT_KEY, facts | {"stopped": sorted(self.stopped)}, arrays)
+
+    @classmethod
+    def restore(cls, content: bytes | None) -> "Ledger":
+        """Return the ledger in a snapshot, or an empty one if that cannot be used."""
+        found = unpack_snapshot(_SNAPSHOT_KEY, content)
+        if found is None:
+            return cls()
+        facts, arrays = found
+        ledger = cls(**facts | {"stopped": set(facts["stopped"])})
+        ledger.workers = {int(trial): worker for trial, worker in facts["workers"].items()}
+        for name, values in arrays.items():
+            column = getattr(ledger, name)
+            column.frombytes(values.astype(column.typecode).tobytes())
+        return ledger
+
+    def counting(self) -> Ints:
+        """Return the indices of the trials that are evidence."""
+        end = None if self.in_any_order else self.prefix
+        trials = np.array(self.queue[self.first_slot : end], dtype=np.int64)
+        return trials[np.flatnonzero(~np.isnan(np.array(self.reward)[trials]))]
+
+    def _on_learner(self, event: Any) -> None:
+        switches = (
+            bool(self.learner) and event.detail["settings"].get("totals") and not self.takes_totals
+        )
+        self.singles_learner = self.learner if switches else None
+        self.learner, self.decided = dict(event.detail), {}
+        self.learners += 1
+        if self.learner.pop("resumes", False):  # The totals were taken back, and no longer count.
+            self.learners = max(self.learners - 2, 1)
+        self._join(event)
+        self._revise()
+
+    def _on_restart(self, event: Any) -> None:
+        self.start = self.prefix = event.detail["slot"]
+        self.first_period = event.detail["period"]
+        self.restarts += 1
+        self._join(event)
+        self.first_turns = self.turns.tolist()
+        for trial in self.to_redo:
+            self.outcome[trial - 1] = DROPPED
+        self.dropped += len(self.to_redo)
+        self.to_redo, self.stretches = [], []
+        self._revise()
+
+    def _join(self, event: Any) -> None:
+        """Let arms skip the blocks gone by."""
+        for arm, turn in event.detail.get("joins", ()):
+            self.turns.extend([0] * (arm + 1 - len(self.turns)))
+            self.turns[arm] = turn
+
+    def _on_decide(self, event: Any) -> None:
+        self.decided |= event.detail["decided"]
+
+    def _on_budget(self, event: Any) -> None:
+        self.budget, self.cost_budget = event.detail["trials"], event.detail.get("cost")
+        self.is_broke = event.detail.get("spent", False)
+        if self.budget is not None:
+            self.least_budget = min(self.least_budget or self.budget, self.budget)
+
+    def _on_amend(self, event: Any) -> None:
+        """The learner that follows it answers for the changed problem alone."""
+        self.options |= event.detail
+        self.verdict, self.learners, self.departures, self.is_broke = None, 0, [], False
+
+    def _on_mint(self, event: Any) -> None:
+        self.changes.append({"kind": event.kind, "arm": event.arm, **event.detail})
+
+    _on_add_level = _on_drop_level = _on_mint
+
+    def _on_add_arm(self, event: Any) -> None:
+        self._on_mint(event)
+        if event.arm in self.closed:
+            self.closed.remove(event.arm)
+
+    def _on_drop_arm(self, event: Any) -> None:
+        self._on_mint(event)
+        self.closed.append(event.arm)
+
+    def _on_totals(self, event: Any) -> None:
+        if (period := event.detail["period"]) not in self.periods:
+            self.periods.append(period)
+        if (key := f"{event.arm} {period}") in self.totals:
+            self.verdict = None
+        self.held = [other for other in self.held if other != key] + [key] * event.detail.get(
+            "held", 0
+        )
+        place = self.periods.index(period)
+        self.totals[key] = [event.arm, place, event.trials, event.reward, event.sd]
+
+    def _on_worst(self, event: Any) -> None:
+        self.worst = event.reward
+
+    def _on_ask(self, event: Any) -> None:
+        if (redone := event.detail.get("redoes")) is not None:
+            self.to_redo.remove(redone)
+            slot = self.slot[redone - 1]
+            self.queue[slot] = len(self.arm)
+        else:
+            slot = len(self.queue)
+            self.turns.extend([0] * (event.arm + 1 - len(self.turns)))
+            self.queue.append(len(self.arm))
+            self.turn.append(self.turns[event.arm])
+            self.seen.append(self.prefix)
+            if "by" in event.detail:
+                self.unchosen.append(slot)
+            if event.detail.get("by") == "repeat":
+                self.repeats.append(slot)
+            self.block.append(event.detail.get("block", -1))
+            self.bets.extend(event.detail.get("bet", ()))
+            self.bet_end.append(len(self.bets))
+            self.turns[event.arm] += 1
+            if event.detail.get("by") == "earlier":
+                self._import(slot, event.detail.get("turns_from"))
+        self.arm.append(event.arm)
+        self.slot.append(slot)
+        self.outcome.append(PENDING)
+        self.reward.append(math.nan)
+        self.cost.append(0.0)
+        self._charge(event.trial, event.cost)
+        self._on_claim(event)
+
+    def _on_claim(self, event: Any) -> None:
+        self.workers[event.trial] = event.detail.get("worker", "")
+
+    def _on_tell(self, event: Any) -> None:
+        self._settle(event, TOLD)
+        self.timed |= bool(event.detail.get("timed"))
+        if event.detail.get("stopped"):
+            self.stopped.add(event.trial - 1)
+
+    def _on_fail(self, event: Any) -> None:
+        self._settle(event, FAILED)
+
+    def _on_drop(self, event: Any) -> None:
+        self._charge(event.trial, 0.0)
+        self._settle(event, DROPPED)
+        self.dropped += 1
+        self.lost += [event.trial - 1] * bool(event.detail.get("lost"))
+        self._revise()
+
+    def _on_redo(self, event: Any) -> None:
+        if self.slot[event.trial - 1] < self.start:  # No learner waits for it.
+            self._on_drop(event)
+            return
+        self._charge(event.trial, 0.0)
+        self._settle(event, TO_REDO)
+        self.to_redo.append(event.trial)
+
+    def _on_correct(self, event: Any) -> None:
+        index = event.trial - 1
+        reward = math.nan if event.reward is None else event.reward
+        result = FAILED if event.detail.get("failed") else TOLD, reward
+        self._charge(event.trial, event.cost)
+        same = self.measured.get(str(event.trial)) == event.outcomes
+        if same and event.cost is not None and result == (self.outcome[index], self.reward[index]):
+            return
+        self._measure(event.trial, event)
+        self.outcome[index], self.reward[index] = result
+        self.stopped.discard(index)
+        if self.slot[index] < self.prefix:
+            self._revise()
+        if self.verdict is not None and self.slot[index] < self.verdict["slots"]:
+            self.verdict = None
+
+    def _on_earlier(self, event: Any) -> None:
+        self.earlier_arm.append(event.arm)
+        self.earlier_reward.append(event.reward)
+        self._measure(f"earlier {len(self.earlier_arm)}", event)
+        self.revision = self.events
+        if self.in_any_order:
+            self.verdict = None
+
+    def _on_known(self, event: Any) -> None:
+        if (entry := event.detail.get("replaces")) is not None:
+            self.known_score[entry], self.verdict = event.reward, None
+        else:
+            self.known_arm.append(event.arm)
+            self.known_block.append(event.detail["block"])
+            self.known_score.append(event.reward)
+            self.known_slots.append(len(self.queue))
+            self.known_seen.append(self.prefix)
+        self._revise()
+
+    def _on_note(self, event: Any) -> None:
+        self.notes.setdefault(event.detail.get("about", str(event.trial)), {}).update(event.columns)
+
+    def _on_import(self, event: Any) -> None:
+        self.imports[event.detail["digest"]] = event.detail["count"]
+
+    def _on_depart(self, event: Any) -> None:
+        self.departures.append(event.detail["reason"])
+
+    def _on_verdict(self, event: Any) -> None:
+        self.verdict = {"arm": event.arm, **event.detail}
+        trials = self.outcome.count(TOLD) + self.outcome.count(FAILED)
+        self.settled = {
+            "time": event.time,
+            "earlier": len(self.earlier_arm),
+            "totals": len(self.totals),
+        }
+        self.settled["trials"] = trials + sum(total[2] for total in self.totals.values())
+
+    def _on_withdraw(self, event: Any) -> None:
+        self.verdict = None
+        self.withdrawn.append(event.detail["reason"])
+
+    def _import(self, slot: int, turns_from: int | None) -> None:
+        """The last of a list of measurements says from which slot on the arms take turns."""
+        self.imported += 1
+        if turns_from is not None:
+            earlier = [stretch for stretch in self.stretches if stretch[0] < turns_from]
+            if len(earlier) < len(self.stretches):
+                self.revision = self.events
+            self.stretches = [*earlier, [turns_from, slot + 1]]
+
+    def _settle(self, event: Any, outcome: int) -> None:
+        del self.workers[event.trial]
+        self._measure(event.trial, event)
+        self.outcome[event.trial - 1] = outcome
+        self.reward[event.trial - 1] = math.nan if event.reward is None else event.reward
+        self._charge(event.trial, event.cost)
+        if self.slot[event.trial - 1] < self.start:
+            self._revise()
+
+    def _measure(self, about: int | str, event: Any) -> None:
+        if event.outcomes:
+            self.measured[str(about)] = dict(event.outcomes)
+        elif self.measured:
+            self.measured.pop(str(about), None)
+
+    def _charge(self, trial: int, cost: float | None) -> None:
+        if cost is not None:
+            self.paid += cost - self.cost[trial - 1]
+            self.cost[trial - 1], self.is_broke = cost, False
+
+    def _revise(self) -> None:
+        self.is_broke = False
+        self.revision = self.events
+
+
+def in_turns(arms: Sequence[int]) -> list[int]:
+    """Order places so that the arms take turns, each keeping its own order."""
+    turns: dict[int, Iterator[int]] = defaultdict(itertools.count)
+    keys = [(next(turns[arm]), arm) for arm in arms]
+    return sorted(range(len(arms)), key=keys.__getitem__)
+
+
+_SNAPSHOT_KEY = f"{__version__} {' '.join(part.name for part in fields(Ledger))}"

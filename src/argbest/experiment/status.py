@@ -1,0 +1,304 @@
+"""Where a study stands."""
+
+import dataclasses
+import functools
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from argbest.core.problem import Problem
+from argbest.engine.verdict import headroom, too_near
+from argbest.errors import listed
+from argbest.experiment.asking import Trial
+from argbest.learners.protocol import Guarantee
+from argbest.results import Result, columns, counted, paragraph
+
+_ARMS_SHOWN = 20
+_ENDINGS = {
+    "none": "Stopped with no guarantee",
+    "modelled": "Stopped on the model's word",
+    "approximate": "Certified approximately",
+}
+
+
+@dataclass(frozen=True)
+class ArmStatus(Result):
+    """An arm's trials in the evidence, their average, and an interval for its mean.
+
+    Under `--median` both are about its median.
+    Under `--over blocks` both are about its full average, and `known` counts its scores that were
+    in hand. Under `history` the model also has an estimate and its sd, for untried arms too.
+
+    `lift` is its mean less the control's, or with paired trials less the leader's. Where arms met
+    different blocks or periods, `estimate` is adjusted for that, and `average` is the plain one.
+    `share` is its part of the next period's trials, in a study that takes totals. `outcomes` has
+    an `estimate` and an `interval` for each outcome that a limit is on.
+    """
+
+    arm: Any
+    trials: int
+    estimate: float | None
+    interval: tuple[float, float]
+    ruled_out: bool
+    model_estimate: float | None = None
+    model_sd: float | None = None
+    known: int = 0
+    lift: float | None = None
+    lift_interval: tuple[float, float] | None = None
+    share: float | None = None
+    average: float | None = None
+    outcomes: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Status(Result):
+    """Where a study stands.
+
+    Attributes:
+        state: "running", "certified", "stopped" (with no guarantee), "misfit" or "exhausted".
+        best: The verdict's arm, or the leader.
+        guarantee: The verdict's label. While the study runs, the one that it would have.
+        told: The trials with a result, those failed or held back included.
+        pending: The trials that await a result.
+        failed: The trials that scored the worst value.
+        abandoned: The trials that were dropped.
+        held_back: The results that wait behind a missing one.
+        earlier: The measurements that were not asked for.
+        budget: The cap on trials, if any.
+        remaining: A forecast of the trials left, if one was asked for and could be made.
+        remaining_is_floor: Whether more than that are likely.
+        within: How far `best` can be from the best, by the verdict or the intervals.
+        statement: The guarantee and its premises, in words.
+        learner: The learner's name.
+        arms: For each `arm`, its `trials`, `estimate` and `interval`, and if it is `ruled_out`.
+        scenarios_ruled_out: The table's rows that the results contradict.
+        pending_trials: The pending trials themselves.
+        warnings: What the checks found, such as why the label fell.
+        answer: The answer as a list of arms.
+        guide_only: The results from before a restart, as for a new noise. They are among `told`,
+            and guide the sampling, but are no evidence.
+        unsettled: The arms that matter, and are not yet known to meet the limits or to miss one.
+        left_out: From `analyze`: the lines and columns that were not used, and why.
+        known: How many scores were in hand.
+        cost: What was spent, pending trials included, if the problem has costs.
+        cost_budget: The cap on that, if any.
+        predicted: Under `factors`, the model's best arms, each with an `estimate` and `interval`.
+        factors: Likewise each factor's `name`, its `importance` as a share of the predictions'
+            variance, and for its `levels` each `level` and its `effect`.
+    """
+
+    state: str
+    best: Any
+    guarantee: Guarantee
+    told: int
+    pending: int
+    failed: int
+    abandoned: int
+    held_back: int
+    earlier: int
+    budget: int | None
+    remaining: int | None
+    remaining_is_floor: bool
+    within: float | None
+    statement: str
+    learner: str
+    arms: list[ArmStatus]
+    scenarios_ruled_out: list[Any]
+    pending_trials: list[Trial]
+    warnings: list[str]
+    _scenarios: int
+    _confidence: str
+    _minimize: bool
+    _problem: Problem = dataclasses.field(compare=False)
+    _brief: bool = False
+    answer: list[Any] = dataclasses.field(default_factory=list)
+    known: int = 0
+    cost: float | None = None
+    cost_budget: float | None = None
+    predicted: list[dict[str, Any]] = dataclasses.field(default_factory=list)
+    factors: list[dict[str, Any]] = dataclasses.field(default_factory=list)
+    guide_only: int = 0
+    unsettled: list[Any] = dataclasses.field(default_factory=list)
+    left_out: list[str] = dataclasses.field(default_factory=list)
+    _collected: bool = False
+
+    def headline(self) -> str:
+        """Say the state in a sentence or two."""
+        spent = "" if self.cost is None else f" costing {self.cost:,.6g}"
+        guides = f" ({self.guide_only:,} only as a guide)" * bool(self.guide_only)
+        after = f"after {counted(self.told, 'trial')}{guides}{spent}"
+        names = listed(self.answer or [self.best], 30)
+        guess = "" if self.best is None else f" The best guess is {names}."
+        role = "leader" if self._problem.question.selects_one else "answer"
+        leader = "" if self.best is None else f" The {role} so far is {names}."
+        earlier = f", {counted(self.earlier, 'earlier measurement')}" * bool(self.earlier)
+        earlier += f", {self.known:,} known" * bool(self.known) + f",{spent}" * bool(self.cost)
+        so_far = f"{self.told:,} told{guides}, {self.pending:,} pending{earlier}"
+        if self.state in ("certified", "stopped"):
+            ended = _ENDINGS.get(self.guarantee, "Certified")
+            return f"{ended} {after}: {self._problem.question.advice(self.answer)}."
+        if self._collected:
+            return f"Not settled {after}.{leader}"
+        return {
+            "running": f"Running: {so_far}.{leader}",
+            "misfit": f"Misfit {after}: the rewards contradict what was assumed.{guess}",
+            "exhausted": f"Exhausted {after}, before any arm was certified.{guess}",
+        }[self.state]
+
+    def briefly(self) -> "Status":
+        """Return the same status, which prints only its headline while the study runs."""
+        return dataclasses.replace(self, _brief=True)
+
+    def body(self) -> str:
+        if self._brief and self.state == "running":
+            fallen = [self.statement] * any(each in self.statement for each in self.warnings)
+            return "\n".join(map(paragraph, [self.headline(), *fallen]))
+        ahead = self.state == "running" and self.guarantee != "none" and not self._collected
+        promise = "Its verdict will come with this guarantee. " * ahead
+        top = [self.headline() + self._outlook(), promise + self.statement]
+        parts = ["\n".join(map(paragraph, top))]
+        if any(arm.estimate is not None or arm.model_sd is not None for arm in self.arms):
+            parts.append(self._table())
+        if self.factors:
+            parts += [self._prospects(), self._effects()]
+        if self.scenarios_ruled_out:
+            out = self.scenarios_ruled_out
+            of = f"{len(out):,} of {counted(self._scenarios, 'scenario')}"
+            parts.append(paragraph(f"Ruled out, {of}: {listed(out)}."))
+        if self.unsettled:
+            parts.append(paragraph(too_near(self._problem, self.unsettled)))
+        parts += [paragraph(" ".join(self.left_out))] * bool(self.left_out)
+        if self.pending_trials:
+            parts.append(paragraph(f"Pending: {listed(self.pending_trials, 24)}."))
+        return "\n\n".join(parts)
+
+    def _prospects(self) -> str:
+        lines = [
+            (each["arm"], f"{each['estimate']:.4g}", "{:.4g} to {:.4g}".format(*each["interval"]))
+            for each in self.predicted[:5]
+        ]
+        header = ["the model's best", "estimate", f"{self._confidence} interval"]
+        known = self.within is not None and self.state == "running"
+        room = [paragraph(headroom(self.within or 0.0))] * known
+        return "\n\n".join([columns(header, lines, align="<>>"), *room])
+
+    def _effects(self) -> str:
+        lines = []
+        for factor in self.factors:
+            sign = 1 if self._minimize else -1
+            levels = sorted(factor["levels"], key=lambda level: sign * level["effect"])
+            shown = [f"{level['level']} {level['effect']:+.3g}" for level in levels]
+            shown = shown if len(shown) < 5 else [*shown[:3], "...", shown[-1]]
+            lines.append((factor["name"], f"{factor['importance']:.0%}", ", ".join(shown)))
+        return columns(["factor", "importance", "effects, best first"], lines, align="<><")
+
+    def _outlook(self) -> str:
+        budget = "" if self.budget is None else f" The budget is {counted(self.budget, 'trial')}."
+        budget += "" if self.cost_budget is None else f" The budget is {self.cost_budget:,.6g}."
+        if self.remaining is None:
+            return budget * (self.state == "running")
+        size = "Over" if self.remaining_is_floor else "Roughly"
+        return f" {size} {counted(int(float(f'{self.remaining:.2g}')), 'trial')} to go.{budget}"
+
+    def _ranked(self) -> list[ArmStatus]:
+        sign = 1 if self._minimize else -1
+
+        answer = set(map(str, self.answer))
+
+        def place(arm: ArmStatus) -> tuple[bool, bool, float]:
+            value = arm.model_estimate if self._is_modelled() else arm.estimate
+            return str(arm.arm) not in answer, value is None, sign * (value or 0)
+
+        return sorted(self.arms, key=place)
+
+    def _is_modelled(self) -> bool:
+        return not self.factors and bool(self.arms) and self.arms[0].model_estimate is not None
+
+    def _has(self, name: str) -> bool:
+        return any(getattr(arm, name) is not None for arm in self.arms)
+
+    def _header(self) -> list[str]:
+        model = ["model's estimate"] * self._is_modelled()
+        counts = ["trials", "known"][: 1 + bool(self.known)]
+        base = "the leader" if self._problem.question.control is None else "the control"
+        lift = [f"against {base}", "its interval"] * self._lifts + ["next share"] * self._shares
+        own = [
+            *["average"] * self._adjusts,
+            self._statistic,
+            f"{self._confidence} interval",
+            *model,
+        ]
+        return ["arm", *counts, *own, *lift, *self._outcomes]
+
+    @functools.cached_property
+    def _adjusts(self) -> bool:
+        return self._has("average")
+
+    @property
+    def _statistic(self) -> str:
+        """What the arms' estimates are called."""
+        return "adjusted mean" if self._adjusts else self._problem.question.statistic
+
+    @functools.cached_property
+    def _outcomes(self) -> tuple[str, ...]:
+        return self._problem.question.outcomes if self._has("outcomes") else ()
+
+    @functools.cached_property
+    def _lifts(self) -> bool:
+        return self._has("lift")
+
+    @functools.cached_property
+    def _shares(self) -> bool:
+        return self._has("share")
+
+    def _cells(self, arm: ArmStatus) -> tuple[Any, ...]:
+        counts = [f"{arm.trials:,}", f"{arm.known:,}"][: 1 + bool(self.known)]
+        lift = ["-", "-"] * self._lifts
+        if arm.lift is not None:
+            ends = "{:+.3g} to {:+.3g}".format(*arm.lift_interval or (math.inf, math.inf))
+            lift = [f"{arm.lift:+.3g}", "-" if "inf" in ends else ends]
+        shown = rounded(arm)[: None if self._is_modelled() else 2]
+        plain = arm if arm.average is None else dataclasses.replace(arm, estimate=arm.average)
+        shown = rounded(plain)[: self._adjusts] + shown
+        others = [_beside(arm, name) for name in self._outcomes]
+        return arm.arm, *counts, *shown, *lift, *[f"{arm.share or 0:.0%}"] * self._shares, *others
+
+    def _table(self) -> str:
+        mark = "best" if self.state == "certified" else "leader"
+        mark = mark if self._problem.question.selects_one else "answer"
+        answer = set(map(str, self.answer))
+        ranked = [
+            arm
+            for arm in self._ranked()
+            if arm.estimate is not None or arm.arm == self.best or self._is_modelled()
+        ]
+        lines = [
+            (*self._cells(arm), mark if str(arm.arm) in answer else "ruled out" * arm.ruled_out)
+            for arm in ranked[: _ARMS_SHOWN // (2 if self.factors else 1)]
+        ]
+        header = [*self._header(), ""]
+        more = len(ranked) - len(lines)
+        rest = f"\n  and {more:,} more; `to_dict()` lists them" if more else ""
+        if untried := len(self.arms) - len(ranked):
+            rest += f"\n  and {counted(untried, 'arm')} with no result that counts"
+        return columns(header, lines, align="<".ljust(len(header) - 1, ">") + "<") + rest
+
+
+def _beside(arm: ArmStatus, outcome: str) -> str:
+    """Write another outcome's average and interval."""
+    if not arm.outcomes:
+        return "-"
+    mean, ends, *_ = rounded(dataclasses.replace(arm, **arm.outcomes[outcome]))
+    return mean if ends in ("-", f"{mean} to {mean}") else f"{mean} ({ends})"
+
+
+def rounded(arm: ArmStatus) -> tuple[str, ...]:
+    """Write the average, the interval and any model's estimate, with the digits they deserve."""
+    model = () if arm.model_sd is None else (f"{arm.model_estimate:.4g} +/- {arm.model_sd:.2g}",)
+    if arm.estimate is None:
+        return "-", "-", *model
+    low, high = arm.interval
+    size = max(abs(low), abs(high))
+    digits = 3 + max(0, int(math.log10(size / (high - low)))) if 0 < high - low < math.inf else 6
+    mean, below, above = (f"{float(f'{x:.{digits}g}'):,.12g}" for x in (arm.estimate, low, high))
+    return mean, f"{below} to {above}" if math.isfinite(size) else "-", *model

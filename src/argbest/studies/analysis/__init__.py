@@ -1,0 +1,1 @@
+"""`analyze`: what results that were collected elsewhere show."""

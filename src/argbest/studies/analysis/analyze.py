@@ -1,0 +1,322 @@
+"""What results that were already collected show, and a study that goes on from them."""
+
+import dataclasses
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from argbest.core.arms import Arms
+from argbest.core.problem import Problem
+from argbest.core.question import Answer, margin
+from argbest.core.sample import Estimates, Sample
+from argbest.core.table import Table
+from argbest.engine.verdict import Promise, rule
+from argbest.errors import InputError, listed
+from argbest.exact import Number
+from argbest.experiment import asking, telling
+from argbest.experiment.assessment import rounded_up
+from argbest.experiment.comparison import Comparison
+from argbest.experiment.status import ArmStatus, Status
+from argbest.inference.intervals import estimate
+from argbest.learners import registry
+from argbest.learners.questions import bounds, collected
+from argbest.learners.questions.rounds import Contest
+from argbest.results import confidence, counted
+from argbest.studies.analysis.collection import Collection
+from argbest.studies.analysis.strata import Periods, choose_periods, natural, uneven_columns
+from argbest.studies.study import Study, Where, journal_of
+from argbest.studies.totals.adding import Total, own_totals, require_totals, too_wide
+
+_COLLECTED = (
+    "It also needs that the trials were assigned to the arms at random, that none was left out "
+    "for its result, and that how many each arm got did not depend on the results."
+)
+_PAIRED = " The blocks must be a random sample of those that the answer is for."
+
+
+def analyze(
+    results: Table | Iterable[Mapping[str, Any]],
+    *,
+    eps: Number = 0,
+    period: str | None = None,
+    start: Where | None = None,
+    more_blocks: Iterable[Any] = (),
+    **options: Any,
+) -> Status:
+    """Answer a question from results that are already in hand, assuming nothing of the means.
+
+    Args:
+        results: From `read_table`: a long file with a line for each trial, or a wide one with a
+            line for each block. Or totals, as `Study.add_totals` takes them.
+        eps: How far from the best is still good. `within` has the least that the results support.
+        period: A long file's column, such as the day, within which arms are compared. By default
+            it is one with a name such as "date"; "none" pools all the lines.
+        start: Where to start a study that holds these results as evidence.
+        more_blocks: The further blocks that such a study may use, if trials are paired.
+        options: As for `Problem`. The noise is by default "bernoulli" if every result is 0 or 1,
+            and else "unknown", whose guarantee is "approximate" and needs large samples.
+
+    Returns:
+        A status. If nothing is settled, `remaining` is about how many more trials would do it.
+
+    Examples:
+        >>> totals = [{"arm": "old", "successes": 500, "trials": 10_000},
+        ...           {"arm": "new", "successes": 660, "trials": 10_000}]
+        >>> analyze(totals, control="old", eps=0.005).answer
+        ['new']
+    """
+    if str(options.setdefault("assume", "nothing")) != "nothing" or options.get("over"):
+        raise InputError("analyze assumes nothing of the means. Drop `assume=` and `over=`.")
+    if not isinstance(results, Arms):
+        if period is not None:
+            raise InputError("Each total names its own period. Drop `period=`.")
+        return _of_totals(list(results), start, options | {"eps": eps})
+    trials = Collection.read(results, options | {"eps": eps})
+    if trials.blocks is not None and period is not None:
+        raise InputError("Paired trials are compared within their blocks. Drop `period=`.")
+    periods = (
+        None if trials.blocks is not None else choose_periods(trials.columns, trials.arms, period)
+    )
+    status = _of_trials(trials, periods, checks_split=period is None and trials.blocks is None)
+    if start is not None:
+        _start(start, trials, periods, list(more_blocks))
+    return status
+
+
+def _of_trials(trials: Collection, periods: Periods | None, *, checks_split: bool) -> Status:
+    problem, faults = trials.problem, trials.mixed_units()
+    unused = {k: v for k, v in trials.columns.items() if periods is None or k != periods.column}
+    left_out = trials.left_out + [f"Columns not used: {listed(unused, 30)}."] * bool(unused)
+    left_out += trials.unmatched(trials.blocks, "block")
+    sample = trials.shuffled().sample()
+    if problem.median:
+        if periods is not None and not periods.is_even(trials.arms):
+            faults.append(_confounded(periods, "Medians cannot be compared within it"))
+        left_out += [f"Medians pool the periods of {periods.column!r}."] if periods else []
+        return _status(problem, None, sample, _medians(trials), faults, left_out)
+    contest = _contest(trials, periods)
+    for other in (
+        uneven_columns(unused, trials.arms) if checks_split and contest.verdict() >= 0 else ()
+    ):
+        if not bounds.proves(_contest(trials, other), _answer_of(contest)):
+            faults.append(_confounded(other, "The answer does not hold within it"))
+    left_out += trials.unmatched(periods and periods.places, "period")
+    notes = [f"Arms are compared within each {periods.column!r}."] if periods else []
+    return _status(problem, contest, sample, None, faults, left_out, notes)
+
+
+def _confounded(periods: Periods, finding: str) -> str:
+    return (
+        f"The split between the arms differs by {periods.column!r}. {finding}. If it was settled "
+        f"before a trial got its arm, compare averages with `period={periods.column!r}`. If it "
+        "follows from the arm, or makes no difference, give `period='none'`."
+    )
+
+
+def _contest(trials: Collection, periods: Periods | None) -> Contest:
+    problem = trials.problem
+    if trials.blocks is not None:
+        return collected.of_trials(problem, *trials.by_block())
+    places = np.zeros_like(trials.arms) if periods is None else periods.places
+    layout: Any = "periods" if places.any() else "samples"
+    return collected.of_trials(problem, trials.arms, places, trials.values, layout=layout)
+
+
+def _medians(trials: Collection) -> Estimates:
+    arms, _, values = (
+        trials.by_block() if trials.blocks is not None else (trials.arms, 0, trials.values)
+    )
+    return estimate(trials.problem, arms, values[0])
+
+
+def _answer_of(contest: Contest) -> tuple[int, ...]:
+    return tuple(np.flatnonzero(contest.chosen).tolist())
+
+
+def _of_totals(given: list[Any], start: Where | None, options: Any) -> Status:
+    if not given or not all(isinstance(total, Mapping) and "arm" in total for total in given):
+        raise InputError("analyze takes a table from read_table, or totals that name their arms.")
+    if options.get("noise") is None:
+        options["noise"] = "bernoulli" if any("successes" in t for t in given) else "unknown"
+    source = list(dict.fromkeys(total["arm"] for total in given))
+    plain = Problem(source, eps=0, noise=options["noise"])
+    own = own_totals([Total.checked(total, plain) for total in given], plain)
+    source = list(dict.fromkeys(total.arm for total in own))
+    require_totals(problem := Problem(source, **options))
+    names, barred = list(problem.arms), [name for name in source if name not in problem.arms]
+    left_out = [f"These miss {listed(problem.source.filters)}: {listed(barred)}."] * bool(barred)
+    given = [total for total in given if total["arm"] in names]
+    periods = {key: at for at, key in enumerate(sorted({t.period for t in own}, key=natural))}
+    totals = [
+        [names.index(total.arm), periods[total.period], *total[2:]]
+        for total in own
+        if total.trials and total.arm in names
+    ]
+    layout: Any = "periods" if len(periods) > 1 else "samples"
+    contest = collected.of_totals(problem, totals, layout=layout)
+    none = np.zeros(0, dtype=np.int64)
+    sample, faults = Sample(names, none, none, np.zeros(0)), too_wide(problem, totals)
+    status = _status(problem, contest, sample, None, faults, left_out)
+    if start is not None:
+        with Study.create(start, problem) as study:
+            study.add_totals(given, correct=True)
+    return status
+
+
+def _status(
+    problem: Problem,
+    contest: Contest | None,
+    sample: Sample,
+    found: Estimates | None,
+    faults: list[str],
+    left_out: list[str],
+    notes: Sequence[str] = (),
+) -> Status:
+    """Report on a contest, or for medians on the intervals that were `found`."""
+    question, comparison, warnings = problem.question, None, list[str]()
+    if contest is None:
+        assert found is not None
+        arms = question.guess(problem, found)
+        within, ceiling = (
+            question.shortfall(problem, found, arms),
+            found.upward(problem.minimize)[1],
+        )
+        rival = np.delete(ceiling, arms).max(initial=0.0 if len(ceiling) == 1 else -np.inf)
+        is_proven = math.isfinite(within) and within <= margin(problem, rival)
+        promise = Promise("proven", Promise.wording(problem, "proven"))
+    else:
+        comparison, arms, is_proven = (
+            Comparison(problem, contest),
+            _answer_of(contest),
+            contest.verdict() >= 0,
+        )
+        found, within = comparison.estimates(arms), comparison.within(arms)
+        if len(sample.ids):  # A block's repeats of an arm count one by one.
+            counts = np.bincount(sample.arms, minlength=len(problem.arms))
+            found = found._replace(trials=counts)
+        promise = Promise.of(problem, registry.build("contest", problem))
+        promise, warnings = comparison.qualified(promise)
+        if not is_proven and (lacking := _too_few(problem, contest)):
+            promise = Promise("none", lacking)
+    answer = Answer("certified" if is_proven else "running", arms)
+    ruling = rule(problem, answer, promise, sample, evidence=found, faults=faults)
+    within, statement = within if ruling.guarantee != "none" else math.inf, ruling.statement
+    if not is_proven and ruling.guarantee != "none":
+        sure = f"{'about ' * (ruling.guarantee == 'approximate')}{confidence(problem.delta)}"
+        statement = "There are too few results to bound any difference."
+        if math.isfinite(within):
+            claim = question.short_by(rounded_up(within))
+            statement = (
+                f"With {sure} confidence {claim}, provided that {question.premise(problem)}."
+            )
+    lines = [
+        ArmStatus(name, count, mean if count else None, (low, high), False)
+        for name, count, mean, _, low, high in zip(
+            problem.arms, *(column.tolist() for column in found), strict=True
+        )
+    ]
+    names = [problem.arms[arm] for arm in arms]
+    needs = [_COLLECTED + _PAIRED * bool(problem.blocks)] * (ruling.guarantee != "none")
+    status = Status(
+        state=ruling.answer.state,
+        best=names[0] if names else None,
+        answer=names,
+        guarantee=ruling.guarantee,
+        told=int(found.trials.sum()),
+        **dict.fromkeys(("pending", "failed", "abandoned", "held_back", "earlier"), 0),  # type: ignore[arg-type]
+        budget=None,
+        remaining=None,
+        remaining_is_floor=False,
+        within=within if math.isfinite(within) else None,
+        statement=" ".join([statement, *notes, *needs]),
+        learner="median-race" if contest is None else "contest",
+        arms=lines,
+        scenarios_ruled_out=[],
+        pending_trials=[],
+        warnings=[*ruling.warnings, *warnings],
+        left_out=left_out,
+        _scenarios=0,
+        _confidence=confidence(problem.delta),
+        _minimize=problem.minimize,
+        _problem=problem,
+        _collected=True,
+    )
+    if comparison is None:
+        return status
+    return dataclasses.replace(
+        status,
+        arms=comparison.completed(lines, answer),
+        unsettled=[] if is_proven else comparison.unsettled(),
+        remaining=None if is_proven else bounds.trials_to_go(comparison.contest, arms),
+    )
+
+
+def _too_few(problem: Problem, contest: Contest) -> str | None:
+    """Say so if an arm's averages cannot yet be taken as normal, and its noise is unknown."""
+    cells, outcomes = contest.cells, range(len(problem.outcomes))
+    lacks = [max(cells.lacks(at, arm) for at in outcomes) for arm in range(len(problem.arms))]
+    if not (most := math.ceil(max(lacks))):
+        return None
+    kind = "block" if problem.blocks else "trial"
+    return (
+        "No guarantee yet. With no noise stated, averages can be compared only in large samples, "
+        f"and {problem.arms[int(np.argmax(lacks))]} needs about {counted(most, f'more {kind}')}. "
+        "Compare medians with `median=True`, which assumes nothing of the noise; or, if you know "
+        "that errors are bell-shaped with no outliers, give `noise='gaussian'`."
+    )
+
+
+def _start(where: Where, trials: Collection, periods: Periods | None, more: list[Any]) -> None:
+    problem, names = trials.problem, [each.name for each in trials.problem.outcomes[1:]]
+    if trials.blocks is not None:
+        _start_paired(where, trials, more)
+    elif periods is not None and not problem.median:
+        require_totals(problem)
+        with Study.create(where, problem) as study:
+            study.add_totals(_as_totals(trials, periods), correct=True)
+    else:
+        trials = trials.shuffled()
+        outcomes = [dict(zip(names, line, strict=True)) for line in trials.values[1:].T]
+        pairs = zip((problem.arms[arm] for arm in trials.arms), trials.values[0], strict=True)
+        with Study.create(where, problem) as study:
+            study.add_earlier(pairs, as_evidence=True, outcomes=outcomes)
+
+
+def _as_totals(trials: Collection, periods: Periods) -> list[dict[str, Any]]:
+    arms = trials.problem.arms
+    keys = periods.places * len(arms) + trials.arms
+    order = np.argsort(keys, kind="stable")
+    distinct, firsts = np.unique(keys[order], return_index=True)
+    return [
+        {
+            "arm": arms[key % len(arms)],
+            "period": periods.names[key // len(arms)],
+            "trials": len(own),
+        }
+        | {"mean": own.mean(), "sd": own.std(ddof=len(own) > 1)}
+        for key, own in zip(distinct, np.split(trials.values[0, order], firsts[1:]), strict=True)
+    ]
+
+
+def _start_paired(where: Where, trials: Collection, more: list[Any]) -> None:
+    """Blocks that an arm missed are lost trials, so that all go on with the same new blocks."""
+    problem, names = trials.problem, [each.name for each in trials.problem.outcomes[1:]]
+    if not more:
+        raise InputError("To go on, paired trials need new blocks. Name them with `blocks=`.")
+    if problem.noise.is_binary and len(trials.by_block()[0]) < len(trials.arms):
+        raise InputError("An arm's repeats in a block are averaged, so give `noise='bounded:0:1'`.")
+    met, learner = len(problem.blocks or ()), None if problem.median else "contest"
+    problem = problem.replace(blocks=[*(problem.blocks or ()), *more])
+    with (
+        Study._create(where, problem, learner, None, None, None, met) as study,
+        study.transaction(),
+    ):
+        journal = journal_of(study)
+        for block, arm in np.ndindex(met, len(problem.arms)):
+            own = trials.values[:, (trials.blocks == block) & (trials.arms == arm)]
+            reward, *others = own.mean(axis=1).tolist() if own.size else ["lost"]
+            outcomes = dict(zip(names, others, strict=False))
+            trial = asking.issue_earlier(journal, arm)
+            telling.tell(journal, trial, reward, correct=False, outcomes=outcomes)

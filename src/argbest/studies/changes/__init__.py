@@ -1,0 +1,1 @@
+"""Changes to a running study: amendments, restarts, and withdrawing a verdict."""

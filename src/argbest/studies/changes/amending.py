@@ -1,0 +1,199 @@
+"""Change a running study's arms, levels or eps, and keep its results.
+
+docs/proofs/questions.md says why the guarantee survives.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from argbest.core.budget import to_cost
+from argbest.core.problem import Problem
+from argbest.errors import InputError, unknown
+from argbest.exact import Number, to_float
+from argbest.studies.log.journal import Journal
+from argbest.studies.log.learner_entry import choose_learner, contest_entry
+
+
+def place_of(problem: Problem, name: Any) -> int | None:
+    """Return the number of the arm that has this name, if there is one."""
+    if (space := problem.factors) is not None:
+        return space.number_of(space.point_of(name, closed_too=True))
+    names = [str(arm) for arm in problem.arms]
+    if str(name) in names:
+        return names.index(str(name))
+    is_number = isinstance(name, int | float) and name in problem.arms
+    return problem.arms.index(name) if is_number else None
+
+
+def revise(
+    journal: Journal,
+    arms: tuple[list[Any], list[Any]],
+    levels: tuple[list[Any], list[Any]],
+    eps: Number | None,
+    cost: Number | None,
+    known: Any,
+) -> None:
+    """Add and drop the arms and the levels, change eps, and start the learner over on the log."""
+    before, ledger = journal.problem, journal.ledger
+    options = {} if eps is None else {"eps": _new_eps(before, eps)}
+    if not any((*arms, *levels)) and options["eps"] == str(before.exact_eps):
+        return
+    _require_open_to_change(journal)
+    if before.costs is not None and (arms[0] or levels[0]) and cost is None:
+        raise InputError("This study counts costs, so say what a new arm's trial costs: `cost=`.")
+    price: Any = {} if cost is None or before.costs is None else {"cost": to_cost(cost)}
+    if arms[0] or levels[0]:
+        _require_within_limits(before, _read_known(known) | price)
+    for name in arms[0]:
+        _add_arm(journal, name, price)
+    for kind, given in zip(("add_level", "drop_level"), levels, strict=True):
+        for level in given:
+            journal.record(kind, **_read_level(before, level), **price)  # type: ignore[arg-type]
+            _ = journal.problem
+    for name in arms[1]:
+        _drop_arm(journal, name)
+    journal.record("amend", **options)  # type: ignore[arg-type]
+    _require_enough(journal)
+    if ledger.in_any_order:
+        journal.record("learner", **choose_learner(journal.definition, ledger.learner["name"])[1])
+        return
+    first = {"eps": before.eps, "added": []}
+    changes = dict(ledger.learner["settings"].get("changes", first), dropped=list(ledger.closed))
+    old, late = len(before.arms), range(len(before.arms), len(journal.problem.arms))
+    turns = [len(ledger.periods)] * old if ledger.takes_totals else _trials_so_far(journal, old)
+    changes["added"] = [*changes["added"], *(turns + [0] * (arm - old) for arm in late)]
+    entry = contest_entry(journal.problem, changes, totals=ledger.takes_totals)
+    block = max(ledger.turns, default=0)
+    joins: Any = {"joins": [[arm, block] for arm in late]} if before.blocks else {}
+    journal.record("learner", **entry, **joins)
+
+
+def as_several(given: Any) -> list[Any]:
+    """Return none, one or a list of arms or levels as a list."""
+    return [] if given is None else list(given) if isinstance(given, list) else [given]
+
+
+def _new_eps(problem: Problem, eps: Number) -> str:
+    if (new := problem.replace(eps=eps)).relative_eps:
+        raise InputError(
+            "A study cannot change to an eps in percent. Give it in the rewards' units."
+        )
+    return str(new.exact_eps)
+
+
+def _trials_so_far(journal: Journal, arms: int) -> list[int]:
+    """Count each arm's turns as the learner does: from the last restart."""
+    ledger, before = journal.ledger, journal.ledger.first_turns
+    first_block = max(before, default=0) if journal.problem.blocks else 0
+    before = [*before, *[first_block] * (arms - len(before))]
+    return [ledger.turns_of(arm) - before[arm] for arm in range(arms)]
+
+
+def _require_open_to_change(journal: Journal) -> None:
+    problem = journal.problem
+    if not problem.question.is_claimed or problem.relative_eps:
+        raise InputError(
+            "With `median=True`, `over=`, `top_share=` or an eps in percent, a study's arms and "
+            "eps cannot change. Start a new study, and give it these results as earlier ones."
+        )
+    if not (journal.ledger.in_any_order or problem.assumption.is_empty):
+        raise InputError(
+            f"Under `assume={problem.kind!r}`, the guarantee is for the arms and eps that the "
+            "study began with. Add `assume='nothing'`, which keeps every result."
+        )
+
+
+def _read_known(given: Any) -> dict[str, float]:
+    texts = (str(text).partition("=")[::2] for text in as_several(given))
+    pairs = given.items() if isinstance(given, Mapping) else texts
+    return {name.strip(): to_float(value, f"A new arm's {name}") for name, value in pairs}
+
+
+def _require_within_limits(problem: Problem, known: dict[str, float]) -> None:
+    """Hold a new arm to the limits that left others out. The space holds it to those on factors."""
+    factors = {factor.name for factor in (problem.factors.factors if problem.factors else ())}
+    for limit in (limit for limit in problem.source.filters if limit.column not in factors):
+        if limit.column not in known:
+            raise InputError(
+                f"This study's arms are held to {limit}, so give the new arm's value, as in "
+                f"`outcome={f'{limit.column}={limit.value:g}'!r}`."
+            )
+        if not limit.is_met(value := known[limit.column]):
+            raise InputError(f"A {limit.column} of {value:g} misses this study's limit {limit}.")
+
+
+def _add_arm(journal: Journal, name: Any, price: Any) -> None:
+    problem, place = journal.problem, place_of(journal.problem, name)
+    if place is not None and place not in journal.ledger.closed:
+        raise InputError(f"The study already has the arm {problem.arms[place]}.")
+    if (space := problem.factors) is not None:
+        detail: dict[str, Any] = {"point": space.point_of(name, closed_too=True).tolist()}
+    elif isinstance(name, bool) or not isinstance(name, str | int | float) or not str(name).strip():
+        raise InputError(f"A new arm's name is text or a number, not {name!r}.")
+    else:
+        detail = {"name": name.strip() if isinstance(name, str) else name}
+    journal.record("add_arm", arm=len(problem.arms) if place is None else place, **detail, **price)
+    if (space := journal.problem.factors) is not None:
+        space.point_of(name)  # Refuses one that a rule or a dropped level still bars.
+
+
+def _drop_arm(journal: Journal, name: Any) -> None:
+    problem, space = journal.problem, journal.problem.factors
+    if space is not None and not space.is_listed:
+        journal.numbered(space.point_of(name))
+    if (place := place_of(journal.problem, name)) is None:
+        raise unknown("arm", name, problem.arms)
+    if place not in journal.ledger.closed:
+        journal.record("drop_arm", arm=place)
+
+
+def _require_enough(journal: Journal) -> None:
+    problem, question = journal.problem, journal.problem.question
+    if not problem.is_listed:
+        return
+    left = np.flatnonzero(~closed_arms(journal))
+    if question.control is not None and question.control not in left:
+        control = problem.arms[question.control]
+        raise InputError(f"{control} is the control, so it cannot be dropped.")
+    least = question.count + (question.control is not None)
+    if len(left) < least:
+        raise InputError(f"That would leave {len(left):,} arms, and this question needs {least:,}.")
+
+
+def closed_arms(journal: Journal) -> Any:
+    """Return a mask of the arms that may no longer be tried."""
+    if (space := journal.problem.factors) is not None:
+        return ~space.open
+    return np.isin(np.arange(len(journal.problem.arms)), journal.ledger.closed)
+
+
+def _read_level(problem: Problem, given: Any) -> dict[str, Any]:
+    if problem.factors is None:
+        raise InputError("This study has no factors. Use `add_arm=` and `drop_arm=`.")
+    parts: Iterable[Any] = given.split("=", 1) if isinstance(given, str) else given
+    if not isinstance(parts, list | tuple) or len(parts) not in (2, 3):
+        raise InputError(f"Write a level as FACTOR=LEVEL, such as base=KOAc, not {given!r}.")
+    return dict(zip(("factor", "level", "descriptors"), parts, strict=False))
+
+
+def no_such_arm(name: Any, names: Iterable[Any]) -> InputError:
+    """Return the error for a name that the study lacks, which says how to add it."""
+    return InputError(f"{unknown('arm', name, names)} To add it, use `study.amend(add_arm=...)`.")
+
+
+def tried_arm(journal: Journal, name: Any) -> int:
+    """Return the number of a combination that was measured, even if it may not be tried again."""
+    space: Any = journal.problem.factors
+    point = space.point_of(name, closed_too=True)
+    return journal.numbered(point if space.number_of(point) is not None else space.point_of(name))
+
+
+def unassuming_learner(journal: Journal) -> dict[str, Any]:
+    """Return the entry of the learner that takes over when the assumption is given up."""
+    problem, ledger = journal.problem, journal.ledger
+    if ledger.takes_totals or (problem.is_listed and closed_arms(journal).any()):
+        changes = ledger.learner["settings"].get("changes")
+        return contest_entry(problem, changes, totals=ledger.takes_totals)
+    return choose_learner(journal.definition, None)[1]

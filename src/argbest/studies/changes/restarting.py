@@ -1,0 +1,95 @@
+"""Start a study's evidence afresh, and keep its results as a guide.
+
+docs/proofs/studies.md says why the study can then earn its guarantee again.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from argbest.core.problem import Problem
+from argbest.errors import InputError, about
+from argbest.inference.diagnostics import require_fitting_noise
+from argbest.studies.changes.amending import closed_arms
+from argbest.studies.log.definition import differences
+from argbest.studies.log.journal import Journal
+from argbest.studies.log.learner_entry import choose_learner, contest_entry
+from argbest.studies.totals.adding import require_totals, too_wide
+
+AS_KNOWN = (
+    "To keep every score, export them, and give them as `known=` to a new study over these blocks."
+)
+
+
+def restart(journal: Journal, **options: Any) -> None:
+    """Undo any verdict, and let a fresh learner judge only the trials asked for from now on.
+
+    `options` are changes to the problem. A model of factors goes on counting every result.
+    """
+    ledger, problem = journal.ledger, journal.problem
+    if problem.over:
+        raise InputError(f"Under `over='blocks'`, no block can be met afresh. {AS_KNOWN}")
+    turn = max(ledger.turns, default=0)
+    if problem.blocks and turn >= len(problem.blocks):
+        raise InputError("Every block has been met, so none is left for fresh trials to go on.")
+    journal.record("amend", **options)
+    if ledger.queue or ledger.totals:
+        joins: Any = {"joins": [[arm, turn] for arm in range(len(problem.arms))]}
+        place = {"slot": len(ledger.queue), "period": len(ledger.periods)}
+        journal.record("restart", **place, **joins if problem.blocks else {})  # type: ignore[arg-type]
+    journal.record("learner", **_fresh_learner(journal, is_same_problem=not options))
+
+
+def change_noise(journal: Journal, noise: Any) -> None:
+    """Restart under this noise, unless the results so far contradict it."""
+    before, stored = journal.problem, _as_stored(noise)
+    after = before.replace(noise=stored)
+    with about("noise"):
+        _require_fit(journal, after)
+    if differences(before, after):
+        restart(journal, noise=stored)
+
+
+def _as_stored(noise: Any) -> Any:
+    if isinstance(noise, Mapping):
+        return {str(name): str(own) for name, own in noise.items()}
+    return [str(own) for own in noise] if isinstance(noise, list | tuple) else str(noise)
+
+
+def _require_fit(journal: Journal, problem: Problem) -> None:
+    ledger = journal.ledger
+    require_fitting_noise(problem, ledger.sample(problem, guides_too=True))
+    others = [(f"Earlier measurement {at}", x) for at, x in enumerate(ledger.earlier_reward, 1)]
+    others += [] if ledger.worst is None else [("The score of a failed trial", ledger.worst)]
+    for name, reward in others:
+        try:
+            problem.noise.check(reward)
+        except InputError as error:
+            raise InputError(f"{name} does not fit that noise. {error}") from None
+    if ledger.takes_totals:
+        _require_totals_fit(journal, problem)
+
+
+def _require_totals_fit(journal: Journal, problem: Problem) -> None:
+    ledger, bounds = journal.ledger, problem.noise.bounds
+    require_totals(problem)
+    for arm, period, trials, total, _ in ledger.totals.values():
+        if bounds and not bounds[0] * trials <= total <= bounds[1] * trials:
+            raise InputError(
+                f"The average of {problem.arms[arm]} in {ledger.periods[period]}, "
+                f"{total / trials:g}, is outside the bounds of {problem.noise}."
+            )
+    for fault in too_wide(problem, ledger.totals.values()):
+        raise InputError(f"The results so far contradict that noise. {fault}")
+
+
+def _fresh_learner(journal: Journal, *, is_same_problem: bool) -> dict[str, Any]:
+    """Arms that were added earlier are there from the start of the new evidence."""
+    ledger, problem = journal.ledger, journal.problem
+    if ledger.in_any_order:
+        return choose_learner(journal.definition, ledger.learner["name"])[1]
+    dropped = problem.is_listed and closed_arms(journal).any()
+    if dropped or ledger.takes_totals:
+        changes = {"eps": problem.eps, "added": [], "dropped": list(ledger.closed)}
+        return contest_entry(problem, changes if dropped else None, totals=ledger.takes_totals)
+    name = ledger.learner["name"] if is_same_problem else None
+    return choose_learner(journal.definition, name)[1]

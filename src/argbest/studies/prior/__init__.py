@@ -1,0 +1,1 @@
+"""Results that a study did not ask for: earlier measurements, and known scores."""

@@ -1,0 +1,135 @@
+"""Which lines of a list of earlier measurements a study does not have yet."""
+
+import hashlib
+import json
+import logging
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+from argbest.errors import InputError
+from argbest.experiment.ledger import TOLD
+from argbest.results import counted
+from argbest.studies.log.journal import Journal
+
+Line = tuple[int, float]
+"""An arm's index and a reward."""
+
+_log = logging.getLogger("argbest")
+_IF_NEW = "If they are new ones that agree, add them one at a time."
+_LONG = 20  # A list this long does not start or end another by chance.
+_MANY_TIES, _TIED_SHARE = 5, 0.1
+_FINE = 10**6
+_STRETCHES = 200
+
+
+def new_lines(journal: Journal, measurements: Sequence[Line], evidence: bool) -> list[int]:
+    """Return the places of the lines that were not told before, and note the list as told."""
+    ledger = journal.ledger
+    lines = _rounded(measurements)
+    guides = _rounded(zip(ledger.earlier_arm, ledger.earlier_reward, strict=True))
+    counting = [trial for start, stop in ledger.stretches for trial in ledger.queue[start:stop]]
+    had = _rounded((ledger.arm[trial], ledger.reward[trial]) for trial in counting)
+    asked = set(range(len(ledger.arm))) - set(counting)
+    results = _rounded(
+        (ledger.arm[t], ledger.reward[t]) for t in asked if ledger.outcome[t] == TOLD
+    )
+    if not evidence or ledger.in_any_order:
+        had += guides
+    elif asked and _told_before(journal, measurements, False, guides, []):
+        raise InputError(
+            "These measurements have already guided which trials were asked for, so they "
+            "cannot count as evidence too. Give only those that are new."
+        )
+    if old := _told_before(journal, measurements, evidence, had, results):
+        told = counted(len(old), "measurement")
+        _log.warning("Skipped %s of %s, as told before. %s", told, f"{len(lines):,}", _IF_NEW)
+    if new := [place for place in range(len(lines)) if place not in old]:
+        journal.record("import", digest=_digest(measurements, evidence), count=len(lines))
+    return new
+
+
+def _told_before(
+    journal: Journal,
+    measurements: Sequence[Line],
+    evidence: bool,
+    had: list[Line],
+    results: list[Line],
+) -> set[int]:
+    """Return the places of lines that repeat earlier measurements, or the results of trials.
+
+    Results such as 0 and 1 agree by chance, and skipping those that do would bias the rest. So they
+    count as told only if all of an earlier list is there again.
+    """
+    lines = _rounded(measurements)
+    arms, size = {arm for arm, _ in lines}, len(lines)
+    had = [line for line in had if line[0] in arms]
+    imports = journal.ledger.imports
+    if not lines or _digest(measurements, evidence) in imports:
+        return set(range(size))
+    if journal.problem.noise.is_exact or not _are_coarse(had, lines):
+        return _matches(lines, had + results)
+    holds_all, starts_alike = Counter(had) <= Counter(lines), False
+    for count in sorted({n for n in imports.values() if 0 < n < size}, reverse=True):
+        for start in 0, size - count:
+            if _digest(measurements[start : start + count], evidence) in imports:
+                if count == len(had) if holds_all else count >= _LONG:
+                    return set(range(start, start + count))
+                starts_alike |= start == 0
+    if holds_all:
+        return _matches(lines, had)
+    if starts_alike or _share_a_stretch(had, lines):
+        raise InputError(
+            "Some of these measurements were added before, and their values are too alike to show "
+            f"which. Give only the new ones. {_IF_NEW}"
+        )
+    return set()
+
+
+def _matches(lines: list[Line], had: list[Line]) -> set[int]:
+    """Pair each line that was had with one of these, so that further replicates stay new."""
+    left, found = Counter(had), set()
+    for place, line in enumerate(lines):
+        if left[line]:
+            left[line] -= 1
+            found.add(place)
+    return found
+
+
+def _are_coarse(had: list[Line], lines: list[Line]) -> bool:
+    """Say whether different trials of an arm often give the very same reward."""
+    ties = sum(len(own) - len(set(own)) for own in (had, lines))
+    if ties >= max(_MANY_TIES, _TIED_SHARE * (len(had) + len(lines))):
+        return True
+    rewards, counts = {reward for _, reward in had + lines}, Counter(arm for arm, _ in had)
+    parts = 1  # Of a unit, in the grid that the rewards lie on.
+    for reward in rewards:
+        parts = math.lcm(parts, Fraction(reward).limit_denominator(_FINE).denominator)
+        if parts > _FINE:
+            return False
+    possible = 1 + parts * (max(rewards) - min(rewards))
+    return sum(counts[arm] for arm, _ in lines) / len(lines) >= _TIED_SHARE * possible
+
+
+def _share_a_stretch(had: list[Line], lines: list[Line]) -> bool:
+    """Say whether a run of lines is in both lists, with too many rare rewards for chance."""
+    usual = {line[0]: line for line, _ in reversed(Counter(had).most_common())}
+    rare = [place for place, line in enumerate(had) if line != usual[line[0]]]
+    needed = math.ceil(math.log2(1 + len(had) * len(lines)) / 2) + 5
+    codes = {line: f"<{code}>" for code, line in enumerate({*had, *lines})}
+    text = "".join(map(codes.__getitem__, lines))
+    for first in range(0, len(rare) - needed, 1 + len(rare) // _STRETCHES):
+        stretch = had[rare[first] : rare[first + needed] + 1]
+        if len(set(stretch)) > 1 and "".join(map(codes.__getitem__, stretch)) in text:
+            return True
+    return False
+
+
+def _rounded(lines: Iterable[Line]) -> list[Line]:
+    """Round as far as a spreadsheet may have."""
+    return [(arm, float(f"{reward:.14g}")) for arm, reward in lines]
+
+
+def _digest(lines: Sequence[Line], evidence: bool) -> str:
+    return hashlib.sha256(json.dumps([evidence, [[*line] for line in lines]]).encode()).hexdigest()

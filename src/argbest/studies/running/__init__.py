@@ -1,0 +1,1 @@
+"""`argbest run`: work a study's trials with a command."""

@@ -1,0 +1,106 @@
+"""What the user asked `run` to run, and how it gives a reward."""
+
+import hashlib
+import json
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+from argbest.core.combination import Combination
+from argbest.errors import InputError
+from argbest.exact import Number, to_count, to_float
+from argbest.studies.running.rewards import RewardReader
+
+if TYPE_CHECKING:
+    from argbest.experiment.asking import Trial
+
+_FIELD = re.compile(r"\{([^{}]+)\}")
+ARGS = "{args}"
+"""A word of the command that stands for the arm's name, split into words as a shell would."""
+
+
+@dataclass(frozen=True)
+class Command:
+    """A program and its arguments, in which a trial's fields are filled in. No shell is used."""
+
+    words: list[str]
+    wall_time: bool
+    timeout: float | None
+    reward_key: str | None
+    reward_pattern: str | None
+    warmup: int = 0
+    """Runs that do not count, before a run's first trial of each arm."""
+    cutoff: float | None = None
+    """A timed trial is stopped at this multiple of the best arm's time. 0 is never."""
+    outcomes: Sequence[str] = ()
+    """The keys of its JSON that limits are on."""
+
+    @classmethod
+    def checked(
+        cls,
+        words: list[str],
+        *,
+        wall_time: bool = False,
+        timeout: Number | None = None,
+        reward_key: str | None = None,
+        reward_pattern: str | None = None,
+        warmup: int = 0,
+        cutoff: Number | None = None,
+    ) -> Self:
+        """Refuse options that make no sense."""
+        seconds = None if timeout is None else to_float(timeout, "The timeout")
+        if seconds is not None and seconds <= 0:
+            raise InputError(f"The timeout must be above 0 seconds, not {timeout}.")
+        if wall_time + (reward_key is not None) + (reward_pattern is not None) > 1:
+            raise InputError("Give only one of --wall-time, --reward-key and --reward-pattern.")
+        RewardReader(reward_key, reward_pattern)
+        factor = None if cutoff is None else to_float(cutoff, "The cutoff", option="cutoff")
+        if factor and factor <= 1:
+            raise InputError(
+                f"--cutoff is a multiple of the best arm's time, so it must be above 1, or 0 to "
+                f"stop no trial. It is {cutoff}."
+            )
+        warmup = to_count(warmup, "--warmup", least=0)
+        return cls(words, wall_time, seconds, reward_key, reward_pattern, warmup, factor)
+
+    def measuring(self, outcomes: Sequence[str]) -> Self:
+        """Return the command that gives these too. Its reward is then a key, unless named."""
+        named = self.wall_time or self.reward_key or self.reward_pattern
+        key = self.reward_key if named or not outcomes else "reward"
+        return replace(self, outcomes=outcomes, reward_key=key)
+
+    @property
+    def reward(self) -> str:
+        """Where the reward comes from, in words."""
+        if self.reward_key is not None:
+            return f"--reward-key {self.reward_key}"
+        if self.reward_pattern is not None:
+            return f"--reward-pattern {self.reward_pattern}"
+        return "--wall-time" if self.wall_time else "the last line"
+
+    @property
+    def digest(self) -> str:
+        """A mark by which a later run knows the same command. Its words may hold secrets."""
+        unmarked = ("warmup", "cutoff", "outcomes")
+        marked = {key: part for key, part in asdict(self).items() if key not in unmarked}
+        return hashlib.sha256(json.dumps(marked).encode()).hexdigest()[:16]
+
+    def spelled(self, arm: object) -> list[str]:
+        """Return the words for this arm, with its own in place of {args}, and no field filled."""
+        if ARGS not in self.words:
+            return self.words
+        try:
+            levels = arm.labels() if isinstance(arm, Combination) else {}
+            own = shlex.split(levels.get("args", str(arm)))
+        except ValueError as error:
+            raise InputError(f"The arm {arm!r} cannot be split into words: {error}.") from None
+        return [piece for word in self.words for piece in (own if word == ARGS else [word])]
+
+    def filled(self, trial: "Trial") -> list[str]:
+        """Return the words for this trial."""
+        words = self.spelled(trial.arm)
+        fields = {"arm": trial.arm, "block": trial.block, "id": trial.id}
+        fields |= trial.arm.labels() if isinstance(trial.arm, Combination) else {}
+        return [_FIELD.sub(lambda field: str(fields.get(field[1], field[0])), w) for w in words]

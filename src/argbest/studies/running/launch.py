@@ -1,0 +1,113 @@
+"""Start or reopen the study that a command is to run."""
+
+import re
+import shutil
+from typing import Any
+
+from argbest.core.problem import Problem
+from argbest.errors import InputError, listed
+from argbest.studies.log.definition import differences, require_storable
+from argbest.studies.running.command import ARGS, Command
+from argbest.studies.sheets.columns import factor_names
+from argbest.studies.storage.location import locate
+from argbest.studies.storage.store import StudyExists, exists
+from argbest.studies.study import Study, Where, journal_of
+
+_SHELL_OPERATOR = re.compile(r"(\|\|?|&&?|;|<|\d?>>?(&\d|/.*)?)$")
+
+
+def launch(
+    where: Where,
+    problem: Problem | None,
+    command: Command,
+    settings: dict[str, Any],
+    usual_learner: str | None = None,
+) -> Study:
+    """Return the study, checked against the command. `settings` are those of `Study.create`.
+
+    A new study for which they name no learner gets `usual_learner`.
+    """
+    location = locate(where)
+    if problem is not None:
+        require_storable(problem)
+        if not exists(location):
+            worst = _worst(command, problem, settings["worst"])
+            _check_command(command, problem, worst)
+            chosen = {"worst": worst, "learner": settings["learner"] or usual_learner}
+            try:
+                return Study.create(location, problem, **settings | chosen)
+            except StudyExists:  # Another worker started it meanwhile.
+                pass
+    study = Study.open(location)
+    with (journal := journal_of(study)).writing():
+        changed = [] if problem is None else differences(problem, study.problem)
+        stored = {"learner": journal.ledger.learner["name"], "seed": journal.definition.seed}
+        changed += [name for name, value in stored.items() if settings[name] not in (None, value)]
+        if changed:
+            raise InputError(
+                f"The study {location} exists, and differs in: {listed(changed)}. To go on with "
+                "it, leave out the problem's options; otherwise give a new name."
+            )
+        given = journal.ledger.worst if settings["worst"] is None else settings["worst"]
+        worst = _worst(command, study.problem, given)
+        _check_command(command, study.problem, worst)
+        study.amend(budget=settings["budget"], worst=worst)
+    return study
+
+
+def _worst(command: Command, problem: Problem, given: Any) -> Any:
+    """A timed trial that fails scores the timeout, unless the noise has a bound."""
+    by_timeout = given is None and command.wall_time and problem.noise.bounds is None
+    return command.timeout if by_timeout else given
+
+
+def _check_command(command: Command, problem: Problem, worst: object) -> None:
+    text = " ".join(command.words)
+    if problem.factors is not None and ("{arm}" not in text or "arm" in factor_names(problem)):
+        varying = [f.name for f in problem.factors.factors if len(f.levels) != 1]
+        if lacking := [f"{{{name}}}" for name in varying if f"{{{name}}}" not in text]:
+            raise InputError(f"The command must say where each factor goes: add {listed(lacking)}.")
+    elif ARGS not in command.words and "{arm}" not in text:
+        raise InputError(
+            "Give the command after --, with {arm} where the arm's name goes, as in: "
+            "argbest run study.db -- python trial.py {arm}. For arms of several words write "
+            "{args}, and for whole commands give --command for each."
+        )
+    for arm in problem.arms if ARGS in command.words else problem.arms[:1]:
+        _check_words(command.spelled(arm), problem, is_whole=command.words == [ARGS])
+    if command.cutoff and not (command.wall_time and problem.median):
+        raise InputError(
+            "--cutoff needs --wall-time and --median: a mean needs every time in full."
+        )
+    if command.wall_time and not problem.minimize:
+        raise InputError(
+            "The study looks for the largest reward, which with --wall-time is the slowest arm. "
+            "Start one with --minimize."
+        )
+    if command.wall_time and (problem.noise.is_exact or problem.noise.is_binary):
+        raise InputError(f"Wall times do not fit --noise {problem.noise}. Try --median.")
+    if (
+        command.timeout is not None
+        and worst is None
+        and problem.noise.bounds is None
+        and not problem.assumption.is_modelled
+    ):
+        raise InputError("A trial that times out scores the worst value. Give it with --worst.")
+
+
+def _check_words(words: list[str], problem: Problem, *, is_whole: bool) -> None:
+    if is_whole and (operator := next(filter(_SHELL_OPERATOR.match, words), None)):
+        raise InputError(
+            f"No shell is used, so {operator!r} in {' '.join(words)!r} would be a plain argument. "
+            "To give each command to a shell, end the line with: -- sh -c {arm}"
+        )
+    if "{" not in (program := words[0] if words else "") and shutil.which(program) is None:
+        raise InputError(f"There is no program {program!r} that can be run. Check its path.")
+    if "block" in factor_names(problem):
+        return
+    if any("{block}" in word for word in words) != bool(problem.blocks):
+        raise InputError(
+            "The trials are paired, so the command needs {block} where the block's name goes."
+            if problem.blocks
+            else "The command has {block}, but the study has no blocks. Start it with --blocks."
+        )

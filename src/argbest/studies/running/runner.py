@@ -1,0 +1,171 @@
+"""Run a study's trials with a command, several at a time, until the study is over."""
+
+import logging
+import shlex
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+from argbest.errors import InputError, listed
+from argbest.exact import to_count
+from argbest.experiment import asking
+from argbest.experiment.asking import Trial
+from argbest.results import printable
+from argbest.studies.running.command import Command
+from argbest.studies.running.cutoffs import cutoff
+from argbest.studies.running.processes import has_died, worker_name
+from argbest.studies.running.rewards import Outcome
+from argbest.studies.running.scoring import Scorer
+from argbest.studies.running.supervisor import Supervisor
+from argbest.studies.storage.outages import outlasting
+from argbest.studies.study import Study, journal_of
+
+MAX_JOBS = 1024
+_USUAL_CUTOFF = 2.0
+_LEAD = 100  # Results that may pile up behind a missing one, for each trial under way.
+_POLL_SECONDS = 0.25
+_QUIET_SECONDS = 10
+_log = logging.getLogger("argbest")
+
+
+class Limits(NamedTuple):
+    """How many trials run at once, and how many may fail in a row."""
+
+    jobs: int
+    failures: int
+
+    @classmethod
+    def checked(cls, jobs: int, failures: int) -> "Limits":
+        """Refuse limits that make no sense."""
+        return cls(to_count(jobs, "--jobs", most=MAX_JOBS), to_count(failures, "--max-failures"))
+
+
+class Runner:
+    """Results are told as they come, and the study counts them in the order asked.
+
+    Trials left pending by a person, or by a dead run on this machine, are run first. `take_over`
+    also takes those of other runs, which may be alive elsewhere. A trial that someone asks for
+    during the run is theirs to tell.
+    """
+
+    def __init__(self, study: Study, command: Command, limits: Limits, *, take_over: bool) -> None:
+        command = command.measuring(study.problem.question.outcomes)
+        self._journal, self._command, self._jobs = journal_of(study), command, limits.jobs
+        self._journal.store.database.checkpoint_seconds = 0
+        self._scorer = Scorer(self._journal, command, limits.failures)
+        self._take_over, self._is_starting = take_over, True
+        self._name = worker_name()
+        self._taken: set[int] = set()  # The pending trials that this run has run, or is about to.
+        self._ready: deque[Trial] = deque()
+        self._unsaved: list[tuple[Trial, Outcome]] = []
+        self._waited_for, self._waiting_since = 0, 0.0
+
+    def run(self, on_result: Callable[[], None] = lambda: None) -> None:
+        """Return when the study is over. On any exception, the trials under way stay pending."""
+        supervisor = Supervisor(self._command)
+        try:
+            while outlasting(lambda: self._refill(len(supervisor.running))):
+                while self._ready and len(supervisor.running) < self._jobs:
+                    supervisor.start(self._ready.popleft(), self._cutoff())
+                if supervisor.running:
+                    self._record(supervisor)
+                    outlasting(on_result)
+                else:
+                    self._idle()
+            while supervisor.running:  # They are already paid for.
+                self._record(supervisor)
+        finally:
+            _report_unsaved(self._unsaved + supervisor.close())
+
+    def _cutoff(self) -> float | None:
+        factor = _USUAL_CUTOFF if self._command.cutoff is None else self._command.cutoff
+        stops = factor and self._command.wall_time and self._journal.problem.median
+        return cutoff(self._journal, factor) if stops else None
+
+    def _record(self, supervisor: Supervisor) -> None:
+        self._unsaved = [supervisor.next_finished()]
+        try:
+            self._scorer.record(*self._unsaved[0])
+        except InputError:  # It names this trial, and what is wrong with its outcome.
+            self._unsaved = []
+            raise
+        self._unsaved = []
+
+    def _refill(self, running: int) -> bool:
+        """Get trials for the free jobs, and return whether the study still runs.
+
+        Only the log says which trials are ours, so this can be repeated after a failed commit.
+        """
+        journal = self._journal
+        with journal.writing():
+            ledger = journal.ledger
+            if ledger.state != "running":
+                return False
+            self._adopt()
+            free = self._jobs - running - len(self._ready) - len(self._new_trials())
+            ahead = len(ledger.queue) - ledger.prefix > _LEAD * max(len(ledger.workers), 1)
+            if ledger.to_redo:
+                self._ask(len(ledger.to_redo))
+            elif asking.in_rounds(journal):
+                if not ledger.is_waiting:
+                    self._ask(None)
+            elif free > 0 and not ahead:
+                self._ask(free)
+        new = self._new_trials()
+        self._ready.extend(asking.trial_of(journal, trial) for trial in new)
+        self._taken = (self._taken & journal.ledger.workers.keys()).union(new)
+        self._take_over = self._is_starting = False
+        return True
+
+    def _new_trials(self) -> list[int]:
+        held = self._journal.ledger.workers.items()
+        return [trial for trial, name in held if name == self._name and trial not in self._taken]
+
+    def _ask(self, count: int | None) -> None:
+        asking.ask(self._journal, count, force=False, worker=self._name)
+
+    def _adopt(self) -> None:
+        held = self._journal.ledger.workers
+        gone = {
+            worker
+            for worker in set(held.values()) - {self._name}
+            if self._take_over or (has_died(worker) if worker else self._is_starting)
+        }
+        for trial in [trial for trial, worker in held.items() if worker in gone]:
+            self._journal.record("claim", trial, worker=self._name)
+
+    def _idle(self) -> None:
+        if self._scorer.untold_failures:
+            raise InputError(
+                "No trial has worked yet with this command, so the failed ones are still pending. "
+                "Mend it; or if the arms are at fault, say so with `argbest tell STUDY ID failed`."
+            )
+        others = self._journal.ledger.workers
+        if others and min(others) != self._waited_for:
+            self._waited_for, self._waiting_since = min(others), time.monotonic()
+        if others and time.monotonic() - self._waiting_since > _QUIET_SECONDS:
+            self._waiting_since = float("inf")
+            _log.info(
+                "Waiting for trials %s, held by %s. To run them here, restart with --take-over.",
+                listed(others),
+                printable(listed(dict.fromkeys(name or "`ask`" for name in others.values()))),
+            )
+        time.sleep(_POLL_SECONDS)
+
+
+def _report_unsaved(finished: list[tuple[Trial, Outcome]]) -> None:
+    lines = [
+        f"  argbest tell STUDY {trial.id} {outcome.reward!r}"
+        + "".join(
+            f" --outcome {shlex.quote(f'{name}={value!r}')}"
+            for name, value in (outcome.outcomes or {}).items()
+        )
+        for trial, outcome in finished
+        if outcome.reward is not None and not outcome.stopped
+    ]
+    if lines:
+        _log.warning(
+            "These trials ended, but may not be stored. To spare running them again:\n%s",
+            "\n".join(lines),
+        )

@@ -1,0 +1,121 @@
+"""Turn the outcomes of a command into a study's results."""
+
+import logging
+from typing import Any
+
+from argbest.errors import InputError
+from argbest.experiment import telling
+from argbest.experiment.asking import Trial
+from argbest.results import counted, printable
+from argbest.studies.log.journal import Journal
+from argbest.studies.running.command import Command
+from argbest.studies.running.rewards import Outcome
+from argbest.studies.storage.outages import outlasting
+
+_log = logging.getLogger("argbest")
+
+
+class Scorer:
+    """Until this very command has given a reward, it may be at fault, so failures stay pending."""
+
+    def __init__(self, journal: Journal, command: Command, max_failures: int) -> None:
+        self._journal, self._command, self._max_failures = journal, command, max_failures
+        self.untold_failures: list[Trial] = []
+        self._failures_in_a_row = 0
+        self._warned: set[object] = set()
+        runs = outlasting(self._earlier_runs)
+        self._has_worked = any(run["command"] == command.digest for run in runs)
+        if runs and runs[-1]["reward"] != command.reward and not self._has_worked:
+            self._warn(
+                f"The rewards so far came from {runs[-1]['reward']}, and now come from "
+                f"{command.reward}. Unless both measure the same thing, stop and start a new study."
+            )
+
+    def record(self, trial: Trial, outcome: Outcome) -> None:
+        """Tell the outcome, or raise if the run should not go on."""
+        if outcome.stops_run:
+            raise InputError(
+                f"Trial {trial.id}, of {trial.arm}, is still pending: {outcome.failure}."
+            )
+        if outcome.warning:
+            self._warn(outcome.warning)
+        if outcome.repeats:
+            self._warn(f"The machine paused during trial {trial.id}, so it was run again.")
+        if outcome.reward is None:
+            self._note_failure(trial, outcome.failure)
+        else:
+            detail: dict[str, Any] = {"repeats": outcome.repeats} if outcome.repeats else {}
+            if outcome.stopped:
+                detail["stopped"] = True
+            if not self._has_worked:
+                detail["run"] = {"command": self._command.digest, "reward": self._command.reward}
+            reward = self._checked(trial, outcome.reward, outcome.outcomes)
+            self._tell(trial, reward, detail, outcome.outcomes)
+            self._has_worked, self._failures_in_a_row = True, 0
+        self._tell_failures()
+
+    def _earlier_runs(self) -> list[dict[str, str]]:
+        with self._journal.store.transaction() as rows:
+            return rows.details("tell", "run")
+
+    def _note_failure(self, trial: Trial, failure: str) -> None:
+        what = f"Trial {trial.id}, of {trial.arm}, failed: {failure}."
+        if telling.worst_value(self._journal) is None and not self._journal.ledger.in_any_order:
+            raise InputError(
+                f"{what} It is still pending. Mend the command, or say what a failed trial scores "
+                "with --worst VALUE; then run again."
+            )
+        self.untold_failures.append(trial)
+        self._failures_in_a_row += 1
+        if self._failures_in_a_row >= self._max_failures:
+            self._tell_failures()
+            raise InputError(
+                f"{what} That makes {counted(self._failures_in_a_row, 'failure')} in a row. Mend "
+                "the command, or raise --max-failures; then run again to go on."
+            )
+        _log.info("%s", printable(what))
+
+    def _tell_failures(self) -> None:
+        while self._has_worked and self.untold_failures:
+            self._tell(self.untold_failures.pop(0), "failed", {})
+
+    def _checked(self, trial: Trial, reward: float, outcomes: Any) -> float:
+        noise = self._journal.problem.noise
+        if self._command.wall_time and noise.bounds is not None:
+            seconds, reward = reward, min(max(reward, noise.bounds[0]), noise.bounds[1])
+            if seconds != reward:
+                self._warn(
+                    f"Trial {trial.id}, of {trial.arm}, took {seconds:.3g} s and scores the bound "
+                    f"{reward:g}. The verdict will be about times cut off at the bounds.",
+                    topic=("cut off", trial.arm),
+                )
+        try:
+            telling.measured(self._journal.problem, outcomes)
+            return noise.check(reward)
+        except InputError as error:
+            raise InputError(
+                f"Trial {trial.id}, of {trial.arm}, is still pending. {error}"
+            ) from None
+
+    def _tell(
+        self, trial: Trial, result: float | str, detail: dict[str, Any], outcomes: Any = None
+    ) -> None:
+        journal = self._journal
+        detail = {"timed": True, **detail} if self._command.wall_time else detail
+
+        def tell() -> None:
+            with journal.writing():
+                if trial.id in journal.ledger.workers:
+                    telling.tell(
+                        journal, trial.id, result, correct=False, detail=detail, outcomes=outcomes
+                    )
+                else:
+                    _log.info("Trial %d has a result already, which stands.", trial.id)
+
+        outlasting(tell)
+
+    def _warn(self, text: str, topic: object = None) -> None:
+        """Warn once on each topic."""
+        if (topic := topic or text) not in self._warned:
+            self._warned.add(topic)
+            _log.warning("%s", printable(text))

@@ -1,0 +1,1 @@
+"""Sheets to fill in at the bench, reading them back, and exports."""

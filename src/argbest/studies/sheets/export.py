@@ -1,0 +1,65 @@
+"""A study's trials and events as plain records, under the user's own names."""
+
+import datetime
+import itertools
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from argbest.core.problem import Problem
+from argbest.experiment.asking import trial_of
+from argbest.experiment.events import OPTIONAL_FIELDS, Event
+from argbest.experiment.ledger import OUTCOMES
+from argbest.studies.log.journal import Journal
+from argbest.studies.prior.known_scores import known_cells
+from argbest.studies.sheets.columns import EVENT_COLUMNS, TRIAL_COLUMNS, ArmCells
+from argbest.studies.sheets.notes import cells_of
+
+
+def trial_records(journal: Journal) -> list[dict[str, Any]]:
+    """List the trials, and then the earlier measurements and known scores, which have no id."""
+    ledger, lines = journal.ledger, []
+    for index, reward in enumerate(ledger.reward):
+        trial, told = trial_of(journal, index + 1), not math.isnan(reward)
+        counts = told and (ledger.in_any_order or ledger.slot[index] < ledger.prefix)
+        counts = counts and ledger.slot[index] >= ledger.first_slot
+        outcome = OUTCOMES[ledger.outcome[index]]
+        lines.append((trial.id, trial.arm, trial.block, reward if told else None, outcome, counts))
+    earlier: list[Any] = [
+        (None, journal.problem.arms[arm], None, reward, "earlier", ledger.in_any_order)
+        for arm, reward in zip(ledger.earlier_arm, ledger.earlier_reward, strict=True)
+    ]
+    known = [(None, *cell, "known", True) for cell in known_cells(journal).triples()]
+    records: list[Any] = [
+        dict(zip(TRIAL_COLUMNS, line, strict=True)) for line in lines + earlier + known
+    ]
+    if journal.problem.costs is not None or ledger.paid:
+        for record, cost in itertools.zip_longest(records, ledger.cost):
+            record["cost"] = cost
+    described, trials = ArmCells(journal), len(ledger.reward)
+    for line, record in enumerate(records if journal.problem.question.outcomes else (), 1):
+        own = ledger.measured.get(str(record["id"] or f"earlier {line - trials}"), {})
+        record |= {name: own.get(name) for name in journal.problem.question.outcomes}
+    for arm, period, count, total, sd in ledger.totals.values():
+        mean, more = total / count if count else None, {"trials": count, "sd": sd}
+        counts = period >= ledger.first_period
+        cells = (None, journal.problem.arms[arm], None, mean, "total", counts)
+        record = dict(zip(TRIAL_COLUMNS, cells, strict=True))
+        records.append(record | {"period": ledger.periods[period], **more})
+    return [
+        described.beside(record, cells_of(journal, record["id"] or f"earlier {line - trials}"))
+        for line, record in enumerate(records, 1)
+    ]
+
+
+def event_records(problem: Problem, events: Iterable[Event]) -> list[dict[str, Any]]:
+    """List the events, with times in UTC."""
+    return [
+        {name: getattr(event, name) for name in EVENT_COLUMNS}
+        | {name: value for name in OPTIONAL_FIELDS if (value := getattr(event, name)) is not None}
+        | {
+            "time": datetime.datetime.fromtimestamp(event.time, datetime.UTC).isoformat(),
+            "arm": None if event.arm is None else problem.arms[event.arm],
+        }
+        for event in events
+    ]
