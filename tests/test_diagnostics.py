@@ -313,7 +313,7 @@ def test_later_lists_of_evidence_never_reorder_what_has_counted(path):
     for place in range(38):
         study.add_earlier([("b", place % 2)], as_evidence=True)
     journal = journal_of(study)
-    counted = [journal.follower().trial_at(journal.ledger, slot) for slot in range(78)]
+    counted = [journal.policy().trial_at(journal.ledger, slot) for slot in range(78)]
     assert (counted, study.status().state) == (list(range(78)), "running")
 
 

@@ -26,6 +26,5 @@ def test_an_import_path_in_the_manual_is_a_module_of_its_own(name):
 
 def test_no_imports_go_in_a_circle_even_inside_functions_or_for_types():
     graph = grimp.build_graph("argbest", cache_dir=None)
-    checked = [name for name in graph.modules if not name.startswith("argbest.studies")]
-    imports = {name: graph.find_modules_directly_imported_by(name) for name in checked}
+    imports = {name: graph.find_modules_directly_imported_by(name) for name in graph.modules}
     assert "argbest.core.problem" in graphlib.TopologicalSorter(imports).static_order()

@@ -11,7 +11,7 @@ from .core.problem import Problem
 from .core.question import Question
 from .core.table import Table
 from .errors import ArgbestError, FindInterrupted, InputError, PullError
-from .experiment.asking import Trial
+from .experiment.experiment import Trial
 from .experiment.status import Status
 from .files import read_table
 from .files.preview import preview_table

@@ -41,6 +41,7 @@ ADVICE = {
     "`study.add_earlier(results)`": Advice("argbest tell STUDY --file FILE --earlier --value"),
     "; `study.sheet()` lists them": Advice(", which `argbest export STUDY --pending` lists", ""),
     "`study.sheet()`": Advice("`argbest export STUDY --pending`"),
+    "`more_blocks`": Advice("--blocks"),
     "`study.status()`": Advice("`argbest status`"),
     "`study.ask()`": Advice("`argbest ask`", "round"),
     "`study.ask(arm=...)`": Advice("`argbest ask STUDY --arm ARM`"),

@@ -101,7 +101,7 @@ def test_a_rebuilt_learner_that_departs_from_its_log_loses_its_guarantee(tmp_pat
         return dataclasses.replace(prepared, learner=skewed)
 
     monkeypatch.setattr(registry, "build", other)
-    monkeypatch.setattr(journal.Follower, "restore", lambda *arguments: None)
+    monkeypatch.setattr(journal.Replay, "restore", lambda *arguments: None)
     status = ab.Study.open(tmp_path / "s.db").status()
     assert status.guarantee == "none"
     assert "would not have asked for" in status.statement

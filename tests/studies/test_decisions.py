@@ -32,7 +32,7 @@ def test_a_replay_needs_no_solver(learner, tmp_path, monkeypatch):
     expected = studies[0].ask()
     studies[1].close()
     monkeypatch.setattr(module, solver, lambda *_: pytest.fail("It was decided again."))
-    monkeypatch.setattr("argbest.experiment.replay.Follower.restore", lambda *_: None)
+    monkeypatch.setattr("argbest.experiment.replay.Replay.restore", lambda *_: None)
     assert ab.Study.open(tmp_path / "b").ask() == expected
 
 

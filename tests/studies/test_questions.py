@@ -7,7 +7,7 @@ import pytest
 
 import argbest as ab
 from argbest.learners.questions.collected import of_totals, of_trials
-from argbest.studies.totals.adding import read_totals
+from argbest.studies.totals.reading import read_totals
 
 
 def start(tmp_path, arms="ABC", **options):

@@ -9,7 +9,7 @@ from study_cases import TRUTH, endless, finish, log_of, noisy, of_class, pair
 
 from argbest import Problem, Table
 from argbest.experiment import forecast
-from argbest.experiment.replay import Follower
+from argbest.experiment.replay import Replay
 from argbest.learners import registry
 from argbest.learners.protocol import RUNNING
 from argbest.studies.log import journal
@@ -138,7 +138,7 @@ def test_errors_stay_within_delta_when_misleading_results_come_first(tmp_path, p
 def test_a_snapshot_spares_the_replay(path, eager_snapshots, monkeypatch):
     study = Study.create(path, endless())
     study.tell_batch([(trial, 0) for trial in study.ask_batch(300)])
-    monkeypatch.setattr(Follower, "_observe", None)
+    monkeypatch.setattr(Replay, "_observe", None)
     assert Study.open(path).status() == study.status()
 
 

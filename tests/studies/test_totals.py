@@ -5,7 +5,9 @@ import pytest
 from commands import refusal, run, run_json
 
 import argbest as ab
-from argbest.studies.totals.adding import Total, own_totals, read_totals
+from argbest.studies.totals.adding import own_totals
+from argbest.studies.totals.reading import read_totals
+from argbest.studies.totals.total import Total
 
 PROBLEM = ab.Problem(["old", "new"], control="old", noise="bernoulli", eps=0.005)
 DAYS = (

@@ -169,3 +169,45 @@ def test_a_busy_machine_does_not_turn_the_driver_to_compiled_calls(monkeypatch):
     monkeypatch.setattr("argbest.engine.driver.compiled", None)
     problem = ab.Problem(["a", "b"], noise="bernoulli", eps=0)
     assert ab.find(problem, lambda arm: 0, max_pulls=300).pulls == 300
+
+
+@pytest.mark.parametrize("batch", [1, 5])
+@pytest.mark.parametrize("stretch", [1, 12])
+def test_a_learner_gets_the_same_calls_from_find_as_from_the_simulation_loop(batch, stretch):
+    table, calls = ab.Table([[0.25, 0.5, 0.75]]), []
+
+    class Recording:
+        def __init__(self, problem):
+            calls.append([])
+
+        def select(self, rng):
+            calls[-1].append(choice := (int(rng.integers(3)), int(rng.integers(stretch)) + 1))
+            return choice
+
+        def reserve(self, arm, count):
+            calls[-1].append(("reserve", arm, count))
+
+        def observe(self, arm, total, count):
+            calls[-1].append(("observe", arm, total, count))
+
+        def verdict(self):
+            return None
+
+    problem = ab.Problem(table, eps=0, noise="none", assume="table", batch=batch)
+    options = {"learner": Recording, "max_pulls": 103, "seed": 4}
+    ab.find(problem, lambda arm: table.means[0, table.arms.index(arm)], **options)
+    ab.simulate(problem, runs=1, **options)
+    assert len(calls[0]) > 30
+    assert calls[0] == calls[-1]
+
+
+def test_results_that_came_after_the_verdict_can_refute_it():
+    problem, turns = (
+        ab.Problem(["a", "b"], eps=0.1, noise="bernoulli", batch=600),
+        itertools.count(),
+    )
+    steady = ab.find(problem, lambda arm: arm == "a", seed=0)
+    assert (steady.state, steady.arm, steady.pulls) == ("certified", "a", 600)
+    turned = ab.find(problem, lambda arm: arm == "ab"[next(turns) >= 30], seed=0)
+    assert (turned.state, turned.guarantee) == ("stopped", "none")
+    assert "the results now refute it" in turned.statement

@@ -31,7 +31,7 @@ def analyze(
     import inspect
 
     import argbest
-    from argbest.studies.totals.adding import read_totals
+    from argbest.studies.totals.reading import read_totals
 
     if totals is None or (totals.keys() == {"period"} and "value" in layout):
         options |= totals or {}

@@ -91,7 +91,7 @@ def tell(
     force: Force = False,
 ) -> None:
     """Record results, all or nothing. Telling a trial's result twice is harmless."""
-    from argbest.studies.study import Study
+    from argbest.studies.study import Study, journal_of
 
     words, unasked = words or [], earlier or arm is not None
     if cost is not None and (len(words) != 2 or unasked):
@@ -100,7 +100,7 @@ def tell(
     if outcomes and (file is not None or totals is not None):
         raise InputError("--outcome goes with one result. A sheet has a column for each outcome.")
     if totals is not None or (file is not None and _holds_totals(file, dialect)):
-        from argbest.studies.totals.adding import read_totals
+        from argbest.studies.totals.reading import read_totals
 
         if words or earlier or (file is None and arm is None):
             raise InputError(_FORMS)
@@ -129,9 +129,11 @@ def tell(
         with study.transaction():
             study.amend(worst=worst)
             if sheet is not None and earlier:
-                sheet.add_earlier(study, arm or "arm", as_evidence=as_evidence, force=force)
+                sheet.add_earlier(
+                    journal_of(study), arm or "arm", as_evidence=as_evidence, force=force
+                )
             elif sheet is not None:
-                sheet.tell(study, correct=correct)
+                sheet.tell(journal_of(study), correct=correct)
             elif arm is not None:
                 study.add_earlier(
                     [(arm, words[0])], as_evidence=as_evidence, force=force, outcomes=[outcomes]

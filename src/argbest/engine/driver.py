@@ -9,13 +9,14 @@ import numpy as np
 from argbest.core.question import Answer
 from argbest.core.trial import Observation
 from argbest.engine.loop import Desk, GrowingCounts, Limits, run_on
+from argbest.engine.picking import picks_blocks
 from argbest.engine.seeds import Streams
 from argbest.engine.state import clone
 from argbest.engine.worlds import World
 from argbest.jit import compiled, is_jitable, jitable
 from argbest.learners.protocol import RUNNING, STATES, Learner
 
-_BEGIN, _SELECT, _RESERVE, _OBSERVE, _VERDICT, _LEADER = range(6)
+_BEGIN, _SELECT, _RESERVE, _OBSERVE, _LEADER = range(5)
 _PATIENCE = 3.0  # Seconds that compiled calls must have been able to save, before compiling.
 _COMPILED_CALL = 3e-4  # About the seconds that handing a learner to compiled code takes.
 
@@ -26,13 +27,13 @@ def _step(
 ) -> tuple[int, int]:
     if method == _BEGIN:
         learner.begin(rng)
+        arm = learner.verdict()
     elif method == _SELECT:
         arm, count = learner.select(rng)
     elif method == _RESERVE:
         learner.reserve(arm, count)
     elif method == _OBSERVE:
         learner.observe(arm, total, count)
-    elif method == _VERDICT:
         arm = learner.verdict()
     else:
         arm = learner.leader()
@@ -51,6 +52,7 @@ class Driver:
         self.ending = RUNNING
         """The learner's own code for its verdict. `answer` gives the meaning."""
         self._patience = patience if is_jitable(learner) else math.inf
+        self._picks_blocks = picks_blocks(learner)
         self._takes_observations = getattr(learner, "takes_observations", False)
         self._compiled: Any = None
         self._savings = [0.0] * (_LEADER + 1)  # By method: the CPU time that compiling would save.
@@ -63,22 +65,24 @@ class Driver:
         return twin
 
     def begin(self, rng: np.random.Generator) -> None:
-        self._call(rng, _BEGIN)
-        self.ending = self._call(self._rng, _VERDICT)[0]
+        self.ending = self._call(rng, _BEGIN)[0]
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
         return self._call(rng, _SELECT)
 
-    def reserve(self, arm: int, count: int) -> None:
+    def reserve(self, arm: int, count: int) -> int | None:
+        """Note that these pulls were asked for. Return their block, if the learner picks it."""
+        if self._picks_blocks:
+            return int(self.learner.reserve(arm, count))  # type: ignore[arg-type]
         self._call(self._rng, _RESERVE, arm, 0.0, count)
+        return None
 
     def observe(self, arm: int, total: float | Observation, count: int) -> None:
         """Pass a result on: the record if the learner takes records, and otherwise its reward."""
         if self.is_running:
             if isinstance(total, Observation) and not self._takes_observations:
                 total = total.reward
-            self._call(self._rng, _OBSERVE, arm, total, count)
-            self.ending = self._call(self._rng, _VERDICT)[0]
+            self.ending = self._call(self._rng, _OBSERVE, arm, total, count)[0]
 
     def verdict(self) -> int:
         return self.ending

@@ -48,7 +48,7 @@ class Desk(NamedTuple):
 
     arms: Ints  # Of the round being asked; its length is the batch size.
     counts: Ints
-    earlier: Ints  # The pull's turn, as `engine/picking.py` has it.
+    earlier: Ints  # Its arm's earlier pulls, or `~block` if the learner picked the block.
     pulled: Ints  # Per arm, in this run.
     halt: Bools  # Another thread sets it to end the work early.
     paid: Floats  # One number: for this run.

@@ -1,7 +1,6 @@
 """Learners that pick each pull's block, where others meet the blocks in one shared order.
 
-Such a learner's `reserve` returns the block. A pull's *turn* is then `~block`, which is negative;
-otherwise it is the number of its arm's earlier pulls.
+Such a learner's `reserve` returns the block.
 """
 
 import dataclasses
@@ -9,7 +8,6 @@ from typing import Any
 
 from argbest.core.arms import Floats
 from argbest.core.problem import Problem
-from argbest.engine.driver import Driver
 from argbest.learners.protocol import Prepared
 
 
@@ -22,15 +20,6 @@ def unhurried(prepared: Prepared) -> Prepared:
     """Spare such a learner an opening that tries every arm, since some may be known in full."""
     picks = picks_blocks(prepared.learner)
     return dataclasses.replace(prepared, tries_every_arm=False) if picks else prepared
-
-
-def reserve(driver: Driver, arm: int, count: int, earlier: int) -> int:
-    """Reserve pulls of an arm that has had `earlier` ones, and return the first one's turn."""
-    learner: Any = driver.learner
-    if picks_blocks(learner):
-        return ~int(learner.reserve(arm, count))
-    driver.reserve(arm, count)
-    return earlier
 
 
 def scores_of(problem: Problem, learner: Any) -> list[list[float]] | None:

@@ -1,11 +1,12 @@
-"""The one place where an answer gets its label. `find`, studies, `run` and pages all show this."""
+"""The checks that give an answer its guarantee, or withdraw it, and the words for that."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from argbest.core.arms import Ints
 from argbest.core.noise.checks import REPEATS_TO_CHECK
 from argbest.core.problem import Problem
 from argbest.core.question import Answer
@@ -13,7 +14,7 @@ from argbest.core.sample import Estimates, Sample
 from argbest.core.scores import Cells
 from argbest.errors import listed
 from argbest.inference.diagnostics import GO_ON, diagnose
-from argbest.inference.intervals import estimate, estimate_table
+from argbest.inference.intervals import estimate_table
 from argbest.learners.protocol import Guarantee, Prepared
 from argbest.results import confidence, counted
 
@@ -22,7 +23,7 @@ _ROUNDING = 1e-9  # Of the scores' range.
 
 
 class Promise(NamedTuple):
-    """What a certified answer may claim, if the results bear out its premises."""
+    """What a certified answer may claim, if the results bear out its assumptions."""
 
     guarantee: Guarantee
     statement: str
@@ -59,7 +60,7 @@ class Promise(NamedTuple):
 
 
 class Ruling(NamedTuple):
-    """An answer with the label that it has earned, and which premises still stand."""
+    """An answer with the guarantee that it has earned, and which assumptions still stand."""
 
     answer: Answer
     guarantee: Guarantee
@@ -75,15 +76,16 @@ def rule(
     promise: Promise,
     sample: Sample,
     *,
-    evidence: Estimates | None = None,
-    faults: Sequence[str] = (),
-    known: Cells | None = None,
+    counts: Ints,
+    estimates: Callable[[], Estimates],
+    faults: Sequence[str],
+    known: Cells,
 ) -> Ruling:
-    """Check the results, and lower the label if they or any of the `faults` contradict it.
+    """Check the results, and withdraw the guarantee if they or any of the `faults` contradict it.
 
-    An answer that is only a guess goes by the measurements where its model has been refuted:
-    by the `evidence`, if only some of the sample count yet. `known` holds scores of cells
-    that are not in the sample. A search that ended with no guarantee has the state "stopped".
+    `counts` and `estimates` are by arm, and of the results that are evidence. A guess goes by them
+    where its model has been refuted. `known` holds scores of cells that are not in the sample.
+    A search that ended with no guarantee has the state "stopped".
     """
     found = diagnose(problem, sample, answer.arms, means=promise.uses_assumption)
     refuted = _refutation(problem, answer, sample, known)
@@ -92,8 +94,7 @@ def rule(
     trusts_means = answer.state != "misfit" and not (found.means or refuted)
     own = trusts_means and (answer.arms or problem.question.limits)
     if answer.state != "certified" and problem.is_listed and not own:
-        measured = evidence or estimate(problem, sample.arms, sample.rewards)
-        answer = answer._replace(arms=problem.question.guess(problem, measured))
+        answer = answer._replace(arms=problem.question.guess(problem, estimates()))
     guarantee, statement = promise.guarantee, promise.statement
     if answer.state in ("misfit", "exhausted"):
         guarantee, statement = "none", Promise.wording(problem, "none")
@@ -107,10 +108,21 @@ def rule(
         if _sd_is_unchecked(problem, sample):
             statement += " Too few trials were repeated to check the noise's sd."
         if guarantee == "proven":
-            statement += _unseen_outliers(problem, answer, sample, evidence)
+            statement += _unseen_outliers(problem, answer, counts)
     if answer.state == "certified" and guarantee == "none":
         answer = answer._replace(state="stopped")
     return Ruling(answer, guarantee, statement, warnings, not found.noise, trusts_means)
+
+
+def needs_confirming(problem: Problem, guarantee: str) -> bool:
+    """Tell whether this guarantee rests on exact trials, which one repeat can refute."""
+    exact = problem.noise.is_exact and problem.question.rests_on_noise
+    return exact and not problem.blocks and guarantee != "none"
+
+
+def repeats_in_find(problem: Problem) -> bool:
+    """Tell whether `find` repeats too. On a known class it keeps to the theory's query counts."""
+    return problem.assumption.is_modelled or (problem.assumption.is_empty and problem.is_listed)
 
 
 def ran_out(problem: Problem, sample: Sample, answer: Answer) -> tuple[int, str] | None:
@@ -136,13 +148,11 @@ def ran_out(problem: Problem, sample: Sample, answer: Answer) -> tuple[int, str]
     )
 
 
-def _refutation(problem: Problem, answer: Answer, sample: Sample, known: Cells | None) -> str:
+def _refutation(problem: Problem, answer: Answer, sample: Sample, known: Cells) -> str:
     """Say so if the scores leave no way for a certified arm to be good over these blocks."""
     if not problem.over or answer.state != "certified" or answer.arm is None:
         return ""
-    arms, scores = sample.arms, sample.rewards
-    if known is not None:
-        arms, scores = np.append(arms, known.arms), np.append(scores, known.values)
+    arms, scores = np.append(sample.arms, known.arms), np.append(sample.rewards, known.values)
     floors, ceilings = estimate_table(problem, arms, scores, None).upward(problem.minimize)
     rival = int(floors.argmax())
     lead = floors[rival] - ceilings[answer.arm]
@@ -160,16 +170,11 @@ def _sd_is_unchecked(problem: Problem, sample: Sample) -> bool:
     return bool(stated and len(sample.ids)) and sample.by_arm().freedom() < REPEATS_TO_CHECK
 
 
-def _unseen_outliers(
-    problem: Problem, answer: Answer, sample: Sample, evidence: Estimates | None
-) -> str:
+def _unseen_outliers(problem: Problem, answer: Answer, counts: Ints) -> str:
     """Give the rate p of an outlier that n trials miss with chance delta: (1 - p)^n = delta."""
     if not (problem.noise.is_normal and problem.question.rests_on_noise and answer.arms):
         return ""
-    trials = min(
-        int(np.count_nonzero(sample.arms == arm) if evidence is None else evidence.trials[arm])
-        for arm in answer.arms
-    )
+    trials = int(counts[list(answer.arms)].min())
     one_in = math.floor(-1 / math.expm1(math.log(problem.delta) / trials)) if trials else 1
     outlier = f"an outlier that strikes 1 trial in {one_in:,}"
     return (

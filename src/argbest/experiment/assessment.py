@@ -1,352 +1,423 @@
-"""Work out a study's status from its journal."""
+"""What an experiment shows so far. Every status and every verdict is taken from here."""
 
+import dataclasses
 import math
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from argbest.assumptions.table import possible_rows
-from argbest.core.problem import Problem
+from argbest.core.arms import Ints
 from argbest.core.question import Answer
 from argbest.core.sample import Estimates, Sample
-from argbest.core.scores import Cells, partial_note
 from argbest.engine.verdict import (
     Promise,
     Ruling,
     headroom,
     ran_out,
     rule,
-    short_budget,
     why_untried,
 )
-from argbest.experiment.asking import cautions, lacks_budget, shares_of, trial_of, usable_budget
+from argbest.experiment import cautions
+from argbest.experiment.cautions import LOOKS_CUMULATIVE, SAY_WHICH
 from argbest.experiment.comparison import Comparison
-from argbest.experiment.forecast import Forecast
-from argbest.experiment.forecast import forecast as run_forecast
+from argbest.experiment.evidence import Evidence, ModelEvidence, TotalsEvidence, too_wide
+from argbest.experiment.experiment import Experiment
+from argbest.experiment.forecast import Forecast, forecast
 from argbest.experiment.ledger import FAILED, TOLD
+from argbest.experiment.refutation import objection
+from argbest.experiment.replay import asked_alone, contest_of_totals
 from argbest.experiment.status import ArmStatus, Status
-from argbest.experiment.telling import worst_value
 from argbest.inference.diagnostics import NEW_NOISE, diagnose
 from argbest.inference.intervals import estimate, estimate_table
-from argbest.learners import registry
 from argbest.learners.questions.bounds import trials_to_go
+from argbest.learners.questions.contest import contest_of
 from argbest.results import confidence, counted
-from argbest.studies.changes.amending import closed_arms
-from argbest.studies.changes.withdrawal import objection
-from argbest.studies.log.journal import Journal
-from argbest.studies.prior.known_scores import known_cells
-from argbest.studies.running.cutoffs import stopped_warnings
-from argbest.studies.totals.adding import too_wide
-from argbest.studies.totals.cumulative import LOOKS_CUMULATIVE, SAY_WHICH
-from argbest.studies.whole import asked_alone
 
 
-def describe(journal: Journal, *, forecast: bool = False) -> Status:
-    """Report on a journal that is up to date."""
-    ledger, problem = journal.ledger, journal.problem
-    (arms, rewards), known, state = ledger.evidence(), known_cells(journal), ledger.state
-    counted_trials = len(arms)
-    if ledger.in_any_order:
-        arms = np.append(arms, np.array(ledger.earlier_arm, dtype=np.int64))
-        rewards = np.append(rewards, ledger.earlier_reward)
-    has_results = len(arms) + len(known.arms) + len(ledger.counted_totals())
-    standing = ledger.verdict or journal.standing(
-        journal.follower().judge.answer() if has_results else Answer("running")
-    )
-    comparison = Comparison.of(journal) if has_results else None
-    if comparison is not None and ledger.takes_totals:
-        found = comparison.estimates(_answer_in(standing))
-    elif ledger.in_any_order:
-        found = estimate(problem, arms, rewards)
-    elif "scores" in standing or len(known.arms):
-        cells = np.append(arms, known.arms), np.append(rewards, known.values)
-        found = estimate_table(problem, *cells, standing.get("scores"))
-    else:
-        found = estimate(problem, arms, rewards, stopped=ledger.stopped_evidence())
-    if comparison is not None and not ledger.takes_totals:
-        found = comparison.estimates(_answer_in(standing), found)
-    in_hand = np.bincount(known.arms, minlength=len(problem.arms)).tolist()
-    ruling = _ruling(journal, standing, found, known, comparison)
-    best, model = ruling.answer.arm, standing.get("model") if ruling.trusts_means else None
-    within, statement = _shortfall(problem, found, ruling, comparison), ruling.statement
-    if ruling.answer.state == "certified" and ruling.guarantee in ("proven", "approximate"):
-        arms_meant = problem.question.bounded(ruling.answer.arms)
-        is_about_eps = arms_meant == ruling.answer.arms and not problem.relative_eps
-        within = min(within, problem.eps) if is_about_eps else within
-    predicted: list[dict[str, Any]] = []
-    factors: list[dict[str, Any]] = []
-    if ledger.in_any_order and has_results:
+class Assessment:
+    """Each part is worked out when first needed, so a verdict alone costs no intervals."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment, self.problem = experiment, experiment.problem
+        self.ledger, self.evidence = experiment.ledger, experiment.evidence
+        self.known = experiment.known_scores()
+        self.arms, self.rewards = self.evidence.results()
+        self.has_results = bool(len(self.arms) or len(self.known.arms) or self.evidence.totals())
+
+    @cached_property
+    def answer(self) -> Answer:
+        """The verdict or the leader, before the checks."""
+        if (verdict := self.ledger.answer) is not None:
+            return verdict
+        arms = self.experiment.policy().judge.answer().arms if self.has_results else ()
+        return Answer(self.evidence.state, arms)
+
+    @cached_property
+    def learners_view(self) -> dict[str, Any]:
+        """What the learner has ruled out, and its own estimates."""
+        return self.ledger.verdict or self.experiment.learners_view()
+
+    @cached_property
+    def sample(self) -> Sample:
+        """The results to check."""
+        return self.experiment.sample()
+
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        """The arms' direct comparison, if there is one."""
+        return Comparison.of(self.experiment) if self.has_results else None
+
+    @cached_property
+    def estimates(self) -> Estimates:
+        """Each arm's estimate and interval."""
+        problem, known, scores = self.problem, self.known, self.learners_view.get("scores")
+        if scores or len(known.arms):
+            cells = np.append(self.arms, known.arms), np.append(self.rewards, known.values)
+            found = estimate_table(problem, *cells, scores)
+        else:
+            stopped = np.isin(self.evidence.trials(), list(self.ledger.stopped))
+            found = estimate(problem, self.arms, self.rewards, stopped=stopped)
+        comparison = self.comparison
+        return found if comparison is None else comparison.estimates(self.answer.arms, found)
+
+    def counts(self) -> Ints:
+        """Count the results that are evidence, by arm."""
+        return np.bincount(self.arms, minlength=len(self.experiment.arms))
+
+    def promise(self) -> tuple[Promise, list[str]]:
+        """Return what the answer may claim if it passes the checks, and any remarks on that."""
+        experiment, verdict = self.experiment, self.ledger.verdict
+        if verdict is not None:
+            return Promise(*(verdict[key] for key in Promise._fields if key in verdict)), []
+        promise = experiment.promise()
+        if shortage := cautions.budget_shortage(experiment):
+            promise = promise._replace(guarantee="none", statement=shortage)
+        return promise, []
+
+    def faults(self) -> list[str]:
+        """Give the reasons against the guarantee that the usual checks do not find."""
+        experiment = self.experiment
+        found = [cautions.failures_pay(experiment), objection(experiment), *experiment.faults()]
+        return [reason for reason in found if reason]
+
+    @cached_property
+    def ruling(self) -> Ruling:
+        """The answer after the checks. They also judge a verdict that an older release stored."""
+        promise, remarks = self.promise()
+        ruling = rule(
+            self.problem,
+            self.answer,
+            promise,
+            self.sample,
+            counts=self.counts(),
+            estimates=self._for_a_guess,
+            faults=self.faults(),
+            known=self.known,
+        )
+        return ruling._replace(warnings=[*ruling.warnings, *remarks, *self.ledger.withdrawn])
+
+    def _for_a_guess(self) -> Estimates:
+        if self.has_results or not self.ledger.restarts:
+            return self.estimates
+        guides = self.experiment.sample(guides_too=True)
+        return estimate(self.problem, guides.arms, guides.rewards)
+
+    @cached_property
+    def model(self) -> Sequence[Sequence[float]] | None:
+        """Each arm's mean and sd by the learner's model, if it has one that still stands."""
+        return self.learners_view.get("model") if self.ruling.trusts_means else None
+
+    @cached_property
+    def statement(self) -> str:
+        """The guarantee and its assumptions, in words."""
+        statement, best = self.ruling.statement, self.ruling.answer.arm
+        if best is None or best in self.arms or not self.model:
+            return statement
+        return f"{statement} {why_untried(self.experiment.arms[best], *self.model[best])}"
+
+    def unsettled(self) -> list[Any]:
+        """Name the arms that matter, and are not known to meet the limits or to miss one."""
+        is_open = self.has_results and self.answer.state in ("running", "exhausted")
+        if not (self.problem.question.limits and is_open):
+            return []
+        return [self.experiment.arms[arm] for arm in self.experiment.policy().judge.unsettled()]
+
+    def headroom(self) -> str:
+        """Say how much better some arm may be, if the learner's model tells."""
+        return ""
+
+    @cached_property
+    def within(self) -> float:
+        """The most by which the answer can miss, by the verdict or by the intervals."""
+        problem, ruling, most = self.problem, self.ruling, self._shortfall()
+        if ruling.answer.state == "certified" and ruling.guarantee in ("proven", "approximate"):
+            arms = ruling.answer.arms
+            if problem.question.bounded(arms) == arms and not problem.relative_eps:
+                return min(most, problem.eps)
+        return most
+
+    def _shortfall(self) -> float:
+        problem, answer = self.problem, self.ruling.answer
+        if not self.ruling.trusts_noise:
+            return math.inf
+        if self.comparison is not None:
+            return self.comparison.within(answer.arms)
+        if answer.arm is None or not problem.is_listed:
+            return math.inf
+        most = problem.question.shortfall(problem, self.estimates, answer.arms)
+        if self._trusts_rows() and (rows := possible_rows(problem, self.estimates)).any():
+            means = problem.table.means[rows] * (-1 if problem.minimize else 1)
+            gaps = means.max(axis=1) - means[:, answer.arm]
+            most = min(most, float(gaps.max()) + 2 * problem.tolerance)
+        return most
+
+    def _trusts_rows(self) -> bool:
+        plain = self.problem.question.selects_one
+        return self.problem.assumption.rows_are_truths and self.ruling.trusts_means and plain
+
+    def bound(self) -> str:
+        """Put `within` in words."""
+        problem, question = self.problem, self.problem.question
+        if math.isinf(self.within):
+            return "Too little is known to say how far from the best it may be."
+        about = "about " * (self.ruling.guarantee == "approximate")
+        rows = "the truth is one of the table's rows and " * self._trusts_rows()
+        return (
+            f"With {about}{confidence(problem.delta)} confidence "
+            f"{question.short_by(_rounded_up(self.within))}, "
+            f"provided that {rows}{question.premise(problem)}."
+        )
+
+    def report(self) -> str:
+        """Return a status's statement. Where no answer was certified, it says what is known."""
+        if self.answer.state != "exhausted":
+            return self.statement
+        claim = self.headroom() or self.bound()
+        if self.ledger.verdict is None:
+            return f"{claim} To go on, raise the budget with `study.amend(budget=...)`."
+        if exact := ran_out(self.problem, self.sample, self.ruling.answer):
+            return f"{claim} {exact[1]}"
+        if self.problem.blocks:
+            return f"{claim} The blocks have run out."
+        return f"{claim} The learner has nothing left to ask."
+
+    def ruled_out(self) -> tuple[set[int], list[int]]:
+        """Return the arms and rows that are out, by the learner's word or else the intervals'."""
+        problem, ruling, found = self.problem, self.ruling, self.estimates
+        if not ruling.trusts_noise:
+            return set(), []
+        arms, rows = self.learners_view.get("arms_out"), self.learners_view.get("rows_out")
+        if arms is None or not ruling.trusts_means:
+            low, high = found.upward(problem.minimize)
+            several = not problem.question.selects_one or problem.assumption.is_modelled
+            arms = [] if several else np.flatnonzero(high < low.max(initial=-np.inf)).tolist()
+        if problem.assumption.rows_are_truths and rows is None:
+            rows = np.flatnonzero(~possible_rows(problem, found)).tolist()
+        if self._trusts_rows() and not problem.tolerance:
+            left = np.delete(problem.good, rows or [], axis=0)
+            arms = np.flatnonzero(~left.any(axis=0)).tolist() if len(left) else arms
+        return set(arms) - set(ruling.answer.arms), rows or []
+
+    def outlook(self) -> Forecast | None:
+        """Estimate how many trials are left."""
+        problem, ruling = self.problem, self.ruling
+        if not (self.answer.state == "running" and ruling.trusts_noise and ruling.trusts_means):
+            return None
+        if self.experiment.repeat_due() is not None:
+            return Forecast(1, False)
+        if self.comparison is not None and self.comparison.judges:
+            trials = trials_to_go(self.comparison.contest, ruling.answer.arms)
+            return None if trials is None else Forecast(trials, False)
+        if problem.factors is None and not problem.question.outcomes:
+            return forecast(self.experiment, self.estimates)
+        return None
+
+    def warnings(self) -> list[str]:
+        """Give the checks' findings, and then what else the user should know."""
+        more = cautions.about_results(self.experiment, self.ruling.answer.arm, self.estimates)
+        return [*self.ruling.warnings, *more]
+
+    def shares(self) -> dict[Any, float]:
+        """Return each arm's share of the next period, if there is to be one."""
+        return {}
+
+    def status(self, *, forecast: bool = False) -> Status:
+        """Put it all together."""
+        experiment, problem, ledger = self.experiment, self.problem, self.ledger
+        names, answer = experiment.arms, self.ruling.answer
+        outlook = self.outlook() if forecast else None
+        arms_out, rows_out = self.ruled_out()
+        scenarios = problem.table.scenarios if problem.has_table else ()
+        failed = ledger.status.count(FAILED)
+        told = ledger.status.count(TOLD) + failed
+        in_totals = sum(total[2] for total in ledger.totals.values())
+        counting = sum(total[2] for total in self.evidence.totals())
+        return Status(
+            state=answer.state,
+            best=None if answer.arm is None else names[answer.arm],
+            answer=[names[arm] for arm in answer.arms],
+            guarantee=self.ruling.guarantee,
+            told=told + in_totals,
+            pending=len(ledger.workers),
+            failed=failed,
+            abandoned=len(ledger.arm) - told - len(ledger.workers),
+            held_back=self.evidence.held_back(),
+            earlier=len(ledger.earlier_arm),
+            budget=ledger.budget,
+            remaining=None if outlook is None else int(outlook.trials),
+            remaining_is_floor=outlook is not None and bool(outlook.is_floor),
+            within=self.within if math.isfinite(self.within) else None,
+            statement=self.report(),
+            learner=ledger.learner["name"],
+            arms=self._lines(arms_out),
+            scenarios_ruled_out=[scenarios[row] for row in rows_out],
+            pending_trials=[experiment.trial(trial) for trial in ledger.workers],
+            warnings=self.warnings(),
+            guide_only=len(self.evidence.guides()) + in_totals - counting,
+            unsettled=self.unsettled(),
+            known=len(self.known.arms),
+            cost=ledger.paid if problem.costs is not None or ledger.paid else None,
+            cost_budget=ledger.cost_budget,
+            _scenarios=len(scenarios),
+            _confidence=confidence(problem.delta),
+            _minimize=problem.minimize,
+            _problem=problem,
+        )
+
+    def _lines(self, out: set[int]) -> list[ArmStatus]:
+        names, model, shares = self.experiment.arms, self.model, self.shares()
+        out = out | set(np.flatnonzero(self.experiment.closed_arms()).tolist())
+        in_hand = np.bincount(self.known.arms, minlength=len(names)).tolist()
+        columns = zip(names, *(column.tolist() for column in self.estimates), strict=True)
+        lines = [
+            ArmStatus(
+                name,
+                trials - in_hand[arm],
+                mean if trials else None,
+                (low, high),
+                arm in out,
+                model[arm][0] if model else None,
+                model[arm][1] if model else None,
+                known=in_hand[arm],
+                share=shares.get(name),
+            )
+            for arm, (name, trials, mean, _, low, high) in enumerate(columns)
+        ]
+        comparison = self.comparison
+        return lines if comparison is None else comparison.completed(lines, self.ruling.answer)
+
+
+class ModelAssessment(Assessment):
+    """The learner's model of the factors gives the bound, and predicts arms not yet tried."""
+
+    @cached_property
+    def comparison(self) -> None:
+        return None
+
+    @cached_property
+    def estimates(self) -> Estimates:
+        return estimate(self.problem, self.arms, self.rewards)
+
+    def faults(self) -> list[str]:
+        """It counts the earlier measurements, so the stated noise must hold for them too."""
+        problem, found = self.problem, super().faults()
+        if not self.ledger.earlier_arm or diagnose(problem, self.sample, (), means=False).noise:
+            return found
+        whole = self.experiment.earlier_sample().joined(self.sample)
+        if diagnose(problem, whole, (), means=False).noise:
+            found.append(
+                "With the earlier measurements, the results do not fit "
+                f"`noise={str(problem.noise)!r}`. {NEW_NOISE}"
+            )
+        return found
+
+    @cached_property
+    def _insight(self) -> tuple[Any, list[Any], list[Any]]:
         from argbest.learners.factors.insight import insight
 
-        learner: Any = journal.follower().judge.learner
-        model, predicted, factors = insight(learner)
-        within = math.inf if learner.diagnostics() else learner.within() / abs(problem.scale.factor)
-    if state == "exhausted":
-        statement = _consolation(journal, ruling, within)
-    elif model and best is not None and not found.trials[best]:
-        statement += f" {why_untried(problem.arms[best], *model[best])}"
-    outlook = None
-    forecast = forecast and state == "running" and ruling.trusts_noise and ruling.trusts_means
-    if forecast and journal.repeat_due() is not None:
-        outlook = Forecast(1, False)
-    elif forecast and comparison is not None and ledger.learner["name"] == "contest":
-        trials = trials_to_go(comparison.contest, ruling.answer.arms)
-        outlook = None if trials is None else Forecast(trials, False)
-    elif forecast and problem.factors is None and not problem.question.outcomes:
-        outlook = run_forecast(journal, found)
-    arms_out, rows_out = _ruled_out(problem, found, standing, ruling)
-    outcomes = np.bincount(np.array(ledger.outcome, dtype=np.int64), minlength=5).tolist()
-    told = outcomes[TOLD] + outcomes[FAILED]
-    guides = len(ledger.guides())
-    held_back = 0 if ledger.in_any_order or ledger.takes_totals else told - guides - counted_trials
-    guides += sum(total[2] for total in ledger.totals.values() if total[1] < ledger.first_period)
-    arms_out |= set(np.flatnonzero(closed_arms(journal)).tolist())
-    shares = shares_of(journal) if ledger.takes_totals and state == "running" else {}
-    lines = [
-        ArmStatus(
-            name,
-            trials - in_hand[arm],
-            mean if trials else None,
-            (low, high),
-            arm in arms_out,
-            model[arm][0] if model else None,
-            model[arm][1] if model else None,
-            known=in_hand[arm],
-            share=shares.get(name),
-        )
-        for arm, (name, trials, mean, _, low, high) in enumerate(
-            zip(problem.arms, *(column.tolist() for column in found), strict=True)
-        )
-    ]
-    asks = problem.question.limits and has_results and state in ("running", "exhausted")
-    unsettled = journal.follower().judge.unsettled() if asks else []
-    scenarios = problem.table.scenarios if problem.has_table else ()
-    return Status(
-        state=ruling.answer.state,
-        best=None if best is None else problem.arms[best],
-        answer=[problem.arms[arm] for arm in ruling.answer.arms],
-        guarantee=ruling.guarantee,
-        told=told + sum(total[2] for total in ledger.totals.values()),
-        pending=len(ledger.workers),
-        failed=outcomes[FAILED],
-        abandoned=len(ledger.arm) - told - len(ledger.workers),
-        held_back=held_back,
-        earlier=len(ledger.earlier_arm),
-        budget=ledger.budget,
-        remaining=None if outlook is None else int(outlook.trials),
-        remaining_is_floor=outlook is not None and bool(outlook.is_floor),
-        within=within if math.isfinite(within) else None,
-        statement=statement,
-        learner=ledger.learner["name"],
-        arms=lines if comparison is None else comparison.completed(lines, ruling.answer),
-        scenarios_ruled_out=[scenarios[row] for row in rows_out],
-        pending_trials=[trial_of(journal, trial) for trial in ledger.workers],
-        warnings=[
-            *ruling.warnings,
-            *_warnings(journal, best, held_back, outcomes[FAILED]),
-            *partial_note(known.take(found.trials[known.arms] < len(known.block_names))),
-        ],
-        guide_only=guides,
-        unsettled=[problem.arms[arm] for arm in unsettled],
-        known=len(known.arms),
-        cost=ledger.paid if problem.costs is not None or ledger.paid else None,
-        cost_budget=ledger.cost_budget,
-        predicted=predicted,
-        factors=factors,
-        _scenarios=len(scenarios),
-        _confidence=confidence(problem.delta),
-        _minimize=problem.minimize,
-        _problem=problem,
-    )
+        learner: Any = self.experiment.policy().judge.learner
+        return insight(learner) if self.has_results else (None, [], [])
+
+    @cached_property
+    def model(self) -> Any:
+        return self._insight[0]
+
+    @cached_property
+    def within(self) -> float:
+        learner: Any = self.experiment.policy().judge.learner
+        if not self.has_results or learner.diagnostics():
+            return math.inf
+        return float(learner.within() / abs(self.problem.scale.factor))
+
+    def headroom(self) -> str:
+        return headroom(self.within)
+
+    def status(self, *, forecast: bool = False) -> Status:
+        _, predicted, factors = self._insight
+        status = super().status(forecast=forecast)
+        return dataclasses.replace(status, predicted=predicted, factors=factors)
 
 
-def _answer_in(standing: dict[str, Any]) -> tuple[int, ...]:
-    return tuple(standing.get("answer", () if standing["arm"] is None else (standing["arm"],)))
+class TotalsAssessment(Assessment):
+    """Everything comes from the contest on periods."""
 
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        if not self.has_results:
+            return None
+        contest: Any = contest_of(self.experiment.policy().judge.learner)
+        if self.ledger.verdict is None:
+            return Comparison(self.problem, contest)
+        proof = contest_of_totals(self.problem, self.ledger, self.ledger.settled["totals"])
+        return Comparison(self.problem, contest, proof=proof)
 
-def _ruling(
-    journal: Journal,
-    standing: dict[str, Any],
-    found: Estimates,
-    known: Cells,
-    comparison: Comparison | None,
-) -> Ruling:
-    """The checks are today's, so they also judge a verdict that an earlier release stored."""
-    ledger, problem = journal.ledger, journal.problem
-    promise = Promise(*(standing[key] for key in Promise._fields if key in standing))
-    if ledger.verdict is None and lacks_budget(journal):
-        promise = promise._replace(
-            guarantee="none", statement=short_budget(problem, usable_budget(journal) or 0)
-        )
-    promise, remarks = (promise, []) if comparison is None else comparison.qualified(promise)
-    faults = _failures_pay(journal) + [reason for reason in [objection(journal)] if reason]
-    if problem.blocks and promise.guarantee != "none":
-        faults += filter(None, [registry.pairing_fault(ledger.learner["name"], problem)])
-    if ledger.in_any_order:
-        faults += journal.follower().judge.diagnostics()
-    faults += too_wide(problem, ledger.counted_totals()) if ledger.totals else []
-    answer = Answer(ledger.state, _answer_in(standing))
-    sample = ledger.sample(problem)
-    faults += _earlier_faults(journal, sample)
-    if ledger.restarts and not found.trials.any():  # A guess can go by the guides.
-        guides = ledger.sample(problem, guides_too=True)
-        found = estimate(problem, guides.arms, guides.rewards)
-    ruling = rule(problem, answer, promise, sample, evidence=found, faults=faults, known=known)
-    return ruling._replace(warnings=[*ruling.warnings, *remarks, *ledger.withdrawn])
+    @cached_property
+    def estimates(self) -> Estimates:
+        if self.comparison is None:
+            return estimate(self.problem, self.arms, self.rewards)
+        return self.comparison.estimates(self.answer.arms)
 
+    def counts(self) -> Ints:
+        return self.estimates.trials
 
-def _earlier_faults(journal: Journal, sample: Sample) -> list[str]:
-    """A model counts the earlier measurements, so the stated noise must hold for them too."""
-    ledger, problem = journal.ledger, journal.problem
-    if not (ledger.in_any_order and ledger.earlier_arm):
-        return []
-    whole = ledger.earlier_sample(problem).joined(sample)
-    if not diagnose(problem, whole, (), means=False).noise:
-        return []
-    if diagnose(problem, sample, (), means=False).noise:  # The verdict reports that one itself.
-        return []
-    return [
-        f"With the earlier measurements, the results do not fit `noise={str(problem.noise)!r}`. "
-        f"{NEW_NOISE}"
-    ]
+    def promise(self) -> tuple[Promise, list[str]]:
+        promise, remarks = super().promise()
+        return (promise, remarks) if self.comparison is None else self.comparison.qualified(promise)
 
+    def faults(self) -> list[str]:
+        return super().faults() + too_wide(self.problem, self.evidence.totals())
 
-def _shortfall(
-    problem: Problem, found: Estimates, ruling: Ruling, comparison: Comparison | None
-) -> float:
-    """Return the most by which the answer can miss, by the premises that still stand."""
-    if not ruling.trusts_noise:
-        return math.inf
-    if comparison is not None:
-        return comparison.within(ruling.answer.arms)
-    if ruling.answer.arm is None or not problem.is_listed:
-        return math.inf
-    most = problem.question.shortfall(problem, found, ruling.answer.arms)
-    if _trusts_rows(problem, ruling) and (rows := possible_rows(problem, found)).any():
-        means = problem.table.means[rows] * (-1 if problem.minimize else 1)
-        gaps = means.max(axis=1) - means[:, ruling.answer.arm]
-        most = min(most, float(gaps.max()) + 2 * problem.tolerance)
-    return most
-
-
-def _ruled_out(
-    problem: Problem, found: Estimates, standing: dict[str, Any], ruling: Ruling
-) -> tuple[set[int], list[int]]:
-    """Take the learner's word where it gives one and its premises stand, or else the intervals'."""
-    if not ruling.trusts_noise:
-        return set(), []
-    arms, rows = standing["arms_out"], standing["rows_out"]
-    if arms is None or not ruling.trusts_means:
-        low, high = found.upward(problem.minimize)
-        several = not problem.question.selects_one or problem.assumption.is_modelled
-        arms = [] if several else np.flatnonzero(high < low.max(initial=-np.inf)).tolist()
-    if problem.assumption.rows_are_truths and rows is None:
-        rows = np.flatnonzero(~possible_rows(problem, found)).tolist()
-    if _trusts_rows(problem, ruling) and not problem.tolerance:
-        left = np.delete(problem.good, rows, axis=0)
-        arms = np.flatnonzero(~left.any(axis=0)).tolist() if len(left) else arms
-    return set(arms) - set(ruling.answer.arms), rows or []
-
-
-def _trusts_rows(problem: Problem, ruling: Ruling) -> bool:
-    plain = problem.question.selects_one
-    return problem.assumption.rows_are_truths and ruling.trusts_means and plain
-
-
-def _consolation(journal: Journal, ruling: Ruling, within: float) -> str:
-    problem = journal.problem
-    if journal.ledger.in_any_order:
-        claim = headroom(within)
-    elif math.isinf(within):
-        claim = "Too little is known to say how far from the best it may be."
-    else:
-        rows = "the truth is one of the table's rows and " * _trusts_rows(problem, ruling)
-        claim = (
-            f"With {confidence(problem.delta)} confidence "
-            f"{problem.question.short_by(rounded_up(within))}, "
-            f"provided that {rows}{problem.question.premise(problem)}."
-        )
-    if journal.ledger.verdict is None:
-        return f"{claim} To go on, raise the budget with `study.amend(budget=...)`."
-    if exact := ran_out(problem, journal.ledger.sample(problem), ruling.answer):
-        return f"{claim} {exact[1]}"
-    cause = "The blocks have run out" if problem.blocks else "The learner has nothing left to ask"
-    return f"{claim} {cause}."
-
-
-def _warnings(journal: Journal, best: int | None, held_back: int, failed: int) -> list[str]:
-    ledger, problem = journal.ledger, journal.problem
-    found = stopped_warnings(journal) + ([] if best is None else _cut_off(journal, best))
-    if (
-        ledger.learner["guarantee"] == "calibrated"
-        and "cell_noise" not in ledger.learner["settings"]
-    ):
-        from argbest.learners.history.caveats import old_stop
-
-        found += old_stop(problem)
-    if ledger.verdict is None:
-        if held_back:
-            first = ledger.queue[ledger.prefix] + 1
-            mend = (
-                "Tell its reward, or that it failed or was abandoned."
-                if first in ledger.workers
-                else "It was abandoned, and the next `study.ask()` issues it again."
-            )
+    def warnings(self) -> list[str]:
+        found = super().warnings()
+        if alone := asked_alone(self.problem, self.ledger):
             found.append(
-                f"Trial {first} has no result, which holds back "
-                f"{counted(held_back, 'later result')}: results count in the order asked. {mend}"
+                f"{counted(alone, 'single result')} had no other arm in the same round, and so "
+                "count in their arms' averages and in no comparison."
             )
-        found += cautions(journal)
-        if ledger.earlier_arm and (ledger.takes_totals or not journal.follower().takes_guidance):
-            found.append(
-                "The earlier measurements are kept but not used: they cannot guide paired trials, "
-                "or a learner whose guarantee needs its own choices."
-            )
-    assumed = problem.noise.bounds is None or not problem.assumption.is_empty
-    if ledger.takes_totals and (alone := asked_alone(problem, ledger)):
-        found.append(
-            f"{counted(alone, 'single result')} had no other arm in the same round, and so count "
-            "in their arms' averages and in no comparison."
+        return found + [f"{LOOKS_CUMULATIVE} Some do not count yet. {SAY_WHICH}"] * bool(
+            self.ledger.held
         )
-    found += [f"{LOOKS_CUMULATIVE} Some do not count yet. {SAY_WHICH}"] * bool(ledger.held)
-    if failed and assumed and problem.question.rests_on_noise and not ledger.in_any_order:
-        found.append(
-            f"{counted(failed, 'failed trial')} scored {worst_value(journal):g}. The guarantee "
-            "needs what was assumed of the means and the noise to hold with such scores included."
-        )
-    return found
+
+    def shares(self) -> dict[Any, float]:
+        return self.experiment.policy().shares() if self.answer.state == "running" else {}
 
 
-def _failures_pay(journal: Journal) -> list[str]:
-    """Say if failed trials outscore real ones, so that the verdict answers the wrong question."""
-    ledger, problem, worst = journal.ledger, journal.problem, worst_value(journal)
-    if worst is None or FAILED not in ledger.outcome or TOLD not in ledger.outcome:
-        return []
-    rewards = np.array(ledger.reward)[np.array(ledger.outcome) == TOLD]
-    if (worst - np.median(rewards)) * (-1 if problem.minimize else 1) <= 0:
-        return []
-    return [
-        f"A failed trial scores {worst:g}, which is better than most real rewards here, so an arm "
-        f"gains by failing. Start again with a `worst=` that is "
-        f"{'high' if problem.minimize else 'low'} enough."
-    ]
+_ASSESSMENTS: dict[type[Evidence], type[Assessment]] = {
+    Evidence: Assessment,
+    ModelEvidence: ModelAssessment,
+    TotalsEvidence: TotalsAssessment,
+}
 
 
-def _cut_off(journal: Journal, best: int) -> list[str]:
-    """Query a verdict for an arm whose rewards never leave the worse bound."""
-    ledger, problem, worst = journal.ledger, journal.problem, worst_value(journal)
-    if ledger.verdict is None or problem.noise.bounds is None or problem.noise.is_binary:
-        return []
-    own = (np.array(ledger.outcome) == TOLD) & (np.array(ledger.arm) == best)
-    if set(np.array(ledger.reward)[own]) != {worst}:
-        return []
-    return [
-        f"Every trial of {problem.arms[best]} scored the worst value, {worst:g}. If results were "
-        "cut off there, the verdict says nothing of them: state wider bounds."
-    ]
+def assess(experiment: Experiment) -> Assessment:
+    """Assess an experiment as it now stands."""
+    return _ASSESSMENTS[type(experiment.evidence)](experiment)
 
 
-def rounded_up(value: float) -> float:
+def _rounded_up(value: float) -> float:
     """Round up to three digits."""
     step = 10.0 ** (math.floor(math.log10(value)) - 2) if value > 1e-300 else 1.0
     return math.ceil(value / step - 1e-9) * step

@@ -12,13 +12,12 @@ from argbest.core.question import Answer
 from argbest.core.questions.sets import MAX_ARMS
 from argbest.core.sample import Estimates
 from argbest.engine.verdict import Promise
+from argbest.experiment.experiment import Experiment
 from argbest.experiment.status import ArmStatus
 from argbest.learners.questions import bounds
 from argbest.learners.questions.collected import dispersion_of, of_trials, turns_of
 from argbest.learners.questions.contest import contest_of
 from argbest.learners.questions.rounds import Contest
-from argbest.studies.log.journal import Journal
-from argbest.studies.whole import contest_of_totals
 
 _MOST_LIFTS = 100  # The best so many arms get an interval on their lift.
 _IMMATERIAL = 0.2  # Of an interval's half width: how far plain averages may be off, to be shown.
@@ -35,24 +34,24 @@ class Comparison(NamedTuple):
     """The contest as it stood at the verdict, if results have come since."""
 
     @classmethod
-    def of(cls, journal: Journal) -> "Comparison | None":
+    def of(cls, experiment: Experiment) -> "Comparison | None":
         """Return None unless the learner is a contest, or trials are paired or have a control."""
-        problem, ledger, question = journal.problem, journal.ledger, journal.problem.question
-        if ledger.learner["name"].partition(",")[0] == "contest":
-            own: Any = contest_of(journal.follower().judge.learner)
-            if ledger.takes_totals and ledger.verdict is not None:
-                return cls(
-                    problem, own, True, contest_of_totals(problem, ledger, ledger.settled["totals"])
-                )
+        problem, evidence, question = (
+            experiment.problem,
+            experiment.evidence,
+            experiment.problem.question,
+        )
+        if experiment.ledger.learner_name == "contest":
+            own: Any = contest_of(experiment.policy().judge.learner)
             return cls(problem, own)
-        wanted = problem.blocks or (question.control is not None and not ledger.in_any_order)
+        wanted = problem.blocks or question.control is not None
         plain = question.is_claimed and not (question.limits or problem.relative_eps)
         if not (plain and wanted) or len(problem.arms) > MAX_ARMS:
             return None
         if problem.blocks and problem.noise.is_exact:
             return None
-        arms, rewards = ledger.evidence()
-        places = ledger.counted_turns() if problem.blocks else turns_of(arms)
+        arms, rewards = evidence.results()
+        places = evidence.turns() if problem.blocks else turns_of(arms)
         return cls(problem, of_trials(problem, arms, places, rewards[None]), False)
 
     def estimates(self, answer: tuple[int, ...], found: Estimates | None = None) -> Estimates:
@@ -74,10 +73,6 @@ class Comparison(NamedTuple):
         """Return the least eps with which this answer would be proven."""
         bounded = self.problem.question.bounded(answer)
         return min(bounds.within(each, bounded) for each in (self.contest, self.proof) if each)
-
-    def unsettled(self) -> list[Any]:
-        """Name the arms that matter, and are not known to meet the limits or to miss one."""
-        return [self.problem.arms[arm] for arm in np.flatnonzero(self.contest.unsettled)]
 
     def qualified(self, promise: Promise) -> tuple[Promise, list[str]]:
         """Allow for periods that differ more than independent trials would. Also give a warning."""

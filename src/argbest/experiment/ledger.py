@@ -1,29 +1,27 @@
-"""What the log says, folded into arrays. No learner is involved, so every release agrees on it."""
+"""The table of trials, into which a log folds. No learner is involved, so releases agree on it."""
 
 import functools
 import itertools
 import math
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
 
 from argbest import __version__
-from argbest.core.arms import Bools, Floats, Ints
 from argbest.core.problem import Problem
-from argbest.core.question import State
-from argbest.core.sample import Sample
-from argbest.core.trial import Ending, Observation
+from argbest.core.question import Answer
+from argbest.core.trial import Assignment, Ending, Observation
 from argbest.experiment.events import Event
 from argbest.experiment.packing import pack_snapshot, unpack_snapshot
 
 PENDING, TOLD, FAILED, DROPPED, TO_REDO = range(5)
-OUTCOMES = ("pending", "told", "failed", "abandoned", "abandoned")
+STATUSES = ("pending", "told", "failed", "abandoned", "abandoned")
 _ENDINGS: dict[int, Ending] = {TOLD: "told", FAILED: "failed", DROPPED: "lost"}
-
+_UNLIMITED = 2**62
 _integers = functools.partial(array, "i")
 _reals: Any = functools.partial(array, "d")
 
@@ -40,7 +38,7 @@ class Ledger:
     # By trial, at index id - 1:
     arm: "array[int]" = field(default_factory=_integers)
     slot: "array[int]" = field(default_factory=_integers)
-    outcome: "array[int]" = field(default_factory=_integers)
+    status: "array[int]" = field(default_factory=_integers)
     reward: "array[float]" = field(default_factory=_reals)
     cost: "array[float]" = field(default_factory=_reals)  # As told, or else as expected.
     # By slot:
@@ -106,32 +104,63 @@ class Ledger:
         return len(self.queue) - self.dropped - self.imported
 
     @property
-    def in_any_order(self) -> bool:
-        """Whether its learner takes every result as it comes, earlier measurements too."""
-        return bool(self.learner["name"].partition(",")[0] == "surrogate")
+    def room(self) -> int:
+        """How many more trials the budget allows."""
+        return _UNLIMITED if self.budget is None else max(self.budget - self.spent, 0)
 
     @property
-    def takes_totals(self) -> bool:
-        """Whether totals are its evidence, in place of single trials."""
-        return bool(self.learner["settings"].get("totals"))
+    def learner_name(self) -> str:
+        """The learner's name, without its options."""
+        return str(self.learner["name"].partition(",")[0])
 
     @property
-    def is_waiting(self) -> bool:
-        """Whether any slot that counts lacks its result."""
-        return self.prefix < len(self.queue) or (bool(self.workers) and self.in_any_order)
+    def answer(self) -> Answer | None:
+        """The verdict's state and arms, if there is one."""
+        if (verdict := self.verdict) is None:
+            return None
+        one = () if verdict["arm"] is None else (verdict["arm"],)
+        return Answer(verdict["state"], tuple(verdict.get("answer", one)))
 
-    @property
-    def first_slot(self) -> int:
-        """The first slot that counts. A model counts every result, whatever came between."""
-        return 0 if self.in_any_order else self.start
+    def add(
+        self, arm: int, block: int | None = None, cost: float | None = None, by: str | None = None
+    ) -> None:
+        """Add a pending trial in a new slot. `by` says who chose it, if the learner did not."""
+        slot = len(self.queue)
+        if arm >= len(self.turns):
+            self.turns.extend([0] * (arm + 1 - len(self.turns)))
+        self.queue.append(len(self.arm))
+        self.turn.append(self.turns[arm])
+        self.turns[arm] += 1
+        self.seen.append(self.prefix)
+        self.block.append(-1 if block is None else block)
+        if by is not None:
+            self.unchosen.append(slot)
+        if by == "repeat":
+            self.repeats.append(slot)
+        self._add_trial(arm, slot, cost)
 
-    @property
-    def state(self) -> State:
-        """running, certified, misfit or exhausted. The checks may turn certified into stopped."""
-        if self.verdict is not None:
-            return self.verdict["state"]
-        spent = self.is_broke or (self.budget is not None and self.spent >= self.budget)
-        return "exhausted" if spent and not self.is_waiting else "running"
+    def settle(
+        self,
+        trial: int,
+        status: int,
+        reward: float | None,
+        outcomes: Mapping[str, Any] | None,
+        cost: float | None,
+    ) -> None:
+        """Enter what came of the pending trial with this id."""
+        del self.workers[trial]
+        self._measure(trial, outcomes)
+        self.status[trial - 1] = status
+        self.reward[trial - 1] = math.nan if reward is None else reward
+        self._charge(trial, cost)
+        if self.slot[trial - 1] < self.start:
+            self._revise()
+        self._extend_prefix()
+
+    def assignment(self, index: int) -> Assignment:
+        """Return what the trial at this index is to try."""
+        block, turn = self.block[self.slot[index]], self.turn[self.slot[index]]
+        return Assignment(self.arm[index], turn, None if block < 0 else block)
 
     def bet(self, slot: int) -> list[float]:
         """Return the terms under which a slot's block was drawn, or none."""
@@ -139,7 +168,7 @@ class Ledger:
 
     def observation(self, index: int, problem: Problem) -> Observation:
         """Return what came of the trial at this index."""
-        status: Ending = "cut short" if index in self.stopped else _ENDINGS[self.outcome[index]]
+        status: Ending = "cut short" if index in self.stopped else _ENDINGS[self.status[index]]
         outcomes = self._outcomes(str(index + 1), problem)
         return Observation(self.reward[index], outcomes, status, self.cost[index])
 
@@ -156,29 +185,6 @@ class Ledger:
         """Return how many slots this arm has."""
         return self.turns[arm] if arm < len(self.turns) else 0
 
-    def guides(self) -> list[int]:
-        """Return the indices of the trials whose results only guide, since a restart."""
-        return [at for at in self.queue[: self.first_slot] if self.outcome[at] in (TOLD, FAILED)]
-
-    def counted_totals(self, most: int | None = None) -> list[list[Any]]:
-        """Return the totals that are evidence, among the first so many that were told."""
-        return [total for total in [*self.totals.values()][:most] if total[1] >= self.first_period]
-
-    def evidence(self) -> tuple[Ints, Floats]:
-        """Return the arms and rewards that count so far, in the order asked."""
-        trials = self.counting()
-        return np.array(self.arm, dtype=np.int64)[trials], np.array(self.reward)[trials]
-
-    def counted_turns(self) -> Ints:
-        """Return the turn of each result that counts, which for paired trials tells its block."""
-        return np.array(self.turn, dtype=np.int64)[
-            np.array(self.slot, dtype=np.int64)[self.counting()]
-        ]
-
-    def stopped_evidence(self) -> Bools:
-        """Mark the evidence from trials that were cut short, and would have ended no better."""
-        return np.isin(self.counting(), list(self.stopped))
-
     def counting_order(self) -> dict[int, int]:
         """Map each slot of earlier measurements to the slot that counts in its place."""
         order: dict[int, int] = {}
@@ -187,40 +193,12 @@ class Ledger:
             order |= {start + rank: start + place for rank, place in enumerate(places)}
         return order
 
-    def sample(self, problem: Problem, *, guides_too: bool = False) -> Sample:
-        """Return every result since the last restart for the checks, those held back included."""
-        wanted = np.array(self.slot) >= (0 if guides_too else self.first_slot)
-        told = np.flatnonzero(wanted & ~np.isnan(np.array(self.reward)))
-        slots = np.array(self.slot, dtype=np.int64)[told]
-        blocks = np.array(self.turn, dtype=np.int64)[slots] if problem.blocks else None
-        arms, rewards = np.array(self.arm, dtype=np.int64)[told], np.array(self.reward)[told]
-        outcomes = [
-            (name, np.array([self.measured.get(str(at + 1), {}).get(name, np.nan) for at in told]))
-            for name in problem.question.outcomes
-        ]
-        return Sample(problem.arms, told + 1, arms, rewards, blocks, self.timed, outcomes)
-
-    def earlier_sample(self, problem: Problem) -> Sample:
-        """Return the measurements that were not asked for, and are in no slot."""
-        ids = np.arange(1, len(self.earlier_arm) + 1)
-        measured = [self.measured.get(f"earlier {at}", {}) for at in ids]
-        outcomes = [
-            (name, np.array([own.get(name, np.nan) for own in measured]))
-            for name in problem.question.outcomes
-        ]
-        arms, rewards = np.array(self.earlier_arm, dtype=np.int64), np.array(self.earlier_reward)
-        return Sample(problem.arms, ids, arms, rewards, outcomes=outcomes)
-
     def apply(self, event: Event) -> None:
         """Take in the next event."""
         if event.number != self.events + 1:
             raise ValueError(f"event {self.events + 1} is missing")
         self.events += 1
         getattr(self, f"_on_{event.kind}")(event)
-        while self.prefix < len(self.queue):
-            if self.outcome[self.queue[self.prefix]] in (PENDING, TO_REDO):
-                break
-            self.prefix += 1
 
     def snapshot(self) -> bytes:
         """Return bytes from which `restore` makes an equal ledger."""
@@ -243,16 +221,9 @@ class Ledger:
             column.frombytes(values.astype(column.typecode).tobytes())
         return ledger
 
-    def counting(self) -> Ints:
-        """Return the indices of the trials that are evidence."""
-        end = None if self.in_any_order else self.prefix
-        trials = np.array(self.queue[self.first_slot : end], dtype=np.int64)
-        return trials[np.flatnonzero(~np.isnan(np.array(self.reward)[trials]))]
-
     def _on_learner(self, event: Any) -> None:
-        switches = (
-            bool(self.learner) and event.detail["settings"].get("totals") and not self.takes_totals
-        )
+        had_totals = not self.learner or self.learner["settings"].get("totals")
+        switches = event.detail["settings"].get("totals") and not had_totals
         self.singles_learner = self.learner if switches else None
         self.learner, self.decided = dict(event.detail), {}
         self.learners += 1
@@ -268,7 +239,7 @@ class Ledger:
         self._join(event)
         self.first_turns = self.turns.tolist()
         for trial in self.to_redo:
-            self.outcome[trial - 1] = DROPPED
+            self.status[trial - 1] = DROPPED
         self.dropped += len(self.to_redo)
         self.to_redo, self.stretches = [], []
         self._revise()
@@ -322,32 +293,17 @@ class Ledger:
         self.worst = event.reward
 
     def _on_ask(self, event: Any) -> None:
-        if (redone := event.detail.get("redoes")) is not None:
+        detail = event.detail
+        if (redone := detail.get("redoes")) is not None:
             self.to_redo.remove(redone)
-            slot = self.slot[redone - 1]
-            self.queue[slot] = len(self.arm)
+            self.queue[slot := self.slot[redone - 1]] = len(self.arm)
+            self._add_trial(event.arm, slot, event.cost)
         else:
-            slot = len(self.queue)
-            self.turns.extend([0] * (event.arm + 1 - len(self.turns)))
-            self.queue.append(len(self.arm))
-            self.turn.append(self.turns[event.arm])
-            self.seen.append(self.prefix)
-            if "by" in event.detail:
-                self.unchosen.append(slot)
-            if event.detail.get("by") == "repeat":
-                self.repeats.append(slot)
-            self.block.append(event.detail.get("block", -1))
-            self.bets.extend(event.detail.get("bet", ()))
+            self.add(event.arm, detail.get("block"), event.cost, detail.get("by"))
+            self.bets.extend(detail.get("bet", ()))
             self.bet_end.append(len(self.bets))
-            self.turns[event.arm] += 1
-            if event.detail.get("by") == "earlier":
-                self._import(slot, event.detail.get("turns_from"))
-        self.arm.append(event.arm)
-        self.slot.append(slot)
-        self.outcome.append(PENDING)
-        self.reward.append(math.nan)
-        self.cost.append(0.0)
-        self._charge(event.trial, event.cost)
+            if detail.get("by") == "earlier":
+                self._import(len(self.queue) - 1, detail.get("turns_from"))
         self._on_claim(event)
 
     def _on_claim(self, event: Any) -> None:
@@ -383,10 +339,10 @@ class Ledger:
         result = FAILED if event.detail.get("failed") else TOLD, reward
         self._charge(event.trial, event.cost)
         same = self.measured.get(str(event.trial)) == event.outcomes
-        if same and event.cost is not None and result == (self.outcome[index], self.reward[index]):
+        if same and event.cost is not None and result == (self.status[index], self.reward[index]):
             return
-        self._measure(event.trial, event)
-        self.outcome[index], self.reward[index] = result
+        self._measure(event.trial, event.outcomes)
+        self.status[index], self.reward[index] = result
         self.stopped.discard(index)
         if self.slot[index] < self.prefix:
             self._revise()
@@ -396,9 +352,9 @@ class Ledger:
     def _on_earlier(self, event: Any) -> None:
         self.earlier_arm.append(event.arm)
         self.earlier_reward.append(event.reward)
-        self._measure(f"earlier {len(self.earlier_arm)}", event)
+        self._measure(f"earlier {len(self.earlier_arm)}", event.outcomes)
         self.revision = self.events
-        if self.in_any_order:
+        if self.learner_name == "surrogate":  # A model counts it.
             self.verdict = None
 
     def _on_known(self, event: Any) -> None:
@@ -423,7 +379,7 @@ class Ledger:
 
     def _on_verdict(self, event: Any) -> None:
         self.verdict = {"arm": event.arm, **event.detail}
-        trials = self.outcome.count(TOLD) + self.outcome.count(FAILED)
+        trials = self.status.count(TOLD) + self.status.count(FAILED)
         self.settled = {
             "time": event.time,
             "earlier": len(self.earlier_arm),
@@ -444,18 +400,27 @@ class Ledger:
                 self.revision = self.events
             self.stretches = [*earlier, [turns_from, slot + 1]]
 
-    def _settle(self, event: Any, outcome: int) -> None:
-        del self.workers[event.trial]
-        self._measure(event.trial, event)
-        self.outcome[event.trial - 1] = outcome
-        self.reward[event.trial - 1] = math.nan if event.reward is None else event.reward
-        self._charge(event.trial, event.cost)
-        if self.slot[event.trial - 1] < self.start:
-            self._revise()
+    def _add_trial(self, arm: int, slot: int, cost: float | None) -> None:
+        self.arm.append(arm)
+        self.slot.append(slot)
+        self.status.append(PENDING)
+        self.reward.append(math.nan)
+        self.cost.append(0.0)
+        self._charge(len(self.arm), cost)
+        self.workers[len(self.arm)] = ""
 
-    def _measure(self, about: int | str, event: Any) -> None:
-        if event.outcomes:
-            self.measured[str(about)] = dict(event.outcomes)
+    def _settle(self, event: Any, status: int) -> None:
+        self.settle(event.trial, status, event.reward, event.outcomes, event.cost)
+
+    def _extend_prefix(self) -> None:
+        while self.prefix < len(self.queue):
+            if self.status[self.queue[self.prefix]] in (PENDING, TO_REDO):
+                break
+            self.prefix += 1
+
+    def _measure(self, about: int | str, outcomes: Mapping[str, Any] | None) -> None:
+        if outcomes:
+            self.measured[str(about)] = dict(outcomes)
         elif self.measured:
             self.measured.pop(str(about), None)
 

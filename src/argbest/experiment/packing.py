@@ -12,10 +12,10 @@ UNREADABLE = (ValueError, KeyError, IndexError, TypeError, EOFError, OSError, zi
 """What reading damaged bytes can raise."""
 
 
-def pack(arrays: Mapping[str, Any]) -> bytes:
+def pack(arrays: Mapping[str, Any], save: Any = np.savez) -> bytes:
     """Write named arrays."""
     buffer = io.BytesIO()
-    np.savez(buffer, **arrays)
+    save(buffer, **arrays)
     return buffer.getvalue()
 
 
@@ -26,9 +26,9 @@ def unpack(content: bytes) -> dict[str, Any]:
 
 
 def pack_snapshot(key: str, facts: Any, arrays: Mapping[str, Any]) -> bytes:
-    """Write a snapshot that only code with the same key will use."""
+    """Write a snapshot that only code with the same key will use. Unused cells take no room."""
     header = np.frombuffer(json.dumps([key, facts]).encode(), dtype=np.uint8)
-    return pack({"header": header, **arrays})
+    return pack({"header": header, **arrays}, np.savez_compressed)
 
 
 def unpack_snapshot(key: str, content: bytes | None) -> tuple[Any, dict[str, Any]] | None:

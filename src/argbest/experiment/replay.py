@@ -1,52 +1,54 @@
-"""Feed a study's log to the driver, in the order asked."""
+"""Log replay: bring a learner up to date with a ledger, whichever process wrote it."""
 
 import bisect
 import functools
+import math
 import time
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from argbest import __version__
 from argbest.core.problem import Problem
-from argbest.core.trial import Observation
+from argbest.core.trial import Assignment, Observation
 from argbest.engine.driver import Driver
-from argbest.engine.picking import picks_blocks, unhurried
+from argbest.engine.picking import unhurried
+from argbest.engine.seeds import block_order, is_short
 from argbest.engine.state import Saved, clone, load_state, save_state
-from argbest.experiment.ledger import DROPPED, Ledger, in_turns
+from argbest.experiment.evidence import Evidence, ModelEvidence, TotalsEvidence
+from argbest.experiment.ledger import DROPPED, FAILED, PENDING, TOLD, Ledger, in_turns
 from argbest.experiment.packing import pack_snapshot, unpack_snapshot
+from argbest.experiment.policy import Policy
 from argbest.jit import source_digest
 from argbest.learners import registry
 from argbest.learners.protocol import NO_ARM, Prepared
-from argbest.studies.log.definition import Definition
 
 _TIMED_STEPS = 8
 _PLACE = ("revision", "reserved", "observed", "guiding", "strayed", "known")
 
 
-class Follower:
-    """The judge sees only the evidence, and gives the verdict.
+class Replay(Policy):
+    """Gives the judge the evidence in the order asked, and nothing else.
 
     With earlier measurements, or results from before a restart, a second copy called the guide
     sees those too. It chooses the arms until it has a verdict of its own, which counts for nothing.
     """
 
-    def __init__(self, definition: Definition, prepared: Prepared) -> None:
-        self.prepared = unhurried(prepared)
-        self.picks_blocks = picks_blocks(prepared.learner)
+    def __init__(
+        self, problem: Problem, prepared: Prepared, seed: int, block_order: Sequence[int]
+    ) -> None:
+        super().__init__(problem, unhurried(prepared))
         self.any_sampling = registry.recipe(prepared.name).any_sampling
-        self.takes_guidance = self.any_sampling and not definition.blocks
+        self.takes_guidance = self.any_sampling and not problem.blocks
         self.takes_guidance &= prepared.name != "top-share"  # Its sample must be its own.
-        self.judge = Driver(prepared.learner)
+        self._seed, self._block_order = seed, block_order
         self._guide: Driver | None = None
-        self._definition = definition
-        self._units = prepared.units(definition.problem)
         self.revision = -1
-        self.reserved = self.observed = 0  # In slots.
         self.known = 0  # How many of the known scores it has been given.
         self.guiding = False
-        self.strayed = False
-        """True if its guarantee needs its own choices, and the log holds another."""
         self.replay_seconds = 0.0
         """About how long another process would take to get here from the last snapshot."""
         self._first_steps: list[float] = []
@@ -63,15 +65,11 @@ class Follower:
 
     def result(self, ledger: Ledger, trial: int) -> Observation:
         """Return a trial's result in the learner's units."""
-        return self.inward(ledger.observation(trial, self._definition.problem))
+        return self.inward([ledger.observation(trial, self.problem)])
 
     def earlier(self, ledger: Ledger, place: int) -> Observation:
         """Return an earlier measurement in the learner's units."""
-        return self.inward(ledger.earlier_observation(place, self._definition.problem))
-
-    def inward(self, result: Observation) -> Observation:
-        """Convert a result to the learner's units."""
-        return Observation(self._units.inward(result.reward), result.outcomes, result.status)
+        return self.inward([ledger.earlier_observation(place, self.problem)])
 
     def follow(self, ledger: Ledger) -> None:
         """Catch up with the ledger, from the start if its past has been revised."""
@@ -95,20 +93,31 @@ class Follower:
             else:
                 self._reserve(ledger)
 
-    def select(self) -> int:
-        """Return the arm for the next slot, or NO_ARM. The draws depend on the slot alone."""
+    @property
+    def closing_arm(self) -> int:
+        return getattr(self.judge.learner, "closing_arm", NO_ARM)
+
+    def opening(self, ledger: Ledger) -> deque[Assignment]:
+        """A budget that cannot try every arm takes them in random order."""
+        short = is_short(self.problem, self.prepared, ledger.least_budget)
+        return self._shuffled if short else deque()
+
+    @functools.cached_property
+    def _shuffled(self) -> deque[Assignment]:
+        return deque(Assignment(arm, 0) for arm in block_order(len(self.problem.arms), self._seed))
+
+    def select(self) -> tuple[int, int]:
+        """Choose one trial, for the next slot. The draws depend on the slot alone."""
         if self._choice[:2] != (self.reserved, self.observed):
             choices = (driver.select(self._rng(self.reserved + 1)) for driver in self._drivers())
             arm = next((arm for arm, count in choices if count > 0), NO_ARM)
             self._choice = self.reserved, self.observed, arm
-        return self._choice[2]
+        return self._choice[2], int(self._choice[2] != NO_ARM)
 
     def trial_at(self, ledger: Ledger, slot: int) -> int:
-        """Return the index of the trial that counts in this slot."""
         return ledger.queue[self._order.get(slot, slot)]
 
     def slots_used(self) -> int:
-        """Return how many of the first slots hold all the results that the judge was given."""
         return 1 + max((self._order.get(at, at) for at in range(self.observed)), default=-1)
 
     def snapshot(self) -> bytes | None:
@@ -149,7 +158,9 @@ class Follower:
     def _guidance(self, ledger: Ledger) -> list[tuple[int, Observation]]:
         """Return the arms and rewards that only the guide sees, with the arms taking turns."""
         pairs = [(arm, self.earlier(ledger, at)) for at, arm in enumerate(ledger.earlier_arm)]
-        pairs += [(ledger.arm[trial], self.result(ledger, trial)) for trial in ledger.guides()]
+        pairs += [
+            (ledger.arm[trial], self.result(ledger, trial)) for trial in Evidence(ledger).guides()
+        ]
         return [pairs[place] for place in in_turns([arm for arm, _ in pairs])]
 
     def _reserve(self, ledger: Ledger) -> None:
@@ -161,7 +172,7 @@ class Follower:
             arm = ledger.arm[trial]
             free = self.any_sampling or ledger.departures or self.prepared.guarantee == "none"
             if not (free or self.strayed):
-                self.strayed = self.select() != arm
+                self.strayed = self.select()[0] != arm
             for driver in self._drivers():
                 driver.reserve(arm, 1)
         self.reserved += 1
@@ -171,7 +182,7 @@ class Follower:
         from argbest.learners.blocks.search import replay
 
         if (block := ledger.block[self.reserved]) < 0:
-            block = self._shared_order[ledger.turn[self.reserved]]
+            block = self._block_order[ledger.turn[self.reserved]]
         replay(self.judge.learner, arm, block, ledger.bet(self.reserved))  # type: ignore[arg-type]
 
     def _know(self, ledger: Ledger) -> None:
@@ -185,13 +196,9 @@ class Follower:
             np.array(column[first : self.known])
             for column in (ledger.known_arm, ledger.known_block, ledger.known_score)
         )
-        add_known(self.judge.learner, arms, blocks, self._units.inward(scores))  # type: ignore[arg-type]
+        add_known(self.judge.learner, arms, blocks, self.units.inward(scores))  # type: ignore[arg-type]
         self.judge.ending = int(self.judge.learner.verdict())
         self.replay_seconds += time.perf_counter() - started
-
-    @functools.cached_property
-    def _shared_order(self) -> list[int]:
-        return self._definition.block_places()
 
     def _observe(self, ledger: Ledger) -> None:
         started = time.perf_counter()
@@ -212,7 +219,7 @@ class Follower:
     def _is_given(self, ledger: Ledger, trial: int) -> bool:
         """The contest takes a lost trial as a hole. Other learners skip its whole block."""
         if not ledger.lost:
-            return ledger.outcome[trial] != DROPPED and ledger.slot[trial] not in ledger.repeats
+            return ledger.status[trial] != DROPPED and ledger.slot[trial] not in ledger.repeats
         spoiled = (ledger.turn[ledger.slot[index]] for index in ledger.lost)
         return self.prepared.name == "contest" or ledger.turn[ledger.slot[trial]] not in spoiled
 
@@ -224,7 +231,124 @@ class Follower:
         return [self._guide, self.judge]
 
     def _rng(self, step: int) -> np.random.Generator:
-        return np.random.default_rng([self._definition.seed, 0, step])
+        return np.random.default_rng([self._seed, 0, step])
 
     def _key(self) -> str:
         return f"{__version__} {source_digest()} {self.prepared.name}"
+
+
+class _AllAtOnce(Replay, ABC):
+    """Gives its learner the whole log after each change."""
+
+    _events = -1
+
+    def follow(self, ledger: Ledger) -> None:
+        if self._events != ledger.events:
+            self._give(ledger)
+            self._events, self._choice = ledger.events, (-1, -1, NO_ARM)
+            self.reserved = self.observed = len(ledger.queue)
+
+    def slots_used(self) -> int:
+        return self.reserved
+
+    @abstractmethod
+    def _give(self, ledger: Ledger) -> None: ...
+
+
+class ModelReplay(_AllAtOnce):
+    """For a model, to which no result need wait for an earlier trial's."""
+
+    def _give(self, ledger: Ledger) -> None:
+        learner: Any = self.judge.learner
+        if self._events < 0:
+            self.judge.begin(self._rng(0))
+        checks = ledger.repeats if self.problem.noise.is_exact else ()
+        trials = [at for slot, at in enumerate(ledger.queue) if slot not in checks]
+        told = [at for at in trials if ledger.status[at] in (TOLD, FAILED)]
+        rewards = [self.earlier(ledger, place) for place in range(len(ledger.earlier_arm))]
+        rewards += [self.result(ledger, at) for at in told]
+        pending = [ledger.arm[at] for at in trials if ledger.status[at] == PENDING]
+        unchosen = set(ledger.unchosen)
+        own = [ledger.arm[at] for at in told if ledger.slot[at] not in unchosen]
+        arms = [*ledger.earlier_arm, *(ledger.arm[at] for at in told)]
+        learner.absorb(arms, rewards, pending, own)
+        self.judge.ending = learner.verdict()
+
+
+class TotalsReplay(_AllAtOnce):
+    """For a contest whose cells are periods."""
+
+    _told: Any = None
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.takes_guidance = False
+
+    def select(self) -> tuple[int, int]:
+        return NO_ARM, 0
+
+    def shares(self) -> dict[Any, float]:
+        """The arms that are still in question get equal shares."""
+        marks = self.judge.learner.open  # type: ignore[attr-defined]
+        return dict(zip(self.problem.arms, (marks / max(marks.sum(), 1)).tolist(), strict=True))
+
+    def _give(self, ledger: Ledger) -> None:
+        if self._told != (
+            told := (TotalsEvidence(ledger).totals(), ledger.prefix, ledger.revision)
+        ):
+            self._told, self.judge = (
+                told,
+                Driver(contest_of_totals(self.problem, ledger)),
+            )
+            self.judge.ending = self.judge.learner.verdict()
+
+
+REPLAYS: dict[type[Evidence], type[Replay]] = {
+    Evidence: Replay,
+    ModelEvidence: ModelReplay,
+    TotalsEvidence: TotalsReplay,
+}
+"""By the kind of evidence."""
+
+
+def contest_of_totals(problem: Problem, ledger: Ledger, most: int | None = None) -> Any:
+    """Each round of single trials is a period, and the periods of the first totals follow."""
+    from argbest.learners.questions.collected import of_totals
+
+    rounds, totals = _rounds(problem, ledger), []
+    for place, results in enumerate(rounds):
+        for arm, own in results.items():
+            sd = None if problem.noise.is_binary else float(np.std(own, ddof=len(own) > 1))
+            totals.append([arm, place, len(own), math.fsum(own), sd])
+    counted = TotalsEvidence(ledger).totals(most)
+    totals += [[arm, at + len(rounds), *rest] for arm, at, *rest in counted]
+    if changes := ledger.learner["settings"].get("changes"):
+        added = [[turn and turn + len(rounds) for turn in turns] for turns in changes["added"]]
+        changes = changes | {"added": added}
+    return of_totals(problem, totals, changes)
+
+
+def asked_alone(problem: Problem, ledger: Ledger) -> int:
+    """Count the single results whose round held no other arm."""
+    rounds = _rounds(problem, ledger) if problem.question.threshold is None else []
+    return sum(len(own) for results in rounds if len(results) == 1 for own in results.values())
+
+
+def _rounds(problem: Problem, ledger: Ledger) -> list[dict[int, list[float]]]:
+    """Group the rewards of trials whose arms were all fixed before any of them was seen.
+
+    That holds of those asked for together, of a list of earlier measurements, and of those that
+    a contest asks for up to its control's next trial.
+    """
+    rounds: list[dict[int, list[float]]] = []
+    listed = {slot for start, stop in ledger.stretches for slot in range(start + 1, stop)}
+    control, unchosen, first = problem.question.control, set(ledger.unchosen), ledger.start
+    for slot in range(ledger.start, ledger.prefix):
+        trial, is_planned = ledger.queue[slot], control is not None and slot not in unchosen
+        waits = is_planned and bool(rounds) and control not in rounds[-1]
+        if not rounds or not (ledger.seen[slot] <= first or slot in listed or waits):
+            rounds.append({})
+            first = slot
+        if ledger.status[trial] in (TOLD, FAILED):
+            rounds[-1].setdefault(ledger.arm[trial], []).append(ledger.reward[trial])
+    return rounds

@@ -9,7 +9,7 @@ from typing import Any
 from argbest.core.problem import Problem
 from argbest.engine.verdict import headroom, too_near
 from argbest.errors import listed
-from argbest.experiment.asking import Trial
+from argbest.experiment.experiment import Trial
 from argbest.learners.protocol import Guarantee
 from argbest.results import Result, columns, counted, paragraph
 
@@ -57,7 +57,7 @@ class Status(Result):
     Attributes:
         state: "running", "certified", "stopped" (with no guarantee), "misfit" or "exhausted".
         best: The verdict's arm, or the leader.
-        guarantee: The verdict's label. While the study runs, the one that it would have.
+        guarantee: The verdict's guarantee. While the study runs, the one that it would have.
         told: The trials with a result, those failed or held back included.
         pending: The trials that await a result.
         failed: The trials that scored the worst value.
@@ -68,12 +68,12 @@ class Status(Result):
         remaining: A forecast of the trials left, if one was asked for and could be made.
         remaining_is_floor: Whether more than that are likely.
         within: How far `best` can be from the best, by the verdict or the intervals.
-        statement: The guarantee and its premises, in words.
+        statement: The guarantee and its assumptions, in words.
         learner: The learner's name.
         arms: For each `arm`, its `trials`, `estimate` and `interval`, and if it is `ruled_out`.
         scenarios_ruled_out: The table's rows that the results contradict.
         pending_trials: The pending trials themselves.
-        warnings: What the checks found, such as why the label fell.
+        warnings: What the checks found, such as why the guarantee was withdrawn.
         answer: The answer as a list of arms.
         guide_only: The results from before a restart, as for a new noise. They are among `told`,
             and guide the sampling, but are no evidence.

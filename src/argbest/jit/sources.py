@@ -11,7 +11,7 @@ from typing import Any
 _ROOT = Path(__file__).parents[1]
 
 # These folders hold no compiled code, and compiled code calls nothing in them.
-_NEVER_COMPILED = ("cli", "files", "reports", "studies", "web", "workflows")
+_NEVER_COMPILED = ("cli", "experiment", "files", "reports", "studies", "web", "workflows")
 
 
 def _files(folder: str, skipped: tuple[str, ...] = ()) -> Iterator[os.DirEntry[str]]:

@@ -61,7 +61,8 @@ class Custom:
             self._own.reserve(int(arm), int(count))
 
     def observe(self, arm: int, total: float | Observation, count: int) -> None:
-        self._own.observe(int(arm), Observation.of(total).reward, int(count))
+        reward = total.reward if isinstance(total, Observation) else total
+        self._own.observe(int(arm), reward, int(count))
 
     def verdict(self) -> int:
         return self._index(self._own.verdict(), "verdict", RUNNING)

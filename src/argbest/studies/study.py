@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from argbest.core.budget import to_budget
 from argbest.core.problem import MAX_BATCH, Problem
@@ -14,15 +14,17 @@ from argbest.core.scores import known_scores
 from argbest.errors import InputError
 from argbest.exact import Number, to_count
 from argbest.experiment import asking, telling
-from argbest.experiment.asking import Asked, Trial
+from argbest.experiment.asking import Asked
+from argbest.experiment.assessment import assess
 from argbest.experiment.events import Event
-from argbest.studies import requests
+from argbest.experiment.experiment import Trial
+from argbest.experiment.status import Status
 from argbest.studies.changes import amending
-from argbest.studies.changes.restarting import AS_KNOWN, change_noise
-from argbest.studies.changes.withdrawal import withdraw_if_refuted
+from argbest.studies.changes.restarting import change_noise, withdraw_if_refuted
 from argbest.studies.log.definition import Definition, require_storable
 from argbest.studies.log.journal import Journal
 from argbest.studies.log.learner_entry import choose_learner
+from argbest.studies.prior import earlier
 from argbest.studies.prior import known_scores as knowing
 from argbest.studies.sheets import bench, notes
 from argbest.studies.sheets.columns import columns_part
@@ -32,11 +34,7 @@ from argbest.studies.sheets.sheet import Sheet
 from argbest.studies.storage import store
 from argbest.studies.storage.location import Location, locate
 
-if TYPE_CHECKING:
-    from argbest.experiment.status import Status
-
 Where = str | os.PathLike[str] | Location
-_WELL_RACED = 1 / 8  # Of the cells. From there on, the race's bets are worth more than a new start.
 
 
 class Study:
@@ -197,8 +195,10 @@ class Study:
             The new `trials`, the study's `state`, a `note` and any `warnings`.
         """
         with self._journal.writing():
-            trials, ledger = self.ask_batch(count, arm=arm, force=force), self._journal.ledger
-            state = ledger.state if ledger.verdict is None else self.status().state
+            trials = self.ask_batch(count, arm=arm, force=force)
+            state = self._journal.evidence.state
+            if self._journal.ledger.verdict is not None:
+                state = assess(self._journal).ruling.answer.state
             return asking.report(self._journal, trials, count, state)
 
     def tell(
@@ -299,7 +299,7 @@ class Study:
         """
         from argbest.studies.sheets.sheet_import import FilledSheet
 
-        FilledSheet(source, value, **dialect).tell(self, correct=correct)
+        FilledSheet(source, value, **dialect).tell(self._journal, correct=correct)
 
     def export(self, *, log: bool = False) -> Sheet:
         """Return `trials` as a sheet, with every column that was kept.
@@ -342,7 +342,7 @@ class Study:
             number = partial(amending.tried_arm, journal) if journal.problem.factors else self._arm
             pairs = [(number(arm), journal.problem.noise.check(reward)) for arm, reward in given]
             how = {"evidence": as_evidence, "force": force, "once": len(pairs) > 1}
-            telling.add_earlier(journal, pairs, outcomes=others, **how)
+            earlier.add_earlier(journal, pairs, outcomes=others, **how)
 
     def add_totals(self, totals: Iterable[Mapping[str, Any]], *, correct: bool = False) -> None:
         """Add totals, after which the study asks for no single trials. Those so far still count.
@@ -353,7 +353,8 @@ class Study:
                 total that is told again counts once. `cumulative` says if they are running totals.
             correct: Replace a different total that was told before.
         """
-        from argbest.studies.totals.adding import Total, add_totals
+        from argbest.studies.totals.adding import add_totals
+        from argbest.studies.totals.total import Total
 
         with self._journal.writing():
             given = [totals] if isinstance(totals, Mapping) else totals
@@ -413,9 +414,9 @@ class Study:
             if noise is not None:
                 change_noise(self._journal, noise)
             if assume is not None:
-                self._give_up_assumption(assume)
+                amending.give_up_assumption(self._journal, assume)
             if over is not None:
-                self._narrow(read_over(over))
+                amending.narrow(self._journal, read_over(over))
             lists = [*map(amending.as_several, (add_arm, drop_arm, add_level, drop_level))]
             if any(lists) or eps is not None:
                 arms, levels = (lists[0], lists[1]), (lists[2], lists[3])
@@ -425,16 +426,14 @@ class Study:
             if worst is not None:
                 telling.set_worst(self._journal, worst)
 
-    def status(self, *, forecast: bool = False) -> "Status":
+    def status(self, *, forecast: bool = False) -> Status:
         """Say where the study stands.
 
         Args:
             forecast: Also simulate how many trials are left.
         """
-        from argbest.experiment.assessment import describe
-
         with self._journal.reading():
-            return describe(self._journal, forecast=forecast)
+            return assess(self._journal).status(forecast=forecast)
 
     def trials(self) -> list[dict[str, Any]]:
         """Return every trial, and then every earlier measurement, ready for a data frame."""
@@ -472,7 +471,7 @@ class Study:
             >>> [study.once("plate 1", "ask", study.ask)["id"] for _ in range(2)]
             [1, 1]
         """
-        return requests.once(self._journal, key, request, action)
+        return self._journal.once(key, request, action)
 
     def transaction(self) -> AbstractContextManager[None]:
         """Join the calls in a `with` block: all take effect or none, with no writer between."""
@@ -502,47 +501,6 @@ class Study:
     def __repr__(self) -> str:
         return f"Study({str(self._journal.store.location)!r})"
 
-    def _give_up_assumption(self, assume: str) -> None:
-        if str(assume).strip().lower() != "nothing":
-            raise InputError(
-                "An assumption chosen after seeing results earns no guarantee, so a study can only "
-                "change to `assume='nothing'`."
-            )
-        if not self._journal.problem.assumption.is_empty:
-            self._journal.record("amend", assume="nothing", tolerance=0)
-            self._journal.record("learner", **amending.unassuming_learner(self._journal))
-
-    def _narrow(self, over: str | None) -> None:
-        journal = self._journal
-        if over == journal.problem.over:
-            return
-        if over is None:
-            raise InputError(
-                "The blocks were not met in one random order, so they say nothing sure of a "
-                "population. Start a new study."
-            )
-        changes: dict[str, Any] = {"over": over, "assume": "nothing", "tolerance": 0}
-        narrowed = journal.problem.replace(**changes)
-        if journal.problem.blocks is None:
-            raise InputError(
-                "This study's trials are not paired, so it has no blocks to ask about."
-            )
-        if journal.ledger.restarts:
-            raise InputError(f"Since its restart, this study has skipped some blocks. {AS_KNOWN}")
-        if journal.ledger.state == "certified":
-            raise InputError(
-                "This study already has its verdict, and there is nothing to go on to."
-            )
-        finished = journal.finished_race(narrowed)
-        cells = len(narrowed.arms) * len(narrowed.blocks or ())
-        learner = "race" if len(journal.ledger.queue) >= _WELL_RACED * cells else None
-        if journal.ledger.learner["name"].startswith("head-start"):
-            learner = journal.ledger.learner["name"]
-        journal.record("amend", **changes)
-        journal.record("learner", **choose_learner(journal.definition, learner)[1])
-        if finished is not None:
-            journal.record("verdict", **finished)
-
     def _arm(self, name: Any) -> int:
         """Return the number of an arm that may be tried. The study must be open for writing."""
         journal = self._journal
@@ -558,7 +516,7 @@ class Study:
 
 
 def journal_of(study: Study) -> Journal:
-    """Give the other modules of this package a study's inner state."""
+    """Give the package's other modules a study's inner state."""
     return study._journal
 
 

@@ -1,43 +1,29 @@
 """Run a learner on the user's own pull function."""
 
 import contextlib
-import dataclasses
 import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from argbest.core.arms import Ints
 from argbest.core.budget import to_money
 from argbest.core.problem import Problem, require_problem
-from argbest.core.question import Answer
-from argbest.core.sample import Sample
-from argbest.engine.confirming import UNCHECKED, arm_to_repeat, needs_confirming, repeats_in_find
-from argbest.engine.driver import Driver
-from argbest.engine.loop import UNLIMITED, Limits
-from argbest.engine.picking import picks_blocks
-from argbest.engine.seeds import Streams, block_order, is_short, opening, run_seeds, to_seed
+from argbest.engine.loop import UNLIMITED
+from argbest.engine.seeds import is_short, to_seed
 from argbest.engine.verdict import (
-    Promise,
-    headroom,
-    model_of,
-    restarted,
-    rule,
     short_budget,
     too_near,
-    why_untried,
 )
 from argbest.errors import FindInterrupted, InputError, PullError, listed
 from argbest.exact import Number, to_count
+from argbest.experiment.assessment import assess
 from argbest.learners.protocol import Guarantee, Prepared
 from argbest.results import Result, counted, paragraph
 from argbest.workflows.choose import Choice, prepare, require_stopping
 from argbest.workflows.live import LiveSearch
 from argbest.workflows.paid_pulls import PaidPulls, Pull, PullFailed
 from argbest.workflows.pulling import Errors, Puller
-from argbest.workflows.resuming import split_history, with_guides
+from argbest.workflows.resuming import split_history
 
 _log = logging.getLogger("argbest")
 
@@ -52,14 +38,14 @@ class Verdict(Result):
         state: "certified", "stopped" (with no guarantee), "misfit" or "exhausted".
         arm: The certified arm, or else the best guess.
         pulls: How many were paid for.
-        guarantee: The label that it earned. It is "none" for a best guess, and if the rewards
-            contradict a premise.
-        statement: That guarantee and its premises, in words.
+        guarantee: The one that it earned. It is "none" for a best guess, and if the rewards
+            contradict an assumption.
+        statement: That guarantee and its assumptions, in words.
         learner: The learner's name.
         seed: The seed that repeats the learner's draws.
         history: Every (arm, reward) in the order asked. With paired trials each has its `block`.
         answer: The answer as a list of arms.
-        warnings: What the checks found, such as why the label fell.
+        warnings: What the checks found, such as why the guarantee was withdrawn.
         blocks: With paired trials, each pull's block.
         cost: What was spent, if the problem has costs.
         unsettled: The arms that matter, and are too near a limit to be placed by these trials.
@@ -170,72 +156,41 @@ def find(
         problem = problem.replace(known=cells + (problem.known.triples() if problem.known else []))
     prepared = prepare(problem, learner, seed=seed)
     window = _window(problem, prepared, puller)
-    space: Any = problem if problem.is_listed else prepared.learner
-    pulls = PaidPulls(problem, space, puller, seed, earlier, guides)
-    driver, streams = Driver(prepared.learner), Streams.start()
-    streams.reseed(run_seeds(seed, 0, 1)[0])
     cap = max(cap - len(guides), 0)
     if is_short(problem, prepared, cap):
         _log.warning(short_budget(problem, cap))
-    limits = Limits.of(problem, cap, _opening(problem, prepared, cap, seed, pulls.earlier_arms))
+    pulls = PaidPulls(problem, puller, earlier)
+    search = LiveSearch(problem, prepared, pulls, seed, guides, cap)
     sunk = _cost_of(problem, known + guides)
-    limits = limits._replace(
-        pulls=max(cap - len(known), 0),
-        pulls_per_arm=len(pulls.order) if problem.blocks else limits.pulls_per_arm,
-        budget=to_money(budget, problem) - sunk,
-    )
-    units = prepared.units(problem)
-    search = LiveSearch(driver, pulls, limits, units, batch=problem.batch, window=window)
-    absorbed: list[int] = []
-
-    def sampled() -> Sample:
-        own = pulls.sample()
-        return with_guides(problem, own, absorbed, guides) if absorbed else own
-
+    money = None if budget is None else to_money(budget, problem) - sunk
     with _keeping(pulls, puller, seed, known + guides):
-        driver.begin(streams.learner)
-        if guides and hasattr(learned := prepared.learner, "absorb"):
-            roster = learned.roster  # type: ignore[attr-defined]
-            absorbed += [roster.number(roster.space.point_of(guide.arm)) for guide in guides]
-            search.absorb(absorbed, guides)
-        search.run(streams.learner)
-        answer, notes = driver.answer(), []
-        if repeats_in_find(problem) and needs_confirming(problem, prepared.guarantee):
-            repeated = arm_to_repeat(problem, answer, sampled())
-            notes += [UNCHECKED] * (repeated is not None and not search.repeat(repeated))
-    if guides:
-        notes.append(restarted(problem, guides[-1].restart, all_count=bool(absorbed)))
-    prepared = dataclasses.replace(prepared, notes=(*prepared.notes, *notes))
-    answer = Answer("exhausted", answer.arms) if answer.state == "running" else answer
-    sample, in_hand = sampled(), problem.known if picks_blocks(prepared.learner) else None
-    if problem.factors is not None and not problem.is_listed:
-        problem = problem.replace(source=space.roster.grown())
-    promise, doubts = Promise.of(problem, prepared), driver.diagnostics()
-    ruling = rule(problem, answer, promise, sample, faults=doubts, known=in_hand)
-    names = [space.arms[arm] for arm in ruling.answer.arms]
-    statement, arm = ruling.statement, ruling.answer.arm
-    if arm is not None and arm not in sample.arms and (model := model_of(problem, prepared)):
-        statement += f" {why_untried(names[0], *model[arm])}"
-    if answer.state == "exhausted" and hasattr(prepared.learner, "within") and names:
-        statement += f" {headroom(prepared.learner.within() / abs(units.factor))}"
-    unsettled = [space.arms[at] for at in driver.unsettled()] if answer.state == "exhausted" else []
-    statement += f" {too_near(problem, unsettled)}" if unsettled else ""
-    history = known + guides + pulls.history()
+        search.run(window, max(cap - len(known), 0), money)
+    return _verdict(search, known + guides + pulls.history(), sunk)
+
+
+def _verdict(search: LiveSearch, history: list[Pull], sunk: float) -> Verdict:
+    problem, assessment = search.problem, assess(search)
+    ruling, unsettled = assessment.ruling, assessment.unsettled()
+    names, sentences = [search.arms[arm] for arm in ruling.answer.arms], [assessment.statement]
+    if ruling.answer.state == "exhausted" and names:
+        sentences.append(assessment.headroom())
+    if unsettled:
+        sentences.append(too_near(problem, unsettled))
     return Verdict(
         state=ruling.answer.state,
         arm=names[0] if names else None,
         pulls=len(history),
         guarantee=ruling.guarantee,
-        statement=statement,
-        learner=prepared.name,
-        seed=seed,
+        statement=" ".join(filter(None, sentences)),
+        learner=search.policy().prepared.name,
+        seed=search.seed,
         history=list(history),
         answer=names,
         warnings=ruling.warnings,
         blocks=[entry.block for entry in history] if problem.blocks else [],
-        cost=None if problem.costs is None else search.paid + sunk,
+        cost=None if problem.costs is None else search.ledger.paid + sunk,
         unsettled=unsettled,
-        _advice=problem.question.advice(names) if answer.state == "certified" else "",
+        _advice=problem.question.advice(names) if assessment.answer.state == "certified" else "",
     )
 
 
@@ -278,10 +233,6 @@ def _keeping(pulls: PaidPulls, puller: Puller, seed: int, known: list[Pull]) -> 
         except BaseException as error:
             puller.drain(announce=isinstance(error, KeyboardInterrupt))
             raise
-        for late in puller.drain():
-            if late.__cause__ is None:  # An unusable reward contradicts the stated noise.
-                raise late
-            _log.warning("%s The verdict did not need that pull.", late)
     except KeyboardInterrupt:
         raise stopped(FindInterrupted, "Interrupted.") from None
     except PullFailed as failure:
@@ -292,16 +243,3 @@ def _keeping(pulls: PaidPulls, puller: Puller, seed: int, known: list[Pull]) -> 
         raise stopped(PullError, f"The learner failed: {error}") from error
     finally:
         puller.close()
-
-
-def _opening(problem: Problem, prepared: Prepared, cap: int, seed: int, asked: list[Any]) -> Ints:
-    """A learner that tries every arm takes earlier pulls as they were, then untried arms."""
-    if not asked or not prepared.tries_every_arm:
-        return opening(problem, prepared, cap, seed)
-    places = {repr(arm): place for place, arm in enumerate(problem.arms)}
-    if any(repr(arm) not in places for arm in asked):
-        return opening(problem, prepared, cap, seed)
-    earlier = [places[repr(arm)] for arm in asked]
-    in_order = earlier == list(range(len(earlier))) and cap >= len(places)
-    tried, rest = set(earlier), range(len(places)) if in_order else block_order(len(places), seed)
-    return np.array(earlier + [arm for arm in rest if arm not in tried], dtype=np.int64)

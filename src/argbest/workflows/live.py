@@ -1,120 +1,213 @@
-"""Work a learner on real pulls, of which several may be under way.
+"""The experiment that `find` runs in memory, with several pulls under way at once.
 
 Results count in the order asked. What is asked for depends on those results and the window alone,
 never on how long a pull takes, so a seed repeats a search. With a window of 1, the learner gets
 the very calls that `engine/loop.py` gives it in a simulation.
 """
 
-import math
 from collections import Counter, deque
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
+from argbest.core.problem import Problem
+from argbest.core.scores import Cells
+from argbest.core.trial import Assignment, Observation
+from argbest.engine.seeds import Streams, block_order, opening, run_seeds
+from argbest.engine.verdict import model_of, repeats_in_find
+from argbest.experiment.experiment import Experiment
+from argbest.experiment.ledger import TOLD, Ledger
+from argbest.experiment.policy import Policy
+from argbest.learners.custom import Custom
+from argbest.learners.protocol import Prepared
+from argbest.workflows.paid_pulls import PaidPulls, Pull, Request, keeps_fractions
 
-from argbest.core.problem import Scale
-from argbest.core.trial import Observation
-from argbest.engine.driver import Driver
-from argbest.engine.loop import Limits, affordable
-from argbest.engine.picking import reserve
-from argbest.workflows.paid_pulls import PaidPulls, Slot
-
-Round = list[tuple[Slot, int]]
-"""Stretches of pulls of one arm: the first slot of each, and its length."""
+_LONGEST_STRETCH = 2**20  # Of one arm's trials that are entered in the table at once.
 
 
-class LiveSearch:
-    """Asks in rounds of `batch` pulls, with up to `window` rounds not yet observed."""
+class Stream(Policy):
+    """Takes results as they come, and draws from one stream, as in a simulation."""
+
+    def __init__(self, problem: Problem, prepared: Prepared, seed: int, first: list[int]) -> None:
+        super().__init__(problem, prepared)
+        self._streams, self._is_exact = Streams.start(), keeps_fractions(problem)
+        self._streams.reseed(run_seeds(seed, 0, 1)[0])
+        self.first, turns = deque[Assignment](), Counter[int]()
+        """What is left of the opening."""
+        for arm in first:
+            self.first.append(Assignment(arm, turns[arm]))
+            turns[arm] += 1
+
+    def begin(self) -> None:
+        """Start the learner."""
+        self.judge.begin(self._streams.learner)
+
+    def opening(self, ledger: Ledger) -> deque[Assignment]:
+        return self.first
+
+    def select(self) -> tuple[int, int]:
+        return self.judge.select(self._streams.learner)
+
+    def observe(self, arm: int, results: list[Observation]) -> None:
+        """Give the judge the oldest results that it waits for, unless it has its verdict."""
+        if self.judge.is_running:
+            total = sum(each.reward for each in results) if self._is_exact else self.inward(results)
+            self.judge.observe(arm, total, len(results))
+            self.observed += len(results)
+
+
+class LiveSearch(Experiment):
+    """Asks in rounds of the problem's batch, and gets the results from `pulls`.
+
+    Args:
+        guides: The pulls from before the noise was changed. The blocks that they met are skipped.
+        most: The cap on pulls, which the opening must allow for.
+    """
 
     def __init__(
         self,
-        driver: Driver,
+        problem: Problem,
+        prepared: Prepared,
         pulls: PaidPulls,
-        limits: Limits,
-        units: Scale,
-        *,
-        batch: int,
-        window: int,
+        seed: int,
+        guides: list[Pull],
+        most: int,
     ) -> None:
-        self._driver, self._pulls, self._limits, self._units = driver, pulls, limits, units
-        self._batch, self._window = batch, window
-        self._asked = self._observed = self._choices = 0
-        self._turns = Counter[int]()
-        self.paid = 0.0
-        """What the pulls cost: as told, or as expected if they are pending or told none."""
+        blocks, met = problem.blocks or (), {repr(pull.block) for pull in guides}
+        order = [at for at in block_order(len(blocks), seed) if repr(blocks[at]) not in met]
+        super().__init__(seed, order)
+        self._problem, self._pulls, self._guides = problem, pulls, guides
+        self._space: Any = problem if problem.is_listed else prepared.learner
+        self._limited = [limit.column for limit in problem.question.limits]
+        first = _opening(problem, prepared, most, seed, [each.arm for each in pulls.earlier])
+        self._stream = Stream(problem, prepared, seed, first[:most])
+        self._choices = 0  # Those that led to no pull count too.
+        name = "custom" if isinstance(prepared.learner, Custom) else prepared.name
+        self.record("learner", name=name, settings={}, guarantee=prepared.guarantee)
 
-    def absorb(self, arms: list[int], rewards: list[Any]) -> None:
-        """Give a model, all at once, the results of an earlier search."""
-        model: Any = self._driver.learner
-        model.absorb(arms, [self._inward([reward]) for reward in rewards], [], arms)
-        self._driver.ending = model.verdict()
+    @property
+    def problem(self) -> Problem:
+        return self._problem
 
-    def repeat(self, arm: int) -> bool:
-        """Pull an arm once more after the verdict, and return whether the limits allowed it."""
-        limits = self._limits
-        if self._asked >= limits.pulls or not affordable(limits, self.paid, arm, 1):
-            return False
-        slot = Slot(self._asked, arm, self._turns[arm], self._window, self._choices + 1)
-        self._pulls.ask(slot, 1)
-        self._pulls.reward(slot.number)
-        cost = self._pulls.cost(slot.number)
-        self.paid += self._pulls.expected_cost(arm, slot.turn) if cost is None else cost
-        return True
+    @property
+    def arms(self) -> Any:
+        """Where the problem has no list, the learner lists the arms that it has drawn."""
+        return self._space.arms
 
-    def run(self, rng: np.random.Generator) -> None:
-        """Go on until there is a verdict, or nothing more may be asked for."""
-        rounds = deque[Round]()
-        while self._driver.is_running:
-            while len(rounds) < (window := self._next_window()) and (new := self._ask(rng, window)):
-                rounds.append(new)
+    def policy(self) -> Stream:
+        return self._stream
+
+    def known_scores(self) -> Cells:
+        known = self._problem.known
+        return known if known is not None and self._stream.picks_blocks else super().known_scores()
+
+    def learners_view(self) -> dict[str, Any]:
+        """A verdict shows no arms but its answer, so nothing need be said of the others."""
+        return {"model": model_of(self._problem, self._stream.prepared)}
+
+    def unconfirmed(self) -> int | None:
+        return super().unconfirmed() if repeats_in_find(self._problem) else None
+
+    def run(self, window: int, trials: int, money: float | None) -> None:
+        """Go on to a verdict or the end of the budget, with up to `window` rounds under way."""
+        self._stream.begin()
+        self._restart()
+        self.record("budget", trials=self.ledger.start + trials, cost=money)
+        rounds, batch = deque[list[range]](), self._problem.batch
+        while self._stream.judge.is_running:
+            while len(rounds) < (size := self._pulls.window(self._asked, window)):
+                if not (stretches := self.ask(batch, window=size)):
+                    break
+                rounds.append(stretches)
             if not rounds:
-                return
-            for first, count in rounds.popleft():
-                self._driver.observe(first.arm, self._total(first, count), count)
-                self._observed += count
-                for step in range(count if len(self._limits.costs) else 0):
-                    if (cost := self._pulls.cost(first.number + step)) is not None:
-                        self.paid += cost - self._pulls.expected_cost(first.arm, first.turn + step)
-
-    def _next_window(self) -> int:
-        """The pulls of an earlier search are asked for as they were then."""
-        earlier = self._pulls.earlier_windows
-        return earlier[self._asked] if self._asked < len(earlier) else self._window
-
-    def _as_before(self, count: int) -> int:
-        """Cut a choice short wherever an earlier search did, for want of money."""
-        earlier = self._pulls.earlier_choices[self._asked : self._asked + count]
-        kept = next((at for at, choice in enumerate(earlier) if choice > self._choices), count)
-        return kept if kept or self._observed < self._asked else count
-
-    def _ask(self, rng: np.random.Generator, window: int) -> Round:
-        limits, batch, start = self._limits, self._batch, self._asked
-        stretches: Round = []
-        while (size := self._asked - start) < batch and self._asked < limits.pulls:
-            self._choices += 1
-            if self._asked < len(limits.opening):
-                arm, count = int(limits.opening[self._asked]), 1
-            else:
-                arm, count = self._driver.select(rng)
-                count = self._as_before(count)
-            count = min(count, limits.pulls_per_arm - self._turns[arm], limits.pulls - self._asked)
-            if count == 0 or (count := affordable(limits, self.paid, arm, count)) == 0:
                 break
-            if count > batch - size:  # A long stretch fills whole rounds at once.
-                count = batch - size if size else count - count % batch
-            turn = reserve(self._driver, arm, count, self._turns[arm])
-            for step in range(count if len(limits.costs) else 0):
-                self.paid += self._pulls.expected_cost(arm, turn + step)
-            stretches.append((Slot(self._asked, arm, turn, window, self._choices), count))
-            self._pulls.ask(*stretches[-1])
-            self._turns[arm] += count
-            self._asked += count
-        return stretches
+            for trials_of_arm in rounds.popleft():
+                arm = self.ledger.arm[trials_of_arm[0] - 1]
+                self._stream.observe(arm, [self._tell(trial) for trial in trials_of_arm])
+        self._confirm(window)
+        self._finish()
 
-    def _total(self, first: Slot, count: int) -> Observation:
-        return self._inward([self._pulls.reward(first.number + step) for step in range(count)])
+    def next_choice(self) -> tuple[int, int]:
+        """Cut the learner's choice short wherever an earlier search did, for want of money."""
+        self._choices += 1
+        arm, count = super().next_choice()
+        count = min(count, _LONGEST_STRETCH)
+        if self._pulls.earlier and not self._stream.first:
+            kept = self._pulls.chosen_by(self._choices, self._asked, count)
+            count = kept if kept or self.evidence.is_waiting else count
+        return arm, count
 
-    def _inward(self, pulls: list[Any]) -> Observation:
-        if self._pulls.is_exact:
-            return Observation(sum(pull.reward for pull in pulls))
-        total = math.fsum(self._units.inward(pull.reward) for pull in pulls)
-        return Observation(total, tuple(map(sum, zip(*(p.outcomes for p in pulls), strict=True))))
+    def issue(self, arm: int, count: int = 1, **detail: Any) -> range:
+        """The trials go straight into the table, since no log is kept."""
+        ledger, name = self.ledger, self.arms[arm]
+        block = None if "by" in detail else self._stream.judge.reserve(arm, count)
+        first = len(ledger.arm) + 1
+        for _ in range(count):
+            assignment = Assignment(arm, ledger.turns_of(arm), block)
+            request = Request(name, self.block_name(assignment), detail["window"], self._choices)
+            self._pulls.ask(request)
+            ledger.add(arm, block, self.price(assignment), detail.get("by"))
+        return range(first, first + count)
+
+    @property
+    def _asked(self) -> int:
+        return len(self.ledger.arm) - self.ledger.start
+
+    def _tell(self, trial: int) -> Observation:
+        """Wait for a trial's result, and enter it."""
+        pull = self._pulls.wait_for(trial - 1 - self.ledger.start)
+        return self._enter(trial, pull, pull.cost)
+
+    def _enter(self, trial: int, pull: Pull, cost: float | None) -> Observation:
+        outcomes = dict(zip(self._limited, pull.outcomes, strict=True)) if self._limited else None
+        self.ledger.settle(trial, TOLD, float(pull.reward), outcomes, cost)
+        return Observation(pull.reward, pull.outcomes, "told", cost)
+
+    def _tell_arrived(self) -> None:
+        for trial in list(self.ledger.workers):
+            if self._pulls.has_come(trial - 1 - self.ledger.start):
+                self._tell(trial)
+
+    def _restart(self) -> None:
+        """A model takes the guides all at once. Other learners start without them."""
+        ledger, stream = self.ledger, self._stream
+        if self._guides and self.evidence.counts_earlier:
+            model: Any = stream.judge.learner
+            results = []
+            for pull in self._guides:
+                ledger.add(model.roster.number(model.roster.space.point_of(pull.arm)))
+                results.append(stream.inward([self._enter(len(ledger.arm), pull, None)]))
+            model.absorb(ledger.arm, results, [], ledger.arm)
+            stream.judge.ending, stream.observed = model.verdict(), len(results)
+        for _ in range(self._guides[-1].restart if self._guides else 0):
+            self.record("restart", slot=len(ledger.queue), period=0)
+
+    def _confirm(self, window: int) -> None:
+        self._tell_arrived()
+        if (arm := self.repeat_due()) is not None:
+            self._choices += 1
+            self._tell((self.under_way(arm) or self.issue(arm, by="repeat", window=window))[0])
+
+    def _finish(self) -> None:
+        """Take in the calls that were still under way, which the checks then see too."""
+        self._pulls.drain()
+        self._tell_arrived()
+        for trial in list(self.ledger.workers):
+            self.record("drop", trial)
+        if self._problem.factors is not None and not self._problem.is_listed:
+            self._problem = self._problem.replace(source=self._space.roster.grown())
+        self.end()
+
+
+def _opening(
+    problem: Problem, prepared: Prepared, most: int, seed: int, asked: Sequence[Any]
+) -> list[int]:
+    """A learner that tries every arm takes earlier pulls as they were, then untried arms."""
+    if not asked or not prepared.tries_every_arm:
+        return opening(problem, prepared, most, seed).tolist()
+    places = {repr(arm): place for place, arm in enumerate(problem.arms)}
+    if any(repr(arm) not in places for arm in asked):
+        return opening(problem, prepared, most, seed).tolist()
+    earlier = [places[repr(arm)] for arm in asked]
+    in_order = earlier == list(range(len(earlier))) and most >= len(places)
+    tried, rest = set(earlier), range(len(places)) if in_order else block_order(len(places), seed)
+    return earlier + [arm for arm in rest if arm not in tried]

@@ -1,9 +1,10 @@
 """The pulls of a live search: those asked for, those paid for, and the history that holds them."""
 
+import copy
 import functools
-import itertools
+import logging
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -12,11 +13,11 @@ import numpy as np
 from argbest.core.budget import to_cost
 from argbest.core.implicit import ImplicitClass
 from argbest.core.problem import Problem
-from argbest.core.sample import Sample
-from argbest.engine.seeds import block_order
 from argbest.errors import InputError, listed
 from argbest.results import counted
 from argbest.workflows.pulling import Puller
+
+_log = logging.getLogger("argbest")
 
 
 class Pull(tuple[Any, Any]):
@@ -51,150 +52,113 @@ class Pull(tuple[Any, Any]):
         return self[1]
 
 
-class Slot(NamedTuple):
-    """A place in the order asked."""
+class Request(NamedTuple):
+    """A call to make, under the user's names. `window` and `choice` are kept for resuming."""
 
-    number: int  # From 0.
-    arm: int
-    turn: int  # How often its arm was asked for before, or `~block` if the learner picked it.
+    arm: Any
+    block: Any
     window: int
-    choice: int  # From 1. Those that led to no pull count too.
+    choice: int
 
 
 class PullFailed(Exception):
     """The search cannot go on, for the reason given. The pull function's error is its cause."""
 
 
+def keeps_fractions(problem: Problem) -> bool:
+    """Tell whether rewards reach the learner as they are, which an exact implicit class needs."""
+    return problem.noise.is_exact and isinstance(problem.source, ImplicitClass)
+
+
 class PaidPulls:
-    """Rewards by slot: from an earlier search's history, or else from the pull function.
+    """Results by their number from 0: from an earlier search's history, or the pull function."""
 
-    `space.arms` names the arms. For an implicit class it is the learner, whose list grows.
-    The blocks that `guides` met are skipped.
-    """
-
-    def __init__(
-        self,
-        problem: Problem,
-        space: Any,
-        puller: Puller,
-        seed: int,
-        history: Iterable[Any],
-        guides: Iterable[Pull] = (),
-    ) -> None:
-        self._problem, self._space, self._puller = problem, space, puller
-        self.is_exact = problem.noise.is_exact and isinstance(problem.source, ImplicitClass)
-        blocks = problem.blocks or ()
-        met = {repr(pull.block) for pull in guides}
-        self._blocks = blocks
-        self.order = [at for at in block_order(len(blocks), seed) if repr(blocks[at]) not in met]
-        """The blocks that every arm meets in turn."""
-        self._paid: dict[int, Pull] = {}  # By slot. Tasks in any thread add to it.
-        self._slots: list[Slot] = []
-        self._unstarted: deque[Iterator[Slot]] = deque()
-        self.earlier_arms: list[Any] = []
-        """The arm of each slot of the earlier search, whether it gave a result or not."""
-        self.earlier_windows: list[int] = []
-        self.earlier_choices: list[int] = []
+    def __init__(self, problem: Problem, puller: Puller, history: Iterable[Any]) -> None:
+        self._problem, self._puller = problem, puller
+        self._is_exact, self._noises = keeps_fractions(problem), problem.stated_noises
+        self._paid: dict[int, Pull] = {}  # Tasks in any thread add to it.
+        self._requests: list[Request] = []
+        self._unstarted = deque[int]()
+        self.earlier: list[Request] = []
+        """What the earlier search asked for, whether it gave a result or not."""
         for entry in history:
             pull = entry if isinstance(entry, Pull) else Pull(entry)
-            self.earlier_arms += [*pull.after, pull.arm]
-            self.earlier_windows += [pull.window] * (len(pull.after) + 1)
-            self.earlier_choices += pull.choices or [0] * (len(pull.after) + 1)
-            self._paid[len(self.earlier_arms) - 1] = pull
+            arms = [*pull.after, pull.arm]
+            for arm, choice in zip(arms, pull.choices or [0] * len(arms), strict=True):
+                self.earlier.append(Request(arm, None, pull.window, choice))
+            self._paid[len(self.earlier) - 1] = pull
 
-    def ask(self, first: Slot, count: int) -> None:
-        """Queue `count` pulls of one arm. They start when a reward is next waited for."""
-        slots = (
-            Slot(first.number + step, first.arm, first.turn + step, first.window, first.choice)
-            for step in range(count)
-        )
-        for slot in itertools.islice(slots, max(len(self.earlier_arms) - first.number, 0)):
-            self._require_same(slot)
-            self._slots.append(slot)
-            if slot.number not in self._paid:
-                self._unstarted.append(iter([slot]))
-        if first.number + count > len(self.earlier_arms):
-            self._unstarted.append(slots)
+    def window(self, number: int, usual: int) -> int:
+        """Return how many rounds may be under way. Earlier pulls are asked for as they were."""
+        return self.earlier[number].window if number < len(self.earlier) else usual
 
-    def reward(self, number: int) -> Any:
-        """Return the reward in this slot, keeping every job busy until it has come."""
+    def chosen_by(self, choice: int, first: int, count: int) -> int:
+        """Return how many of these pulls the earlier search had asked for by this choice."""
+        asked = enumerate(self.earlier[first : first + count])
+        return next((at for at, request in asked if request.choice > choice), count)
+
+    def ask(self, request: Request) -> None:
+        """Queue a pull. It starts when a result is next waited for."""
+        if (number := len(self._requests)) < len(self.earlier):
+            self._require_same(number, request)
+        self._requests.append(request)
+        if number not in self._paid:
+            self._unstarted.append(number)
+
+    def has_come(self, number: int) -> bool:
+        """Tell whether this pull has its result."""
+        return number in self._paid
+
+    def wait_for(self, number: int) -> Pull:
+        """Return this pull, keeping every job busy until it has come."""
         while number not in self._paid:
-            while self._puller.has_room and number not in self._paid and (slots := self._next()):
-                self._puller.start(functools.partial(self._measure, slots))
+            while self._unstarted and self._puller.has_room and number not in self._paid:
+                size = min(self._problem.batch if self._puller.batched else 1, len(self._unstarted))
+                numbers = [self._unstarted.popleft() for _ in range(size)]
+                self._puller.start(functools.partial(self._measure, numbers))
             if number not in self._paid:
                 self._puller.wait()
         return self._paid[number]
 
-    def expected_cost(self, arm: int, turn: int) -> float:
-        """Return what the problem says that this pull costs."""
-        if (costs := self._problem.costs) is None:
-            return 0.0
-        return float(costs[self._place(turn) if len(costs) > 1 else 0, arm])
-
-    def cost(self, number: int) -> float | None:
-        """Return the cost that was told with the reward in this slot, if any."""
-        return self._paid[number].cost
+    def drain(self) -> None:
+        """Let the calls under way end, once the verdict needs no more."""
+        for late in self._puller.drain():
+            if late.__cause__ is None:  # An unusable reward contradicts the stated noise.
+                raise late
+            _log.warning("%s The verdict did not need that pull.", late)
 
     def history(self) -> list[Pull]:
         """Return all that was paid for, in the order asked."""
-        later = self._slots[len(self.earlier_arms) :]
-        arms = self.earlier_arms + [self._space.arms[slot.arm] for slot in later]
-        choices = self.earlier_choices + [slot.choice for slot in later]
-        history, paid, start = [], dict(self._paid), 0
-        for number in sorted(paid):
-            history.append(pull := Pull(paid[number]))
-            vars(pull).update(vars(paid[number]), after=tuple(arms[start:number]))
-            pull.choices, start = tuple(choices[start : number + 1]), number + 1
+        requests = self.earlier + self._requests[len(self.earlier) :]
+        history, start = [], 0
+        for number, pull in sorted(self._paid.copy().items()):
+            if len(pull.choices) != number + 1 - start:  # Some before it gave no result, or now do.
+                pull, asked = copy.copy(pull), requests[start : number + 1]
+                pull.after = tuple(request.arm for request in asked[:-1])
+                pull.choices = tuple(request.choice for request in asked)
+            history.append(pull)
+            start = number + 1
         return history
 
-    def sample(self) -> Sample:
-        """Return this search's results for the checks, those after its verdict included."""
-        told = [slot for slot in self._slots if slot.number in self._paid]
-        _, arms, turns, *_ = np.array(told, dtype=np.int64).reshape(-1, len(Slot._fields)).T
-        rewards = np.array([float(self._paid[slot.number].reward) for slot in told])
-        ids = np.arange(1, len(told) + 1)
-        blocks = np.maximum(turns, ~turns) if self._blocks else None
-        paid: list[Any] = [self._paid[slot.number] for slot in told]
-        outcomes = [
-            (limit.column, np.array([reward.outcomes[at] for reward in paid]))
-            for at, limit in enumerate(self._problem.question.limits)
-        ]
-        return Sample(self._space.arms, ids, arms, rewards, blocks, outcomes=outcomes)
-
-    def _next(self) -> list[Slot]:
-        """Take the slots for one call of the pull function."""
-        size, slots = self._problem.batch if self._puller.batched else 1, list[Slot]()
-        while self._unstarted and len(slots) < size:
-            if (slot := next(self._unstarted[0], None)) is None:
-                self._unstarted.popleft()
-            else:
-                slots.append(slot)
-        self._slots += [slot for slot in slots if slot.number >= len(self.earlier_arms)]
-        return slots
-
-    def _require_same(self, slot: Slot) -> None:
-        earlier, arm = self.earlier_arms[slot.number], self._space.arms[slot.arm]
+    def _require_same(self, number: int, request: Request) -> None:
+        earlier, arm = self.earlier[number].arm, request.arm
         if earlier is arm or repr(earlier) == repr(arm):
-            if (pull := self._paid.get(slot.number)) is None:
+            if (pull := self._paid.get(number)) is None:
                 return
-            if pull.block is None or repr(pull.block) == repr(self._block(slot)):
-                pull.block = self._block(slot)
+            if pull.block is None or repr(pull.block) == repr(request.block):
+                pull.block = request.block
                 return
-            earlier, arm = (earlier, pull.block), (arm, self._block(slot))
+            earlier, arm = (earlier, pull.block), (arm, request.block)
         raise PullFailed(
-            f"Pull {slot.number + 1} to resume from is of {earlier!r}, but this search asks for "
+            f"Pull {number + 1} to resume from is of {earlier!r}, but this search asks for "
             f"{arm!r}. Resume with the same problem and learner."
         )
 
-    def _block(self, slot: Slot) -> Any:
-        return self._blocks[self._place(slot.turn)] if self._blocks else None
-
-    def _place(self, turn: int) -> int:
-        return ~turn if turn < 0 else self.order[turn]
-
-    def _measure(self, slots: list[Slot]) -> None:
-        arms = [self._space.arms[slot.arm] for slot in slots]
-        columns = [arms, [self._block(slot) for slot in slots]] if self._blocks else [arms]
+    def _measure(self, numbers: list[int]) -> None:
+        arms = [self._requests[number].arm for number in numbers]
+        columns = [arms]
+        if self._problem.blocks:
+            columns.append([self._requests[number].block for number in numbers])
         batched = self._puller.batched
         try:
             result = self._puller.call(*(list(each) if batched else each[0] for each in columns))
@@ -202,12 +166,12 @@ class PaidPulls:
         except Exception as error:
             where = f"the arms {listed(map(repr, arms))}" if batched else f"arm {arms[0]!r}"
             raise PullFailed(f"The pull function raised {error!r} on {where}.") from error
-        if len(rewards) != len(slots) or (batched and isinstance(result, dict | set | str)):
+        if len(rewards) != len(numbers) or (batched and isinstance(result, dict | set | str)):
             raise PullFailed(
                 f"With batched=True the pull function must return a list of one reward for each "
-                f"arm. It was given {counted(len(slots), 'arm')}, and returned {result!r:.80}."
+                f"arm. It was given {counted(len(numbers), 'arm')}, and returned {result!r:.80}."
             )
-        self._keep(slots, arms, rewards)
+        self._keep(numbers, rewards)
 
     def _checked(self, reward: Any) -> tuple[float, tuple[float, ...]]:
         question, noise = self._problem.question, self._problem.noise
@@ -220,23 +184,23 @@ class PaidPulls:
         others = question.read({name: reward.get(name) for name in question.outcomes})
         return number, tuple(others[limit.column] for limit in question.limits)
 
-    def _keep(self, slots: list[Slot], arms: list[Any], rewards: Sequence[Any]) -> None:
+    def _keep(self, numbers: list[int], rewards: Sequence[Any]) -> None:
         """One unusable reward does not lose the others of its batch."""
         faults = []
-        for slot, arm, result in zip(slots, arms, rewards, strict=True):
+        for number, result in zip(numbers, rewards, strict=True):
+            arm, block, window, choice = self._requests[number]
             priced = self._problem.costs is not None and isinstance(result, tuple)
             reward, cost = result if priced and len(result) == 2 else (result, None)
             try:
                 cost = None if cost is None else to_cost(cost)
-                number, outcomes = self._checked(reward)
+                value, outcomes = self._checked(reward)
             except InputError as error:
                 faults.append(f"The pull function's result for {arm!r} is unusable. {error}")
                 continue
-            pull = Pull((arm, reward if self.is_exact and isinstance(reward, Fraction) else number))
-            pull.block, pull.window, pull.cost = self._block(slot), slot.window, cost
-            pull.of_population = bool(self._blocks) and not self._problem.over
-            pull.outcomes = outcomes
-            pull.noise = self._problem.stated_noises
-            self._paid[slot.number] = pull
+            pull = Pull((arm, reward if self._is_exact and isinstance(reward, Fraction) else value))
+            pull.block, pull.window, pull.cost = block, window, cost
+            pull.of_population = bool(self._problem.blocks) and not self._problem.over
+            pull.outcomes, pull.noise, pull.choices = outcomes, self._noises, (choice,)
+            self._paid[number] = pull
         if faults:
             raise PullFailed(faults[0])

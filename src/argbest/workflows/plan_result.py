@@ -5,8 +5,8 @@ from fractions import Fraction
 from typing import Any
 
 from argbest.core.problem import Problem
-from argbest.engine.confirming import needs_confirming, repeats_in_find
 from argbest.engine.summary import Summary
+from argbest.engine.verdict import needs_confirming, repeats_in_find
 from argbest.learners.protocol import Guarantee
 from argbest.results import Result, and_more, columns, counted, figure, paragraph, percent
 from argbest.solvers.gamma import Volume

@@ -55,12 +55,6 @@ def split_history(problem: Problem, learner: Choice, resume: Any) -> Past:
     return Past(history[:known], history[known : known + len(restarts)], since)
 
 
-def with_guides(problem: Problem, sample: Sample, arms: list[int], guides: list[Pull]) -> Sample:
-    """Put the guides, whose arms have these numbers, before a sample of unpaired trials."""
-    first = _named_sample(problem, guides)._replace(arms=np.array(arms, dtype=np.int64))
-    return first.joined(sample)._replace(names=sample.names)
-
-
 def _copied(entry: Any) -> Pull:
     return copy.copy(entry) if isinstance(entry, Pull) else Pull(entry)
 

@@ -6,7 +6,8 @@ from collections import Counter
 from argbest.core.problem import Problem
 from argbest.engine.verdict import too_near
 from argbest.errors import listed
-from argbest.experiment.asking import Asked, Trial
+from argbest.experiment.asking import Asked
+from argbest.experiment.experiment import Trial
 from argbest.experiment.status import Status
 from argbest.reports import plots
 from argbest.reports.page import Block, Grid, Page, Picture, Section

@@ -1,39 +1,28 @@
 """What results that were already collected show, and a study that goes on from them."""
 
-import dataclasses
-import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from argbest.core.arms import Arms
 from argbest.core.problem import Problem
-from argbest.core.question import Answer, margin
-from argbest.core.sample import Estimates, Sample
+from argbest.core.sample import Sample
 from argbest.core.table import Table
-from argbest.engine.verdict import Promise, rule
 from argbest.errors import InputError, listed
 from argbest.exact import Number
-from argbest.experiment import asking, telling
-from argbest.experiment.assessment import rounded_up
-from argbest.experiment.comparison import Comparison
-from argbest.experiment.status import ArmStatus, Status
+from argbest.experiment import telling
+from argbest.experiment.evidence import too_wide
+from argbest.experiment.status import Status
 from argbest.inference.intervals import estimate
-from argbest.learners import registry
 from argbest.learners.questions import bounds, collected
 from argbest.learners.questions.rounds import Contest
-from argbest.results import confidence, counted
+from argbest.studies.analysis.collected import MeanAnalysis, MedianAnalysis
 from argbest.studies.analysis.collection import Collection
 from argbest.studies.analysis.strata import Periods, choose_periods, natural, uneven_columns
 from argbest.studies.study import Study, Where, journal_of
-from argbest.studies.totals.adding import Total, own_totals, require_totals, too_wide
-
-_COLLECTED = (
-    "It also needs that the trials were assigned to the arms at random, that none was left out "
-    "for its result, and that how many each arm got did not depend on the results."
-)
-_PAIRED = " The blocks must be a random sample of those that the answer is for."
+from argbest.studies.totals.adding import own_totals, require_totals
+from argbest.studies.totals.total import Total
 
 
 def analyze(
@@ -95,7 +84,11 @@ def _of_trials(trials: Collection, periods: Periods | None, *, checks_split: boo
         if periods is not None and not periods.is_even(trials.arms):
             faults.append(_confounded(periods, "Medians cannot be compared within it"))
         left_out += [f"Medians pool the periods of {periods.column!r}."] if periods else []
-        return _status(problem, None, sample, _medians(trials), faults, left_out)
+        arms, _, values = (
+            trials.by_block() if trials.blocks is not None else (trials.arms, 0, trials.values)
+        )
+        found = estimate(problem, arms, values[0])
+        return MedianAnalysis(problem, found, sample, faults).summary(left_out)
     contest = _contest(trials, periods)
     for other in (
         uneven_columns(unused, trials.arms) if checks_split and contest.verdict() >= 0 else ()
@@ -104,7 +97,7 @@ def _of_trials(trials: Collection, periods: Periods | None, *, checks_split: boo
             faults.append(_confounded(other, "The answer does not hold within it"))
     left_out += trials.unmatched(periods and periods.places, "period")
     notes = [f"Arms are compared within each {periods.column!r}."] if periods else []
-    return _status(problem, contest, sample, None, faults, left_out, notes)
+    return MeanAnalysis(problem, contest, sample, faults).summary(left_out, notes)
 
 
 def _confounded(periods: Periods, finding: str) -> str:
@@ -122,13 +115,6 @@ def _contest(trials: Collection, periods: Periods | None) -> Contest:
     places = np.zeros_like(trials.arms) if periods is None else periods.places
     layout: Any = "periods" if places.any() else "samples"
     return collected.of_trials(problem, trials.arms, places, trials.values, layout=layout)
-
-
-def _medians(trials: Collection) -> Estimates:
-    arms, _, values = (
-        trials.by_block() if trials.blocks is not None else (trials.arms, 0, trials.values)
-    )
-    return estimate(trials.problem, arms, values[0])
 
 
 def _answer_of(contest: Contest) -> tuple[int, ...]:
@@ -158,114 +144,11 @@ def _of_totals(given: list[Any], start: Where | None, options: Any) -> Status:
     contest = collected.of_totals(problem, totals, layout=layout)
     none = np.zeros(0, dtype=np.int64)
     sample, faults = Sample(names, none, none, np.zeros(0)), too_wide(problem, totals)
-    status = _status(problem, contest, sample, None, faults, left_out)
+    status = MeanAnalysis(problem, contest, sample, faults).summary(left_out)
     if start is not None:
         with Study.create(start, problem) as study:
             study.add_totals(given, correct=True)
     return status
-
-
-def _status(
-    problem: Problem,
-    contest: Contest | None,
-    sample: Sample,
-    found: Estimates | None,
-    faults: list[str],
-    left_out: list[str],
-    notes: Sequence[str] = (),
-) -> Status:
-    """Report on a contest, or for medians on the intervals that were `found`."""
-    question, comparison, warnings = problem.question, None, list[str]()
-    if contest is None:
-        assert found is not None
-        arms = question.guess(problem, found)
-        within, ceiling = (
-            question.shortfall(problem, found, arms),
-            found.upward(problem.minimize)[1],
-        )
-        rival = np.delete(ceiling, arms).max(initial=0.0 if len(ceiling) == 1 else -np.inf)
-        is_proven = math.isfinite(within) and within <= margin(problem, rival)
-        promise = Promise("proven", Promise.wording(problem, "proven"))
-    else:
-        comparison, arms, is_proven = (
-            Comparison(problem, contest),
-            _answer_of(contest),
-            contest.verdict() >= 0,
-        )
-        found, within = comparison.estimates(arms), comparison.within(arms)
-        if len(sample.ids):  # A block's repeats of an arm count one by one.
-            counts = np.bincount(sample.arms, minlength=len(problem.arms))
-            found = found._replace(trials=counts)
-        promise = Promise.of(problem, registry.build("contest", problem))
-        promise, warnings = comparison.qualified(promise)
-        if not is_proven and (lacking := _too_few(problem, contest)):
-            promise = Promise("none", lacking)
-    answer = Answer("certified" if is_proven else "running", arms)
-    ruling = rule(problem, answer, promise, sample, evidence=found, faults=faults)
-    within, statement = within if ruling.guarantee != "none" else math.inf, ruling.statement
-    if not is_proven and ruling.guarantee != "none":
-        sure = f"{'about ' * (ruling.guarantee == 'approximate')}{confidence(problem.delta)}"
-        statement = "There are too few results to bound any difference."
-        if math.isfinite(within):
-            claim = question.short_by(rounded_up(within))
-            statement = (
-                f"With {sure} confidence {claim}, provided that {question.premise(problem)}."
-            )
-    lines = [
-        ArmStatus(name, count, mean if count else None, (low, high), False)
-        for name, count, mean, _, low, high in zip(
-            problem.arms, *(column.tolist() for column in found), strict=True
-        )
-    ]
-    names = [problem.arms[arm] for arm in arms]
-    needs = [_COLLECTED + _PAIRED * bool(problem.blocks)] * (ruling.guarantee != "none")
-    status = Status(
-        state=ruling.answer.state,
-        best=names[0] if names else None,
-        answer=names,
-        guarantee=ruling.guarantee,
-        told=int(found.trials.sum()),
-        **dict.fromkeys(("pending", "failed", "abandoned", "held_back", "earlier"), 0),  # type: ignore[arg-type]
-        budget=None,
-        remaining=None,
-        remaining_is_floor=False,
-        within=within if math.isfinite(within) else None,
-        statement=" ".join([statement, *notes, *needs]),
-        learner="median-race" if contest is None else "contest",
-        arms=lines,
-        scenarios_ruled_out=[],
-        pending_trials=[],
-        warnings=[*ruling.warnings, *warnings],
-        left_out=left_out,
-        _scenarios=0,
-        _confidence=confidence(problem.delta),
-        _minimize=problem.minimize,
-        _problem=problem,
-        _collected=True,
-    )
-    if comparison is None:
-        return status
-    return dataclasses.replace(
-        status,
-        arms=comparison.completed(lines, answer),
-        unsettled=[] if is_proven else comparison.unsettled(),
-        remaining=None if is_proven else bounds.trials_to_go(comparison.contest, arms),
-    )
-
-
-def _too_few(problem: Problem, contest: Contest) -> str | None:
-    """Say so if an arm's averages cannot yet be taken as normal, and its noise is unknown."""
-    cells, outcomes = contest.cells, range(len(problem.outcomes))
-    lacks = [max(cells.lacks(at, arm) for at in outcomes) for arm in range(len(problem.arms))]
-    if not (most := math.ceil(max(lacks))):
-        return None
-    kind = "block" if problem.blocks else "trial"
-    return (
-        "No guarantee yet. With no noise stated, averages can be compared only in large samples, "
-        f"and {problem.arms[int(np.argmax(lacks))]} needs about {counted(most, f'more {kind}')}. "
-        "Compare medians with `median=True`, which assumes nothing of the noise; or, if you know "
-        "that errors are bell-shaped with no outliers, give `noise='gaussian'`."
-    )
 
 
 def _start(where: Where, trials: Collection, periods: Periods | None, more: list[Any]) -> None:
@@ -304,7 +187,7 @@ def _start_paired(where: Where, trials: Collection, more: list[Any]) -> None:
     """Blocks that an arm missed are lost trials, so that all go on with the same new blocks."""
     problem, names = trials.problem, [each.name for each in trials.problem.outcomes[1:]]
     if not more:
-        raise InputError("To go on, paired trials need new blocks. Name them with `blocks=`.")
+        raise InputError("To go on, paired trials need new blocks. Name them with `more_blocks`.")
     if problem.noise.is_binary and len(trials.by_block()[0]) < len(trials.arms):
         raise InputError("An arm's repeats in a block are averaged, so give `noise='bounded:0:1'`.")
     met, learner = len(problem.blocks or ()), None if problem.median else "contest"
@@ -318,5 +201,5 @@ def _start_paired(where: Where, trials: Collection, more: list[Any]) -> None:
             own = trials.values[:, (trials.blocks == block) & (trials.arms == arm)]
             reward, *others = own.mean(axis=1).tolist() if own.size else ["lost"]
             outcomes = dict(zip(names, others, strict=False))
-            trial = asking.issue_earlier(journal, arm)
+            trial = journal.issue(arm, by="earlier")[0]
             telling.tell(journal, trial, reward, correct=False, outcomes=outcomes)

@@ -11,7 +11,7 @@ import numpy as np
 
 from argbest.core.arms import Ints
 from argbest.errors import InputError, unknown
-from argbest.studies.totals.adding import MAX_PERIODS
+from argbest.studies.totals.total import MAX_PERIODS
 
 NO_PERIOD = "none"
 

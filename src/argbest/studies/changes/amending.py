@@ -15,6 +15,11 @@ from argbest.exact import Number, to_float
 from argbest.studies.log.journal import Journal
 from argbest.studies.log.learner_entry import choose_learner, contest_entry
 
+AS_KNOWN = (
+    "To keep every score, export them, and give them as `known=` to a new study over these blocks."
+)
+_WELL_RACED = 1 / 8  # Of the cells. From there on, the race's bets are worth more than a new start.
+
 
 def place_of(problem: Problem, name: Any) -> int | None:
     """Return the number of the arm that has this name, if there is one."""
@@ -56,15 +61,16 @@ def revise(
         _drop_arm(journal, name)
     journal.record("amend", **options)  # type: ignore[arg-type]
     _require_enough(journal)
-    if ledger.in_any_order:
-        journal.record("learner", **choose_learner(journal.definition, ledger.learner["name"])[1])
+    if name := journal.evidence.lasting_learner:
+        journal.record("learner", **choose_learner(journal.definition, name)[1])
         return
     first = {"eps": before.eps, "added": []}
     changes = dict(ledger.learner["settings"].get("changes", first), dropped=list(ledger.closed))
     old, late = len(before.arms), range(len(before.arms), len(journal.problem.arms))
-    turns = [len(ledger.periods)] * old if ledger.takes_totals else _trials_so_far(journal, old)
+    turns = journal.evidence.progress(journal.problem, old)
     changes["added"] = [*changes["added"], *(turns + [0] * (arm - old) for arm in late)]
-    entry = contest_entry(journal.problem, changes, totals=ledger.takes_totals)
+    totals = bool(ledger.learner["settings"].get("totals"))
+    entry = contest_entry(journal.problem, changes, totals=totals)
     block = max(ledger.turns, default=0)
     joins: Any = {"joins": [[arm, block] for arm in late]} if before.blocks else {}
     journal.record("learner", **entry, **joins)
@@ -83,14 +89,6 @@ def _new_eps(problem: Problem, eps: Number) -> str:
     return str(new.exact_eps)
 
 
-def _trials_so_far(journal: Journal, arms: int) -> list[int]:
-    """Count each arm's turns as the learner does: from the last restart."""
-    ledger, before = journal.ledger, journal.ledger.first_turns
-    first_block = max(before, default=0) if journal.problem.blocks else 0
-    before = [*before, *[first_block] * (arms - len(before))]
-    return [ledger.turns_of(arm) - before[arm] for arm in range(arms)]
-
-
 def _require_open_to_change(journal: Journal) -> None:
     problem = journal.problem
     if not problem.question.is_claimed or problem.relative_eps:
@@ -98,7 +96,7 @@ def _require_open_to_change(journal: Journal) -> None:
             "With `median=True`, `over=`, `top_share=` or an eps in percent, a study's arms and "
             "eps cannot change. Start a new study, and give it these results as earlier ones."
         )
-    if not (journal.ledger.in_any_order or problem.assumption.is_empty):
+    if not (journal.evidence.lasting_learner or problem.assumption.is_empty):
         raise InputError(
             f"Under `assume={problem.kind!r}`, the guarantee is for the arms and eps that the "
             "study began with. Add `assume='nothing'`, which keeps every result."
@@ -153,20 +151,13 @@ def _require_enough(journal: Journal) -> None:
     problem, question = journal.problem, journal.problem.question
     if not problem.is_listed:
         return
-    left = np.flatnonzero(~closed_arms(journal))
+    left = np.flatnonzero(~journal.closed_arms())
     if question.control is not None and question.control not in left:
         control = problem.arms[question.control]
         raise InputError(f"{control} is the control, so it cannot be dropped.")
     least = question.count + (question.control is not None)
     if len(left) < least:
         raise InputError(f"That would leave {len(left):,} arms, and this question needs {least:,}.")
-
-
-def closed_arms(journal: Journal) -> Any:
-    """Return a mask of the arms that may no longer be tried."""
-    if (space := journal.problem.factors) is not None:
-        return ~space.open
-    return np.isin(np.arange(len(journal.problem.arms)), journal.ledger.closed)
 
 
 def _read_level(problem: Problem, given: Any) -> dict[str, Any]:
@@ -190,10 +181,50 @@ def tried_arm(journal: Journal, name: Any) -> int:
     return journal.numbered(point if space.number_of(point) is not None else space.point_of(name))
 
 
-def unassuming_learner(journal: Journal) -> dict[str, Any]:
-    """Return the entry of the learner that takes over when the assumption is given up."""
-    problem, ledger = journal.problem, journal.ledger
-    if ledger.takes_totals or (problem.is_listed and closed_arms(journal).any()):
-        changes = ledger.learner["settings"].get("changes")
-        return contest_entry(problem, changes, totals=ledger.takes_totals)
-    return choose_learner(journal.definition, None)[1]
+def give_up_assumption(journal: Journal, assume: str) -> None:
+    """Go on with every result, under a learner that assumes nothing of the means."""
+    if str(assume).strip().lower() != "nothing":
+        raise InputError(
+            "An assumption chosen after seeing results earns no guarantee, so a study can only "
+            "change to `assume='nothing'`."
+        )
+    if not journal.problem.assumption.is_empty:
+        journal.record("amend", assume="nothing", tolerance=0)
+        changes = journal.ledger.learner["settings"].get("changes")
+        journal.record("learner", **successor(journal, changes))
+
+
+def narrow(journal: Journal, over: str | None) -> None:
+    """Ask about these very blocks from here on."""
+    if over == journal.problem.over:
+        return
+    if over is None:
+        raise InputError(
+            "The blocks were not met in one random order, so they say nothing sure of a "
+            "population. Start a new study."
+        )
+    changes: dict[str, Any] = {"over": over, "assume": "nothing", "tolerance": 0}
+    narrowed = journal.problem.replace(**changes)
+    if journal.problem.blocks is None:
+        raise InputError("This study's trials are not paired, so it has no blocks to ask about.")
+    if journal.ledger.restarts:
+        raise InputError(f"Since its restart, this study has skipped some blocks. {AS_KNOWN}")
+    if journal.evidence.state == "certified":
+        raise InputError("This study already has its verdict, and there is nothing to go on to.")
+    finished = journal.finished_race(narrowed)
+    cells = len(narrowed.arms) * len(narrowed.blocks or ())
+    learner = "race" if len(journal.ledger.queue) >= _WELL_RACED * cells else None
+    if journal.ledger.learner["name"].startswith("head-start"):
+        learner = journal.ledger.learner["name"]
+    journal.record("amend", **changes)
+    journal.record("learner", **choose_learner(journal.definition, learner)[1])
+    if finished is not None:
+        journal.record("verdict", **finished)
+
+
+def successor(journal: Journal, changes: Any, name: str | None = None) -> dict[str, Any]:
+    """Return the entry of the learner that takes over. Changed arms and totals need a contest."""
+    problem, totals = journal.problem, bool(journal.ledger.learner["settings"].get("totals"))
+    if totals or (problem.is_listed and journal.closed_arms().any()):
+        return contest_entry(problem, changes, totals=totals)
+    return choose_learner(journal.definition, name)[1]

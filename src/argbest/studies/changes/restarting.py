@@ -3,21 +3,20 @@
 docs/proofs/studies.md says why the study can then earn its guarantee again.
 """
 
+import contextlib
 from collections.abc import Mapping
 from typing import Any
 
 from argbest.core.problem import Problem
 from argbest.errors import InputError, about
+from argbest.experiment.evidence import too_wide
+from argbest.experiment.refutation import objection
 from argbest.inference.diagnostics import require_fitting_noise
-from argbest.studies.changes.amending import closed_arms
+from argbest.studies.changes.amending import AS_KNOWN, successor
 from argbest.studies.log.definition import differences
 from argbest.studies.log.journal import Journal
-from argbest.studies.log.learner_entry import choose_learner, contest_entry
-from argbest.studies.totals.adding import require_totals, too_wide
-
-AS_KNOWN = (
-    "To keep every score, export them, and give them as `known=` to a new study over these blocks."
-)
+from argbest.studies.log.learner_entry import choose_learner
+from argbest.studies.totals.adding import require_totals
 
 
 def restart(journal: Journal, **options: Any) -> None:
@@ -39,6 +38,16 @@ def restart(journal: Journal, **options: Any) -> None:
     journal.record("learner", **_fresh_learner(journal, is_same_problem=not options))
 
 
+def withdraw_if_refuted(journal: Journal) -> None:
+    """Totals go on counting. After single trials the evidence restarts, if it can."""
+    if (reason := objection(journal)) is None:
+        return
+    with contextlib.suppress(InputError):  # With no block left, the status goes on objecting.
+        if not journal.evidence.totals():
+            restart(journal)
+        journal.record("withdraw", reason=reason)
+
+
 def change_noise(journal: Journal, noise: Any) -> None:
     """Restart under this noise, unless the results so far contradict it."""
     before, stored = journal.problem, _as_stored(noise)
@@ -57,7 +66,7 @@ def _as_stored(noise: Any) -> Any:
 
 def _require_fit(journal: Journal, problem: Problem) -> None:
     ledger = journal.ledger
-    require_fitting_noise(problem, ledger.sample(problem, guides_too=True))
+    require_fitting_noise(problem, journal.sample(guides_too=True))
     others = [(f"Earlier measurement {at}", x) for at, x in enumerate(ledger.earlier_reward, 1)]
     others += [] if ledger.worst is None else [("The score of a failed trial", ledger.worst)]
     for name, reward in others:
@@ -65,7 +74,7 @@ def _require_fit(journal: Journal, problem: Problem) -> None:
             problem.noise.check(reward)
         except InputError as error:
             raise InputError(f"{name} does not fit that noise. {error}") from None
-    if ledger.takes_totals:
+    if any(total[2] for total in ledger.totals.values()):
         _require_totals_fit(journal, problem)
 
 
@@ -85,11 +94,8 @@ def _require_totals_fit(journal: Journal, problem: Problem) -> None:
 def _fresh_learner(journal: Journal, *, is_same_problem: bool) -> dict[str, Any]:
     """Arms that were added earlier are there from the start of the new evidence."""
     ledger, problem = journal.ledger, journal.problem
-    if ledger.in_any_order:
-        return choose_learner(journal.definition, ledger.learner["name"])[1]
-    dropped = problem.is_listed and closed_arms(journal).any()
-    if dropped or ledger.takes_totals:
-        changes = {"eps": problem.eps, "added": [], "dropped": list(ledger.closed)}
-        return contest_entry(problem, changes if dropped else None, totals=ledger.takes_totals)
-    name = ledger.learner["name"] if is_same_problem else None
-    return choose_learner(journal.definition, name)[1]
+    if lasting := journal.evidence.lasting_learner:
+        return choose_learner(journal.definition, lasting)[1]
+    dropped = problem.is_listed and journal.closed_arms().any()
+    changes = {"eps": problem.eps, "added": [], "dropped": list(ledger.closed)} if dropped else None
+    return successor(journal, changes, ledger.learner["name"] if is_same_problem else None)

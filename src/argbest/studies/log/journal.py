@@ -1,52 +1,43 @@
 """A study in memory, kept in step with its log."""
 
 import contextlib
-import dataclasses
-import functools
+import hashlib
+import json
 import time
 from collections import ChainMap
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import numpy as np
-
-from argbest.core.arms import Floats, Ints
-from argbest.core.budget import ROUNDING
+from argbest.core.arms import Floats
 from argbest.core.problem import Problem
 from argbest.core.question import Answer
-from argbest.engine.confirming import UNCHECKED, arm_to_repeat, needs_confirming
-from argbest.engine.picking import scores_of
-from argbest.engine.seeds import opening
-from argbest.engine.verdict import Promise, model_of, ran_out, restarted
+from argbest.engine.verdict import Promise, ran_out
 from argbest.errors import InputError
-from argbest.experiment.events import Event, Kind
-from argbest.experiment.ledger import FAILED, Ledger
+from argbest.experiment.events import Event
+from argbest.experiment.experiment import Experiment
+from argbest.experiment.ledger import Ledger
 from argbest.experiment.packing import UNREADABLE
-from argbest.experiment.replay import Follower
+from argbest.experiment.replay import REPLAYS, Replay
+from argbest.learners import registry
 from argbest.learners.decisions import keeping
 from argbest.learners.protocol import NO_ARM
+from argbest.results import plain
 from argbest.studies.log.definition import Definition
 from argbest.studies.log.learner_entry import stored_learner
 from argbest.studies.log.spaces import changed
 from argbest.studies.storage.failures import damaged
 from argbest.studies.storage.location import Location
-from argbest.studies.storage.rows import Rows
+from argbest.studies.storage.rows import Request, Rows
 from argbest.studies.storage.store import Store
-from argbest.studies.whole import follower_for
 
-LAPSED = "The guarantee no longer holds."
-
+_MAX_KEY = 200
 _LEDGER_TAIL = 1000  # Events between snapshots of the ledger, or 2% of the log if that is more.
 _LEARNER_TAIL = 0.03  # Seconds of replay that a snapshot of the learner must save.
 _QUICK_SAVE = 0.015  # A snapshot that takes longer to write must save as much more.
-_STRAYED = (
-    "After a correction, or a change of learner or of a library that it uses, the log holds trials "
-    "that the learner would not have asked for."
-)
 
 
-class Journal:
-    """Reads others' events before each use, and appends its own, all or nothing."""
+class Journal(Experiment):
+    """A stored experiment. It reads others' events before each use, and appends its own."""
 
     _amended: tuple[dict[str, Any], int, Definition]  # After these options, and so many changes.
 
@@ -56,6 +47,7 @@ class Journal:
         self.store = Store(location)
         with self.store.transaction() as rows, self._distrusting():
             self._stored = Definition.decode(*rows.definition())
+        super().__init__(self._stored.seed, self._stored.block_places())
         self._is_writing = False
         self._forget()
 
@@ -79,11 +71,11 @@ class Journal:
         self.ledger = Ledger()
         self._amended = {}, 0, self._stored
         self._new: list[Event] = []
-        self._follower: Follower | None = None
+        self._replay: Replay | None = None
         self._successor: dict[str, Any] | None = None
         self._snapshots: dict[str, bytes] = {}
-        self._entry: dict[str, Any] | None = None  # The one that the follower was built from.
-        self._unlogged: dict[str, Any] = {}  # What solvers have decided for the follower.
+        self._entry: dict[str, Any] | None = None  # The one that the replay was built from.
+        self._unlogged: dict[str, Any] = {}  # What solvers have decided for the replay.
         self._saved_events = self._reviewed = 0
         self._saving_seconds = 0.0
 
@@ -111,10 +103,10 @@ class Journal:
                 yield
                 self._conclude()
                 return
-            if self._follower is None:  # A long replay should not hold up other writers.
+            if self._replay is None:  # A long replay should not hold up other writers.
                 with self.reading():
                     if self.ledger.verdict is None:
-                        self.follower()
+                        self.policy()
             with self.store.transaction(write=True) as rows:
                 self._read(rows)
                 self._conclude()
@@ -128,53 +120,55 @@ class Journal:
                 self._save_snapshots(rows)
             self._new = []
 
-    def record(
-        self,
-        kind: Kind,
-        trial: int | None = None,
-        arm: int | None = None,
-        reward: float | None = None,
-        *,
-        price: float | None = None,
-        columns: dict[str, Any] | None = None,
-        fields: dict[str, Any] | None = None,
-        **detail: Any,
-    ) -> None:
-        """Add an event, within `writing`. `price` is its field `cost`."""
-        number = self.ledger.events + 1
-        event = Event(number, time.time(), kind, trial, arm, reward, detail)
-        self._new.append(event._replace(cost=price, columns=columns, **fields or {}))
-        self.ledger.apply(self._new[-1])
+    def once(self, key: str, request: Any, action: Callable[[], Any]) -> Any:
+        """Return the stored reply to this key, or else act, and store the reply with the events."""
+        if not isinstance(key, str) or not 0 < len(key) <= _MAX_KEY:
+            raise InputError(f"A request's key is text of 1 to {_MAX_KEY} characters.", "key")
+        digest = hashlib.sha256(json.dumps(plain(request), sort_keys=True).encode()).hexdigest()
+        with self.writing(), self.store.transaction(write=True) as rows:
+            for earlier in rows.requests(key):
+                if earlier.digest != digest:
+                    raise InputError(
+                        f"The key {key!r} was used for a different request. Give each its own.",
+                        "key",
+                    )
+                return earlier.reply
+            reply = plain(action())
+            rows.save_request(Request(key, digest, reply))
+            return reply
 
-    def follower(self) -> Follower:
+    def _append(self, event: Event) -> None:
+        """Events are added within `writing`."""
+        self._new.append(event)
+        super()._append(event)
+
+    def policy(self) -> Replay:
         """Return the learner, up to date. A study that has its verdict needs none."""
         logged = self.ledger.decided
         overtaken = any(key in logged for key in self._unlogged)  # By another writer.
         if overtaken or self._entry is not self.ledger.learner:
-            self._follower, self._unlogged = None, {}
+            self._replay, self._unlogged = None, {}
         with keeping(ChainMap(self._unlogged, logged)):
-            if self._follower is None:
+            if self._replay is None:
                 prepared, self._successor = stored_learner(self.definition, self.ledger.learner)
-                self._follower = follower_for(self.ledger)(self.definition, prepared)
+                kind = REPLAYS[type(self.evidence)]
+                self._replay = kind(self.problem, prepared, self.seed, self.block_order)
                 self._entry = self.ledger.learner
                 if self._successor is None:
-                    self._follower.restore(self._snapshots.pop("learner", None), self.ledger)
-            self._follower.keep_up(self.problem)
-            self._follower.follow(self.ledger)
-        return self._follower
+                    self._replay.restore(self._snapshots.pop("learner", None), self.ledger)
+            self._replay.keep_up(self.problem)
+            self._replay.follow(self.ledger)
+        return self._replay
 
-    def next_arm(self) -> int:
-        """Return the learner's choice, or NO_ARM if it has none or that arm has no block left."""
-        follower, ledger, definition = self.follower(), self.ledger, self.definition
-        if ledger.takes_totals:
-            return NO_ARM
-        if len(ledger.turns) < len(self.problem.arms) or 0 in ledger.turns:
-            order = opening(self.problem, follower.prepared, ledger.least_budget, definition.seed)
-            order = order[~np.isin(order, ledger.closed)]
-            if untried := next(([arm] for arm in order.tolist() if not ledger.turns_of(arm)), []):
-                return untried[0]
-        arm, blocks = follower.select(), len(definition.blocks)
-        return NO_ARM if arm != NO_ARM and 0 < blocks <= self.ledger.turns_of(arm) else arm
+    def issue(self, arm: int, count: int = 1, **detail: Any) -> range:
+        """The log also gets a new combination's number, and the terms of a block's draw."""
+        if arm >= len(self.arms):
+            arm = self.numbered(self.policy().judge.learner.roster.points[arm])  # type: ignore[attr-defined]
+        if self.problem.over and "redoes" not in detail and self.policy().picks_blocks:
+            from argbest.learners.blocks.search import offer
+
+            detail["block"], detail["bet"] = offer(self.policy().judge.learner, arm)  # type: ignore[arg-type]
+        return super().issue(arm, count, **detail)
 
     def numbered(self, point: Floats) -> int:
         """Return a combination's number. In a space with no list, the log gives it one."""
@@ -183,95 +177,17 @@ class Journal:
             self.record("mint", arm=(number := len(space.arms)), point=point.tolist())
         return int(number)
 
-    def slot_blocks(self) -> Ints:
-        """Return each slot's block, as an index into the problem's."""
-        named, turns = np.array(self.ledger.block), np.array(self.ledger.turn)
-        return np.where(named < 0, np.array(self.block_places)[turns], named)
+    def learners(self) -> int:
+        """This release's successor of the logged learner counts before it is written."""
+        return super().learners() + (self._successor is not None)
 
-    @functools.cached_property
-    def block_places(self) -> list[int]:
-        """Each turn's block, as an index into the problem's."""
-        return self._stored.block_places()
-
-    def affords(self, arm: int) -> bool:
-        """Tell whether any trial of this arm would keep within a budget in money."""
-        most, costs = self.ledger.cost_budget, self.problem.costs
-        if most is None or costs is None:
-            return True
-        return bool(self.ledger.paid + costs[:, arm].max() <= most * ROUNDING)
-
-    def unconfirmed(self) -> int | None:
-        """Return the arm whose repeat would check the exactness behind the learner's verdict."""
-        problem, judge = self.problem, self.follower().judge
-        if judge.is_running or not needs_confirming(problem, self.promise().guarantee):
-            return None
-        return arm_to_repeat(problem, judge.answer(), self.ledger.sample(problem))
-
-    def repeat_due(self) -> int | None:
-        """Return that arm if the verdict waits for its repeat, which may be pending already."""
-        ledger = self.ledger
-        if ledger.verdict is not None or (arm := self.unconfirmed()) is None:
-            return None
-        if self.is_under_way(arm):
-            return arm
-        repeats = [ledger.queue[slot] for slot in ledger.repeats]
-        failed = any((ledger.arm[at], ledger.outcome[at]) == (arm, FAILED) for at in repeats)
-        fits = self.affords(arm) and (ledger.budget is None or ledger.spent < ledger.budget)
-        return arm if fits and not failed else None
-
-    def is_under_way(self, arm: int) -> bool:
-        """Tell whether a trial of this arm that will count is pending, or is to be done again."""
-        ledger = self.ledger
-        return any(
-            ledger.arm[trial - 1] == arm and ledger.slot[trial - 1] >= ledger.first_slot
-            for trial in (*ledger.workers, *ledger.to_redo)
-        )
-
-    def lapses(self) -> list[str]:
-        """Say why the learner's guarantee no longer holds, if it does not."""
-        return self.ledger.departures + [_STRAYED] * self.follower().strayed
-
-    def promise(self) -> Promise:
-        """Return what a certified arm could claim now."""
-        prepared, problem = self.follower().prepared, self.problem
-        learners = self.ledger.learners + (self._successor is not None)
-        if lapses := self.lapses():
-            return Promise("none", " ".join([LAPSED, *lapses]), prepared.uses_assumption)
-        if self.ledger.restarts:
-            note = restarted(problem, self.ledger.restarts, all_count=self.ledger.in_any_order)
-            prepared = dataclasses.replace(prepared, notes=(*prepared.notes, note))
-        if learners > 1:
-            note = (
-                f"This study has had {learners} learners in turn, and each had its own "
-                f"chance of {problem.delta:g} to err."
-            )
-            prepared = dataclasses.replace(prepared, notes=(*prepared.notes, note))
-            if learners * problem.delta >= 1:
-                prepared = dataclasses.replace(prepared, guarantee="none")
-            else:
-                problem = problem.replace(delta=learners * problem.exact_delta)
-        return Promise.of(problem, prepared)
-
-    def standing(self, answer: Answer) -> dict[str, Any]:
-        """Return all that is needed to report this answer without the learner."""
-        judge, problem = self.follower().judge, self.problem
-        promise = self.promise()
-        if answer.state in ("misfit", "exhausted"):
-            promise = promise._replace(guarantee="none", statement=Promise.wording(problem, "none"))
-        rows = len(problem.table.scenarios) if problem.has_table else 0
-        scores = scores_of(problem, judge.learner)
-        return (
-            promise._asdict()
-            | ({"scores": scores} if scores else {})
-            | {
-                "arm": answer.arm,
-                **({"answer": list(answer.arms)} if len(answer.arms) > 1 else {}),
-                "state": answer.state,
-                "arms_out": judge.ruled_out("arm", len(problem.arms)),
-                "rows_out": judge.ruled_out("row", rows),
-                "model": model_of(problem, self.follower().prepared),
-            }
-        )
+    def faults(self) -> list[str]:
+        """An older release may have paired a learner that cannot be. Only a model is rebuilt."""
+        ledger, problem = self.ledger, self.problem
+        found = super().faults() if ledger.verdict is None or self.evidence.lasting_learner else []
+        if problem.blocks and (ledger.verdict or ledger.learner)["guarantee"] != "none":
+            found += filter(None, [registry.pairing_fault(ledger.learner["name"], problem)])
+        return found
 
     def finished_race(self, narrowed: Problem) -> dict[str, Any] | None:
         """Return the verdict over these very blocks, if a race has run out of them.
@@ -280,26 +196,17 @@ class Journal:
         their population.
         """
         ledger = self.ledger
-        if ledger.verdict is None or ledger.learner["name"].partition(",")[0] != "race":
+        if ledger.verdict is None or ledger.learner_name != "race":
             return None
-        answer, promise = self.follower().judge.answer(), self.promise()
+        answer, promise = self.policy().judge.answer(), self.promise()
         if answer.state != "exhausted" or promise.guarantee != "proven" or ledger.learners > 1:
             return None
-        exact = ran_out(self.problem, ledger.sample(self.problem), answer)
+        exact = ran_out(self.problem, self.sample(), answer)
         if self._successor is not None or exact is None:
             return None
         statement = Promise.wording(narrowed, "proven", uses_assumption=False)
-        verdict = self.standing(Answer("certified", (exact[0],))) | {"statement": statement}
+        verdict = self.verdict_detail(Answer("certified", (exact[0],))) | {"statement": statement}
         return verdict | {"slots": ledger.prefix}
-
-    def end(self) -> None:
-        """Record the learner's verdict, or that it has nothing left to ask."""
-        answer = self.follower().judge.answer()
-        answer = answer._replace(state="exhausted") if answer.state == "running" else answer
-        standing = self.standing(answer)
-        if self.unconfirmed() is not None:
-            standing["statement"] += f" {UNCHECKED}"
-        self.record("verdict", slots=self.follower().slots_used(), **standing)
 
     def _review(self) -> None:
         if self.ledger.verdict is not None and self._reviewed != self.ledger.events:
@@ -310,21 +217,21 @@ class Journal:
         self._review()
         if self.ledger.verdict is not None:
             return
-        self.follower()
+        self.policy()
         if self._successor is not None:
             self.record("learner", **self._successor)
-            self.follower()
+            self.policy()
         if self._unlogged:
             decided, self._unlogged = self._unlogged, {}
             self.record("decide", decided=decided)
         if self.repeat_due() is not None:
             return
-        idle = self.definition.blocks and not self.ledger.is_waiting
-        if not self.follower().judge.is_running or (idle and self.next_arm() == NO_ARM):
+        idle = self.block_order and not self.evidence.is_waiting
+        if not self.policy().judge.is_running or (idle and not self.next_choice()[1]):
             self.end()
-        elif self.ledger.cost_budget is not None and self.ledger.state == "running":
-            arm = NO_ARM if self.ledger.is_waiting else self.next_arm()
-            if arm != NO_ARM and not self.affords(arm):
+        elif self.ledger.cost_budget is not None and self.evidence.state == "running":
+            arm, count = (NO_ARM, 0) if self.evidence.is_waiting else self.next_choice()
+            if count and not self.affordable(arm):
                 self.record("budget", trials=None, cost=self.ledger.cost_budget, spent=True)
         elif self._lacks_whole_batch():
             self.record("budget", trials=self.ledger.budget, spent=True)
@@ -332,10 +239,10 @@ class Journal:
     def _lacks_whole_batch(self) -> bool:
         """A restart or a repeat can leave a calibrated learner a budget of less than one batch."""
         ledger = self.ledger
-        if ledger.budget is None or ledger.state != "running" or ledger.is_waiting:
+        if ledger.budget is None or self.evidence.state != "running" or self.evidence.is_waiting:
             return False
         in_rounds = ledger.learner["guarantee"] == "calibrated" and not ledger.departures
-        return in_rounds and ledger.budget - ledger.spent < self.problem.batch
+        return in_rounds and ledger.room < self.problem.batch
 
     def _read(self, rows: Rows) -> None:
         with self._distrusting():
@@ -354,12 +261,12 @@ class Journal:
         if self.ledger.events - self._saved_events >= max(_LEDGER_TAIL, self.ledger.events // 50):
             rows.save_snapshot("ledger", self.ledger.snapshot())
             self._saved_events = self.ledger.events
-        follower = self._follower
-        if follower is None or self.ledger.verdict is not None:
+        replay = self._replay
+        if replay is None or self.ledger.verdict is not None:
             return
-        if follower.replay_seconds > _LEARNER_TAIL * max(1, self._saving_seconds / _QUICK_SAVE):
+        if replay.replay_seconds > _LEARNER_TAIL * max(1, self._saving_seconds / _QUICK_SAVE):
             started = time.perf_counter()
-            if (content := follower.snapshot()) is not None:
+            if (content := replay.snapshot()) is not None:
                 rows.save_snapshot("learner", content)
             self._saving_seconds = time.perf_counter() - started
 

@@ -1,4 +1,4 @@
-"""Which lines of a list of earlier measurements a study does not have yet."""
+"""Earlier measurements: adding them, and telling which of a list a study has already."""
 
 import hashlib
 import json
@@ -7,8 +7,13 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from typing import Any
+
+import numpy as np
 
 from argbest.errors import InputError
+from argbest.experiment import telling
+from argbest.experiment.asking import require_any_sampling
 from argbest.experiment.ledger import TOLD
 from argbest.results import counted
 from argbest.studies.log.journal import Journal
@@ -24,7 +29,70 @@ _FINE = 10**6
 _STRETCHES = 200
 
 
-def new_lines(journal: Journal, measurements: Sequence[Line], evidence: bool) -> list[int]:
+def add_earlier(
+    journal: Journal,
+    measurements: Sequence[Line],
+    *,
+    evidence: bool,
+    force: bool,
+    once: bool,
+    outcomes: Sequence[Any] = (),
+) -> Sequence[int]:
+    """Record pairs that were measured without being asked for. Return the places of those added.
+
+    With `once`, those that the study already has are skipped.
+    """
+    ledger = journal.ledger
+    if journal.problem.over:
+        raise InputError(
+            "Under `over='blocks'` an earlier score counts, once its block is known. Give such "
+            "scores with `study.add_known(...)`."
+        )
+    fields = [
+        telling.measured(journal.problem, each) for each in outcomes or [None] * len(measurements)
+    ]
+    journal.evidence.require_room([arm for arm, _ in measurements])
+    new = _new_lines(journal, measurements, evidence) if once else range(len(measurements))
+    measurements, fields = [measurements[at] for at in new], [fields[at] for at in new]
+    if not evidence or journal.evidence.counts_earlier:
+        for (arm, reward), own in zip(measurements, fields, strict=True):
+            journal.record("earlier", arm=arm, reward=reward, fields=own)
+        return new
+    if journal.block_order:
+        raise InputError(
+            "Paired trials meet the blocks in the study's own random order, so earlier "
+            "measurements cannot count as evidence. Add them without `as_evidence=True`. If only "
+            "these blocks matter, they can count: use `study.amend(over='blocks')`, and then "
+            "`study.add_known(...)`."
+        )
+    if measurements:  # Also after a verdict, which a correction may undo.
+        require_any_sampling(journal, "Earlier measurements were given as evidence", force)
+    if once and measurements and ledger.imported:
+        before = counted(ledger.imported, "earlier measurement")
+        _log.warning("These count on top of %s, and must not repeat any.", before)
+    last = {"turns_from": _first_free_slot(journal)}
+    for place, (arm, reward) in enumerate(measurements, 1):
+        detail: dict[str, Any] = last if place == len(measurements) else {}
+        trial = journal.issue(arm, by="earlier", **detail)[0]
+        journal.record("tell", trial, reward=reward, fields=fields[place - 1])
+    return new
+
+
+def _first_free_slot(journal: Journal) -> int:
+    """Return the first slot that may still change places with new measurements.
+
+    A learner that has had a chance of a verdict would get a second one from a new order. One that
+    must try every arm has had none while an arm is untried, as when each arm has its own file.
+    """
+    ledger = journal.ledger
+    if ledger.verdict is None and ledger.stretches and ledger.stretches[-1][1] == len(ledger.queue):
+        untried = np.count_nonzero(ledger.turns) < len(journal.problem.arms)
+        if untried and journal.policy().prepared.tries_every_arm:
+            return ledger.stretches[-1][0]
+    return len(ledger.queue)
+
+
+def _new_lines(journal: Journal, measurements: Sequence[Line], evidence: bool) -> list[int]:
     """Return the places of the lines that were not told before, and note the list as told."""
     ledger = journal.ledger
     lines = _rounded(measurements)
@@ -32,10 +100,8 @@ def new_lines(journal: Journal, measurements: Sequence[Line], evidence: bool) ->
     counting = [trial for start, stop in ledger.stretches for trial in ledger.queue[start:stop]]
     had = _rounded((ledger.arm[trial], ledger.reward[trial]) for trial in counting)
     asked = set(range(len(ledger.arm))) - set(counting)
-    results = _rounded(
-        (ledger.arm[t], ledger.reward[t]) for t in asked if ledger.outcome[t] == TOLD
-    )
-    if not evidence or ledger.in_any_order:
+    results = _rounded((ledger.arm[t], ledger.reward[t]) for t in asked if ledger.status[t] == TOLD)
+    if not evidence or journal.evidence.counts_earlier:
         had += guides
     elif asked and _told_before(journal, measurements, False, guides, []):
         raise InputError(

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from argbest.core.scores import Cells
 from argbest.engine.picking import picks_blocks
 from argbest.errors import InputError
@@ -23,12 +21,12 @@ def make_room(journal: Journal) -> None:
             "Known scores count toward the average over these very blocks, and are no random "
             "sample of any others. To ask about that average, use `study.amend(over='blocks')`."
         )
-    if not journal.follower().picks_blocks and journal.ledger.verdict is None:
+    if not journal.policy().picks_blocks and journal.ledger.verdict is None:
         entry = choose_learner(journal.definition, journal.problem.question.learner)[1]
         if not journal.ledger.prefix:  # With no result, the race has had no chance of a verdict.
             journal.record("amend", over="blocks")
         journal.record("learner", **entry)
-    elif not journal.follower().picks_blocks:
+    elif not journal.policy().picks_blocks:
         raise InputError("This study already has its verdict, which known scores cannot change.")
 
 
@@ -69,17 +67,10 @@ def add_known(journal: Journal, cells: Cells, *, correct: bool) -> None:
             journal.record("known", arm=arm, reward=score, block=block, replaces=entry)
 
 
-def known_cells(journal: Journal) -> Cells:
-    """Return the scores that were in hand."""
-    ledger, problem = journal.ledger, journal.problem
-    arms, blocks = np.array([ledger.known_arm, ledger.known_block], dtype=np.int64)
-    return Cells(problem.arms, problem.blocks or (), arms, blocks, np.array(ledger.known_score))
-
-
 def _tell_trial(journal: Journal, trial: int, score: float, correct: bool) -> None:
     ledger = journal.ledger
     if trial in ledger.to_redo:
         journal.record("ask", len(ledger.arm) + 1, ledger.arm[trial - 1], redoes=trial)
         trial = len(ledger.arm)
-    if ledger.outcome[trial - 1] not in (TOLD, FAILED) or ledger.reward[trial - 1] != score:
+    if ledger.status[trial - 1] not in (TOLD, FAILED) or ledger.reward[trial - 1] != score:
         telling.tell(journal, trial, score, correct=correct)

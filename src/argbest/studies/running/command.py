@@ -14,7 +14,7 @@ from argbest.exact import Number, to_count, to_float
 from argbest.studies.running.rewards import RewardReader
 
 if TYPE_CHECKING:
-    from argbest.experiment.asking import Trial
+    from argbest.experiment.experiment import Trial
 
 _FIELD = re.compile(r"\{([^{}]+)\}")
 ARGS = "{args}"

@@ -5,12 +5,7 @@ Any rule here keeps the guarantee, as docs/proofs/medians.md shows; it bears on 
 
 import math
 
-import numpy as np
-
-from argbest.errors import listed
 from argbest.experiment.ledger import TOLD
-from argbest.experiment.telling import worst_value
-from argbest.results import counted
 from argbest.studies.log.journal import Journal
 
 _LEAST_SECONDS = 0.1  # Below this, stopping saves little and a scheduler's hiccup would do it.
@@ -27,28 +22,12 @@ def cutoff(journal: Journal, factor: float) -> float | None:
     ledger, problem = journal.ledger, journal.problem
     times: dict[int, list[float]] = {}
     for trial in range(max(len(ledger.arm) - _RECENT, 0), len(ledger.arm)):
-        if ledger.outcome[trial] == TOLD:
+        if ledger.status[trial] == TOLD:
             seconds = math.inf if trial in ledger.stopped else ledger.reward[trial]
             times.setdefault(ledger.arm[trial], []).append(seconds)
     quartiles = (sorted(own)[math.ceil(_QUANTILE * len(own)) - 1] for own in times.values())
     usual = min(quartiles, default=math.inf) * (1 + float(problem.relative_eps)) + problem.eps
     seconds = max(factor * usual, _LEAST_SECONDS)
     # Left to run, it might have failed, and that must score no better than the cutoff.
-    worst = worst_value(journal)
+    worst = journal.worst
     return seconds if seconds < (math.inf if worst is None else worst) else None
-
-
-def stopped_warnings(journal: Journal) -> list[str]:
-    """Say whose times are only lower bounds."""
-    ledger = journal.ledger
-    if not ledger.stopped:
-        return []
-    arms, counts = np.unique([ledger.arm[trial] for trial in ledger.stopped], return_counts=True)
-    which = [
-        f"{counted(count, 'trial')} of {journal.problem.arms[arm]}"
-        for arm, count in zip(arms.tolist(), counts.tolist(), strict=True)
-    ]
-    return [
-        f"Stopped on having clearly lost: {listed(which)}. The guarantee allows for that, but "
-        "their medians may be larger than shown."
-    ]

@@ -41,7 +41,7 @@ def launch(
     study = Study.open(location)
     with (journal := journal_of(study)).writing():
         changed = [] if problem is None else differences(problem, study.problem)
-        stored = {"learner": journal.ledger.learner["name"], "seed": journal.definition.seed}
+        stored = {"learner": journal.ledger.learner["name"], "seed": journal.seed}
         changed += [name for name, value in stored.items() if settings[name] not in (None, value)]
         if changed:
             raise InputError(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from argbest.errors import InputError, listed
 from argbest.exact import to_count
 from argbest.experiment import asking
-from argbest.experiment.asking import Trial
+from argbest.experiment.experiment import Trial
 from argbest.results import printable
 from argbest.studies.running.command import Command
 from argbest.studies.running.cutoffs import cutoff
@@ -100,7 +100,7 @@ class Runner:
         journal = self._journal
         with journal.writing():
             ledger = journal.ledger
-            if ledger.state != "running":
+            if journal.evidence.state != "running":
                 return False
             self._adopt()
             free = self._jobs - running - len(self._ready) - len(self._new_trials())
@@ -108,12 +108,12 @@ class Runner:
             if ledger.to_redo:
                 self._ask(len(ledger.to_redo))
             elif asking.in_rounds(journal):
-                if not ledger.is_waiting:
+                if not journal.evidence.is_waiting:
                     self._ask(None)
             elif free > 0 and not ahead:
                 self._ask(free)
         new = self._new_trials()
-        self._ready.extend(asking.trial_of(journal, trial) for trial in new)
+        self._ready.extend(journal.trial(trial) for trial in new)
         self._taken = (self._taken & journal.ledger.workers.keys()).union(new)
         self._take_over = self._is_starting = False
         return True

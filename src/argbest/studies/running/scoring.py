@@ -5,7 +5,7 @@ from typing import Any
 
 from argbest.errors import InputError
 from argbest.experiment import telling
-from argbest.experiment.asking import Trial
+from argbest.experiment.experiment import Trial
 from argbest.results import counted, printable
 from argbest.studies.log.journal import Journal
 from argbest.studies.running.command import Command
@@ -60,7 +60,7 @@ class Scorer:
 
     def _note_failure(self, trial: Trial, failure: str) -> None:
         what = f"Trial {trial.id}, of {trial.arm}, failed: {failure}."
-        if telling.worst_value(self._journal) is None and not self._journal.ledger.in_any_order:
+        if self._journal.worst is None and self._journal.evidence.needs_worst:
             raise InputError(
                 f"{what} It is still pending. Mend the command, or say what a failed trial scores "
                 "with --worst VALUE; then run again."

@@ -14,7 +14,7 @@ from dataclasses import asdict
 from typing import Any
 
 from argbest.errors import ArgbestError
-from argbest.experiment.asking import Trial
+from argbest.experiment.experiment import Trial
 from argbest.studies.running.command import Command
 from argbest.studies.running.processes import DETACHED
 from argbest.studies.running.rewards import Outcome

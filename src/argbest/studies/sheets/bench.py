@@ -6,7 +6,6 @@ from typing import Any
 
 from argbest.errors import InputError
 from argbest.experiment import telling
-from argbest.experiment.asking import trial_of
 from argbest.studies.log.journal import Journal
 from argbest.studies.sheets import notes
 from argbest.studies.sheets.columns import (
@@ -53,7 +52,7 @@ def place(journal: Journal, ids: Sequence[int], plate: Plate | None, *, shuffle:
 def bench_sheet(journal: Journal, ids: Sequence[int]) -> Sheet:
     """Return these trials in their run order, with empty cells for the results."""
     described, rows = ArmCells(journal), []
-    for trial in (trial_of(journal, number) for number in _in_order(journal, ids)):
+    for trial in (journal.trial(number) for number in _in_order(journal, ids)):
         kept = notes.cells_of(journal, trial.id)
         layout = {name: kept[name] for name in LAYOUT if name in kept}
         rows.append(described.of(trial.arm) | layout | vars(trial))
@@ -83,8 +82,8 @@ def _shuffled(journal: Journal, ids: Sequence[int]) -> list[int]:
     blocks: dict[str, int] = {}
 
     def key(trial: int) -> tuple[int, bytes]:
-        block = None if journal.problem.over else trial_of(journal, trial).block
-        draw = hashlib.sha256(f"{journal.definition.seed} {trial}".encode()).digest()
+        block = None if journal.problem.over else journal.trial(trial).block
+        draw = hashlib.sha256(f"{journal.seed} {trial}".encode()).digest()
         return blocks.setdefault(str(block), len(blocks)), draw
 
     return sorted(ids, key=key)

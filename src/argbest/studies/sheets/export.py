@@ -7,29 +7,26 @@ from collections.abc import Iterable
 from typing import Any
 
 from argbest.core.problem import Problem
-from argbest.experiment.asking import trial_of
 from argbest.experiment.events import OPTIONAL_FIELDS, Event
-from argbest.experiment.ledger import OUTCOMES
+from argbest.experiment.ledger import STATUSES
 from argbest.studies.log.journal import Journal
-from argbest.studies.prior.known_scores import known_cells
 from argbest.studies.sheets.columns import EVENT_COLUMNS, TRIAL_COLUMNS, ArmCells
 from argbest.studies.sheets.notes import cells_of
 
 
 def trial_records(journal: Journal) -> list[dict[str, Any]]:
     """List the trials, and then the earlier measurements and known scores, which have no id."""
-    ledger, lines = journal.ledger, []
+    ledger, evidence, lines = journal.ledger, journal.evidence, []
     for index, reward in enumerate(ledger.reward):
-        trial, told = trial_of(journal, index + 1), not math.isnan(reward)
-        counts = told and (ledger.in_any_order or ledger.slot[index] < ledger.prefix)
-        counts = counts and ledger.slot[index] >= ledger.first_slot
-        outcome = OUTCOMES[ledger.outcome[index]]
+        trial, told = journal.trial(index + 1), not math.isnan(reward)
+        counts = told and ledger.slot[index] in evidence.slots
+        outcome = STATUSES[ledger.status[index]]
         lines.append((trial.id, trial.arm, trial.block, reward if told else None, outcome, counts))
     earlier: list[Any] = [
-        (None, journal.problem.arms[arm], None, reward, "earlier", ledger.in_any_order)
+        (None, journal.problem.arms[arm], None, reward, "earlier", evidence.counts_earlier)
         for arm, reward in zip(ledger.earlier_arm, ledger.earlier_reward, strict=True)
     ]
-    known = [(None, *cell, "known", True) for cell in known_cells(journal).triples()]
+    known = [(None, *cell, "known", True) for cell in journal.known_scores().triples()]
     records: list[Any] = [
         dict(zip(TRIAL_COLUMNS, line, strict=True)) for line in lines + earlier + known
     ]

@@ -66,7 +66,7 @@ class Sheet(Result):
         if format == "xlsx":
             from argbest.studies.sheets.workbooks import workbook
 
-            return workbook(self)
+            return workbook(self.columns, self.rows, self.plates())
         if format != "csv":
             raise unknown("format", format, ("csv", "xlsx"))
         write(text := io.StringIO(), self.columns, self.rows)

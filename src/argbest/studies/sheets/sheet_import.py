@@ -10,22 +10,21 @@ from typing import Any
 from argbest.core.combination import JOINER
 from argbest.errors import InputError
 from argbest.experiment import telling
-from argbest.experiment.asking import trial_of
-from argbest.experiment.ledger import OUTCOMES
+from argbest.experiment.ledger import STATUSES
 from argbest.files.cells import clean, fold, read_cell
 from argbest.files.extra_columns import column_names, extra_cell
 from argbest.files.grid import Grid, read_grid
 from argbest.results import counted, printable
 from argbest.studies.changes import amending
 from argbest.studies.log.journal import Journal
+from argbest.studies.prior import earlier
 from argbest.studies.sheets import notes
 from argbest.studies.sheets.columns import LAYOUT, ArmCells, result_columns
 from argbest.studies.sheets.sheet import as_text
-from argbest.studies.study import Study, journal_of
 
 _log = logging.getLogger("argbest")
 _EXPORTED = {
-    "outcome": (*OUTCOMES, *telling.WORDS, "earlier", "known"),
+    "outcome": (*STATUSES, *telling.WORDS, "earlier", "known"),
     "evidence": ("true", "false"),
 }
 _NOT_YET = ("pending", "tbd", "todo", "to do", "running", "in progress", "queued", "waiting")
@@ -49,9 +48,9 @@ class FilledSheet:
         if len(holes) == len(self._lines):
             _log.warning("%s has no result in the column %r.", printable(grid.name), value)
 
-    def tell(self, study: Study, *, correct: bool = False) -> None:
+    def tell(self, journal: Journal, *, correct: bool = False) -> None:
         """Tell the lines that are filled in, all or nothing."""
-        grid, journal = self._grid, journal_of(study)
+        grid = self._grid
         ids, outcome = grid.find("trial" if grid.find("id") is None else "id"), grid.find("outcome")
         if ids is None:
             raise InputError(
@@ -72,7 +71,7 @@ class FilledSheet:
                 if result is None:
                     self._keep_unfilled(journal, line, row, ids, others, described)
                     continue
-                failed = noted == "failed" and result == telling.worst_value(journal)
+                failed = noted == "failed" and result == journal.worst
                 with _at(grid, line):
                     trial = _trial(journal, row[ids])
                     _check_names(journal, grid, row, trial, described)
@@ -83,7 +82,7 @@ class FilledSheet:
                     result = "failed" if failed else result
                     extras = {"cost": costs.get(line), "outcomes": outcomes.get(line)}
                     telling.tell(journal, trial, result, correct=correct, **extras)  # type: ignore[arg-type]
-                    own = described.of(trial_of(journal, trial).arm)
+                    own = described.of(journal.trial(trial).arm)
                     self._keep(journal, trial, row, others, own)
 
     def _others(
@@ -135,7 +134,7 @@ class FilledSheet:
             place = printable(f"Line {line} of {self._grid.name}")
             _log.warning("%s has no result and matches no trial, so it is not kept.", place)
         else:
-            self._keep(journal, trial, row, others, described.of(trial_of(journal, trial).arm))
+            self._keep(journal, trial, row, others, described.of(journal.trial(trial).arm))
 
     def _outcomes(self, journal: Journal) -> dict[int, dict[str, float]]:
         """Return each line's values of the outcomes that limits are on."""
@@ -155,16 +154,16 @@ class FilledSheet:
         cells = zip(grid.lines, grid.numbers(column).tolist(), strict=True)
         return {line: cost for line, cost in cells if not math.isnan(cost)}
 
-    def add_earlier(self, study: Study, arm: str, *, as_evidence: bool, force: bool) -> None:
+    def add_earlier(self, journal: Journal, arm: str, *, as_evidence: bool, force: bool) -> None:
         """Add the lines as earlier measurements, in order. Lines told before are skipped.
 
         `arm` gives the columns that name the arm.
         """
-        with journal_of(study).writing():
-            self._add_earlier(study, arm, as_evidence, force)
+        with journal.writing():
+            self._add_earlier(journal, arm, as_evidence, force)
 
-    def _add_earlier(self, study: Study, arm: str, as_evidence: bool, force: bool) -> None:
-        journal, space = journal_of(study), study.problem.factors
+    def _add_earlier(self, journal: Journal, arm: str, as_evidence: bool, force: bool) -> None:
+        space = journal.problem.factors
         by_level = space is not None and arm == "arm"
         levels = {  # A sheet numbers the title of a factor that is named like one of its columns.
             name: name if self._grid.find(title) is None else title
@@ -179,7 +178,7 @@ class FilledSheet:
             [*map(self._grid.column, levels.values())] if by_level else self._grid.columns(arm)
         )
         pairs = []
-        names = {clean(str(name)): arm for arm, name in enumerate(study.problem.arms)}
+        names = {clean(str(name)): arm for arm, name in enumerate(journal.problem.arms)}
         must_be_whole = as_evidence and space is None
         lines = [line for line in self._lines if must_be_whole or line[2] is not None]
         for line, row, result in lines:
@@ -192,14 +191,14 @@ class FilledSheet:
                     given = dict(zip(levels, cells, strict=True)) if by_level else cell
                     names[cell] = amending.tried_arm(journal, given)
                 elif cell not in names:
-                    names[cell] = _respelled(cell, study.problem.arms)
-                pairs.append((names[cell], study.problem.noise.check(result)))
+                    names[cell] = _respelled(cell, journal.problem.arms)
+                pairs.append((names[cell], journal.problem.noise.check(result)))
         with journal.writing():
             ledger, described = journal.ledger, ArmCells(journal)
             trials, guides = len(ledger.arm), len(ledger.earlier_reward)
             by_line = self._outcomes(journal)
             outcomes = [by_line[line] for line, *_ in lines]
-            new = telling.add_earlier(
+            new = earlier.add_earlier(
                 journal, pairs, evidence=as_evidence, force=force, once=True, outcomes=outcomes
             )
             added: list[int | str] = [*range(trials + 1, len(ledger.arm) + 1)]
@@ -269,10 +268,10 @@ def _check_names(
     journal: Journal, grid: Grid, row: list[str], number: int, described: ArmCells
 ) -> None:
     """The id says which trial it is. The names catch a mixed-up sheet or an edited arm."""
-    trial = trial_of(journal, number)
+    trial = journal.trial(number)
     for kind, name, names in (
         ("arm", trial.arm, journal.problem.arms),
-        ("block", trial.block, journal.definition.blocks),
+        ("block", trial.block, journal.problem.blocks or ()),
     ):
         column = grid.find(kind)
         if column is None or name is None or not (cell := clean(row[column])):

@@ -5,7 +5,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
@@ -15,9 +15,6 @@ from openpyxl.utils import get_column_letter
 from argbest.errors import InputError
 from argbest.studies.sheets.plates import row_name
 
-if TYPE_CHECKING:
-    from argbest.studies.sheets.sheet import Sheet
-
 _MOST_LINES, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_575, 16_384, 32_767  # Excel's own limits.
 _MOST_MAPS = 50
 _LARGEST_WHOLE = 10**15  # Spreadsheets keep 15 digits.
@@ -25,23 +22,23 @@ _NARROWEST, _WIDEST = 9, 40
 _ESCAPED = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
-def workbook(sheet: "Sheet") -> bytes:
+def workbook(columns: list[str], records: list[dict[str, Any]], plates: list[Any]) -> bytes:
     """Return the lines on a first worksheet, and a map of each plate on one of its own."""
-    if len(sheet.rows) > _MOST_LINES or len(sheet.columns) > _MOST_COLUMNS:
+    if len(records) > _MOST_LINES or len(columns) > _MOST_COLUMNS:
         raise InputError(
             f"A workbook holds {_MOST_LINES:,} lines of {_MOST_COLUMNS:,} columns. Write CSV."
         )
     book = Workbook(write_only=True)
-    lines = [[_value(row.get(column)) for column in sheet.columns] for row in sheet.rows]
+    lines = [[_value(row.get(column)) for column in columns] for row in records]
     maps = []
-    for plate in sheet.plates()[:_MOST_MAPS]:
+    for plate in plates[:_MOST_MAPS]:
         number = next(well["plate"] for row in plate for well in row if well)
         names = [
             [row_name(row), *(well and _value(well["arm"]) for well in wells)]
             for row, wells in enumerate(plate)
         ]
         maps.append((f"plate {number}", [None, *range(1, len(plate[0]) + 1)], names))
-    for title, header, rows in [("trials", list(map(_value, sheet.columns)), lines), *maps]:
+    for title, header, rows in [("trials", list(map(_value, columns)), lines), *maps]:
         _fill(book.create_sheet(title), header, rows)
     book.save(content := io.BytesIO())
     return content.getvalue()

@@ -1,176 +1,22 @@
-"""Totals in place of single results: "560 of 10,000 today", or a count, a mean and an sd."""
+"""Add totals to a study, so that each trial counts once."""
 
 import logging
 import math
-import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
-from argbest.core.noise.base import FALSE_ALARM
 from argbest.core.problem import Problem
-from argbest.errors import InputError, listed, unknown
-from argbest.exact import to_count, to_float
-from argbest.files.cells import clean
-from argbest.files.grid import Grid, read_grid
-from argbest.files.names import lookalikes
-from argbest.results import counted, printable
+from argbest.errors import InputError
+from argbest.experiment.cautions import LOOKS_CUMULATIVE, SAY_WHICH
+from argbest.experiment.evidence import TotalsEvidence
 from argbest.studies.log.journal import Journal
 from argbest.studies.log.learner_entry import contest_entry
 from argbest.studies.totals import cumulative, summaries
 from argbest.studies.totals.periods import Periods
-
-MAX_TRIALS = 10**14
-MAX_PERIODS = 20_000
-KEYS = ("arm", "period", "trials", "successes", "mean", "sd")
-_ALSO = {"trials": ("count", "n"), "period": ("date", "day", "week")}
-_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(,[0-9]{3})+")
+from argbest.studies.totals.total import MAX_PERIODS, OwnTotal, RunningTotal, Total
 
 _log = logging.getLogger("argbest")
-
-
-class Total(NamedTuple):
-    """What one arm's trials came to in one period."""
-
-    arm: Any
-    period: str | None
-    trials: int
-    total: float
-    sd: float | None
-
-    @classmethod
-    def checked(cls, given: Mapping[str, Any], problem: Problem) -> "Total":
-        """Read one total, and refuse what its noise could not give or needs more than."""
-        if not isinstance(given, Mapping):
-            raise InputError("Give each total as in {'arm': 'A', 'successes': 56, 'trials': 1000}.")
-        for key in given.keys() - {*KEYS, "count", "cumulative"}:
-            raise unknown("part of a total", key, KEYS)
-        if (declared := given.get("cumulative")) not in (None, True, False):
-            raise InputError(f"cumulative must be True or False, not {declared!r}.")
-        kind = cls if declared is None else RunningTotal if declared else OwnTotal
-        noise, count = problem.noise, given.get("trials", given.get("count"))
-        successes, mean, sd = (given.get(key) for key in KEYS[3:])
-        needs = "A total needs its arm, its trials, and its successes or its mean."
-        if given.get("arm") is None or count is None:
-            raise InputError(needs)
-        trials = to_count(count, "The number of trials", least=0, most=MAX_TRIALS)
-        period = None if given.get("period") is None else str(given["period"]).strip() or None
-        if not trials and successes is None:
-            return kind(given["arm"], period, 0, 0.0, None)
-        if (successes is None) == (mean is None):
-            raise InputError(needs)
-        if successes is not None:
-            if noise.bounds != (0, 1):
-                raise InputError(f"Successes need `noise='bernoulli'`, not {noise}. Give a mean.")
-            if (total := to_count(successes, "The number of successes", least=0)) > trials:
-                raise InputError(f"There cannot be {total:,} successes in {trials:,} trials.")
-            return kind(given["arm"], period, trials, total, None)
-        mean, sd = to_float(mean, "The mean"), None if sd is None else to_float(sd, "The sd")
-        low, high = noise.bounds or (-math.inf, math.inf)
-        if not low <= mean <= high:
-            raise InputError(f"With {noise} noise, a mean cannot be {mean:g}.")
-        if sd is not None and sd < 0:
-            raise InputError(f"An sd must be 0 or more, not {sd:g}.")
-        if sd is None and trials > 1 and (noise.is_heavy or noise.spread is None):
-            raise InputError(
-                f"With `noise={str(noise)!r}`, a total needs its sd as well as its mean."
-            )
-        sd = 0.0 if trials == 1 else None if noise.is_binary else sd
-        return kind(given["arm"], period, trials, mean * trials, sd)
-
-
-class RunningTotal(Total):
-    """A total that was declared to hold its arm's earlier ones."""
-
-
-class OwnTotal(Total):
-    """A total that was declared to hold only its own period's trials."""
-
-
-def read_totals(source: Any, columns: Mapping[str, Any], **dialect: Any) -> list[dict[str, Any]]:
-    """Read a line for each arm and period. `columns` names those not called as in `KEYS`.
-
-    With no column of periods, an arm's lines are its periods in order. Lines that sum up the
-    others are left out. `columns["cumulative"]`, if given, is passed on in every total.
-    """
-    wanted = [columns.get(key) or key for key in ("arm", "trials")]
-    grid, found = read_grid(source, wanted=wanted, **dialect), {}
-    stated = dialect.get("decimal")
-    if not grid.rows:
-        raise InputError(f"{grid.name} has no totals below its header.{grid.header_advice()}")
-    for key in KEYS:
-        usual = (grid.find(name) for name in (key, *_ALSO.get(key, ())))
-        place = next((at for at in usual if at is not None), None)
-        if (place := grid.column(columns[key]) if columns.get(key) else place) is not None:
-            texts = key in ("arm", "period")
-            for row in grid.rows if key in ("trials", "successes") and not stated else ():
-                if _THOUSANDS.fullmatch(row[place]):  # A count has no decimals.
-                    row[place] = row[place].replace(",", "")
-            found[key] = (
-                [clean(row[place]) for row in grid.rows] if texts else grid.numbers(place).tolist()
-            )
-    if not ({"arm", "trials"} <= found.keys() and {"successes", "mean"} & found.keys()):
-        raise InputError(
-            f"Totals need the columns arm, trials, and successes or mean. {grid.name} has "
-            f"{listed(grid.header)}. Name them with `arm=`, `trials=`, and `successes=` or `mean=`."
-        )
-    if "successes" in found and not columns.get("mean"):
-        found.pop("mean", None)
-    every = {
-        number: {key: cell for key, cell in zip(found, cells, strict=True) if cell == cell != ""}
-        for number, *cells in zip(grid.lines, *found.values(), strict=True)
-    }
-    declared = {key: columns[key] for key in ("cumulative",) if columns.get(key) is not None}
-    turns, lines = Counter[str](), []
-    for number, line in _without_summaries(every, by_figures=not any(declared.values())).items():
-        for key in found if line.get("trials") != 0 else ("arm", "period"):
-            if key in found.keys() - line.keys() - {"sd"}:
-                raise InputError(
-                    f"Line {number} of {grid.name} has no {key}. Fill it in, or delete the line."
-                )
-        turns[line["arm"]] += 1
-        lines.append({"period": turns[line["arm"]], **line, **declared})
-    if "period" not in found and len(set(turns.values())) > 1:
-        raise InputError(
-            f"The arms of {grid.name} have different numbers of lines, so it does not show which "
-            "belong together. Add a column of periods, or name it with `period=`."
-        )
-    _announce(grid, lines, every)
-    return lines
-
-
-def _without_summaries(lines: dict[int, Any], *, by_figures: bool) -> dict[int, Any]:
-    """Leave out the lines that sum up the others. Such a line often lacks one of its names."""
-    turns, totals = Counter[str](), {}
-    for number, line in lines.items():
-        turns[arm := line.get("arm", "")] += 1
-        trials, successes = line.get("trials", 0), line.get("successes")
-        total = line.get("mean", 0.0) * trials if successes is None else round(successes)
-        totals[number] = Total(arm, line.get("period", str(turns[arm])), trials, total, None)
-    dated, left_out = any("period" in line for line in lines.values()), {}
-    for number, line in lines.items():
-        names = [line[key] for key in ("arm", "period") if key in line]
-        if len(names) == 1 and dated and summaries.is_summary(names[0]):
-            left_out[number] = names[0]
-    periods = summaries.summary_periods(
-        [total for at, total in totals.items() if at not in left_out], by_figures=by_figures
-    )
-    left_out |= {at: total.period for at, total in totals.items() if total.period in periods}
-    arms = summaries.summary_arms([total for at, total in totals.items() if at not in left_out])
-    left_out |= {at: total.arm for at, total in totals.items() if total.arm in arms}
-    summaries.say_left_out([*left_out.values()])
-    return {number: line for number, line in lines.items() if number not in left_out}
-
-
-def _announce(grid: Grid, lines: list[dict[str, Any]], every: dict[int, Any]) -> None:
-    facts = [counted(len({line[key] for line in lines}), key) for key in ("arm", "period")]
-    facts.append(f"{sum(line['trials'] for line in lines):,.0f} trials on its lines")
-    said = "; ".join([", ".join(facts), *dict.fromkeys(grid.notes)])
-    _log.info("%s", printable(f"Read {grid.name}: {said}."))
-    for key in ("arm", "period"):
-        first = {line[key]: number for number, line in reversed(every.items()) if key in line}
-        for warning in [*lookalikes(dict(sorted(first.items(), key=lambda at: at[1])), key)][:3]:
-            _log.warning("Warning: %s", printable(warning))
 
 
 def own_totals(totals: Sequence[Total], problem: Problem) -> list[Total]:
@@ -192,7 +38,7 @@ def own_totals(totals: Sequence[Total], problem: Problem) -> list[Total]:
     if declared:
         return cumulative.differences(named, problem.noise, str)
     if declared is None and cumulative.looks_cumulative(named, problem.noise):
-        raise InputError(f"{cumulative.LOOKS_CUMULATIVE} {cumulative.SAY_WHICH}")
+        raise InputError(f"{LOOKS_CUMULATIVE} {SAY_WHICH}")
     return named
 
 
@@ -227,7 +73,7 @@ def add_totals(journal: Journal, totals: Sequence[tuple[int, Total]], *, correct
     _require_new(journal, told, [*changed.values()], periods.last, correct)
     every = told | changed
     own = _counted(journal, every, [key for key in changed if key not in told], declared)
-    if changed and not ledger.takes_totals:
+    if changed and not isinstance(journal.evidence, TotalsEvidence):
         _switch(journal)
     is_news = declared != was_declared
     for (arm, period), total, counts in zip(every, every.values(), own, strict=True):
@@ -288,11 +134,11 @@ def _counted(
     if declared is False or not cumulative.looks_cumulative(totals, problem.noise):
         return totals
     if len({arm for arm, _ in new}) < len(new):  # A whole history came at once.
-        raise InputError(f"{cumulative.LOOKS_CUMULATIVE} {cumulative.SAY_WHICH}")
+        raise InputError(f"{LOOKS_CUMULATIVE} {SAY_WHICH}")
     _log.warning(
         "Warning: %s So they are kept, but do not count yet. %s",
-        cumulative.LOOKS_CUMULATIVE,
-        cumulative.SAY_WHICH,
+        LOOKS_CUMULATIVE,
+        SAY_WHICH,
     )
     counting = {key for key, total in journal.ledger.totals.items() if total[2]}
     return [
@@ -339,20 +185,6 @@ def _require_new(
         )
 
 
-def too_wide(problem: Problem, totals: Iterable[Any]) -> list[str]:
-    """Say if the totals' sds contradict a stated one."""
-    from scipy.special import chdtrc
-
-    given = [(trials - 1, sd) for *_, trials, _, sd in totals if sd is not None and trials > 1]
-    if not (problem.noise.is_normal and problem.noise.spread and given):
-        return []
-    freedom, squares = sum(n for n, _ in given), sum(n * sd**2 for n, sd in given)
-    stated, found = problem.noise.spread or 1.0, math.sqrt(squares / freedom)
-    if found < 1.05 * stated or chdtrc(freedom, squares / stated**2) > FALSE_ALARM:
-        return []
-    return [f"The totals have an sd of {found:.3g}, and {stated:g} was stated."]
-
-
 def _switch(journal: Journal) -> None:
     """Hand the study to a contest on periods. An earlier learner counts only if it had results."""
     ledger = journal.ledger
@@ -362,6 +194,6 @@ def _switch(journal: Journal) -> None:
     entry = contest_entry(journal.problem, changes, totals=True)
     if ledger.verdict is not None:
         raise InputError("This study already has its verdict. Start a new one for the totals.")
-    if not len(ledger.evidence()[0]):
+    if not len(journal.evidence.trials()):
         journal.record("amend")
     journal.record("learner", **entry)

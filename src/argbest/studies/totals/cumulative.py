@@ -5,25 +5,15 @@ import math
 import re
 import statistics
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from argbest.core.noise import Noise
 from argbest.errors import InputError
+from argbest.studies.totals.total import Total
 
-if TYPE_CHECKING:
-    from argbest.studies.totals.adding import Total
-
-Series = list[list["Total"]]
+Series = list[list[Total]]
 """Each arm's totals, from the first period to the last."""
 
-LOOKS_CUMULATIVE = (
-    "These look like running totals: every arm's counts rise from period to period, as if each "
-    "total held the one before. Added up, they would count the same trials many times."
-)
-SAY_WHICH = (
-    "Give the totals again with `cumulative=True` if they are running ones, or with "
-    "`cumulative=False` if each is its period's own."
-)
 
 _LEAST_STEP, _FULL_STEP = 0.02, 0.5  # A period's rise in trials, as a share of the first total.
 _EARLY = 4  # Periods. Later on, growing traffic also adds as much as the first period had.
@@ -32,7 +22,7 @@ _SURELY_OWN, _SURELY_CUMULATIVE = 50, 1 / 100  # Likelihood ratios.
 _ROUNDING = 1e-9
 
 
-def looks_cumulative(totals: Sequence["Total"], noise: Noise) -> bool:
+def looks_cumulative(totals: Sequence[Total], noise: Noise) -> bool:
     """Say whether totals may well be running ones.
 
     No count of a running total ever falls. If the next periods add about as many trials as the
@@ -56,9 +46,7 @@ def looks_cumulative(totals: Sequence["Total"], noise: Noise) -> bool:
     return False
 
 
-def differences(
-    totals: Sequence["Total"], noise: Noise, name: Callable[[Any], Any]
-) -> list["Total"]:
+def differences(totals: Sequence[Total], noise: Noise, name: Callable[[Any], Any]) -> list[Total]:
     """Return each period's own part of running totals. `name` gives an arm's name."""
     orders = _orders(totals)
     for series in [*orders, [own[::-1] for own in orders[0]]]:
@@ -73,10 +61,10 @@ def differences(
     )
 
 
-def _orders(totals: Sequence["Total"]) -> list[Series]:
+def _orders(totals: Sequence[Total]) -> list[Series]:
     """Return the series as given, and then by the numbers in the periods' names."""
 
-    def numbers(total: "Total") -> list[int]:
+    def numbers(total: Total) -> list[int]:
         return [int(digits) for digits in re.findall(r"[0-9]{1,18}", total.period or "")]
 
     by_arm: dict[Any, list[Total]] = {}
@@ -86,11 +74,11 @@ def _orders(totals: Sequence["Total"]) -> list[Series]:
     return [[*by_arm.values()], [sorted(own, key=numbers) for own in by_arm.values()]]
 
 
-def _pairs(series: Series) -> Iterator[tuple["Total", "Total"]]:
+def _pairs(series: Series) -> Iterator[tuple[Total, Total]]:
     return itertools.chain.from_iterable(map(itertools.pairwise, series))
 
 
-def _step(earlier: "Total", later: "Total", noise: Noise) -> "Total | None":
+def _step(earlier: Total, later: Total, noise: Noise) -> Total | None:
     """Return the trials that would turn one total into the next, or None if none could."""
     trials, total = later.trials - earlier.trials, later.total - earlier.total
     slack = _ROUNDING * abs(later.total)
@@ -129,7 +117,7 @@ def _log_likelihood_ratio(series: Series, noise: Noise) -> float:
     return ratio
 
 
-def _moves(totals: list["Total"], noise: Noise) -> dict[Any, tuple[float, float, float]]:
+def _moves(totals: list[Total], noise: Noise) -> dict[Any, tuple[float, float, float]]:
     """Return the average's change by period, with its variance if independent and if running."""
     moves = {}
     for earlier, later in itertools.pairwise(totals):

@@ -2,14 +2,11 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from argbest.errors import InputError, listed
 from argbest.results import printable
 from argbest.studies.log.journal import Journal
-
-if TYPE_CHECKING:
-    from argbest.studies.totals.adding import Total
+from argbest.studies.totals.total import Total
 
 _log = logging.getLogger("argbest")
 
@@ -17,7 +14,7 @@ _log = logging.getLogger("argbest")
 class Periods:
     """Names the periods of new totals, given those told so far. Arms go by their numbers."""
 
-    def __init__(self, journal: Journal, told: Iterable["Total"]) -> None:
+    def __init__(self, journal: Journal, told: Iterable[Total]) -> None:
         self._journal, self._told = journal, list(told)
         self._names = list(journal.ledger.periods)
         self._places: dict[str | None, int] = {
@@ -27,7 +24,7 @@ class Periods:
         self.last = {arm: self._places[own[-1].period] for arm, own in self._series.items()}
         """The place of each arm's latest period."""
 
-    def named(self, totals: Sequence["Total"], *, correct: bool) -> list["Total"]:
+    def named(self, totals: Sequence[Total], *, correct: bool) -> list[Total]:
         """Give each total its period: its arm's next, unless it repeats or corrects its latest."""
         unnamed = _by_arm(total for total in totals if total.period is None)
         again = self._told_again(unnamed, correct)
@@ -54,7 +51,7 @@ class Periods:
         return next(str(n) for n in range(place + 1, 2 * place + 2) if str(n) not in self._places)
 
     def _told_again(
-        self, unnamed: dict[int, list["Total"]], correct: bool
+        self, unnamed: dict[int, list[Total]], correct: bool
     ) -> dict[int, list[str | None]]:
         """Return, by arm, the periods that its first totals were already told for."""
         if not unnamed or not unnamed.keys() & self._series.keys():
@@ -94,9 +91,7 @@ class Periods:
         """Name the event that says: this arm's latest total came again, perhaps as its next."""
         return f"totals {arm} {self.last.get(arm)}"
 
-    def _require_in_step(
-        self, unnamed: dict[int, list["Total"]], totals: Sequence["Total"]
-    ) -> None:
+    def _require_in_step(self, unnamed: dict[int, list[Total]], totals: Sequence[Total]) -> None:
         """Refuse totals that might meet those of another period."""
         ledger, problem = self._journal.ledger, self._journal.problem
         if not (self._names and unnamed):
@@ -126,7 +121,7 @@ class Periods:
                 )
 
 
-def _by_arm(totals: Iterable["Total"]) -> dict[int, list["Total"]]:
+def _by_arm(totals: Iterable[Total]) -> dict[int, list[Total]]:
     found: dict[int, list[Total]] = {}
     for total in totals:
         found.setdefault(total.arm, []).append(total)

@@ -4,14 +4,12 @@ import logging
 import math
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from argbest.errors import listed
 from argbest.files.totals import is_total
 from argbest.results import counted, printable
-
-if TYPE_CHECKING:
-    from argbest.studies.totals.adding import Total
+from argbest.studies.totals.total import Total
 
 _log = logging.getLogger("argbest")
 _TOTAL = re.compile(r"(?<![^\W_])((sub|grand)?totals?|gesamt\w*)(?![^\W_])", re.IGNORECASE)
@@ -24,7 +22,7 @@ def is_summary(name: Any) -> bool:
     return bool(_TOTAL.search(str(name)) or _MAYBE_TOTAL.match(str(name)) or is_total(name))
 
 
-def summary_periods(totals: Sequence["Total"], *, by_figures: bool = True) -> set[Any]:
+def summary_periods(totals: Sequence[Total], *, by_figures: bool = True) -> set[Any]:
     """Return the periods that are named as summaries, or plainly are the sum of the others."""
     periods = list(dict.fromkeys(total.period for total in totals))
     found = set(filter(is_summary, periods))
@@ -37,7 +35,7 @@ def summary_periods(totals: Sequence["Total"], *, by_figures: bool = True) -> se
     return found
 
 
-def summary_arms(totals: Sequence["Total"]) -> set[Any]:
+def summary_arms(totals: Sequence[Total]) -> set[Any]:
     """Return the arms that are the sum of the others. An arm may really be called all or sum."""
     arms, found = list(dict.fromkeys(total.arm for total in totals)), set()
     for arm in {*arms[:1], *arms[-1:], *filter(is_summary, arms)}:
@@ -59,7 +57,7 @@ def say_left_out(names: Sequence[Any]) -> None:
         _log.warning("Warning: Left out as sums of the others: %s (%s).", lines, shown)
 
 
-def _chance_of_sums(totals: Sequence["Total"], kind: str, name: Any) -> float:
+def _chance_of_sums(totals: Sequence[Total], kind: str, name: Any) -> float:
     """Return about how often this period or arm would equal the others' sum, if it does."""
     across: dict[Any, list[Total]] = {}
     own = []

@@ -1,6 +1,5 @@
-"""Withdraw a verdict that the study's later results speak against, so that the study goes on."""
+"""Whether the results that came after a verdict speak against it."""
 
-import contextlib
 import datetime
 
 import numpy as np
@@ -9,26 +8,26 @@ from argbest.core.noise.base import FALSE_ALARM
 from argbest.core.problem import Problem
 from argbest.core.questions.sets import MAX_ARMS
 from argbest.core.sample import Sample
-from argbest.errors import InputError
+from argbest.experiment.experiment import Experiment
 from argbest.inference.diagnostics import diagnose
 from argbest.learners.questions import bounds
 from argbest.learners.questions.collected import of_trials, turns_of
 from argbest.learners.questions.contest import contest_of
 from argbest.results import counted
-from argbest.studies.changes.restarting import restart
-from argbest.studies.log.journal import Journal
 
 
-def objection(journal: Journal) -> str | None:
+def objection(experiment: Experiment) -> str | None:
     """Say which verdict must be withdrawn, when it was reached, and why; or return None."""
-    ledger, problem = journal.ledger, journal.problem
-    verdict, question = ledger.verdict, problem.question
-    if verdict is None or verdict["state"] != "certified" or verdict["guarantee"] == "none":
+    ledger, problem = experiment.ledger, experiment.problem
+    verdict, question = ledger.verdict or {}, problem.question
+    state, answer = ledger.answer or ("running", ())
+    if state != "certified" or verdict["guarantee"] == "none":
         return None
     if not (question.is_claimed and problem.is_listed) or len(problem.arms) > MAX_ARMS:
         return None
-    answer = tuple(verdict.get("answer", () if verdict["arm"] is None else (verdict["arm"],)))
-    if not (reason := (_by_totals if ledger.takes_totals else _by_trials)(journal, answer)):
+    if not (
+        reason := (_by_totals if experiment.evidence.totals() else _by_trials)(experiment, answer)
+    ):
         return None
     day = datetime.datetime.fromtimestamp(ledger.settled["time"], datetime.UTC).date()
     names = [problem.arms[arm] for arm in answer]
@@ -38,18 +37,8 @@ def objection(journal: Journal) -> str | None:
     )
 
 
-def withdraw_if_refuted(journal: Journal) -> None:
-    """Totals go on counting. After single trials the evidence restarts, if it can."""
-    if (reason := objection(journal)) is None:
-        return
-    with contextlib.suppress(InputError):  # With no block left, the status goes on objecting.
-        if not journal.ledger.takes_totals:
-            restart(journal)
-        journal.record("withdraw", reason=reason)
-
-
-def _by_totals(journal: Journal, answer: tuple[int, ...]) -> str | None:
-    contest = contest_of(journal.follower().judge.learner)
+def _by_totals(experiment: Experiment, answer: tuple[int, ...]) -> str | None:
+    contest = contest_of(experiment.policy().judge.learner)
     assert contest is not None
     if bounds.contradicts(contest, answer):
         return "with the later totals, the averages point the other way"
@@ -58,27 +47,25 @@ def _by_totals(journal: Journal, answer: tuple[int, ...]) -> str | None:
     return None
 
 
-def _by_trials(journal: Journal, answer: tuple[int, ...]) -> str | None:
+def _by_trials(experiment: Experiment, answer: tuple[int, ...]) -> str | None:
     """The later results are tested with the others, and alone, in case the means have moved.
 
     A verdict on limits is tested in any case, since it may have been given with a wider slack.
     """
-    ledger, problem = journal.ledger, journal.problem
+    ledger, problem = experiment.ledger, experiment.problem
     used, earlier = (ledger.verdict or {})["slots"], ledger.settled["earlier"]
-    if (
-        used >= len(ledger.queue)
-        and earlier == len(ledger.earlier_arm)
-        and not problem.question.limits
-    ):
+    only_repeats = all(slot in ledger.repeats for slot in range(used, len(ledger.queue)))
+    if only_repeats and earlier == len(ledger.earlier_arm) and not problem.question.limits:
         return None
-    if diagnose(problem, sample := ledger.sample(problem), answer, means=False).noise:
-        return None  # The guarantee has fallen already, and going on needs a new noise.
+    sample = experiment.sample()
     later = np.array(ledger.slot)[sample.ids - 1] >= used
-    unasked = ledger.earlier_sample(problem).take(slice(earlier, None))
+    unasked = experiment.earlier_sample().take(slice(earlier, None))
     parts = [sample.take(later), sample]
     for part in parts if problem.blocks else [each.joined(unasked) for each in parts]:
         if len(part.ids) and _refutes(problem, part, answer, ledger.closed):
-            return "the results now refute it"
+            # If the noise has failed, the guarantee has gone already, and going on needs a new one.
+            noise_failed = diagnose(problem, sample, answer, means=False).noise
+            return None if noise_failed else "the results now refute it"
     return None
 
 

@@ -1,0 +1,132 @@
+"""What the user of an experiment should be told, besides the findings of the checks."""
+
+import numpy as np
+
+from argbest.core.sample import Estimates
+from argbest.core.scores import partial_note
+from argbest.engine.seeds import is_short
+from argbest.engine.verdict import short_budget
+from argbest.errors import listed
+from argbest.experiment.experiment import LAPSED, Experiment
+from argbest.experiment.ledger import DROPPED, FAILED, TOLD
+from argbest.results import counted
+
+LOOKS_CUMULATIVE = (
+    "These look like running totals: every arm's counts rise from period to period, as if each "
+    "total held the one before. Added up, they would count the same trials many times."
+)
+SAY_WHICH = (
+    "Give the totals again with `cumulative=True` if they are running ones, or with "
+    "`cumulative=False` if each is its period's own."
+)
+
+
+def before_verdict(experiment: Experiment) -> list[str]:
+    """Say why an experiment without a verdict cannot end with its guarantee, if it cannot."""
+    found = [f"{LAPSED} {lapse}" for lapse in experiment.lapses()]
+    return [*found, shortage] if (shortage := budget_shortage(experiment)) else found
+
+
+def budget_shortage(experiment: Experiment) -> str | None:
+    """Say so if the learner must try every arm, and too few trials can count for that."""
+    ledger, problem = experiment.ledger, experiment.problem
+    if ledger.budget is None:
+        return None
+    guides = ledger.queue[: experiment.evidence.slots.start]
+    usable = ledger.budget + ledger.imported - sum(ledger.status[at] != DROPPED for at in guides)
+    lacks = is_short(problem, experiment.policy().prepared, usable)
+    return short_budget(problem, usable) if lacks else None
+
+
+def failures_pay(experiment: Experiment) -> str | None:
+    """Say if failed trials outscore real ones, so that the verdict answers the wrong question."""
+    ledger, problem, worst = experiment.ledger, experiment.problem, experiment.worst
+    if worst is None or FAILED not in ledger.status or TOLD not in ledger.status:
+        return None
+    rewards = np.array(ledger.reward)[np.array(ledger.status) == TOLD]
+    if (worst - np.median(rewards)) * (-1 if problem.minimize else 1) <= 0:
+        return None
+    return (
+        f"A failed trial scores {worst:g}, which is better than most real rewards here, so an arm "
+        f"gains by failing. Start again with a `worst=` that is "
+        f"{'high' if problem.minimize else 'low'} enough."
+    )
+
+
+def about_results(experiment: Experiment, best: int | None, found: Estimates) -> list[str]:
+    """Say which results do not count as one might expect."""
+    ledger, problem, known = experiment.ledger, experiment.problem, experiment.known_scores()
+    notes = _cut_short(experiment) + ([] if best is None else _at_worst(experiment, best))
+    entry = ledger.learner
+    if entry["guarantee"] == "calibrated" and "cell_noise" not in entry["settings"]:
+        from argbest.learners.history.caveats import old_stop
+
+        notes += old_stop(problem)
+    if ledger.verdict is None:
+        notes += _held_back(experiment) + before_verdict(experiment)
+        if ledger.earlier_arm and not experiment.policy().takes_guidance:
+            notes.append(
+                "The earlier measurements are kept but not used: they cannot guide paired trials, "
+                "or a learner whose guarantee needs its own choices."
+            )
+    notes += _failures(experiment)
+    return [*notes, *partial_note(known.take(found.trials[known.arms] < len(known.block_names)))]
+
+
+def _held_back(experiment: Experiment) -> list[str]:
+    ledger = experiment.ledger
+    if not (waiting := experiment.evidence.held_back()):
+        return []
+    first = ledger.queue[ledger.prefix] + 1
+    mend = (
+        "Tell its reward, or that it failed or was abandoned."
+        if first in ledger.workers
+        else "It was abandoned, and the next `study.ask()` issues it again."
+    )
+    return [
+        f"Trial {first} has no result, which holds back {counted(waiting, 'later result')}: "
+        f"results count in the order asked. {mend}"
+    ]
+
+
+def _failures(experiment: Experiment) -> list[str]:
+    problem, failed = experiment.problem, experiment.ledger.status.count(FAILED)
+    assumed = problem.noise.bounds is None or not problem.assumption.is_empty
+    if not (
+        failed and assumed and problem.question.rests_on_noise and experiment.evidence.needs_worst
+    ):
+        return []
+    return [
+        f"{counted(failed, 'failed trial')} scored {experiment.worst:g}. The guarantee needs what "
+        "was assumed of the means and the noise to hold with such scores included."
+    ]
+
+
+def _cut_short(experiment: Experiment) -> list[str]:
+    """Say whose times are only lower bounds."""
+    ledger = experiment.ledger
+    if not ledger.stopped:
+        return []
+    arms, counts = np.unique([ledger.arm[trial] for trial in ledger.stopped], return_counts=True)
+    which = [
+        f"{counted(count, 'trial')} of {experiment.arms[arm]}"
+        for arm, count in zip(arms.tolist(), counts.tolist(), strict=True)
+    ]
+    return [
+        f"Stopped on having clearly lost: {listed(which)}. The guarantee allows for that, but "
+        "their medians may be larger than shown."
+    ]
+
+
+def _at_worst(experiment: Experiment, best: int) -> list[str]:
+    """Query a verdict for an arm whose rewards never leave the worse bound."""
+    ledger, noise, worst = experiment.ledger, experiment.problem.noise, experiment.worst
+    if ledger.verdict is None or noise.bounds is None or noise.is_binary:
+        return []
+    own = (np.array(ledger.status) == TOLD) & (np.array(ledger.arm) == best)
+    if set(np.array(ledger.reward)[own]) != {worst}:
+        return []
+    return [
+        f"Every trial of {experiment.arms[best]} scored the worst value, {worst:g}. If results "
+        "were cut off there, the verdict says nothing of them: state wider bounds."
+    ]

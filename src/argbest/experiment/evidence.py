@@ -1,0 +1,157 @@
+"""Which of a ledger's results count. That depends on the kind of learner."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from argbest.core.arms import Floats, Ints
+from argbest.core.noise.base import FALSE_ALARM
+from argbest.core.problem import Problem
+from argbest.core.question import State
+from argbest.errors import InputError
+from argbest.experiment.ledger import FAILED, TOLD, Ledger
+
+
+class Evidence:
+    """Trials count in the order asked, from the last restart up to the first missing result."""
+
+    counts_earlier: ClassVar[bool] = False
+    """Whether earlier measurements count as they are, with no place in the order."""
+    needs_worst: ClassVar[bool] = True
+    """Whether a failed trial must be given a score."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+
+    @property
+    def slots(self) -> range:
+        """The slots that count so far."""
+        return range(self.ledger.start, self.ledger.prefix)
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether any slot that will count lacks its result."""
+        return self.ledger.prefix < len(self.ledger.queue)
+
+    @property
+    def state(self) -> State:
+        """running, certified, misfit or exhausted. The checks may turn certified into stopped."""
+        ledger = self.ledger
+        if ledger.verdict is not None:
+            return ledger.verdict["state"]
+        spent = ledger.is_broke or ledger.room == 0
+        return "exhausted" if spent and not self.is_waiting else "running"
+
+    @property
+    def lasting_learner(self) -> str | None:
+        """The learner's name, if it goes on with every result whatever is changed."""
+        return None
+
+    def trials(self) -> Ints:
+        """Return the indices of the trials that count."""
+        trials = np.array(self.ledger.queue[self.slots.start : self.slots.stop], dtype=np.int64)
+        return trials[np.flatnonzero(~np.isnan(np.array(self.ledger.reward)[trials]))]
+
+    def results(self) -> tuple[Ints, Floats]:
+        """Return the arms and rewards that count, in the order asked."""
+        ledger, trials = self.ledger, self.trials()
+        return np.array(ledger.arm, dtype=np.int64)[trials], np.array(ledger.reward)[trials]
+
+    def turns(self) -> Ints:
+        """Return the turn of each trial that counts, which for paired trials tells its block."""
+        slots = np.array(self.ledger.slot, dtype=np.int64)[self.trials()]
+        return np.array(self.ledger.turn, dtype=np.int64)[slots]
+
+    def totals(self, most: int | None = None) -> list[list[Any]]:
+        """Return the totals that count, among the first so many that were told."""
+        return []
+
+    def guides(self) -> list[int]:
+        """Return the indices of the trials whose results only guide, since a restart."""
+        before = self.ledger.queue[: self.slots.start]
+        return [trial for trial in before if self.ledger.status[trial] in (TOLD, FAILED)]
+
+    def held_back(self) -> int:
+        """Count the results that wait behind a missing one."""
+        later = self.ledger.queue[self.slots.stop :]
+        return sum(self.ledger.status[trial] in (TOLD, FAILED) for trial in later)
+
+    def progress(self, problem: Problem, arms: int) -> list[int]:
+        """Count the turns of the first so many arms as the learner does: from the last restart."""
+        before = self.ledger.first_turns
+        first_block = max(before, default=0) if problem.blocks else 0
+        before = [*before, *[first_block] * (arms - len(before))]
+        return [self.ledger.turns_of(arm) - before[arm] for arm in range(arms)]
+
+    def require_room(self, arms: Sequence[int]) -> None:
+        """Refuse further measurements of these arms, if the learner could not hold them."""
+
+
+class ModelEvidence(Evidence):
+    """A model counts every result as it comes, and takes a failure as the worst so far."""
+
+    counts_earlier = True
+    needs_worst = False
+
+    @property
+    def slots(self) -> range:
+        return range(len(self.ledger.queue))
+
+    @property
+    def is_waiting(self) -> bool:
+        return super().is_waiting or bool(self.ledger.workers)
+
+    @property
+    def lasting_learner(self) -> str:
+        return str(self.ledger.learner["name"])
+
+    def results(self) -> tuple[Ints, Floats]:
+        arms, rewards = super().results()
+        earlier = np.array(self.ledger.earlier_arm, dtype=np.int64)
+        return np.append(arms, earlier), np.append(rewards, self.ledger.earlier_reward)
+
+    def require_room(self, arms: Sequence[int]) -> None:
+        from argbest.learners.factors.surrogate import MAX_RESULTS
+
+        if (count := len({*arms, *self.ledger.arm, *self.ledger.earlier_arm})) > MAX_RESULTS:
+            raise InputError(
+                f"That makes results on {count:,} arms, and the model holds {MAX_RESULTS:,}. Give "
+                "the rest as a past campaign, with `scenario=`."
+            )
+
+
+class TotalsEvidence(Evidence):
+    """Periods' totals count, after the single trials that came before them."""
+
+    def totals(self, most: int | None = None) -> list[list[Any]]:
+        told = [*self.ledger.totals.values()][:most]
+        return [total for total in told if total[1] >= self.ledger.first_period]
+
+    def held_back(self) -> int:
+        return 0
+
+    def progress(self, problem: Problem, arms: int) -> list[int]:
+        return [len(self.ledger.periods)] * arms
+
+
+def evidence_of(ledger: Ledger) -> Evidence:
+    """Return the kind of evidence that the ledger's learner takes."""
+    if ledger.learner_name == "surrogate":
+        return ModelEvidence(ledger)
+    return TotalsEvidence(ledger) if ledger.learner["settings"].get("totals") else Evidence(ledger)
+
+
+def too_wide(problem: Problem, totals: Iterable[Any]) -> list[str]:
+    """Say if the totals' sds contradict a stated one."""
+    from scipy.special import chdtrc
+
+    given = [(trials - 1, sd) for *_, trials, _, sd in totals if sd is not None and trials > 1]
+    if not (problem.noise.is_normal and problem.noise.spread and given):
+        return []
+    freedom, squares = sum(n for n, _ in given), sum(n * sd**2 for n, sd in given)
+    stated, found = problem.noise.spread or 1.0, math.sqrt(squares / freedom)
+    if found < 1.05 * stated or chdtrc(freedom, squares / stated**2) > FALSE_ALARM:
+        return []
+    return [f"The totals have an sd of {found:.3g}, and {stated:g} was stated."]
