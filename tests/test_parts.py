@@ -70,7 +70,7 @@ def test_every_assumption_keeps_the_contract(spelling):
     part, rng = problem.assumption, np.random.default_rng(0)
     assert str(assumption.to_assumption(str(part))) == str(part) == spelling
     assert part.premise(problem) in Promise.wording(problem, "proven")
-    assert bool(part.premise(problem)) != part.is_empty
+    assert bool(part.premise(problem)) != (part.kind == "nothing")
     registry.require_fit(part.learner(problem), problem)
     assert part.distances(problem, LINES, np.full(2, 1e-9)) == pytest.approx([0, 0], abs=1e-9)
     floor = part.floor(problem, np.arange(2))
@@ -80,7 +80,7 @@ def test_every_assumption_keeps_the_contract(spelling):
     means = part.plausible_means(problem, found, np.full(3, 0.02), rng)
     assert means == pytest.approx(LINES[0], abs=0.15)
     wild = estimate(problem, ARMS, np.where(ARMS == 1, -9.0, 9.0))
-    assert bool(part.contradiction(problem, wild)) != (part.is_empty or part.is_modelled)
+    assert bool(part.contradiction(problem, wild)) != (part.kind in ("nothing", "factors"))
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_every_assumption_keeps_the_contract(spelling):
     ],
 )
 def test_every_space_keeps_the_contract(space, listed, truths):
-    assert (space.is_listed, space.has_truths) == (listed, truths)
+    assert space.is_listed == listed
     assert (space.mean_range() is not None) == truths
     assert isinstance(ab.Problem(space, eps=1, noise="none").assumption, ab.Assumption)
     if listed:

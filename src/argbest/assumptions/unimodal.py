@@ -1,6 +1,7 @@
 """Means with a single peak along one feature."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 
 import numpy as np
 
@@ -18,8 +19,8 @@ class Unimodal(Shape):
     def premise(self, problem: Problem) -> str:
         return f"the true means have a single {'dip' if problem.minimize else 'peak'}"
 
-    def one_arm_may_win(self) -> bool:
-        return True
+    def gamma_upper_bound(self, problem: Problem, uniform: Fraction) -> Fraction:
+        return uniform
 
     def floor(self, problem: Problem, rows: Ints) -> float | None:
         return None if _places(problem) is None else super().floor(problem, rows)

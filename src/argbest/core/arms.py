@@ -34,7 +34,6 @@ class Arms(Space):
     """
 
     is_listed = True
-    has_truths = False
 
     def __init__(
         self,

@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 from abc import ABC, abstractmethod
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -98,14 +99,9 @@ class Assumption(ABC, Generic[_Problem]):
         """Whether a table's rows are knowledge, and not just truths to simulate."""
         return self.rows_are_truths or self.rows_are_past
 
-    @property
-    def is_empty(self) -> bool:
-        """Whether it allows any means at all."""
-        return self.kind == "nothing"
-
-    def one_arm_may_win(self) -> bool:
-        """Tell whether it is known to allow any one arm to be the only good one."""
-        return self.is_empty
+    def gamma_upper_bound(self, problem: _Problem, uniform: Fraction) -> Fraction:
+        """Bound gamma by that of a uniform draw if any one arm may be the only good one."""
+        return Fraction(1) if self.premise(problem) else uniform
 
     def tied_means(self, problem: _Problem, tie: Floats) -> Floats:
         """Return the allowed means nearest to these equal ones, which are the hardest case."""

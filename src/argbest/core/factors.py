@@ -107,10 +107,6 @@ class Factors(Arms):
         space._list(points, titles)
         return space
 
-    @property
-    def has_truths(self) -> bool:  # type: ignore[override]
-        return self.truths is not None
-
     @functools.cached_property
     def open(self) -> Bools:
         """Marks the arms that may still be tried: all, until a level is dropped."""

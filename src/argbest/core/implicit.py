@@ -25,7 +25,6 @@ class ImplicitClass(Space):
     """A class known through a sampler of arms, and how often that sampler hits a good arm."""
 
     is_listed = False
-    has_truths = True
     name: str = "an implicit class"
     coverage_is_gamma: bool = False
     """True if no sampler covers better, so that `coverage` is gamma and not just below it."""

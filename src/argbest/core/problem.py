@@ -157,7 +157,7 @@ class Problem(Setting):
         """
         names = (*PROBLEM, "source", "blocks", "median", "over", "known")
         given: dict[str, Any] = {name: getattr(self, name) for name in names}
-        given["assume"] = "nothing" if self.assumption.is_empty else self._stated  # Table or not.
+        given["assume"] = self._stated if self.means_premise else "nothing"  # Table or not.
         eps = f"{100 * self.relative_eps}%" if self.relative_eps else self.exact_eps
         given.update(eps=eps, delta=self.exact_delta, cost=self.costs)
         given |= {key: value for key, value in self.question.stored().items() if key in OPTIONS}
@@ -178,7 +178,7 @@ class Problem(Setting):
     def is_approximate(self) -> bool:
         """Whether a guarantee would rest on the central limit theorem, for want of a noise."""
         unknown = any(outcome.noise.is_approximate for outcome in self.outcomes)
-        return unknown and self.question.rests_on_noise
+        return unknown and not self.median
 
     def _blind(self) -> "Problem":
         """Return the problem as a learner may see it: without a space's hidden truth."""

@@ -43,8 +43,6 @@ class Question(ABC):
     form: ClassVar[str]
     statistic: ClassVar[str] = "average"
     """What an arm's estimate is called."""
-    rests_on_noise: ClassVar[bool] = True
-    """Whether a guarantee needs the stated noise, so that it falls with it."""
     selects_one: ClassVar[bool] = False
     """Whether the answer is one arm, and is right just when that arm is `good`."""
 

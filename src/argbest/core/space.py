@@ -29,11 +29,6 @@ class Space(ABC):
     def is_listed(self) -> bool:
         """Whether it has a list of `arms`, which sheets and studies need."""
 
-    @property
-    @abstractmethod
-    def has_truths(self) -> bool:
-        """Whether it knows true means to simulate."""
-
     @abstractmethod
     def names(self) -> tuple[Any, ...]:
         """Return the arms' names, or refuse if they cannot be listed."""

@@ -57,7 +57,6 @@ class Table(Arms):
         (3, 2)
     """
 
-    has_truths = True
     line_title: str | None = None
     """The header of the column that named a wide file's lines."""
     unused_columns: Mapping[str, Any]

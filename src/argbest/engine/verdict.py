@@ -136,7 +136,7 @@ def ran_out(problem: Problem, sample: Sample, answer: Answer) -> tuple[int, str]
     first, second = np.argsort(averages if problem.minimize else -averages, kind="stable")[:2]
     names = [problem.arms[full[place]] for place in (first, second)]
     among = f"of the {len(full):,} arms that met them all, " * (len(full) < len(counts))
-    unassuming = "" if problem.assumption.is_empty else ", assume='nothing', tolerance=0"
+    unassuming = ", assume='nothing', tolerance=0" if problem.means_premise else ""
     go_on = (
         " If only these blocks matter, use `study.amend(over='blocks')`, "
         f"or `find(problem.replace(over='blocks'{unassuming}), ..., resume=...)`."
@@ -166,13 +166,13 @@ def _refutation(problem: Problem, answer: Answer, sample: Sample, known: Cells) 
 
 def _sd_is_unchecked(problem: Problem, sample: Sample) -> bool:
     stated = problem.noise.is_normal and problem.noise.spread and sample.blocks is None
-    stated = stated and problem.question.rests_on_noise
+    stated = stated and not problem.median
     return bool(stated and len(sample.ids)) and sample.by_arm().freedom() < REPEATS_TO_CHECK
 
 
 def _unseen_outliers(problem: Problem, answer: Answer, counts: Ints) -> str:
     """Give the rate p of an outlier that n trials miss with chance delta: (1 - p)^n = delta."""
-    if not (problem.noise.is_normal and problem.question.rests_on_noise and answer.arms):
+    if not (problem.noise.is_normal and not problem.median and answer.arms):
         return ""
     trials = int(counts[list(answer.arms)].min())
     one_in = math.floor(-1 / math.expm1(math.log(problem.delta) / trials)) if trials else 1

@@ -33,11 +33,11 @@ def diagnose(
     problem: Problem, sample: Sample, answer: tuple[int, ...], *, means: bool
 ) -> Diagnosis:
     """Check the results against the noise, and if `means` is true, against the assumption."""
-    if not len(sample.ids) or not problem.question.rests_on_noise:
+    if not len(sample.ids) or problem.median:
         return Diagnosis()
     fault = _against_noise(problem, sample)
     noise = f"{fault} {NEW_NOISE}" if fault else _too_few_timings(problem, sample, answer)
-    if not means or problem.assumption.is_empty or not problem.is_listed:
+    if not means or not problem.means_premise or not problem.is_listed:
         return Diagnosis(noise)
     found = estimate(problem, sample.arms, sample.rewards, FALSE_ALARM)
     misfit = None if noise else problem.assumption.contradiction(problem, found)
@@ -52,7 +52,7 @@ def require_fitting_noise(problem: Problem, sample: Sample) -> None:
                 outcome.noise.check(reward)
             except InputError as error:
                 raise InputError(f"{own.trial(trial)} does not fit that noise. {error}") from None
-    checked = len(sample.ids) and problem.question.rests_on_noise
+    checked = len(sample.ids) and not problem.median
     if checked and (fault := _against_noise(problem, sample)):
         raise InputError(f"The results so far contradict that noise. {fault}")
 

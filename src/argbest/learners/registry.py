@@ -106,7 +106,7 @@ def pairing_fault(name: str, problem: Problem) -> str | None:
 
 def _unstructured(prepared: Prepared, name: str, problem: Problem, found: Recipe) -> Prepared:
     notes = prepared.notes
-    if problem.assume and not problem.assumption.is_empty and prepared.guarantee != "none":
+    if problem.assume and problem.means_premise and prepared.guarantee != "none":
         notes = (*notes, f"The learner {name} makes no use of `assume={problem.assume!r}`.")
     return dataclasses.replace(
         prepared, notes=notes, uses_assumption=False, tries_every_arm=found.any_sampling

@@ -113,10 +113,10 @@ def maximin_volume(problem: Problem) -> Volume:
     if bounds is not None and problem.eps >= bounds[1] - bounds[0]:
         return Volume("gamma", 1, 1, {}, {}, "eps spans the rewards' range, so every arm is good.")
     share = Fraction(1, len(problem.arms))
-    if problem.assumption.one_arm_may_win():
+    reason = "A uniform draw hits the best arm this often."
+    if (upper := problem.assumption.gamma_upper_bound(problem, share)) == share:
         reason = "Any one arm may be the only good one, so no draw beats a uniform one."
-        return Volume("gamma", share, share, {}, {}, reason)
-    return Volume("gamma", share, 1, {}, {}, "A uniform draw hits the best arm this often.")
+    return Volume("gamma", share, upper, {}, {}, reason)
 
 
 def can_list_answers(problem: Problem) -> bool:

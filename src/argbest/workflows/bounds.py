@@ -47,7 +47,7 @@ def _lower_bound(problem: Problem, rows: Ints) -> float | None:
         return None
     if question.selects_one:
         return problem.assumption.floor(problem, rows)
-    if not problem.assumption.is_empty:
+    if problem.means_premise:
         return None
     floors = [question_lower_bound(problem, question, row) for row in rows[:_MOST_ROWS]]
     return sum(floor or 0.0 for floor in floors) / len(rows) or None

@@ -80,7 +80,7 @@ def _affordable_runs(prepared: Prepared, problem: Problem, rows: Ints, options: 
     if problem.assumption.rows_are_truths and problem.table.means.size > _SIMULATION_WORK / 200:
         return len(rows)  # Even the fewest runs are dear, and a pilot would only add to them.
     pilot = run_learner(prepared, problem, min(len(rows), 4), progress=False, rows=rows, **options)
-    size = 0 if problem.assumption.is_empty else 10 * len(problem.arms)
+    size = 10 * len(problem.arms) if problem.means_premise else 0
     size = problem.table.means.size if problem.assumption.rows_are_truths else size
     size = 2000 + 10 * len(problem.arms) if problem.over else size
     work = (1 + pilot.mean_pulls) * (size + 200)

@@ -145,7 +145,7 @@ def _case(problem: Problem) -> WorstCase:
     elif problem.has_table or not problem.is_listed:
         return WorstCase(problem, [])
     case = worst_case(problem)
-    if problem.assumption.is_empty or case.problem is None or not problem.assumption.is_shape:
+    if case.problem is None or not problem.assumption.is_shape:
         return case
     return dataclasses.replace(case, problem=tied_under_shape(problem), bounds=[])
 

@@ -135,7 +135,7 @@ class Conditions(NamedTuple):
         runs, seed = to_count(runs, "The number of runs", most=MAX_RUNS), to_seed(seed)
         if horizon is not None and max_pulls is not None:
             raise InputError("A horizon fixes the number of pulls. Drop it or the cap on pulls.")
-        if not problem.source.has_truths:
+        if not problem.has_table and (problem.is_listed or problem.factors):
             mend = "Give a table; one row is enough."
             if problem.factors is not None:
                 mend = "Give a file with every arm's `value=`, and no `scenario=`."

@@ -40,7 +40,7 @@ class BestOverBlocks(BestArm):
             )
         if problem.noise.bounds is None:
             raise InputError(NEEDS_BOUNDS, "noise")
-        if not problem.assumption.is_empty:
+        if problem.means_premise:
             raise InputError(
                 f"`over='blocks'` assumes nothing of the scores. Drop `assume={problem.assume!r}`.",
                 "assume",

@@ -24,7 +24,6 @@ class BestMedian(RelativeBest):
     """
 
     statistic = "median"
-    rests_on_noise = False
 
     @property
     def flag(self) -> str:

@@ -48,7 +48,7 @@ class RelativeBest(BestArm):
     def check(self, problem: Setting) -> None:
         if not problem.is_listed:
             raise InputError(f"{self.flag} needs a table or a list of arms.")
-        if not problem.assumption.is_empty:
+        if problem.means_premise:
             raise InputError(
                 f"{self.flag} cannot be combined with `assume='{problem.assumption}'`, whose "
                 "learners seek the best mean within a fixed eps. Use `assume='nothing'`.",

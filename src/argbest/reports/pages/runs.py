@@ -17,7 +17,7 @@ def plan_page(plan: Plan, problem: Problem) -> Page:
     """Say what the search will cost, and what another eps would."""
     conclusion, rest = plan.conclusion(), ""
     if (run := plan.simulation) is not None:
-        case = "" if problem.source.has_truths else " in a hardest case"
+        case = " in a hardest case" if problem.is_listed and not problem.has_table else ""
         conclusion, rest = f"The search for {goal(problem)} takes {trials(run)}{case}.", conclusion
     worth = Grid(
         "Arms worth trying: in every scenario, one of these is good",
