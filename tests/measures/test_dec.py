@@ -116,7 +116,7 @@ def test_running_out_of_time_gives_an_interval(center, seconds):
     result = dec(problem, radius=0.3, center=center, time_limit=seconds)
     assert 0 <= result.lower < result.upper < 1
     assert result.to_dict()["value"] is None
-    assert "time-limit" in str(result)
+    assert "`time_limit=`" in str(result)
     assert result.check(problem)
 
 

@@ -304,15 +304,16 @@ def test_running_totals_are_queried_and_can_be_entered_as_such(visit, server):
     ab.Study.create(server.folder / "Daily.db", problem).close()
     page = visit("studies/Daily")
     page.get_by_text("Have totals").click()
-    for day in (1, 2):
+    for day, kind, then in [
+        (1, "Ask me if in doubt", "2,000"),
+        (2, "Ask me if in doubt", "again with “Running totals”"),
+        (2, "Running totals", "4,000"),
+    ]:
         page.get_by_label("Period", exact=True).fill(f"day {day}")
+        page.get_by_label("The figures are").select_option(kind)
         for arm in ("old", "new"):
             page.get_by_label(f"Trials of {arm}").fill(str(1000 * day))
             page.get_by_label(f"Successes of {arm}").fill(str(50 * day))
         page.click("#save-totals")
-        if day == 2:
-            expect(page.locator("main")).to_contain_text("again with “Running totals”")
-            page.get_by_label("The figures are").select_option("Running totals")
-            page.click("#save-totals")
-        expect(page.locator("#notice")).to_contain_text(f"Saved the totals of day {day}")
-    expect(page.locator(".figures")).to_contain_text("4,000")
+        expect(page.locator(".claim")).to_contain_text(then)
+    check(page, "running-totals")

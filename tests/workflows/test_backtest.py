@@ -94,7 +94,7 @@ def test_the_smallest_table_is_left_out_one_row_at_a_time():
 def test_too_few_scenarios_are_refused_with_the_count_needed(tmp_path):
     message = refusal("backtest", write(tmp_path, rows(8)), *LONG, *OPTIONS)
     assert "at least 9 past scenarios" in message
-    assert "`assume='nothing'`" in message
+    assert "--assume nothing" in message
 
 
 def test_rows_as_the_truth_is_shown_to_fail():

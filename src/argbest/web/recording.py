@@ -77,9 +77,9 @@ def _faults(problem: ab.Problem, result: Result, say: Any) -> Iterator[dict[str,
 def _refusal(handle: Handle, result: Result, error: ab.InputError) -> Refusal:
     message = (conflict := _conflict(handle, error)) or handle.say(str(error))
     cell = {"id": result.id, "column": "reward", "message": message}
-    return Refusal(
-        f"Nothing was saved. {message}", "conflict" if conflict else "input", cells=[cell]
-    )
+    if conflict:
+        return Refusal(f"Nothing was saved. {message}", "conflict", cells=[cell])
+    return Refusal(f"Nothing was saved. {message}", option=error.option, cells=[cell])
 
 
 def _conflict(handle: Handle, error: ab.InputError) -> str | None:

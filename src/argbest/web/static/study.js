@@ -58,7 +58,7 @@ const actions = {
     try {
       await post("tell", { results: rows.map(resultOf), worst, seen: seen() });
     } catch (error) {
-      if (error.message.includes("should score")) $("#worst-field").hidden = false;
+      if (error.option === "worst") $("#worst-field").hidden = false;
       throw error;
     }
     forget(rows.flatMap((row) => all("[data-column]", row)));
