@@ -116,13 +116,13 @@ def rule(
 
 def needs_confirming(problem: Problem, guarantee: str) -> bool:
     """Tell whether this guarantee rests on exact trials, which one repeat can refute."""
-    exact = problem.noise.is_exact and problem.question.rests_on_noise
+    exact = problem.noise.is_exact and not problem.median
     return exact and not problem.blocks and guarantee != "none"
 
 
 def repeats_in_find(problem: Problem) -> bool:
     """Tell whether `find` repeats too. On a known class it keeps to the theory's query counts."""
-    return problem.assumption.is_modelled or (problem.assumption.is_empty and problem.is_listed)
+    return problem.assumption.is_modelled or (not problem.means_premise and problem.is_listed)
 
 
 def ran_out(problem: Problem, sample: Sample, answer: Answer) -> tuple[int, str] | None:

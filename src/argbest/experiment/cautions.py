@@ -91,10 +91,8 @@ def _held_back(experiment: Experiment) -> list[str]:
 
 def _failures(experiment: Experiment) -> list[str]:
     problem, failed = experiment.problem, experiment.ledger.status.count(FAILED)
-    assumed = problem.noise.bounds is None or not problem.assumption.is_empty
-    if not (
-        failed and assumed and problem.question.rests_on_noise and experiment.evidence.needs_worst
-    ):
+    assumed = problem.noise.bounds is None or problem.means_premise
+    if not (failed and assumed and not problem.median and experiment.evidence.needs_worst):
         return []
     return [
         f"{counted(failed, 'failed trial')} scored {experiment.worst:g}. The guarantee needs what "

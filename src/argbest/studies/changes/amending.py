@@ -96,7 +96,7 @@ def _require_open_to_change(journal: Journal) -> None:
             "With `median=True`, `over=`, `top_share=` or an eps in percent, a study's arms and "
             "eps cannot change. Start a new study, and give it these results as earlier ones."
         )
-    if not (journal.evidence.lasting_learner or problem.assumption.is_empty):
+    if problem.means_premise and not journal.evidence.lasting_learner:
         raise InputError(
             f"Under `assume={problem.kind!r}`, the guarantee is for the arms and eps that the "
             "study began with. Add `assume='nothing'`, which keeps every result."
@@ -188,7 +188,7 @@ def give_up_assumption(journal: Journal, assume: str) -> None:
             "An assumption chosen after seeing results earns no guarantee, so a study can only "
             "change to `assume='nothing'`."
         )
-    if not journal.problem.assumption.is_empty:
+    if journal.problem.means_premise:
         journal.record("amend", assume="nothing", tolerance=0)
         changes = journal.ledger.learner["settings"].get("changes")
         journal.record("learner", **successor(journal, changes))
