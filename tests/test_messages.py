@@ -14,9 +14,7 @@ from argbest.cli import app, main
 from argbest.messages import ADVICE, as_flag, first_option, for_commands
 from argbest.web.words import Wording
 
-SPELLS_FLAGS = re.compile(
-    r"cli/|messages|schema|web/(server|words)|studies/.*(launch|runner|scoring|command|rewards)"
-)
+SPELLS_FLAGS = re.compile(r"cli/|messages|schema|web/(server|words)|studies/running/")
 """The commands, the code of `run` and `serve`, and the code that does the respelling."""
 
 
@@ -147,3 +145,11 @@ def test_every_plain_phrase_that_a_page_rewords_is_in_some_message():
 )
 def test_a_page_leaves_out_what_it_cannot_do_also_in_verdicts_stored_with_flags(message, page):
     assert Wording()(message) == page
+
+
+def test_a_measures_text_and_page_give_the_commands_advice(tmp_path, capsys):
+    page = tmp_path / "gamma.html"
+    with pytest.raises(SystemExit):
+        main(["measure", "gamma", "gallery:needle,k=20", "--eps", "0.1", "--html", str(page)])
+    assert "8 more (see --json)" in capsys.readouterr().out
+    assert "8 more (see --json)" in page.read_text("utf-8")

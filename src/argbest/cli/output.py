@@ -1,6 +1,7 @@
 """Where results go: JSON alone on standard output, warnings on standard error, a page to a file."""
 
 import contextlib
+import html
 import json
 import os
 import re
@@ -45,7 +46,7 @@ class Output:
         if self.html is not None:
             from argbest.reports.html import to_html
 
-            page = to_html(result, problem=problem)
+            page = for_commands(to_html(result, problem=problem), map(html.escape, map(str, names)))
             _require_room_for_page(self.html)  # Again: the command may have made a study there.
             write_file(self.html, page)
             print(printable(f"Wrote {self.html}."), file=sys.stderr)

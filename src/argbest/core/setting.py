@@ -39,7 +39,7 @@ class Setting(ABC):
         return self.assumption.kind
 
     @property
-    def means_premise(self) -> str:
+    def means_premise(self: Self) -> str:
         """What is assumed of the means, in words. It is empty if nothing is."""
         return self.assumption.premise(self)
 
