@@ -133,7 +133,12 @@ class Question(ABC):
         return {outcome.name: outcome.check(found[outcome.name]) for outcome in self.measures}
 
     def exact(self, problem: Setting, means: Floats) -> tuple[int, ...]:
-        """Return the answer if these were the means, as the user sees them. NaN is untried."""
+        """Return the answer if these were the means, as the user sees them. NaN is untried.
+
+        Args:
+            problem: The problem that asks this.
+            means: By arm.
+        """
         values = np.where(np.isnan(means), -np.inf, upward(problem, means))
         size = 0.0 if self.control is None else np.nan_to_num(means[self.control])
         return tuple(int(arm) for arm in self.propose(values, margin(problem, size)))
@@ -144,7 +149,11 @@ class Question(ABC):
         return self.exact(problem, means) if found.trials.any() else ()
 
     def good(self, problem: Setting) -> Bools:
-        """Mark, in each row of the table, the arms that a right answer may hold."""
+        """Mark, in each row of the table, the arms that a right answer may hold.
+
+        Args:
+            problem: The problem that asks this.
+        """
         return self.rights(problem, problem.table.means).may
 
     def rights(self, problem: Setting, means: Floats, rivals: Bools | None = None) -> Any:
@@ -164,7 +173,11 @@ class Question(ABC):
         return np.full(len(problem.arms), level)
 
     def bounded(self, answer: tuple[int, ...]) -> tuple[int, ...]:
-        """Return the answer that `shortfall` speaks of, when this one is given."""
+        """Return the answer that `shortfall` speaks of, when this one is given.
+
+        Args:
+            answer: Its arms.
+        """
         return answer
 
     def shortfall(self, problem: Setting, found: Estimates, arms: tuple[int, ...]) -> float:
@@ -192,7 +205,11 @@ class Question(ABC):
         require_among(self, name, ("contest",))
 
     def check(self, problem: Setting) -> None:
-        """Refuse a space, assumption or noise under which it cannot be answered."""
+        """Refuse a space, assumption or noise under which it cannot be answered.
+
+        Args:
+            problem: The problem that asks this.
+        """
         if not problem.is_listed:
             raise InputError(f"Asking {self.flag} needs a table or a list of arms.")
 
