@@ -13,7 +13,7 @@ from study_cases import endless, forked, pair, succeeds
 from study_servers import execute, new_database
 
 from argbest import ArgbestError
-from argbest.studies.storage import outages
+from argbest.studies.storage import failures
 from argbest.studies.storage.failures import Unavailable
 from argbest.studies.storage.location import locate
 from argbest.studies.storage.store import Store
@@ -67,7 +67,7 @@ def test_a_commit_whose_answer_is_lost_costs_no_trial(path, tmp_path, monkeypatc
             raise Unavailable("Gone.")
 
     monkeypatch.setattr(Store, "transaction", unreliable)
-    monkeypatch.setattr(outages, "_FIRST_WAIT_SECONDS", 0.001)
+    monkeypatch.setattr(failures, "_FIRST_WAIT_SECONDS", 0.001)
     assert json.loads(run("run", path, "--json", *logging_trials(tmp_path)).out)["told"] == 5
     assert (tmp_path / "ran").read_text().split() == list("12345")
 
@@ -82,7 +82,7 @@ def test_a_run_that_gives_up_prints_its_finished_trials(path, tmp_path, monkeypa
         return transaction(self, write=write)
 
     monkeypatch.setattr(Store, "transaction", until_a_trial_has_run)
-    monkeypatch.setattr(outages, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(failures, "_PATIENCE_SECONDS", 0)
     assert "argbest tell STUDY 1 0.0" in refusal("run", path, *logging_trials(tmp_path))
 
 

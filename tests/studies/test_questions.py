@@ -1,6 +1,8 @@
 """Totals, amendments, lost plots and `analyze`."""
 
+import contextlib
 import functools
+import sqlite3
 
 import numpy as np
 import pytest
@@ -361,3 +363,22 @@ def test_losing_a_trial_twice_after_the_verdict_changes_nothing(tmp_path):
         events = study.events()
         study.tell(last, "lost")
         assert study.events() == events
+
+
+def test_results_with_no_control_beside_them_are_reported(path):
+    problem = ab.Problem(["old", "new"], control="old", eps=0.1, noise="bernoulli")
+    study = ab.Study.create(path, problem)
+    with study.transaction():
+        trials = study.ask_batch(1, arm="old") + study.ask_batch(4, arm="new")
+    study.tell_batch([(trial, 1) for trial in trials])
+    assert "3 results had no trial of the control" in " ".join(study.status().warnings)
+
+
+def test_an_amended_studys_snapshot_is_no_larger_than_its_results_need(path, monkeypatch):
+    monkeypatch.setattr("argbest.studies.log.journal._LEARNER_TAIL", 0)
+    with ab.Study.create(path, ab.Problem(list(range(40)), eps=0.01, noise="bernoulli")) as study:
+        study.amend(add_arm=40)
+        study.tell_batch([(trial, trial.id % 2) for trial in study.ask_batch(82)])
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        sizes = dict(database.execute("select part, length(content) from argbest_snapshots"))
+    assert sizes["learner"] < 8000

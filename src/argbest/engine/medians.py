@@ -36,7 +36,7 @@ def usual_law(problem: Problem) -> str:
 
 
 def median_law(problem: Problem, law: str) -> tuple[Law, str]:
-    """Return the law so spelled, and its wording. No law breaks a premise here."""
+    """Return the law so spelled, and its wording. No law breaks an assumption here."""
     name, options = split_options(law)
     if name.lower() == "lognormal":
         check_options(_lognormal, options, "The law lognormal")

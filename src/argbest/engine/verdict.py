@@ -153,9 +153,9 @@ def _refutation(problem: Problem, answer: Answer, sample: Sample, known: Cells) 
     if not problem.over or answer.state != "certified" or answer.arm is None:
         return ""
     arms, scores = np.append(sample.arms, known.arms), np.append(sample.rewards, known.values)
-    floors, ceilings = estimate_table(problem, arms, scores, None).upward(problem.minimize)
-    rival = int(floors.argmax())
-    lead = floors[rival] - ceilings[answer.arm]
+    lows, highs = estimate_table(problem, arms, scores, None).upward(problem.minimize)
+    rival = int(lows.argmax())
+    lead = lows[rival] - highs[answer.arm]
     if problem.scale.length(lead - problem.eps) <= _ROUNDING:
         return ""
     return (

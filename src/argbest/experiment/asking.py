@@ -34,9 +34,7 @@ def report(experiment: Experiment, trials: list[Trial], wanted: int | None, stat
     """Explain what an ask came to. `state` is the study's, after the checks."""
     ledger, note = experiment.ledger, ""
     if state != "running":
-        more = " To go on, raise the budget with `study.amend(budget=...)`." * (
-            ledger.verdict is None
-        )
+        more = f" {cautions.RAISE_BUDGET}" if ledger.verdict is None else ""
         note = f"The study is over ({state}); `study.status()` has the result.{more}"
     elif shares := experiment.policy().shares():
         split = listed((f"{arm} {percent(share)}" for arm, share in shares.items() if share), 100)
@@ -52,9 +50,8 @@ def report(experiment: Experiment, trials: list[Trial], wanted: int | None, stat
         spent = ledger.room == 0 or (count and not experiment.affordable(arm))
         cause = "The budget is spent" if spent else "Nothing more is worth asking now"
         note = f"{cause}. Tell the pending trials: {listed(ledger.workers)}."
-    return Asked(
-        trials, state, note, cautions.before_verdict(experiment) if ledger.verdict is None else []
-    )
+    warnings = cautions.before_verdict(experiment) if ledger.verdict is None else []
+    return Asked(trials, state, note, warnings)
 
 
 def ask(experiment: Experiment, count: int | None, *, force: bool, worker: str = "") -> list[Trial]:

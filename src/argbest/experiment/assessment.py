@@ -197,7 +197,7 @@ class Assessment:
             return self.statement
         claim = self.headroom() or self.bound()
         if self.ledger.verdict is None:
-            return f"{claim} To go on, raise the budget with `study.amend(budget=...)`."
+            return f"{claim} {cautions.RAISE_BUDGET}"
         if exact := ran_out(self.problem, self.sample, self.ruling.answer):
             return f"{claim} {exact[1]}"
         if self.problem.blocks:
@@ -250,7 +250,6 @@ class Assessment:
         names, answer = experiment.arms, self.ruling.answer
         outlook = self.outlook() if forecast else None
         arms_out, rows_out = self.ruled_out()
-        scenarios = problem.table.scenarios if problem.has_table else ()
         failed = ledger.status.count(FAILED)
         told = ledger.status.count(TOLD) + failed
         in_totals = sum(total[2] for total in ledger.totals.values())
@@ -273,7 +272,7 @@ class Assessment:
             statement=self.report(),
             learner=ledger.learner["name"],
             arms=self._lines(arms_out),
-            scenarios_ruled_out=[scenarios[row] for row in rows_out],
+            scenarios_ruled_out=[problem.table.scenarios[row] for row in rows_out],
             pending_trials=[experiment.trial(trial) for trial in ledger.workers],
             warnings=self.warnings(),
             guide_only=len(self.evidence.guides()) + in_totals - counting,
@@ -281,9 +280,6 @@ class Assessment:
             known=len(self.known.arms),
             cost=ledger.paid if problem.costs is not None or ledger.paid else None,
             cost_budget=ledger.cost_budget,
-            _scenarios=len(scenarios),
-            _confidence=confidence(problem.delta),
-            _minimize=problem.minimize,
             _problem=problem,
         )
 

@@ -11,6 +11,7 @@ from argbest.experiment.experiment import LAPSED, Experiment
 from argbest.experiment.ledger import DROPPED, FAILED, TOLD
 from argbest.results import counted
 
+RAISE_BUDGET = "To go on, raise the budget with `study.amend(budget=...)`."
 LOOKS_CUMULATIVE = (
     "These look like running totals: every arm's counts rise from period to period, as if each "
     "total held the one before. Added up, they would count the same trials many times."
@@ -69,7 +70,7 @@ def about_results(experiment: Experiment, best: int | None, found: Estimates) ->
                 "The earlier measurements are kept but not used: they cannot guide paired trials, "
                 "or a learner whose guarantee needs its own choices."
             )
-    notes += _failures(experiment)
+    notes += _unmatched(experiment) + _failures(experiment)
     return [*notes, *partial_note(known.take(found.trials[known.arms] < len(known.block_names)))]
 
 
@@ -86,6 +87,17 @@ def _held_back(experiment: Experiment) -> list[str]:
     return [
         f"Trial {first} has no result, which holds back {counted(waiting, 'later result')}: "
         f"results count in the order asked. {mend}"
+    ]
+
+
+def _unmatched(experiment: Experiment) -> list[str]:
+    if experiment.ledger.learner_name != "contest":
+        return []
+    if not (alone := getattr(experiment.policy().judge.learner, "unmatched", 0)):
+        return []
+    return [
+        f"{counted(alone, 'result')} had no trial of the control in the same round, and so count "
+        "in their arms' averages and in no comparison."
     ]
 
 

@@ -28,7 +28,7 @@ _FEWEST_DIFFERENCES = 8
 
 
 class Forecast(NamedTuple):
-    """The median of the runs that were affordable. If that run was cut off, it is only a floor."""
+    """The median of the runs that were affordable. If that run was cut off, it is a lower bound."""
 
     trials: int
     is_floor: bool

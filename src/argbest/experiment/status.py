@@ -11,7 +11,7 @@ from argbest.engine.verdict import headroom, too_near
 from argbest.errors import listed
 from argbest.experiment.experiment import Trial
 from argbest.learners.protocol import Guarantee
-from argbest.results import Result, columns, counted, paragraph
+from argbest.results import Result, columns, confidence, counted, paragraph
 
 _ARMS_SHOWN = 20
 _ENDINGS = {
@@ -106,9 +106,6 @@ class Status(Result):
     scenarios_ruled_out: list[Any]
     pending_trials: list[Trial]
     warnings: list[str]
-    _scenarios: int
-    _confidence: str
-    _minimize: bool
     _problem: Problem = dataclasses.field(compare=False)
     _brief: bool = False
     answer: list[Any] = dataclasses.field(default_factory=list)
@@ -163,7 +160,7 @@ class Status(Result):
             parts += [self._prospects(), self._effects()]
         if self.scenarios_ruled_out:
             out = self.scenarios_ruled_out
-            of = f"{len(out):,} of {counted(self._scenarios, 'scenario')}"
+            of = f"{len(out):,} of {counted(len(self._problem.table.scenarios), 'scenario')}"
             parts.append(paragraph(f"Ruled out, {of}: {listed(out)}."))
         if self.unsettled:
             parts.append(paragraph(too_near(self._problem, self.unsettled)))
@@ -171,6 +168,14 @@ class Status(Result):
         if self.pending_trials:
             parts.append(paragraph(f"Pending: {listed(self.pending_trials, 24)}."))
         return "\n\n".join(parts)
+
+    @property
+    def _confidence(self) -> str:
+        return confidence(self._problem.delta)
+
+    @property
+    def _minimize(self) -> bool:
+        return self._problem.minimize
 
     def _prospects(self) -> str:
         lines = [

@@ -14,7 +14,8 @@ from argbest.experiment.ledger import FAILED, PENDING, STATUSES, TO_REDO, TOLD
 WORDS = ("failed", "abandoned", "lost")
 """What can be told in place of a reward."""
 
-_SAME = 1e-14  # Spreadsheets keep 15 digits.
+SAME = 1e-14
+"""How near two values must be to count as one. Spreadsheets keep 15 digits."""
 
 
 def trial_id(experiment: Experiment, trial: Any) -> int:
@@ -129,8 +130,8 @@ def _tell_again(
         (before, reward),
         *((others.get(k), v) for k, v in fields.get("outcomes", {}).items()),
     ]
-    if alike and (reward is None or all(math.isclose(a, b, rel_tol=_SAME) for a, b in pairs)):
-        if cost is None or math.isclose(cost, experiment.ledger.cost[trial - 1], rel_tol=_SAME):
+    if alike and (reward is None or all(math.isclose(a, b, rel_tol=SAME) for a, b in pairs)):
+        if cost is None or math.isclose(cost, experiment.ledger.cost[trial - 1], rel_tol=SAME):
             return
         reward, correct = None if reward is None else before, True
     if not correct:

@@ -11,8 +11,6 @@ from argbest.learners.protocol import Prepared
 from argbest.studies.log.journal import Journal
 from argbest.studies.log.learner_entry import choose_learner
 
-_SAME = 1e-14  # Spreadsheets keep 15 digits.
-
 
 def make_room(journal: Journal) -> None:
     """Hand a running race over to the learner that uses known scores, or refuse them."""
@@ -54,7 +52,7 @@ def add_known(journal: Journal, cells: Cells, *, correct: bool) -> None:
             _tell_trial(journal, trial, score, correct)
         elif (entry := entries.get(arm * width + block)) is None:
             journal.record("known", arm=arm, reward=score, block=block)
-        elif not math.isclose(ledger.known_score[entry], score, rel_tol=_SAME):
+        elif not math.isclose(ledger.known_score[entry], score, rel_tol=telling.SAME):
             if not correct:
                 raise InputError(
                     f"The score of {cells.name(place)} is already known as "

@@ -18,7 +18,7 @@ from argbest.studies.running.processes import has_died, worker_name
 from argbest.studies.running.rewards import Outcome
 from argbest.studies.running.scoring import Scorer
 from argbest.studies.running.supervisor import Supervisor
-from argbest.studies.storage.outages import outlasting
+from argbest.studies.storage.failures import outlasting
 from argbest.studies.study import Study, journal_of
 
 MAX_JOBS = 1024

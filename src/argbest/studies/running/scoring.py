@@ -10,7 +10,7 @@ from argbest.results import counted, printable
 from argbest.studies.log.journal import Journal
 from argbest.studies.running.command import Command
 from argbest.studies.running.rewards import Outcome
-from argbest.studies.storage.outages import outlasting
+from argbest.studies.storage.failures import outlasting
 
 _log = logging.getLogger("argbest")
 

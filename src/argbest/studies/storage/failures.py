@@ -1,12 +1,16 @@
-"""What can go wrong with a study's database, in plain words."""
+"""What can go wrong with a study's database, in plain words, and waiting out an outage."""
 
 import contextlib
+import logging
 import sqlite3
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 import sqlalchemy as sa
 
 from argbest.errors import ArgbestError, InputError
+from argbest.results import printable
 from argbest.studies.storage.location import Location
 from argbest.studies.storage.schema import FORMAT
 
@@ -23,6 +27,12 @@ _CAUSES: dict[int | str, str] = {
     _LOCK_TIMEOUT: "another program keeps it locked. Resume or close that one.",
     "22P05": "the database's encoding cannot hold its name. Give ?study= a name in ASCII.",
 }
+
+_T = TypeVar("_T")
+_PATIENCE_SECONDS = 600
+_FIRST_WAIT_SECONDS = 0.1
+_LONGEST_WAIT_SECONDS = 5.0
+_log = logging.getLogger("argbest")
 
 
 class StorageError(ArgbestError):
@@ -87,3 +97,18 @@ def damaged(location: Location, cause: object) -> StorageError:
         f"The study {location} is damaged, or was edited by another program ({cause}). "
         "Restore it from a copy."
     )
+
+
+def outlasting(step: Callable[[], _T]) -> _T:
+    """Repeat a step while the database is away. A step that raised may have been committed."""
+    deadline, wait = time.monotonic() + _PATIENCE_SECONDS, _FIRST_WAIT_SECONDS
+    while True:
+        try:
+            return step()
+        except Unavailable as error:
+            if time.monotonic() > deadline:
+                raise
+            if wait == _FIRST_WAIT_SECONDS:
+                _log.warning("%s\nTrying again for up to ten minutes.", printable(error))
+        time.sleep(wait)
+        wait = min(2 * wait, _LONGEST_WAIT_SECONDS)
