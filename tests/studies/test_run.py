@@ -113,11 +113,16 @@ def test_a_broken_command_stops_and_spoils_nothing(path):
         (["--reward-key", "", "--", "echo", "{arm}"], "empty"),
         (["--reward-key", "k", "--wall-time", "--", "echo", "{arm}"], "only one"),
         (["--timeout", "-1", "--", "echo", "{arm}"], "above 0"),
-        (["--noise", "gaussian:1", "--timeout", 1, "--", "echo", "{arm}"], "--worst"),
     ],
 )
 def test_a_bad_command_line_starts_no_study(path, words, message):
     assert message in refusal("run", path, *NEW, *words)
+    assert not path.exists()
+
+
+def test_a_timeout_with_unbounded_noise_needs_the_worst_value(path):
+    problem = "--arms", "a,b", "--noise", "gaussian:1", "--eps", 0.1
+    assert "--worst" in refusal("run", path, *problem, "--timeout", 1, "--", "echo", "{arm}")
     assert not path.exists()
 
 
