@@ -111,3 +111,15 @@ def test_single_results_go_on_counting_beside_totals_and_a_total_can_be_taken_ba
     study.add_totals({"arm": "old", "trials": 0, "period": "1"}, correct=True)
     assert (study.status().arms, study.status().statement) == (before.arms, before.statement)
     assert study.ask() is not None
+
+
+def test_a_verdict_from_an_unbroken_run_of_wins_is_withdrawn_when_the_run_turns(tmp_path):
+    problem = ab.Problem(["a", "b"], noise="bernoulli", eps=0.1, batch=600)
+    study, counts = ab.Study.create(tmp_path / "s.db", problem), {"a": 0, "b": 0}
+    with study.transaction():
+        for trial in study.ask_batch(600):
+            counts[trial.arm] += 1
+            study.tell(trial, int((counts[trial.arm] <= 30) == (trial.arm == "a")))
+    status = study.status()
+    assert (status.state, status.answer) != ("certified", ["a"])
+    assert "withdrawn" in " ".join(status.warnings)

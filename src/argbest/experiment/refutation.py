@@ -72,9 +72,7 @@ def _by_trials(experiment: Experiment, answer: tuple[int, ...]) -> str | None:
 def _refutes(problem: Problem, sample: Sample, answer: tuple[int, ...], dropped: list[int]) -> bool:
     others = dict(sample.outcomes)
     values = np.vstack([sample.rewards, *(others[each.name] for each in problem.outcomes[1:])])
-    whole = ~np.isnan(values).any(axis=0)
-    arms = sample.arms[whole]
-    places = turns_of(arms) if sample.blocks is None else sample.blocks[whole]
+    places = turns_of(sample.arms) if sample.blocks is None else sample.blocks
     changes = {"eps": problem.eps, "added": [], "dropped": dropped}
-    contest = of_trials(problem, arms, places, values[:, whole], changes)
+    contest = of_trials(problem, sample.arms, places, values, changes)
     return bounds.refutes(contest, answer, FALSE_ALARM / 2)

@@ -5,7 +5,7 @@ docs/proofs/questions.md has the arguments.
 
 import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,7 @@ Layout = Literal["trials", "periods", "samples"]
 
 _STEP = 1.6  # Between the leads that are bet on.
 _MOST = 0.9  # Of its wealth that a bet on bounded rewards may lose in one trial.
+_MODEST = 0.35  # For the smallest bet. Larger stakes lose on a lead that is nearly the whole range.
 
 
 class Comparisons(NamedTuple):
@@ -94,7 +95,7 @@ class Bets(NamedTuple):
         return both + math.log(2 - math.exp(-both)) if both > 0 else -np.inf
 
 
-def _mixture(noise: Noise, margin: float, layout: Layout) -> tuple[int, Floats, Floats]:
+def _mixture(noise: Noise, margin: float, layout: Layout) -> tuple[int, Any, Any]:
     """Return the kind of bet, its sizes and their weights."""
     kind = EXACT if noise.is_exact else KINDS[noise.family]
     if kind == SYMMETRIC and layout != "periods":
@@ -126,7 +127,7 @@ def _bounded(
     variance = (np.maximum(scatter, 0) + arms / 2) / (before + 2)
     logs = np.full(len(leads), -np.inf)
     for at in range(len(leads)):
-        stakes = np.minimum(leads[at] / variance, _MOST)
+        stakes = np.minimum(leads[at] / variance, _MOST if at else _MODEST)
         if stakes.max() * reach < 1:
             price = (-np.log1p(-stakes * reach) - stakes * reach) / reach**2
             logs[at] = (stakes * totals - price * squares).sum()
