@@ -185,3 +185,40 @@ def test_a_bad_column_of_periods_is_refused(options, message):
     }
     with pytest.raises(ab.InputError, match=message):
         ab.analyze(lines(frame), **options)
+
+
+@pytest.mark.parametrize(
+    ("column", "form"),
+    [
+        ("timestamp", "%d-%m-%Y 10:32"),
+        ("timestamp", "%d %b %Y 10:32:05"),
+        ("created_at", "%m/%d/%Y, 10:32:05"),
+        ("order_date", "%Y%m%d"),
+        ("day_number", "%d"),
+    ],
+)
+def test_dates_are_found_however_they_are_written_and_a_blank_one_hides_nothing(column, form):
+    log = ramped_log(np.random.default_rng(0))
+    log[column] = pd.to_datetime(log.pop("day")).dt.strftime(form)
+    log.iloc[7, -1] = ""
+    status = ab.analyze(lines(log), **AB)
+    assert (status.state, status.answer) != ("certified", ["new"])
+    assert column in status.statement
+
+
+def test_durations_and_a_column_that_restates_the_result_are_no_periods():
+    rng = np.random.default_rng(0)
+    new = rng.random(8000) < 0.5
+    sold = rng.random(8000) < 0.05 + 0.05 * new
+    log = {"arm": np.where(new, "new", "old"), "y": sold * 1}
+    log |= {"visit_time": rng.poisson(3 + 4 * sold), "status": np.where(sold, "paid", "left")}
+    status = ab.analyze(lines(log), **AB)
+    assert (status.guarantee, status.answer) == ("proven", ["new"])
+
+
+@pytest.mark.parametrize(("sd", "guarantee"), [(1, "proven"), (3, "none")])
+def test_a_level_that_moves_by_day_is_not_taken_for_noise(sd, guarantee):
+    rng, day, new = np.random.default_rng(0), np.arange(600) // 120, np.arange(600) % 2
+    log = {"day": day, "arm": np.where(new, "new", "old")}
+    log["y"] = 10 * day + 2 * new + rng.normal(0, sd, 600)
+    assert ab.analyze(lines(log), control="old", noise="gaussian:1").guarantee == guarantee

@@ -44,6 +44,7 @@ class Sample(NamedTuple):
     blocks: Ints | None = None
     timed: bool = False  # Whether the rewards are wall-clock times.
     outcomes: Sequence[tuple[str, Floats]] = ()  # Those that limits are on. NaN if a trial failed.
+    periods: Ints | None = None  # Within which arms are compared, so each may have its own level.
 
     def of_outcome(self, values: Floats) -> "Sample":
         """Return the sample with another outcome in place of the rewards."""
@@ -54,7 +55,20 @@ class Sample(NamedTuple):
         blocks = None if self.blocks is None else self.blocks[places]
         outcomes = [(name, values[places]) for name, values in self.outcomes]
         own = self.ids[places], self.arms[places], self.rewards[places]
-        return Sample(self.names, *own, blocks, self.timed, outcomes)
+        periods = None if self.periods is None else self.periods[places]
+        return Sample(self.names, *own, blocks, self.timed, outcomes, periods)
+
+    def levelled(self) -> "Sample":
+        """Return the errors about a level for each arm and period, made as large as the noise."""
+        if self.periods is None or len(np.unique(self.rewards)) <= 2:
+            return self
+        cells = np.unique(self.periods * len(self.names) + self.arms, return_inverse=True)[1]
+        repeats = Repeats(self.ids, cells, self.rewards)
+        counts = repeats.counts()
+        if 2 * repeats.freedom() < len(self.ids):  # Too little would be left to check.
+            return self
+        errors = repeats.residuals() * np.sqrt(counts / np.maximum(counts - 1, 1))
+        return self._replace(rewards=errors).take(counts > 1)
 
     def joined(self, later: "Sample") -> "Sample":
         """Return these unpaired results and then others, numbered afresh."""

@@ -66,6 +66,9 @@ def _by_outcome(problem: Problem, sample: Sample) -> list[tuple[Outcome, Sample]
 def _against_noise(problem: Problem, sample: Sample) -> str | None:
     for at, (outcome, own) in enumerate(_by_outcome(problem, sample)):
         if len(own.ids) and (fault := outcome.noise.contradiction(own)):
+            shifts = own.periods is not None and not outcome.noise.is_exact
+            if shifts and not outcome.noise.contradiction(own.levelled()):
+                continue
             return f"The stated noise must hold for {outcome.name} too. {fault}" if at else fault
     return None
 

@@ -79,8 +79,8 @@ def _of_trials(trials: Collection, periods: Periods | None, *, checks_split: boo
     unused = {k: v for k, v in trials.columns.items() if periods is None or k != periods.column}
     left_out = trials.left_out + [f"Columns not used: {listed(unused, 30)}."] * bool(unused)
     left_out += trials.unmatched(trials.blocks, "block")
-    sample = trials.shuffled().sample()
     if problem.median:
+        sample = trials.shuffled().sample()
         if periods is not None and not periods.is_even(trials.arms):
             faults.append(_confounded(periods, "Medians cannot be compared within it"))
         left_out += [f"Medians pool the periods of {periods.column!r}."] if periods else []
@@ -90,21 +90,25 @@ def _of_trials(trials: Collection, periods: Periods | None, *, checks_split: boo
         found = estimate(problem, arms, values[0])
         return MedianAnalysis(problem, found, sample, faults).summary(left_out)
     contest = _contest(trials, periods)
-    for other in (
-        uneven_columns(unused, trials.arms) if checks_split and contest.verdict() >= 0 else ()
-    ):
+    is_checked = checks_split and contest.verdict() >= 0
+    for other in uneven_columns(unused, trials.arms, trials.values[0]) if is_checked else ():
         if not bounds.proves(_contest(trials, other), _answer_of(contest)):
-            faults.append(_confounded(other, "The answer does not hold within it"))
+            faults.append(_confounded(other, "The answer does not hold within it", periods))
     left_out += trials.unmatched(periods and periods.places, "period")
     notes = [f"Arms are compared within each {periods.column!r}."] if periods else []
+    sample = trials.shuffled().sample()
+    if periods is not None:
+        sample = trials._replace(blocks=periods.places).shuffled().sample()
+        sample = sample._replace(blocks=None, periods=sample.blocks)
     return MeanAnalysis(problem, contest, sample, faults).summary(left_out, notes)
 
 
-def _confounded(periods: Periods, finding: str) -> str:
+def _confounded(periods: Periods, finding: str, used: Periods | None = None) -> str:
+    instead = "none" if used is None else used.column
     return (
         f"The split between the arms differs by {periods.column!r}. {finding}. If it was settled "
         f"before a trial got its arm, compare averages with `period={periods.column!r}`. If it "
-        "follows from the arm, or makes no difference, give `period='none'`."
+        f"follows from the arm, or makes no difference, give `period={instead!r}`."
     )
 
 
@@ -156,6 +160,12 @@ def _start(where: Where, trials: Collection, periods: Periods | None, more: list
     if trials.blocks is not None:
         _start_paired(where, trials, more)
     elif periods is not None and not problem.median:
+        if problem.question.outcomes:
+            raise InputError(
+                f"A study goes on from the periods of {periods.column!r} by totals, and a limit "
+                "needs each trial's outcomes. If the periods make no difference, give "
+                "`period='none'`."
+            )
         require_totals(problem)
         with Study.create(where, problem) as study:
             study.add_totals(_as_totals(trials, periods), correct=True)
