@@ -239,8 +239,6 @@ def test_lines_and_their_totals_give_the_same(folder, case, by_day):
 @few
 @given(cases(assumptions=["nothing"]))
 def test_find_a_study_and_the_api_agree(folder, server, case):
-    assume(choice.LIMIT not in case.parts or case.noise not in ("bernoulli", "bounded"))
-
     def by_api(name, trial, reward, outcomes):
         result = {"id": trial, "reward": reward, **({"outcomes": outcomes} if outcomes else {})}
         for _ in range(2):

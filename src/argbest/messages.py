@@ -37,6 +37,7 @@ ADVICE = {
     "`study.amend(assume='nothing')`": Advice(
         "`argbest amend STUDY --assume nothing`", "“Assume nothing” under Changes"
     ),
+    "`study.amend(limit=...)`": Advice("`argbest amend STUDY --limit LIMIT`", "`argbest amend`"),
     "`study.amend(add_level=...)`": Advice("`argbest amend`", "“Add a level” under Changes"),
     "`study.add_earlier(results)`": Advice("argbest tell STUDY --file FILE --earlier --value"),
     "; `study.sheet()` lists them": Advice(", which `argbest export STUDY --pending` lists", ""),

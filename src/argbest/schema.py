@@ -168,6 +168,9 @@ AMENDMENT: Group = {
         help="Ask about these very blocks, and go on with every score."
     ),
     "eps": PROBLEM["eps"]._replace(help="A new eps."),
+    "limit": QUESTION["limit"]._replace(
+        help="Move a limit on an outcome, or change its slack, as in 'purity>=95+-0.5'."
+    ),
     "noise": PROBLEM["noise"]._replace(
         help="A new noise. The results so far then serve as a guide."
     ),

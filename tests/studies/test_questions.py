@@ -6,6 +6,7 @@ import sqlite3
 
 import numpy as np
 import pytest
+from commands import run
 
 import argbest as ab
 from argbest.learners.questions.collected import of_totals, of_trials
@@ -382,3 +383,40 @@ def test_an_amended_studys_snapshot_is_no_larger_than_its_results_need(path, mon
     with contextlib.closing(sqlite3.connect(path)) as database:
         sizes = dict(database.execute("select part, length(content) from argbest_snapshots"))
     assert sizes["learner"] < 8000
+
+
+def test_a_moved_limit_keeps_every_result_and_reopens_the_study(tmp_path):
+    means, rng = {"a": (10, 94), "b": (5, 99)}, np.random.default_rng(0)
+    problem = ab.Problem(["a", "b"], noise="gaussian:1", eps=1, limit="purity>=95")
+
+    def finish():
+        with ab.Study.open(path) as study:
+            while trial := study.ask():
+                reward, purity = rng.normal(means[trial.arm])
+                study.tell(trial, reward, outcomes={"purity": purity})
+            return study.status()
+
+    ab.Study.create(path := tmp_path / "s.db", problem).close()
+    strict = finish()
+    assert "not one of them" in run("amend", path, "--limit", "purity<=99").err
+    assert run("amend", path, "--limit", "purity>=92+-0.5").status == 0
+    eased = finish()
+    assert (strict.answer, eased.answer, eased.guarantee) == (["b"], ["a"], "proven")
+    assert "purity>=92" in eased.statement
+    assert strict.told <= eased.told < 2 * strict.told
+
+
+def test_a_control_that_misses_a_limit_on_its_cost_is_still_compared_with():
+    options = {"noise": "gaussian:1", "eps": 1, "limit": "cost<=5", "control": "old"}
+    problem = ab.Problem(["old", "new", "gold"], cost=[9, 2, 9], **options)
+    assert list(problem.arms) == ["old", "new"]
+
+
+def test_a_control_that_is_kept_for_a_limit_is_not_said_to_be_unbeaten():
+    means, rng = {"old": (5, 99), "new": (10, 80)}, np.random.default_rng(0)
+    problem = ab.Problem([*means], noise="gaussian:1", eps=1, limit="purity>=95", control="old")
+
+    def trial(arm):
+        return dict(zip(("reward", "purity"), rng.normal(means[arm]), strict=True))
+
+    assert "Keep old, which no arm that meets the limits" in str(ab.find(problem, trial))

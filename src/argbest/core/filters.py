@@ -21,9 +21,12 @@ _OPERATOR = re.compile(r"(?<=[\w)\s])[-+*/^](?=[\s\w(.])")
 
 
 def filtered(
-    source: Space, cost: Any, limits: tuple[Limit, ...]
+    source: Space, cost: Any, limits: tuple[Limit, ...], control: Any
 ) -> tuple[Any, Any, tuple[Limit, ...]]:
-    """Leave out the arms that break a limit on what is known. Return the other limits too."""
+    """Leave out the arms that break a limit on what is known. Return the other limits too.
+
+    A control stays, since it is what the others are compared with.
+    """
     if not limits or not isinstance(source, Arms):
         return source, cost, limits
     space = source if isinstance(source, Factors) else None
@@ -55,9 +58,10 @@ def filtered(
             kept &= limit.is_met(np.asarray(known[limit.column], dtype=np.float64))
     if not kept.any():
         raise InputError(f"No arm meets {listed(ours)}, so there is nothing to try.", "limit")
-    if space is not None and space.is_product:
+    is_control = np.array([control is not None and str(a) == str(control) for a in source.arms])
+    if space is not None and space.is_product and not (is_control & ~kept).any():
         source = space.having(rules=(*space.rules, *rules))
-    left = _only(source, kept)
+    left = _only(source, kept := kept | is_control)
     left.filters = (*source.filters, *ours)
     return left, None if costs is None else costs[:, kept], others
 

@@ -61,8 +61,9 @@ class Outcome(NamedTuple):
         except InputError as error:
             if self.name == REWARD:
                 raise
+            cause = str(error).replace(" reward ", " value ", 1)
             raise InputError(
-                f"This {self.name} cannot be used. {error} An outcome can have a noise of its "
+                f"This {self.name} cannot be used. {cause} An outcome can have a noise of its "
                 f"own, as in `noise={f'{self.name}=gaussian'!r}`."
             ) from None
 

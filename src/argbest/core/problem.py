@@ -113,7 +113,7 @@ class Problem(Setting):
         self.exact_eps, self.relative_eps = read_eps(eps)
         self.median, self.minimize = to_flag(median, "median"), to_flag(minimize, "minimize")
         cost = self.source.cost if cost is None else cost
-        self.source, cost, limits = filtered(self.source, cost, read_limits(limit))
+        self.source, cost, limits = filtered(self.source, cost, read_limits(limit), control)
         with about("noise"):
             self._noises = read_noises(noise)
             self.noise = self._reward_noise()

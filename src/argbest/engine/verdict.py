@@ -200,7 +200,8 @@ def too_near(problem: Problem, names: Sequence[Any]) -> str:
     return (
         f"Unsettled: the trials do not show whether {listed(names)} "
         f"{'meets' if len(names) == 1 else 'meet'} {listed(problem.question.limits)}. If a near "
-        f"miss will do, give the limit a slack, as in '{limit}+-SLACK'."
+        f"miss will do, give the limit a slack, as in '{limit}+-SLACK'. A study takes it "
+        "with `study.amend(limit=...)`."
     )
 
 

@@ -43,7 +43,9 @@ class Comparison(NamedTuple):
         )
         if experiment.ledger.learner_name == "contest":
             own: Any = contest_of(experiment.policy().judge.learner)
-            return cls(problem, own)
+            state, answer = experiment.ledger.answer or ("running", ())
+            # A verdict that an earlier release stored may rest on other arithmetic.
+            return cls(problem, own, state != "certified" or bounds.proves(own, answer))
         wanted = problem.blocks or question.control is not None
         plain = question.is_claimed and not (question.limits or problem.relative_eps)
         if not (plain and wanted) or len(problem.arms) > MAX_ARMS:

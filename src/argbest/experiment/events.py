@@ -43,6 +43,7 @@ _PART_OF_KIND = {
     "restart": "restart",
     "withdraw": "restart",
 }
+_PART_OF_AMENDMENT = {"over": "question", "noise": "restart", "limit": "changed_limits"}
 _PART_OF_FIELD = {
     "trials": "totals",
     "sd": "totals",
@@ -77,6 +78,6 @@ class Event(NamedTuple):
     def parts(self) -> set[str]:
         """Name the parts of the format that a release must have to read this event."""
         parts = {part for field, part in _PART_OF_FIELD.items() if getattr(self, field) is not None}
-        parts |= {"question"} if self.kind == "amend" and "over" in self.detail else set()
-        parts |= {"restart"} if self.kind == "amend" and "noise" in self.detail else set()
+        if self.kind == "amend":
+            parts |= {part for key, part in _PART_OF_AMENDMENT.items() if key in self.detail}
         return parts | {_PART_OF_KIND[self.kind]} if self.kind in _PART_OF_KIND else parts

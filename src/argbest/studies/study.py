@@ -390,6 +390,7 @@ class Study:
         cost: Number | None = None,
         noise: Any = None,
         outcome: Any = None,
+        limit: str | Iterable[str] | None = None,
     ) -> None:
         """Change a study that has begun.
 
@@ -409,6 +410,8 @@ class Study:
                 sampling, and later trials earn the guarantee. Under "factors" all go on counting.
             outcome: The new arms' values in the columns whose limits left other arms out, such as
                 {"price": 8} or ["price=8"].
+            limit: A limit on an outcome, with a new value or slack, or a list of them. Each
+                replaces the one on that side of its outcome, and every result is kept.
         """
         with self._journal.writing():
             if noise is not None:
@@ -418,9 +421,10 @@ class Study:
             if over is not None:
                 amending.narrow(self._journal, read_over(over))
             lists = [*map(amending.as_several, (add_arm, drop_arm, add_level, drop_level))]
-            if any(lists) or eps is not None:
+            options = amending.new_terms(self._journal.problem, eps, limit)
+            if any(lists) or options:
                 arms, levels = (lists[0], lists[1]), (lists[2], lists[3])
-                amending.revise(self._journal, arms, levels, eps, cost, outcome)
+                amending.revise(self._journal, arms, levels, options, cost, outcome)
             if budget is not None:
                 asking.set_budget(self._journal, to_budget(budget, self._journal.problem))
             if worst is not None:

@@ -119,6 +119,8 @@ def happened(event: dict[str, Any]) -> str | None:
         return f"{words}: the sum of {event['trials']:,} trials in period {detail['period']}"
     if event["kind"] == "budget":
         return f"{words}: {number(detail.get('cost') or detail['trials'])}"
+    if event["kind"] == "amend" and "limit" in detail:
+        return f"{words}: {', '.join(detail['limit'])}"
     if event["kind"] == "amend" and "noise" in detail:
         return f"{words}: repeats vary as {detail['noise']}"
     return (

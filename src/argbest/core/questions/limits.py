@@ -70,6 +70,8 @@ class Limited(Question):
         return f"{self.base.goal(problem).rstrip(',')}, among the arms with {met},"
 
     def advice(self, names: list[object]) -> str:
+        if self.control is not None and str(names[0]) == str(self.base.stored()["control"]):
+            return f"keep {names[0]}, which no arm that meets the limits leads by enough to matter"
         if names or self.threshold is not None:
             return self.base.advice(names)
         return f"no arm meets {listed(self.limits)}"

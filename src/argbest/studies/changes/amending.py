@@ -1,4 +1,4 @@
-"""Change a running study's arms, levels or eps, and keep its results.
+"""Change a running study's arms, levels, eps or limits, and keep its results.
 
 docs/proofs/questions.md says why the guarantee survives.
 """
@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from argbest.core.budget import to_cost
+from argbest.core.limit import read_limits
 from argbest.core.problem import Problem
-from argbest.errors import InputError, unknown
+from argbest.errors import InputError, listed, unknown
 from argbest.exact import Number, to_float
 from argbest.studies.log.journal import Journal
 from argbest.studies.log.learner_entry import choose_learner, contest_entry
@@ -36,15 +37,12 @@ def revise(
     journal: Journal,
     arms: tuple[list[Any], list[Any]],
     levels: tuple[list[Any], list[Any]],
-    eps: Number | None,
+    options: dict[str, Any],
     cost: Number | None,
     known: Any,
 ) -> None:
-    """Add and drop the arms and the levels, change eps, and start the learner over on the log."""
+    """Add and drop the arms and the levels, take the options, and start the learner over."""
     before, ledger = journal.problem, journal.ledger
-    options = {} if eps is None else {"eps": _new_eps(before, eps)}
-    if not any((*arms, *levels)) and options["eps"] == str(before.exact_eps):
-        return
     _require_open_to_change(journal)
     if before.costs is not None and (arms[0] or levels[0]) and cost is None:
         raise InputError("This study counts costs, so say what a new arm's trial costs: `cost=`.")
@@ -59,7 +57,7 @@ def revise(
             _ = journal.problem
     for name in arms[1]:
         _drop_arm(journal, name)
-    journal.record("amend", **options)  # type: ignore[arg-type]
+    journal.record("amend", **options)
     _require_enough(journal)
     if name := journal.evidence.lasting_learner:
         journal.record("learner", **choose_learner(journal.definition, name)[1])
@@ -81,6 +79,24 @@ def as_several(given: Any) -> list[Any]:
     return [] if given is None else list(given) if isinstance(given, list) else [given]
 
 
+def new_terms(problem: Problem, eps: Number | None, limit: Any) -> dict[str, Any]:
+    """Return the eps and the limits as the log stores them, if they differ from the problem's."""
+    found: dict[str, Any] = {}
+    if eps is not None and (new := _new_eps(problem, eps)) != str(problem.exact_eps):
+        found["eps"] = new
+    held = problem.question.limits
+    moved = {each[:2]: each for each in read_limits(limit)}
+    for side in moved.keys() - {each[:2] for each in held}:
+        raise InputError(
+            f"A study can only move its limits on measured outcomes ({listed(held) or 'none'}), "
+            f"and {moved[side]} is not one of them. For a new limit, start a new study.",
+            "limit",
+        )
+    if (limits := tuple(moved.get(each[:2], each) for each in held)) != held:
+        found["limit"] = [str(each) for each in limits]
+    return found
+
+
 def _new_eps(problem: Problem, eps: Number) -> str:
     if (new := problem.replace(eps=eps)).relative_eps:
         raise InputError(
@@ -93,8 +109,9 @@ def _require_open_to_change(journal: Journal) -> None:
     problem = journal.problem
     if not problem.question.is_claimed or problem.relative_eps:
         raise InputError(
-            "With `median=True`, `over=`, `top_share=` or an eps in percent, a study's arms and "
-            "eps cannot change. Start a new study, and give it these results as earlier ones."
+            "With `median=True`, `over=`, `top_share=` or an eps in percent, a study's arms, "
+            "eps and limits cannot change. Start a new study, and give it these results as "
+            "earlier ones."
         )
     if problem.means_premise and not journal.evidence.lasting_learner:
         raise InputError(
