@@ -1,61 +1,69 @@
 """Search each measured space with the shipped defaults, and time a study's `ask`.
 
-    python benchmarks/factors.py FOLDER [--runs 30] [--outcomes FOLDER]
+    python benchmarks/factors.py FOLDER [--runs 8] [--parts leaders,surfaces] [--outcomes FOLDER]
 
-Pulls are geometric means over the spaces that the folder's own index.csv lists. The shipped
-thresholds were set on them too: factor_stop.py has the figures with each family held out.
+The shipped chance was fitted to these spaces: factor_stop.py has the figures with each family held
+out.
 """
 
 import argparse
+import functools
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from multiprocessing import Pool
 from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
+import surfaces
 from spaces import Space, read_spaces
 
 import argbest as ab
+from argbest.learners.factors.surrogate import Surrogate
 from argbest.workflows.choose import prepare
 
-SETTINGS = {
-    "exact": (1, 0),
-    "batches of 8": (8, 0),
-    "batches of 24": (24, 0),
-    "noise of eps/2": (1, 0.5),
-    "noise of eps": (1, 1),
-}
+PARTS = ("leaders", "surfaces", "others", "descriptors", "timing")
 
 
-def search(task: tuple[Space, int, float, int]) -> tuple[float, float, float]:
-    space, batch, noise, runs = task
-    problem = space.problem(batch=batch, noise=f"gaussian:{noise * space.eps}" if noise else "none")
-    run = ab.simulate(problem, runs=runs, progress=False).results[0]
-    return run.mean_first_good, run.mean_pulls, run.good_rate
-
-
-def cut_down(task: tuple[Space, int]) -> tuple[float, float, float]:
-    """Search a small part of a space, made by dropping levels at random until 100 arms are left."""
+def first_good(task: tuple[Space, int]) -> int:
+    """Return the exact trials until a good arm is tried, after which the leader stays good."""
     space, seed = task
-    problem, rng = space.problem(), np.random.default_rng(seed)
-    whole, kept = problem.factors, np.ones(len(problem.arms), dtype=bool)
-    while kept.sum() > 100:
-        entries = whole.points[:, rng.integers(len(whole.factors))]
-        if (fewer := kept & (entries != rng.choice(entries[kept]))).sum() >= 24:
-            kept = fewer
-    part = ab.Factors.assemble(whole.factors, whole.points[kept])
-    part = part.having(truths=ab.Table(problem.table.means[:, kept], arms=part.arms))
-    run = ab.simulate(problem.replace(source=part), runs=2, progress=False).results[0]
-    return kept.sum(), run.mean_pulls, run.good_rate
+    problem = _problem(space)
+    learner, values = Surrogate(problem._blind(), -1.0), problem.scaled_means()[0]
+    learner.begin(rng := np.random.default_rng([seed, *space.name.encode()]))
+    for pulls in range(1, 97):
+        learner.reserve(arm := learner.select(rng)[0], 1)
+        learner.observe(arm, values[arm], 1)
+        if problem.good[0, arm]:
+            return pulls
+    return 97
+
+
+_problem = functools.cache(Space.problem)
+
+
+def campaign(surface: surfaces.Surface, seed: int) -> bool:
+    """Tell whether six rounds of eight end well, with a noise of 2/3 eps that is not stated."""
+    problem = ab.Problem(ab.Factors(surface.factors), eps=surface.eps, noise="gaussian")
+    learner, rng = Surrogate(problem, -1.0), np.random.default_rng(seed)
+    learner.begin(rng)
+    for _ in range(6):
+        arms = []
+        for _ in range(8):
+            arms.append(learner.select(rng)[0])
+            learner.reserve(arms[-1], 1)
+        results = rng.normal(surface.heights(learner.roster.points[arms]), surface.eps * 2 / 3)
+        for arm, result in zip(arms, results, strict=True):
+            learner.observe(arm, problem.scale.inward(result), 1)
+    found = surface.heights(learner.roster.points[[learner.leader()]])[0]
+    return surface.best - found <= surface.eps
 
 
 def after_others(task: tuple[Space, int]) -> tuple[float, float, float]:
-    """Go on from 100 random arms, which the stop was not set for."""
+    """Go on from 100 random arms, which the chance was not fitted to."""
     space, seed = task
     problem, rng = space.problem(), np.random.default_rng(seed)
     learner, values = prepare(problem).learner, problem.scaled_means()[0]
@@ -105,39 +113,43 @@ def ask_seconds() -> None:
             print(f"{words[0]} {' '.join(words[2:])}: {time.perf_counter() - started:.2f} s")
 
 
+def with_descriptors(space: Space, runs: int) -> None:
+    for described in (True, False):
+        problem = space.problem(described=described, batch=5)
+        run = ab.simulate(problem, runs=runs, max_pulls=100).results[0]
+        print(f"{space.name}, batches of 5, descriptors {described}: {run.mean_first_good:.1f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--runs", type=int, default=30)
+    parser.add_argument("--runs", type=int, default=8)
+    parser.add_argument("--parts", default=",".join(PARTS))
     parser.add_argument("--outcomes", type=Path, help="the folder of spaces with two outcomes")
     given = parser.parse_args()
-    spaces = [space for space in read_spaces(given.folder) if space.headline]
-    with Pool() as pool:
-        for name, (batch, noise) in SETTINGS.items():
-            tasks = [(space, batch, noise, given.runs // (3 if noise else 1)) for space in spaces]
-            first, pulls, good = np.transpose(pool.map(search, tasks, 1))
-            print(
-                f"{name}: first good {np.exp(np.log(first).mean()):.1f}, stop "
-                f"{np.exp(np.log(pulls).mean()):.0f}, {good.mean():.1%} good, "
-                f"worst {good.min():.0%}",
-                flush=True,
-            )
-        for variant in (cut_down, after_others):
-            tasks = [(space, seed) for space in read_spaces(given.folder) for seed in range(20, 30)]
-            arms, pulls, good = np.mean(pool.map(variant, tasks), axis=0)
-            print(f"{variant.__name__}: {pulls:.0f} pulls of {arms:.0f} arms, {good:.1%} good")
-    for space in spaces:
+    spaces, parts, seeds = read_spaces(given.folder), given.parts.split(","), range(given.runs)
+    tasks = [(space, seed) for space in spaces for seed in seeds]
+    if "leaders" in parts:
+        pulls = np.array([first_good(task) for task in tasks])
+        print(*(f"good after {count}: {np.mean(pulls <= count):.1%}" for count in (24, 48, 96)))
+    if "surfaces" in parts:
+        made = [campaign(surfaces.made_up(n, s), s) for n in surfaces.SHAPES for s in seeds]
+        emulated = [
+            campaign(surfaces.emulator(space), seed)
+            for space, seed in tasks
+            if space.name in surfaces.EMULATED
+        ]
+        print(f"good after 48: made up {np.mean(made):.1%}, emulated {np.mean(emulated):.1%}")
+    if "others" in parts:
+        _, pulls, good = np.mean([after_others(task) for task in tasks], axis=0)
+        print(f"after 100 random arms: {pulls - 100:.0f} more pulls, {good:.1%} good")
+    for space in spaces * ("descriptors" in parts):
         if any(space.path.with_suffix(f".{name}.csv").exists() for name in space.factors):
-            for described in (True, False):
-                problem = space.problem(described=described, batch=5)
-                run = ab.simulate(problem, runs=10 * given.runs, max_pulls=100).results[0]
-                print(
-                    f"{space.name}, batches of 5, descriptors {described}: "
-                    f"{run.mean_first_good:.1f}"
-                )
+            with_descriptors(space, 30 * given.runs)
     if given.outcomes:
-        with_outcomes(given.outcomes, 2 * given.runs)
-    ask_seconds()
+        with_outcomes(given.outcomes, 8 * given.runs)
+    if "timing" in parts:
+        ask_seconds()
 
 
 if __name__ == "__main__":

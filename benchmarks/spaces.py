@@ -10,7 +10,7 @@ import argbest as ab
 class Space(NamedTuple):
     name: str
     path: Path
-    factors: list[str]
+    factors: tuple[str, ...]
     eps: float
     minimize: bool
     family: str
@@ -21,7 +21,9 @@ class Space(NamedTuple):
         """Return the search for a good arm, with the file's values as the hidden truth."""
         files = {name: self.path.with_suffix(f".{name}.csv") for name in self.factors}
         describe = {name: path for name, path in files.items() if described and path.exists()}
-        space = ab.read_table(self.path, factors=self.factors, value="value", describe=describe)
+        space = ab.read_table(
+            self.path, factors=list(self.factors), value="value", describe=describe
+        )
         given = {"eps": self.eps, "delta": 0.1, "noise": "none", "minimize": self.minimize}
         return ab.Problem(space, **given | options)
 
@@ -35,6 +37,7 @@ def read_spaces(folder: Path) -> list[Space]:
             stem = name.split("-")[0]
             kin = (s for s in spaces if stem == s.name.split("-")[0] or s.family == line["path"])
             family = next((s.family for s in kin), line["path"])
-            facts = line["factors"].split(","), float(line["eps"]), line["minimize"] == "True"
+            factors = tuple(line["factors"].split(","))
+            facts = factors, float(line["eps"]), line["minimize"] == "True"
             spaces.append(Space(name, path, *facts, family, index.parent == folder))
     return spaces

@@ -10,14 +10,16 @@ from scipy import stats
 
 import argbest as ab
 from argbest.core.questions.share import TopShare
-from argbest.inference.kernel import Geometry, fit_kernel
+from argbest.inference.kernel import Geometry, Sample, fit_kernel
 from argbest.inference.process import Process
 from argbest.learners.factors import stopping_rule
 from argbest.learners.factors.acquisition import heavy_tail
 from argbest.learners.factors.model import InputTransform, Model
+from argbest.learners.factors.surrogate import prepare
 from argbest.learners.factors.top_share import sample_size
 
 LEVELS = {"base": list("abcde"), "ligand": list("pqrstu"), "temp": [20, 40, 60, 80, 100]}
+OVEN = {"temp": "30:110", "time": "1:10", "tin": list("ABC")}
 LZMA = Path(__file__).parents[2] / "examples" / "lzma.csv"
 
 
@@ -40,7 +42,8 @@ def with_truths(values, levels=LEVELS, **options):
 def test_a_process_built_step_by_step_has_the_textbook_posterior():
     space, rng = ab.Factors(LEVELS), np.random.default_rng(0)
     tried, values, noise = space.points[rng.permutation(150)[:20]], rng.normal(size=20), 0.3
-    kernel = fit_kernel(Geometry(space.factors), tried, values, np.full(20, noise))
+    sample = Sample(tried, values, np.ones(20, dtype=int), 0.0, 0)
+    kernel = fit_kernel(Geometry(space.factors), sample, noise).kernel
     process = Process(kernel, space.points, tried[:5], np.full(5, noise))
     for point in tried[5:]:
         process.add(point, noise)
@@ -57,7 +60,7 @@ def test_a_process_built_step_by_step_has_the_textbook_posterior():
 def test_a_belief_does_not_depend_on_what_was_asked_before():
     space, arms = ab.Factors(LEVELS), np.random.default_rng(1).permutation(150)[:33]
     values, points = np.array([reaction(space.arms[arm]) for arm in arms]), space.points
-    used, fresh = (Model(InputTransform(space, 1), 0.5, 1.0) for _ in range(2))
+    used, fresh = (Model(InputTransform(space, 1), 0.5, 1.0, reshapes=True) for _ in range(2))
     for count in range(1, 34):
         stepped = used.posterior(points, points, arms[:count], values[:count])
     assert np.array_equal(stepped.means, fresh.posterior(points, points, arms, values).means)
@@ -87,7 +90,7 @@ def test_noise_of_known_or_unknown_size(noise):
     assert found.pulls < 100
 
 
-def test_ranges_and_a_space_too_large_to_list_are_searched_but_not_vouched_for():
+def test_ranges_are_searched_and_so_is_a_space_too_large_to_list_or_vouch_for():
     levels = {"x": "0:1", "rate": "0.001:1:log", "kind": ["a", "b"]}
 
     def loss(arm):
@@ -95,12 +98,90 @@ def test_ranges_and_a_space_too_large_to_list_are_searched_but_not_vouched_for()
 
     found = ab.find(problem(levels, eps=0.01, minimize=True), loss, seed=1, max_pulls=50)
     assert loss(found.arm) < 0.01
-    assert found.guarantee == "none"
+    assert ab.plan(problem(levels)).guarantee == "modelled"
     huge = problem({f"f{n}": range(4) for n in range(20)})
     found = ab.find(huge, lambda arm: sum(arm.values()), seed=1, max_pulls=70)
     assert huge.factors.size > 1e12
     assert sum(found.arm.values()) >= 54
     assert "at most" in ab.plan(huge).warnings[0]
+
+
+def bake(arm):
+    """Its best is 80, on a ridge along which heat stands in for time."""
+    heat, time = (arm["temp"] - 70) / 40, (arm["time"] - 6) / 5
+    return 80 * math.exp(-2 * (heat + time / 2) ** 2 - time**2 / 2) - 6 * "BAC".index(arm["tin"])
+
+
+def campaign(seed, rounds, size=8, **options):
+    """Return the learner after some rounds with a noise of 2, and each round's arms."""
+    asked = problem(OVEN, **{"eps": 3, "noise": "gaussian"} | options)
+    learner, rng, plates = prepare(asked, threshold=0).learner, np.random.default_rng(seed), []
+    learner.begin(rng)
+    for _ in range(rounds):
+        plates.append(plate := [])
+        for _ in range(size):
+            plate.append(learner.select(rng)[0])
+            learner.reserve(plate[-1], 1)
+        for arm in plate:
+            learner.observe(arm, asked.scale.inward(bake(learner.arms[arm]) + rng.normal(0, 2)), 1)
+    return learner, [[learner.arms[arm] for arm in plate] for plate in plates]
+
+
+def test_six_noisy_rounds_of_eight_spread_out_at_round_numbers_and_find_a_good_arm():
+    good, settings, sds = 0, [], []
+    for seed in range(6):
+        learner, plates = campaign(seed, 6)
+        good += bake(learner.arms[learner.leader()]) >= 77
+        sds.append(3 * learner.evidence().noise)
+        for plate in plates[1:]:
+            for one, other in itertools.combinations(plate, 2):
+                apart = abs(one["temp"] - other["temp"]) / 80, abs(one["time"] - other["time"]) / 9
+                assert one["tin"] != other["tin"] or max(apart) > 0.05
+        settings += [arm["temp"] for plate in plates for arm in plate]
+        assert np.histogram([arm["temp"] for arm in plates[0]], 4, (30, 110))[0].min() >= 1
+    assert good >= 5
+    assert np.mean(np.mod(settings, 2) == 0) > 0.95
+    assert 1.3 < np.median(sds) < 3
+
+
+def test_exact_trials_go_finer_than_round_numbers_where_eps_needs_it():
+    asked = problem({"x": "0:100"}, eps=0.2)
+    found = ab.find(asked, lambda arm: -abs(arm["x"] - 41), seed=0, max_pulls=40)
+    assert abs(found.arm["x"] - 41) <= 0.2
+
+
+def test_the_chance_grows_with_the_trials_and_with_eps_and_agrees_with_within():
+    assert campaign(0, 1, size=4)[0].chance() is None
+    early, late = campaign(0, 2)[0], campaign(0, 6)[0]
+    assert 0 < early.chance() < late.chance() < late.chance(3 * late.eps) < 1
+    early.threshold = late.threshold = 0.02
+    assert late.chance(late.within()) == pytest.approx(0.98, abs=1e-6)
+    assert late.within() < early.within()
+    late.threshold = (1 - late.chance()) / 2
+    assert 0 < late.trials_to_go() < 200
+    late.threshold *= 4
+    assert late.trials_to_go() == 0
+
+
+def test_the_stated_chance_comes_true_on_a_surface_that_it_was_not_fitted_to():
+    learners = [campaign(seed, 3, eps=2)[0] for seed in range(30)]
+    stated = np.mean([learner.chance() for learner in learners])
+    good = sum(bake(learner.arms[learner.leader()]) >= 78 for learner in learners)
+    assert stated > 0.3
+    assert stats.binom.cdf(good, 30, stated) > 0.005
+
+
+def test_a_round_among_few_noisy_arms_shares_its_trials():
+    asked = problem({"n": [1, 2, 3, 4]}, noise="gaussian", batch=12, eps=0.1)
+    rng = np.random.default_rng(0)
+    found = ab.find(asked, lambda arm: rng.normal(arm["n"] / 10), seed=0, max_pulls=36)
+    assert len({arm["n"] for arm, _ in found.history[12:24]}) > 1
+
+
+def test_other_questions_on_ranges_get_no_label():
+    plan = ab.plan(problem(OVEN, top=3))
+    assert plan.guarantee == "none"
+    assert "only in plain searches" in plan.warnings[0]
 
 
 def test_combinations_that_are_ruled_out_are_never_pulled():

@@ -77,7 +77,7 @@ def test_a_space_with_no_list_is_shared_by_two_processes(tmp_path, options):
             studies[turn % 2 - 1].tell(trial, -((trial.arm["x"] - 0.3) ** 2))
     status = ab.Study(tmp_path / "s.db").status()
     assert abs(status.best["x"] - 0.3) < 0.05
-    assert status.guarantee == ("proven" if options else "none")
+    assert status.guarantee == ("proven" if options else "modelled")
 
 
 def test_earlier_measurements_and_own_picks_are_used(tmp_path):

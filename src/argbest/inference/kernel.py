@@ -3,15 +3,16 @@
 docs/theory/factors.md gives the model and the reasons for its parts.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, lapack
+from scipy.linalg import cholesky, lapack
 from scipy.optimize import minimize
 from scipy.spatial.distance import pdist, squareform
 
-from argbest.core.arms import Floats
+from argbest.core.arms import Floats, Ints
 from argbest.core.factor import Factor
 
 _SPAN = 3.0  # The squared distance between a number's two ends, where two texts are 1 apart.
@@ -20,6 +21,13 @@ _DESCRIBED = 0.7  # The share of two described levels' distance that their descr
 _ADDITIVE_RATE = 2.0
 _JITTER = 1e-8
 _STEPS = 25
+
+# Priors, each the mean and sd of a logarithm: the interaction, and as shares of it the factors' own
+# effects and the nugget. A surface over ranges is smoother than a table of levels.
+_ROUGH = (-0.3, 1.0), (-0.7, 1.0), (-4.0, 1.0)
+_SMOOTH = (0.3, 1.0), (-1.5, 1.5), (-8.0, 1.5)
+_PAST = -1.0, 1.5
+_NOISE = -3.5, 1.5
 
 
 class Geometry:
@@ -31,6 +39,7 @@ class Geometry:
     def __init__(self, factors: Sequence[Factor]) -> None:
         self.factors = tuple(factors)
         self.columns = [at for at, f in enumerate(factors) if f.is_range or len(f.levels) > 1]
+        self.has_ranges = any(factor.is_range for factor in factors)
         self._tables = [_level_distances(factors[at]) for at in self.columns]
 
     def distances(self, left: Floats, right: Floats) -> Iterator[tuple[Floats, Floats]]:
@@ -93,44 +102,84 @@ class Kernel(NamedTuple):
         return np.asarray(own + self.past * (told**2).sum(axis=1))
 
 
-def fit_kernel(geometry: Geometry, points: Floats, values: Floats, noise: Floats) -> Kernel:
-    """Return the most probable kernel, given standardised values at distinct points.
+class Sample(NamedTuple):
+    """Standardised results: the average at each distinct point, and how their repeats vary."""
 
-    `noise` is each value's variance. The search always starts from the prior's centre, so that
-    the same results give the same kernel.
+    points: Floats
+    values: Floats
+    counts: Ints
+    squares: float
+    """The sum of squares within points."""
+    freedom: int
+    """How many results are repeats."""
+
+
+class Fit(NamedTuple):
+    """The most probable kernel and noise."""
+
+    kernel: Kernel
+    noise: float
+    """One trial's variance."""
+    misfit: float
+    """The negative logarithm of the likelihood times the prior, but for a constant."""
+
+
+def fit_kernel(geometry: Geometry, sample: Sample, noise: float | None) -> Fit:
+    """Fit by marginal likelihood, with priors. A `noise` of None is fitted too.
+
+    The search always starts from the prior's centre, so that the same results give the same kernel.
     """
-    terms, count = len(geometry.columns), len(points)
-    centre = np.array([*[-1 - np.log(max(terms, 1) / 4)] * terms, -0.3, np.log(0.5), -4.0, -1.0])
-    spread = np.array([*[1.0] * terms, 1.0, 1.0, 1.0, 1.5])
-    if count < 2 or not terms:
-        return Kernel.of(geometry, centre)
-    pairs = list(geometry.distances(points, points))
-    apart = np.array([each.ravel() for each, _ in pairs])
-    shared = sum(alike for _, alike in pairs) / terms
+    points, values, counts = sample[:3]
+    terms, count = max(len(geometry.columns), 1), len(points)
+    centre, spread = _prior(geometry)
+    apart, shared = np.zeros((len(geometry.columns), count**2)), np.zeros((count, count))
+    for at, (each, alike) in enumerate(geometry.distances(points, points)):
+        apart[at] = each.ravel()
+        shared += alike / terms
     told = points[:, len(geometry.factors) :]
     past, diagonal = told @ told.T, np.diag_indices(count)
 
+    def variance_at(logs: Floats) -> float:
+        return math.exp(logs[-1]) if noise is None else noise
+
     def loss(logs: Floats) -> tuple[float, Floats]:
-        kernel = Kernel.of(geometry, logs)
+        kernel, variance = Kernel.of(geometry, logs[:-1]), variance_at(logs)
         smooth, slope = _matern((kernel.inverse_lengthscales @ apart).reshape(count, count))
         matrix = 1 + kernel.interaction * smooth + kernel.additive * shared + kernel.past * past
-        matrix[diagonal] += kernel.nugget + noise + _JITTER
-        root = cho_factor(matrix, lower=True, check_finite=False)
-        weights = cho_solve(root, values, check_finite=False)
-        inverse = np.tril(lapack.dpotri(root[0], lower=1)[0])
-        pull = (inverse + np.tril(inverse, -1).T - np.outer(weights, weights)) / 2
+        matrix[diagonal] += kernel.nugget + variance / counts + _JITTER
+        root = cholesky(matrix, lower=True, check_finite=False)
+        volume, half = np.log(root[diagonal]).sum(), lapack.dpotri(root, lower=1)[0]
+        inverse = half + half.T
+        inverse[diagonal] /= 2
+        weights = inverse @ values
+        pull = (inverse - np.outer(weights, weights)) / 2
         additive, nugget = kernel.additive * np.vdot(pull, shared), kernel.nugget * np.trace(pull)
         size = kernel.interaction * np.vdot(pull, smooth) + additive + nugget
         scales = kernel.interaction * kernel.inverse_lengthscales * (apart @ (pull * slope).ravel())
-        gradient = np.array([*scales, size, additive, nugget, kernel.past * np.vdot(pull, past)])
         off = (logs - centre) / spread
-        value = values @ weights / 2 + np.log(np.diag(root[0])).sum() + off @ off / 2
-        return float(value), gradient + off / spread
+        value, by_noise = values @ weights / 2 + volume + off @ off / 2, 0.0
+        if noise is None:
+            value += (sample.squares / variance + sample.freedom * logs[-1]) / 2
+            by_noise = variance * (pull[diagonal] / counts).sum()
+            by_noise += (sample.freedom - sample.squares / variance) / 2
+        gradient = [*scales, size, additive, nugget, kernel.past * np.vdot(pull, past), by_noise]
+        return float(value), np.array(gradient) + off / spread
 
     bounds = np.column_stack([centre - 5 * spread, centre + 5 * spread])
     options = {"maxiter": _STEPS, "ftol": 1e-4}
     found = minimize(loss, centre, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
-    return Kernel.of(geometry, found.x)
+    return Fit(Kernel.of(geometry, found.x[:-1]), variance_at(found.x), float(found.fun))
+
+
+def _prior(geometry: Geometry) -> tuple[Floats, Floats]:
+    """Return the means and sds of the logarithms that `Kernel.of` unpacks, and of the noise's."""
+    fewer = -math.log(max(len(geometry.columns), 1) / 4)
+    scales = [
+        (fewer - (0.25 if geometry.factors[at].is_range else 1), 1.0) for at in geometry.columns
+    ]
+    sizes = _SMOOTH if geometry.has_ranges else _ROUGH
+    centre, spread = np.transpose([*scales, *sizes, _PAST, _NOISE])
+    return centre, spread
 
 
 def _matern(squared: Floats) -> tuple[Floats, Floats]:

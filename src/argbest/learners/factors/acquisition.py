@@ -12,7 +12,6 @@ from argbest.learners.factors.model import Posterior
 
 _TINY = 1e-9  # Of a model's unit: an sd below this is that of a known mean.
 _AMBITION = 0.5  # A trial is judged by how far it may pass the answer by this share of eps.
-_FAIR = 0.03
 _CLEAR = 2.0  # With noise, by how many sds an answer must beat a control.
 _INSIDE = 3.0  # Likewise, meet a limit with its slack.
 
@@ -30,13 +29,9 @@ class Outlook(NamedTuple):
     unsure: int = -1
     """An arm of the answer that needs more trials whatever the others are, or -1."""
 
-    def expected_rivals(self, eps: float) -> float:
-        """Return how many arms are expected to overturn the answer, under heavy tails.
-
-        It is infinite while one arm alone has a fair chance, as when others chose the trials.
-        """
-        chances = self.weight * heavy_tail((eps - self.lead) / self.sd)
-        return float(chances.sum()) if chances.max() <= _FAIR else math.inf
+    def chances(self, eps: float) -> Floats:
+        """Return the model's chance that each arm overturns the answer, under heavy tails."""
+        return np.asarray(self.weight * heavy_tail((eps - self.lead) / self.sd))
 
     def expected_improvement(self, eps: float) -> Floats:
         """Return the expected improvement from trying each arm."""

@@ -7,16 +7,15 @@ import numpy as np
 
 from argbest.core.arms import Floats, Ints
 from argbest.core.factors import Factors
-from argbest.inference.kernel import Geometry, Kernel, fit_kernel
+from argbest.inference.kernel import Fit, Geometry, Sample, fit_kernel
 from argbest.inference.process import Process
 
 _FITTED = 200  # The most arms that the kernel is fitted to.
 _OF_THE_PAST = 400  # The most arms of one past campaign that its own model holds.
-_GROWTH = 1.2  # The kernel is fitted again when the results have grown by this factor.
 _FREEDOM = 4  # What the prior on the size of effects is worth, in results.
 _PAST_WEIGHT = 0.5  # How much of the past's pattern is expected to recur.
-RAISED = 0.4
-"""The search takes this share of the worst results as equal: how bad they are is no guide."""
+_POOR = 0.4  # The share of the worst results that are warped: how bad they are is little guide.
+_BEND = 0.1  # With no range, the warp's scale over the distance from its start to the best.
 
 
 class Tally(NamedTuple):
@@ -86,12 +85,37 @@ class InputTransform:
     def _fit(self, points: Floats, values: Floats) -> tuple[Process, Floats]:
         distinct, arms = np.unique(points, axis=0, return_inverse=True)
         tally = Tally.of(arms.ravel(), values)
-        shaped = np.maximum(tally.means, np.quantile(tally.means, RAISED))
+        shaped = np.maximum(tally.means, np.quantile(tally.means, _POOR))
         shaped, points = (shaped - shaped.mean()) / (shaped.std() or 1.0), distinct[tally.arms]
         few, kept = _subset(shaped, _FITTED), _subset(shaped, _OF_THE_PAST)
-        kernel = fit_kernel(self.geometry, points[few], shaped[few], np.zeros(len(few)))
+        sample = Sample(points[few], shaped[few], tally.counts[few], 0.0, 0)
+        kernel = fit_kernel(self.geometry, sample, 0.0).kernel
         process = Process(kernel, points[:0], points[kept], np.zeros(len(kept)))
         return process, process.standardised_residuals(shaped[kept])
+
+
+class Warp(NamedTuple):
+    """Leaves good results as they are, and draws in those below `start` by a logarithm."""
+
+    start: float = -math.inf
+    scale: float = 1.0
+
+    def __call__(self, values: Floats) -> Floats:
+        return np.asarray(np.maximum(values, self.start) + self.scale * self.log_slopes(values))
+
+    def log_slopes(self, values: Floats) -> Floats:
+        """Return the logarithm of its derivative at each value."""
+        return np.asarray(-np.log1p(np.maximum(self.start - values, 0) / self.scale))
+
+
+class Fitted(NamedTuple):
+    """A fit to some results, which were warped or not, and then divided by `unit`."""
+
+    fit: Fit
+    unit: float
+    is_warped: bool
+    misfit: float
+    """The negative log density of the results as they were given, with the priors'."""
 
 
 class Model:
@@ -102,70 +126,77 @@ class Model:
     """
 
     def __init__(
-        self, transform: InputTransform, sd: float | None, eps: float, raised: float = RAISED
+        self, transform: InputTransform, sd: float | None, eps: float, *, reshapes: bool = False
     ) -> None:
-        """`sd` is the noise's, or None if repeats must show it."""
-        self.transform, self._sd, self._eps, self._raised = transform, sd, eps, raised
-        self._fitted: tuple[bytes, Kernel, float] | None = None
-        self._built: tuple[tuple[bytes, float], Ints, Process] | None = None
+        """`sd` is the noise's, or None to fit it. With `reshapes`, poor results are warped.
+
+        On a range, where surfaces are smoother, that is only done if it fits the results better.
+        """
+        self.transform, self._sd, self._eps = transform, sd, eps
+        self._smooth = transform.geometry.has_ranges
+        self._choices = (False, True) if reshapes and self._smooth else (reshapes,)
+        self._fitted: tuple[bytes, Fitted] | None = None
+        self._built: tuple[bytes, Ints, Process] | None = None
 
     def posterior(self, pool: Floats, points: Floats, arms: Ints, values: Floats) -> Posterior:
         """Model the pool, given results on `arms`, which index `points`. Both transformed."""
         mark = _last_mark(len(arms))
         whole, first = Tally.of(arms, values), Tally.of(arms[:mark], values[:mark])
-        key = points[first.arms].tobytes() + first.means.tobytes() + first.counts.tobytes()
+        key = points[first.arms].tobytes() + arms[:mark].tobytes() + values[:mark].tobytes()
         if self._fitted is None or self._fitted[0] != key:
-            self._fitted = key, *self._fit(points[first.arms], first)
-        _, kernel, unit = self._fitted
-        noise, later = self.variance(whole) / unit**2, arms[mark:]
-        process = self._kept((key, noise), pool, later) or Process(
-            kernel, pool, points[first.arms], noise / first.counts
+            fits = [self._fit(points[first.arms], first, choice) for choice in self._choices]
+            self._fitted = key, min(fits, key=lambda fitted: fitted.misfit)
+        fit, unit, is_warped, _ = self._fitted[1]
+        noise, later = fit.noise, arms[mark:]
+        process = self._kept(key, pool, later) or Process(
+            fit.kernel, pool, points[first.arms], noise / first.counts
         )
         for arm in later[len(process.points) - len(first.arms) :]:
             process.add(points[arm], noise)
-        self._built = (key, noise), later, process
-        least = self._raised_to(whole)
-        shaped = np.maximum(np.append(first.means, values[mark:]), least) / unit
+        self._built = key, later, process
+        shaped = self._warp(whole, is_warped)(np.append(first.means, values[mark:])) / unit
         shaped -= self.transform.expected(process.points)
         residuals = process.standardised_residuals(shaped - (centre := shaped.mean()))
         size = math.sqrt((_FREEDOM + residuals @ residuals) / (_FREEDOM + len(residuals)))
         means = unit * (centre + self.transform.expected(pool) + process.means(residuals))
         return Posterior(process, means, unit * size, noise, residuals / size)
 
-    def variance(self, tally: Tally) -> float:
-        """Return the variance of one trial: as stated, or as the repeats show it."""
-        if self._sd is not None:
-            return self._sd**2
-        return tally.squares / tally.freedom if tally.freedom else float(tally.means.var()) / 10
-
-    def _kept(self, key: tuple[bytes, float], pool: Floats, later: Ints) -> Process | None:
+    def _kept(self, key: bytes, pool: Floats, later: Ints) -> Process | None:
         if self._built is None:
             return None
         made_for, added, process = self._built
         same = made_for == key and process.pool is pool
         return process if same and np.array_equal(added, later[: len(added)]) else None
 
-    def _raised_to(self, tally: Tally) -> float:
-        """Return what worse results are raised to. It stays clear of the best, and of its noise."""
-        if not self._raised:
-            return -math.inf
-        clear = 2 * self._eps + 4 * math.sqrt(self.variance(tally))
-        return min(float(np.quantile(tally.means, self._raised)), tally.means.max() - clear)
+    def _known_sd(self, tally: Tally) -> float:
+        """Return the noise's sd as stated, or as far as repeats alone show it."""
+        return math.sqrt(tally.squares / max(tally.freedom, 1)) if self._sd is None else self._sd
 
-    def _fit(self, points: Floats, tally: Tally) -> tuple[Kernel, float]:
-        shaped, variance = np.maximum(tally.means, self._raised_to(tally)), self.variance(tally)
-        unit = max(float(shaped.std()), self._eps, math.sqrt(variance)) or 1.0
+    def _warp(self, tally: Tally, is_warped: bool) -> Warp:
+        """Return a warp that stays clear of the best result, and of its noise."""
+        best, clear = float(tally.means.max()), 2 * self._eps + 4 * self._known_sd(tally)
+        start = min(float(np.quantile(tally.means, _POOR)), best - clear)
+        scale = (best - start) * (1.0 if self._smooth else _BEND)
+        return Warp(start, scale) if is_warped and start < best else Warp()
+
+    def _fit(self, points: Floats, tally: Tally, is_warped: bool) -> Fitted:
+        warp, few = self._warp(tally, is_warped), _subset(tally.means, _FITTED)
+        shaped = warp(tally.means)
+        unit = max(float(shaped.std()), self._eps, self._known_sd(tally)) or 1.0
         shaped = shaped / unit - self.transform.expected(points)
-        few, noise = _subset(shaped, _FITTED), variance / unit**2 / tally.counts
-        centred = shaped[few] - shaped.mean()
-        return fit_kernel(self.transform.geometry, points[few], centred, noise[few]), unit
+        centred, squares = shaped[few] - shaped.mean(), tally.squares / unit**2
+        sample = Sample(points[few], centred, tally.counts[few], squares, tally.freedom)
+        noise = None if self._sd is None else (self._sd / unit) ** 2
+        fit = fit_kernel(self.transform.geometry, sample, noise)
+        scaled = len(few) + tally.freedom * (noise is None)
+        stretch = scaled * math.log(unit) - float(warp.log_slopes(tally.means[few]).sum())
+        return Fitted(fit, unit, is_warped, fit.misfit + stretch)
 
 
 def _last_mark(count: int) -> int:
-    mark = 1
-    while (following := max(mark + 1, int(mark * _GROWTH))) <= count:
-        mark = following
-    return mark
+    """Keep a count's three leading binary digits: 8, 10, 12, 14, 16, 20, 24, 28, 32, 40, ..."""
+    dropped = max(count.bit_length() - 3, 0)
+    return count >> dropped << dropped
 
 
 def _subset(values: Floats, most: int) -> Ints:

@@ -1,26 +1,100 @@
 """The arms that a model weighs: all of a list, or else a fresh sample around the best so far."""
 
+import math
+
 import numpy as np
 
-from argbest.core.arms import Floats
+from argbest.core.arms import Bools, Floats
 from argbest.core.factors import Factors
+from argbest.inference.kernel import Geometry
 
 _AT_RANDOM = 600
 _NEARBY = 1400
+_UNROUNDED = 30  # Of those at random, in case the rules leave no round numbers.
 _CENTRES = 5
-_STEPS = (0.01, 0.03, 0.1, 0.3)  # Of a range.
+_STEPS = (0.01, 0.03, 0.06, 0.1, 0.2, 0.4)  # Of a range.
+
+
+_PARTS = 40  # A range is set in about so many steps, unless finer ones matter.
+_FINE = 0.15  # The share of the nearby candidates that are not rounded.
+_CUBES = 10  # That are drawn, to take the one that is most spread out.
+_NEAR = 0.06  # Of a range: trials that differ by less in every factor are near-copies.
+
+
+def rounded(space: Factors, points: Floats) -> Floats:
+    """Move each range's entries to round numbers that a person can set, or to its ends."""
+    points = points.copy()
+    for column, factor in enumerate(space.factors):
+        if factor.is_range:
+            entries = points[:, column]
+            if factor.log:
+                decade = 10 ** np.floor(np.log10(entries))
+                step = _round_step(2 * decade * math.log(factor.high / factor.low) / _PARTS)
+                step = np.minimum(step, decade)
+            else:
+                step = _round_step(np.array((factor.high - factor.low) / _PARTS))
+            moved = factor.snap(np.rint(entries / step) * step)
+            points[:, column] = np.where(
+                np.isin(entries, (factor.low, factor.high)), entries, moved
+            )
+    return points
+
+
+def is_round(space: Factors, points: Floats) -> Bools:
+    """Mark the points that rounding leaves as they are."""
+    return np.asarray((rounded(space, points) == points).all(axis=1))
+
+
+def _round_step(wanted: Floats) -> Floats:
+    """Return the nearest of 1, 2 and 5 times a power of ten."""
+    power = 10 ** np.floor(np.log10(wanted))
+    return np.asarray(power * np.array([1, 2, 5, 10])[np.digitize(wanted / power, [1.5, 3.5, 7.5])])
+
+
+def near_copies(space: Factors, points: Floats, point: Floats) -> Bools:
+    """Mark the points that have this one's levels, and nearly its numbers."""
+    near = np.ones(len(points), dtype=np.bool_)
+    for factor, entries, own in zip(space.factors, points.T, point[:, None], strict=True):
+        if factor.is_range:
+            near &= np.abs(factor.unit(entries) - factor.unit(own)) < _NEAR
+        else:
+            near &= entries == own
+    return near
+
+
+def latin_hypercube(space: Factors, count: int, rng: np.random.Generator) -> Floats:
+    """Return points that cover each factor evenly. Some may be ruled out."""
+    geometry, cubes = Geometry(space.factors), [_cube(space, count, rng) for _ in range(_CUBES)]
+    return min(cubes, key=lambda cube: geometry.crowding(cube, cube).sum())
+
+
+def _cube(space: Factors, count: int, rng: np.random.Generator) -> Floats:
+    columns = []
+    for factor in space.factors:
+        if factor.is_range:
+            columns.append(factor.along((rng.permutation(count) + rng.random(count)) / count))
+        else:
+            columns.append(rng.permutation(np.resize(rng.permutation(factor.open_levels), count)))
+    return rounded(space, np.column_stack(columns).astype(np.float64))
 
 
 def candidates(space: Factors, known: Floats, best: Floats, rng: np.random.Generator) -> Floats:
     """Return the known points, and after them distinct allowed ones, many near the `best`."""
-    drawn = [space.sample(rng, _AT_RANDOM)]
+    anywhere = space.sample(rng, _AT_RANDOM)
+    drawn = [rounded(space, anywhere), anywhere[:_UNROUNDED]]
     if len(best):
         ranks = np.minimum(rng.geometric(0.5, _NEARBY), min(len(best), _CENTRES)) - 1
         near = _moved(space, best[ranks], rng)
-        drawn.append(near[space.allows(near)])
-    every = np.vstack([known, *drawn])
-    first = np.sort(np.unique(every, axis=0, return_index=True)[1])
-    return np.vstack([known, every[first[first >= len(known)]]])
+        drawn += [rounded(space, near), near[: int(_FINE * _NEARBY)]]
+    return np.vstack([known, new_among(space, known, np.vstack(drawn))])
+
+
+def new_among(space: Factors, known: Floats, points: Floats) -> Floats:
+    """Return the distinct points that are allowed and not known, in their order."""
+    every = np.vstack([known, points[space.allows(points)]]) + 0.0
+    keys = every.view(f"V{every.shape[1] * every.itemsize}").ravel()
+    first = np.sort(np.unique(keys, return_index=True)[1])
+    return np.asarray(every[first[first >= len(known)]])
 
 
 def _moved(space: Factors, points: Floats, rng: np.random.Generator) -> Floats:

@@ -1,14 +1,16 @@
-"""The stopping rule of a search of a space, and what it was checked on.
+"""The chance that a search's answer is wrong, the level at which it stops, and what both cover.
 
-benchmarks/factor_stop.py sets the thresholds, and docs/theory/factors.md explains the rule.
+benchmarks/factor_stop.py fits them, and docs/theory/factors.md explains the rule.
 """
 
 import functools
 import json
+import math
 from importlib import resources
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from argbest.core.arms import Floats
 from argbest.core.problem import Problem
@@ -18,56 +20,104 @@ _SURPRISING = 3.0  # In sds above what the model expected.
 _TOO_MANY = 3
 _WILD = 20.0  # In spreads of the other results.
 _LARGER = 5  # A space counts as covered up to this many times the largest measured one.
-_SMALL = 250  # Below this many arms, the rule is stricter in proportion, by up to four times.
+_SLIGHT = 0.02  # One rival's chance tells little more once it is below this.
+_FIRST = 8  # Trials, before which the calibration has no figures.
+_FARTHEST = 500  # Trials, beyond which the calibration foresees nothing.
+
+
+class Evidence(NamedTuple):
+    """What the chance is read from. By default, no arm is in doubt."""
+
+    rivals: float = 0.0
+    """How many arms the model expects to overturn the answer."""
+    likeliest: float = 0.0
+    """The model's chance for the likeliest of them."""
+    chosen: int = 1
+    """The trials that the model chose. Those of others are no search for its mistakes."""
+    looseness: float = 1.0
+    """Eps over the distance from the results' lower quartile to their best."""
+    noise: float = 0.0
+    """A trial's sd over eps."""
+    arms: float = 1.0
+
+    def features(self) -> list[float]:
+        """Return the terms of the logistic curve, each held to the span that it was fitted on."""
+        rivals, has_ranges = math.log(self.rivals), math.isinf(self.arms)
+        trials = math.log(min(max(self.chosen, 1), _FARTHEST))
+        looseness = math.log(min(max(self.looseness, 0.001), 1.0))
+        return [
+            1.0,
+            rivals,
+            math.log(self.likeliest + _SLIGHT),
+            trials,
+            looseness,
+            looseness * max(trials, math.log(_FIRST)),
+            math.log1p(min(self.noise, 1.0)),
+            has_ranges,
+            has_ranges * rivals,
+        ]
 
 
 @functools.cache
 def calibration() -> dict[str, Any]:
-    """Return the fitted thresholds, and the figures of the spaces that they were set on."""
+    """Return the fitted curve and levels, and the figures of the searches behind them."""
     return json.loads(resources.files(__package__).joinpath("stopping_rule.json").read_bytes())
 
 
+def risk(evidence: Evidence, problem: Problem) -> float:
+    """Return the chance that the answer is wrong. It is never below that of one rival alone."""
+    if not evidence.rivals:
+        return 0.0
+    facts = calibration()
+    odds = float(np.dot(facts["weights"], evidence.features()))
+    lines = [facts["offsets"][kind] for kind in _kinds(problem) if kind in facts["offsets"]]
+    odds += sum(max(level + slope * odds, 0.0) for level, slope in lines)
+    return max(float(expit(odds)), evidence.likeliest)
+
+
 def threshold_for(problem: Problem) -> float:
-    """Return the stopping statistic at which to stop: that of the next smaller delta."""
-    return min(_threshold(levels, problem.delta) for levels in levels_for(problem))
+    """Return the risk at which to stop. It is below delta, since a search stops at a lucky dip."""
+    return float(calibration()["margin"] * problem.delta)
 
 
-def effort(chosen: int, size: float) -> float:
-    """Return what the expected rivals are divided by, after the model chose so many arms.
-
-    Arms that others chose are no search for its mistakes. A small space has few arms to doubt.
-    """
-    return max(chosen, 1) * max(min(size, _SMALL) / _SMALL, 0.25)
-
-
-def levels_for(problem: Problem) -> list[list[dict[str, float]]]:
-    """Return the tables that bear on a problem, by delta: for its question, noise and costs."""
-    question = next(iter(problem.question.stored()), "best")
-    kinds = {question: True, "noisy": not problem.noise.is_exact, "cost": problem.has_prices}
-    return [calibration()["levels"][kind] for kind, bears in kinds.items() if bears]
+def trials_to_go(risk: float, threshold: float, told: int) -> int | None:
+    """Return the usual number of further trials until a risk falls to the threshold."""
+    if not threshold > 0:
+        return None
+    total = told * max(risk / threshold, 1) ** calibration()["pace"]
+    return max(math.ceil(total) - told, 1) if total <= _FARTHEST else None
 
 
-def _threshold(levels: list[dict[str, float]], delta: float) -> float:
-    fitting = [level["threshold"] for level in levels if level["delta"] <= delta]
-    return fitting[-1] if fitting else levels[0]["threshold"] * delta / levels[0]["delta"]
+def _kinds(problem: Problem) -> list[str]:
+    """Name the kinds of calibrated search that a problem belongs to."""
+    assert problem.factors is not None
+    kinds = dict.fromkeys(problem.question.stored(), True)
+    kinds |= {"cost": problem.has_prices, "ranges": math.isinf(problem.factors.size)}
+    kinds |= {"noise": not problem.noise.is_exact, "exact": problem.noise.is_exact}
+    return [kind for kind, bears in kinds.items() if bears and kind in calibration()["kinds"]]
 
 
 def uncovered(problem: Problem) -> str | None:
     """Say why the calibration does not speak for this problem, if it does not."""
-    facts, space = calibration(), problem.factors
-    least = max(levels[0]["delta"] for levels in levels_for(problem))
+    facts, space, kinds = calibration(), problem.factors, _kinds(problem)
+    least = max(facts["kinds"][kind]["least_delta"] for kind in kinds)
     assert space is not None
+    has_ranges, most = "ranges" in kinds, facts["most_factors"]
+    too_large = not has_ranges and space.size > _LARGER * facts["most_arms"]
     reasons = {
+        "had ranges only in plain searches for the best arm": has_ranges
+        and bool(facts["offsets"].keys() & kinds),
+        f"had at most {most} factors where there were ranges": has_ranges
+        and len(space.factors) > most,
         f"cannot support a delta below {least:g} for this kind of search": problem.delta < least,
-        "had no ranges": any(factor.is_range for factor in space.factors),
-        f"had at most {facts['most_arms']:,} arms": space.size > _LARGER * facts["most_arms"],
+        f"had at most {facts['most_arms']:,} arms": too_large,
         "had exact trials or normal noise": not (problem.noise.is_exact or problem.noise.is_normal),
         "were searched with an eps above 0": not problem.eps,
     }
     reason = next((reason for reason, holds in reasons.items() if holds), None)
     return reason and (
-        f"The {facts['spaces']} spaces that the stop was set on {reason}, so it is only the "
-        "model's opinion here. For a proven claim, use `top_share=`."
+        f"The spaces that the chance was calibrated on {reason}, so it is only the model's "
+        "opinion here. For a proven claim, use `top_share=`."
     )
 
 
@@ -93,10 +143,10 @@ def diagnostics(values: Floats, residuals: Floats, eps: float) -> list[str]:
 
 def usual_pulls(problem: Problem) -> tuple[float, int]:
     """Return the pulls that the measured spaces took: typically, and nine in ten of them."""
-    lines = [
-        next((level for level in reversed(levels) if level["delta"] <= problem.delta), levels[0])
-        for levels in levels_for(problem)
-    ]
+    lines = []
+    for kind in _kinds(problem):
+        levels = calibration()["kinds"][kind]["pulls"]
+        lines.append(next((each for each in levels[::-1] if each[0] <= problem.delta), levels[0]))
     most = problem.factors.size if problem.factors and problem.noise.is_exact else np.inf
-    usual, high = (min(max(line[key] for line in lines), most) for key in ("pulls", "q90"))
+    usual, high = np.minimum(np.max(lines, axis=0)[1:], most)
     return float(usual), round(high)

@@ -1,4 +1,4 @@
-"""Bayesian optimisation over a space of factors, with a calibrated stopping rule.
+"""Bayesian optimisation over a space of factors, with a calibrated chance that its answer is good.
 
 docs/theory/factors.md describes the method.
 """
@@ -17,21 +17,24 @@ from argbest.core.roster import Roster
 from argbest.core.trial import Observation
 from argbest.errors import InputError
 from argbest.exact import Number, to_float
-from argbest.learners.factors import stopping_rule
+from argbest.learners.factors import pools, stopping_rule
 from argbest.learners.factors.acquisition import Outlook, borderline, outlook
-from argbest.learners.factors.model import RAISED, InputTransform, Model, Posterior, Tally
-from argbest.learners.factors.pools import candidates
+from argbest.learners.factors.model import InputTransform, Model, Posterior, Tally
+from argbest.learners.factors.pending import Imagined
+from argbest.learners.factors.stopping_rule import Evidence
 from argbest.learners.protocol import ANY_NOISE, EXHAUSTED, NO_ARM, RUNNING, Prepared, Recipe
 
 MAX_RESULTS = 2000
 """The most distinct arms, tried or pending, that the model holds."""
 
 _OPENING = 3  # Results before the model chooses.
+_CUBE = 8  # The same with ranges, where they form a Latin hypercube.
 _TRIES = 30  # Random arms, of which the opening takes the least crowded.
 _FEWEST_ARMS = 10  # To try before any stop.
-_REPEATS = 6  # That an unknown noise must be judged from before any stop.
+_REPEATS = 6  # That an unknown noise needs before a stop, once no arm is left untried.
 _MOST_REPEATS = 200  # Of one arm, which is then too near a limit to be placed.
 _FRUGAL = 20  # Results after which prices begin to count.
+_UNROUNDED = 0.5  # What an improvement counts for, if it needs numbers that are not round.
 
 
 class View(NamedTuple):
@@ -42,6 +45,7 @@ class View(NamedTuple):
     posteriors: list[Posterior]
     tried: Bools
     allowed: Bools
+    is_round: Bools
     outlook: Outlook
     tally: Tally
 
@@ -59,6 +63,7 @@ class Surrogate:
     _view: View | None
 
     def __init__(self, problem: Problem, threshold: float) -> None:
+        """It stops once the chance that its answer is wrong is at most `threshold`."""
         assert problem.factors is not None
         self.problem, self.threshold = problem, threshold
         self.roster = Roster(problem.factors)
@@ -69,6 +74,7 @@ class Surrogate:
         self._sds = [_scaled_sd(outcome.noise) for outcome in problem.outcomes]
         self._margins = [outcome.scale.length(outcome.eps) for outcome in problem.outcomes]
         self._exact = all(sd == 0 for sd in self._sds)
+        self._opening = _CUBE if problem.factors.size == math.inf else _OPENING
         self._seed = 0
         self._forget()
 
@@ -97,7 +103,7 @@ class Surrogate:
             return NO_ARM, 0
         if control is not None and control not in taken:
             return control, 1
-        if len(self._told) < _OPENING or not self._has_answer():
+        if len(self._told) < _OPENING or len(taken) < self._opening or not self._has_answer():
             arm = self.spread(taken, rng)
         else:
             arm = NO_ARM if self._may_stop() else self._promising(rng)
@@ -135,18 +141,43 @@ class Surrogate:
             self.chosen = np.isin(np.arange(len(self.arms)), answer)
         return int(answer[0]) if len(answer) else NO_ARM
 
-    def stopping_statistic(self, eps: float | None = None) -> float:
-        """Return the statistic that the stopping rule compares with its threshold."""
+    def is_repeat(self, arm: int) -> bool:
+        """Tell whether an arm has a result or a pending trial. Ask before reserving it."""
+        return arm in self._told or arm in self._pending
+
+    def evidence(self, eps: float | None = None) -> Evidence | None:
+        """Return what the chance is read from, or None while there is too little to go on."""
         if not self._has_answer():
-            return math.inf
-        found, tally = self.view().outlook, self.view().tally
-        untried = not self.problem.is_listed or (self.view().allowed & ~self.view().tried).any()
+            return None
+        view, eps = self.view(), self.eps if eps is None else eps
+        untried = self._has_untried()
         if not untried and self._exact:
-            return 0.0
-        early = len(self._measured()) < max(_FEWEST_ARMS, len(self._transform.geometry.columns) + 2)
-        if (early and untried) or found.unsure >= 0 or self._lacks_repeats(tally, _REPEATS):
-            return math.inf
-        return found.expected_rivals(self.eps if eps is None else eps) / self._effort()
+            return Evidence()
+        if untried and len(self._measured()) < _CUBE:
+            return None
+        if not untried and None in self._sds and view.tally.freedom < _REPEATS:
+            return None
+        if view.outlook.unsure >= 0:
+            return None
+        chances, posterior = view.outlook.chances(eps), view.posteriors[0]
+        spread = float(view.tally.means.max() - np.quantile(view.tally.means, 0.25))
+        sd = math.sqrt(posterior.noise) * posterior.unit
+        return Evidence(
+            rivals=float(chances.sum()),
+            likeliest=float(chances.max()),
+            chosen=sum(arm in self._own for arm in self._told),
+            looseness=eps / spread if spread else 1.0,
+            noise=sd / eps if eps else float(sd > 0),
+            arms=self.roster.space.size,
+        )
+
+    def chance(self, eps: float | None = None) -> float | None:
+        """Return the chance that the answer is good, or None if it is too early to say.
+
+        `eps` is in the learners' units, and by default the problem's.
+        """
+        found = self.evidence(eps)
+        return None if found is None else 1 - stopping_rule.risk(found, self.problem)
 
     def within(self) -> float:
         """Return the least eps for which it would stop now."""
@@ -154,16 +185,25 @@ class Surrogate:
             return math.inf
         found = self.view().outlook
         low, high = 0.0, float(np.max(found.lead + 1000 * found.sd))
-        if self.stopping_statistic(high) > self.threshold:
+        if self._may_stop():
+            high = self.eps
+        elif not self._may_stop(high):
             return math.inf
         for _ in range(40):
             middle = (low + high) / 2
-            low, high = (
-                (low, middle)
-                if self.stopping_statistic(middle) <= self.threshold
-                else (middle, high)
-            )
+            low, high = (low, middle) if self._may_stop(middle) else (middle, high)
         return high if low else 0.0
+
+    def trials_to_go(self) -> int | None:
+        """Return roughly how many more trials the verdict needs, or None if there is no telling."""
+        if self._may_stop():
+            return 0
+        if (chance := self.chance()) is None:
+            return None
+        more = stopping_rule.trials_to_go(1 - chance, self.threshold, len(self._told))
+        if more is None or not (self._exact and self.problem.is_listed):
+            return more
+        return min(more, int((self.view().allowed & ~self.view().tried).sum()))
 
     def diagnostics(self) -> list[str]:
         if not self._has_answer():
@@ -171,14 +211,14 @@ class Surrogate:
         view, measured = self.view(), self._measured()
         if set(view.outlook.answer.tolist()) & (set(self._told) - measured):
             return ["The answer holds an arm whose every trial failed."]
-        if self.stopping_statistic() == 0:
+        if (found := self.evidence()) is not None and not found.rivals:
             return []
         means = view.tally.means[np.isin(view.tally.arms, list(measured))]
         return stopping_rule.diagnostics(means, view.posteriors[0].residuals, self.eps)
 
-    def model(self, raised: float = 0.0) -> Model:
+    def model(self, *, reshapes: bool = False) -> Model:
         """Return a new model of the reward, which by default takes every result as it is."""
-        return Model(self._transform, self._sds[0], self.eps, raised)
+        return Model(self._transform, self._sds[0], self.eps, reshapes=reshapes)
 
     def posterior(self, model: Model, points: Floats) -> Posterior:
         """Return what a model expects of these points, given the rewards so far."""
@@ -195,7 +235,7 @@ class Surrogate:
             known = int(told.max()) + 1
             best = self.roster.points[tally.arms[np.argsort(-tally.means, kind="stable")]]
             rng = np.random.default_rng([self._seed, len(told)])
-            pool = candidates(space, self.roster.points[:known], best, rng)
+            pool = pools.candidates(space, self.roster.points[:known], best, rng)
             seen = self._transform(pool)
         allowed = space.open if self._listed is not None else space.allows(pool)
         posteriors = [
@@ -204,7 +244,8 @@ class Surrogate:
         ]
         tried = np.bincount(told, minlength=len(pool)) > 0
         found = outlook(self.problem, posteriors, tried, allowed)
-        self._view = View(pool, known, posteriors, tried, allowed, found, tally)
+        is_round = allowed if self._listed is not None else pools.is_round(space, pool)
+        self._view = View(pool, known, posteriors, tried, allowed, is_round, found, tally)
         return self._view
 
     def _forget(self) -> None:
@@ -213,11 +254,11 @@ class Surrogate:
         self._view = None
         if not self.problem.question.selects_one:
             self.chosen = np.zeros(len(self.arms), dtype=np.bool_)
-        self._imagined: tuple[View, list[int], list[Posterior]] | None = None
+        self._imagined: tuple[View, Imagined] | None = None
         seeks_best = self.problem.question.threshold is None
         others = zip(self._sds[1:], self._margins[1:], strict=True)
-        self._models = [self.model(RAISED * seeks_best)]
-        self._models += [Model(self._transform, sd, slack, 0.0) for sd, slack in others]
+        self._models = [self.model(reshapes=seeks_best)]
+        self._models += [Model(self._transform, sd, slack) for sd, slack in others]
 
     def _values(self, total: float | Observation, count: int) -> list[float]:
         """Return a result's reward, and by how much it meets each limit."""
@@ -255,15 +296,16 @@ class Surrogate:
             return bool(space.open[self._told].any())
         return bool(self._told) and bool(space.allows(self.roster.points[self._told]).any())
 
-    def _effort(self) -> float:
-        return stopping_rule.effort(len(self._own), self.roster.space.size)
+    def _may_stop(self, eps: float | None = None) -> bool:
+        found = self.evidence(eps)
+        if found is None or stopping_rule.risk(found, self.problem) > self.threshold:
+            return False
+        fewest = max(_FEWEST_ARMS, len(self._transform.geometry.columns) + 2)
+        return len(self._measured()) >= fewest or not self._has_untried()
 
-    def _may_stop(self) -> bool:
-        few = len(self._told) < min(_OPENING, self.roster.space.size)
-        return not few and self.stopping_statistic() <= self.threshold
-
-    def _lacks_repeats(self, tally: Tally, wanted: int) -> bool:
-        return None in self._sds and tally.freedom < wanted
+    def _has_untried(self) -> bool:
+        view = self.view()
+        return not self.problem.is_listed or bool((view.allowed & ~view.tried).any())
 
     def spread(self, taken: list[int], rng: np.random.Generator) -> int:
         """Return an arm far from those taken: any, or one of those that the past favours."""
@@ -275,12 +317,18 @@ class Surrogate:
             points, seen = space.points[free], self._listed[free]
         else:
             known = self.roster.points[sorted(set(taken))]
-            points = candidates(space, known, known[:0], rng)[len(known) :]
+            if len(taken) < self._opening and not space.past:
+                cube = pools.latin_hypercube(space, _CUBE, np.random.default_rng(self._seed))
+                if len(cube := pools.new_among(space, known, cube)):
+                    return self.roster.number(cube[0])
+            points = pools.candidates(space, known, known[:0], rng)[len(known) :]
             if not len(points):
                 return NO_ARM
+            if (is_round := pools.is_round(space, points)).any():
+                points = points[is_round]
             seen = self._transform(points)
         merit = self._transform.expected(seen) + 1e-9 * rng.random(len(points))
-        if self.problem.has_prices and self._listed is not None:
+        if self.problem.has_prices and self._listed is not None and len(taken) < _OPENING:
             merit = merit + rng.random(len(points)) / self.problem.prices[free]
         few = points[np.argsort(-merit)[: max(_TRIES // 6, len(taken)) if space.past else _TRIES]]
         crowding = self._transform.geometry.crowding(few, self.roster.points[taken])
@@ -291,26 +339,28 @@ class Surrogate:
         return int(np.where(self.roster.space.open, counts, np.inf).argmin())
 
     def _promising(self, rng: np.random.Generator) -> int:
-        view = self.view()
-        found, posteriors, asked = self._with_pending(view)
-        repeats = len(self._pending) - int((asked & ~view.tried).sum())
-        wanted = min(_REPEATS, len(view.tally.arms) // 4) - repeats
-        if found.expected_rivals(self.eps) <= self.threshold * self._effort():
-            wanted = _REPEATS - repeats
-        if self._lacks_repeats(view.tally, wanted) and view.tally.freedom + repeats < _REPEATS:
-            order = view.tally.arms[np.argsort(-view.tally.means, kind="stable")]
-            order = order[view.allowed[order]]
-            return int(order[(view.tally.freedom + repeats) % min(3, len(order))])
-        acquisition = found.expected_improvement(self.eps) * (1 + 1e-9 * rng.random(len(view.pool)))
-        if self.problem.has_prices and self._listed is not None:
-            acquisition = acquisition / self.problem.prices ** self._thrift(view)
-        usable = view.allowed & ~(view.tried | asked) if self._exact else view.allowed
+        view, imagined = self.view(), self._with_pending()
+        found = view.outlook
+        if self._pending:
+            asked = view.tried | imagined.asked
+            found = outlook(self.problem, imagined.posteriors, asked, view.allowed)
+        usable = view.allowed & ~(view.tried | imagined.asked) if self._exact else view.allowed
         if not usable.any():
             return NO_ARM
+        if (usable & ~imagined.crowded).any():
+            usable = usable & ~imagined.crowded
+        elif self._listed is not None:
+            return self._least_tried(list(self._pending))
+        acquisition = found.expected_improvement(self.eps) * (1 + 1e-9 * rng.random(len(view.pool)))
+        if self._listed is None:
+            acquisition *= np.where(view.is_round, 1.0, _UNROUNDED)
+        elif self.problem.has_prices:
+            acquisition /= self.problem.prices ** self._thrift(view)
         place = int(np.where(usable, acquisition, -1.0).argmax())
         if not self._exact:
-            variances, rival = posteriors[0].process.variances, found.rival_of
-            place = rival if rival >= 0 and variances[rival] > variances[place] else place
+            variances, rival = imagined.posteriors[0].process.variances, found.rival_of
+            if rival >= 0 and usable[rival] and variances[rival] > variances[place]:
+                place = rival
             place = found.unsure if found.unsure >= 0 else place
         return place if place < view.known else self.roster.number(view.pool[place])
 
@@ -323,39 +373,28 @@ class Surrogate:
         dearer = np.corrcoef(prices, means)[0, 1] if np.ptp(means) else 0.0
         return float(np.clip(len(self._told) / _FRUGAL - 1, 0, 2) * np.clip(1 - 3 * dearer, 0, 1))
 
-    def _with_pending(self, view: View) -> tuple[Outlook, list[Posterior], Bools]:
-        """Look again, as if each pending trial had given just what the model expects."""
-        pending, asked = list(self._pending), np.zeros(len(view.pool), dtype=np.bool_)
-        if not pending:
-            return view.outlook, view.posteriors, asked
-        made_for, added, posteriors = self._imagined or (None, [], [])
-        if made_for is not view or added != pending[: len(added)]:
-            added, posteriors = [], [p._replace(process=p.process.fork()) for p in view.posteriors]
-        points = self.roster.points[pending]
-        for point in self._transform(points[len(added) :]):
-            for posterior in posteriors:
-                posterior.process.add(point, posterior.noise)
-        self._imagined = view, pending, posteriors
-        if self._listed is not None:
-            asked[pending] = True
-        else:
-            asked = (view.pool[:, None] == points).all(axis=2).any(axis=1)
-        return (
-            outlook(self.problem, posteriors, view.tried | asked, view.allowed),
-            posteriors,
-            asked,
-        )
+    def _with_pending(self) -> Imagined:
+        """Return the models as if each pending trial had given just what they expect."""
+        view, pending = self.view(), list(self._pending)
+        made_for, imagined = self._imagined or (None, None)
+        if imagined is None or made_for is not view or not imagined.leads_to(pending):
+            imagined = Imagined(self.roster.space, view.pool, view.tried, view.posteriors)
+        for arm in pending[len(imagined.arms) :]:
+            point = self.roster.points[arm]
+            imagined.add(arm, point, self._transform(point[None])[0])
+        self._imagined = view, imagined
+        return imagined
 
 
 def _scaled_sd(noise: Noise) -> float | None:
-    """Return the sd in the learners' units, or None if repeats must show it."""
+    """Return the sd in the learners' units, or None if it must be fitted."""
     if noise.is_exact:
         return 0.0
     return None if noise.bounds or noise.spread is None else 1.0
 
 
 def prepare(problem: Problem, *, threshold: Number | None = None) -> Prepared:
-    """`threshold` replaces the calibrated one, and 0 never stops while an arm is in doubt."""
+    """`threshold` is the risk at which to stop, and 0 never stops while an arm is in doubt."""
     if problem.factors is None or problem.blocks:
         raise InputError("The learner surrogate needs a space of factors, and unpaired trials.")
     if threshold is None:
@@ -368,10 +407,12 @@ def prepare(problem: Problem, *, threshold: Number | None = None) -> Prepared:
 
 
 RECIPE = Recipe(
-    "a Gaussian process over the factors, with a stop set on measured spaces",
+    "a Gaussian process over the factors, with a chance calibrated on measured spaces",
     prepare,
     ("factors",),
     ANY_NOISE,
     any_sampling=True,
     thrifty=True,
+    version=2,
+    former={1: prepare},
 )

@@ -1,0 +1,196 @@
+"""Run searches on past their stop, and note after each round the evidence and the truth."""
+
+import functools
+import pickle
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import surfaces
+from spaces import Space
+
+import argbest as ab
+from argbest.engine.worlds import make_world
+from argbest.learners.factors.stopping_rule import Evidence
+from argbest.learners.factors.surrogate import Surrogate
+
+QUESTIONS = ("top", "control", "above", "limit", "cost")
+SIZES = (1 / 3, 1, 3)  # Of eps, as multiples of the space's usual one.
+MOST_PULLS = 200
+SETTLED = 0.005  # Expected rivals for each trial, past the stop at a delta of 0.05.
+
+
+class Task(NamedTuple):
+    name: str
+    family: str
+    kind: str
+    """A question, or for the best arm "listed", "small" or "ranges"."""
+    size: float
+    noise: float
+    """The sd, over eps."""
+    stated: bool
+    batch: int
+    seed: int
+
+
+class Round(NamedTuple):
+    pulls: int
+    right: bool
+    evidence: Evidence | None
+    looser: tuple[bool, Evidence | None] | None
+    """The same for three times eps, as `within` might ask."""
+
+
+def tasks(spaces: list[Space], run: int) -> Iterator[Task]:
+    """Yield one run's mix of spaces, sizes of eps, noises and batches."""
+    rng, listed = np.random.default_rng(run), [(s.name, s.family) for s in spaces]
+    smooth = [(name, name) for name in surfaces.SHAPES]
+    smooth += [each for each in listed if each[0] in surfaces.EMULATED]
+    plan = [(listed, "listed", turn, False) for turn in range(3)]
+    plan += [(listed, "listed", run, True), (listed, "small", run, None)]
+    plan += [(smooth, "ranges", run + turn, turn > 0) for turn in range(3)]
+    for turn in (run, run + 1):
+        thirds = [listed[(turn + at) % 3 :: 3] for at in range(len(QUESTIONS))]
+        plan += [
+            (own, kind, 1 + turn - run, None) for own, kind in zip(thirds, QUESTIONS, strict=True)
+        ]
+    plan += [(smooth, "ranges", run + turn, None) for turn in range(2)]
+    plan += [(listed, "cost", 2 * run + turn, None) for turn in range(2)]
+    for sources, kind, turn, noisy in plan:
+        for at, source in enumerate(sources):
+            size = SIZES[(at + turn) % 3]
+            has_noise = rng.random() < 0.4 if noisy is None else noisy
+            noise = float(rng.choice([0.25, 0.5, 1.0])) * has_noise
+            batch = rng.choice(
+                [1, 4, 8, 8, 8, 16] if kind == "ranges" else [1, 1, 8, 24][: 4 - (kind == "small")]
+            )
+            facts = noise, bool(rng.random() < 0.35), int(batch), int(rng.integers(2**31))
+            yield Task(*source, kind, size, *facts)
+
+
+def cut_down(problem: ab.Problem, rng: np.random.Generator) -> ab.Problem:
+    """Drop levels at random until at most 12, 40 or 100 arms are left."""
+    whole, kept = problem.factors, np.ones(len(problem.arms), dtype=bool)
+    most = rng.choice([12, 40, 100])
+    while kept.sum() > most:
+        entries = whole.points[:, rng.integers(len(whole.factors))]
+        if (fewer := kept & (entries != rng.choice(entries[kept]))).sum() >= most // 3:
+            kept = fewer
+        elif rng.random() < 0.01:
+            break
+    part = ab.Factors.assemble(whole.factors, whole.points[kept])
+    truths = ab.Table(problem.table.means[:, kept], arms=part.arms)
+    return problem.replace(source=part.having(truths=truths))
+
+
+def posed(problem: ab.Problem, kind: str, rng: np.random.Generator) -> ab.Problem:
+    """Pose one kind of question, with details at random."""
+    if kind == "small":
+        return cut_down(problem, rng)
+    values = problem.table.means[0]
+    ranked = np.argsort(values if problem.minimize else -values, kind="stable")
+    if kind == "top":
+        return problem.replace(top=int(rng.choice([3, 10])))
+    if kind == "control":  # From the very best, where nothing beats it, to a merely good one.
+        return problem.replace(control=problem.arms[ranked[rng.choice([0, 5, 20, 60])]])
+    if kind == "above":
+        return problem.replace(above=values[ranked[rng.choice([5, 25])]])
+    if kind == "limit":  # The outcome is the same space with each factor's levels relabelled.
+        factors = problem.factors
+        moved = np.column_stack(
+            [
+                rng.permutation(len(f.levels))[own.astype(int)]
+                for f, own in zip(factors.factors, factors.points.T, strict=True)
+            ]
+        )
+        apart = [np.count_nonzero(factors.points != point, axis=1) for point in moved]
+        other = values[[(row + rng.random(len(row))).argmin() for row in apart]]
+        sign, level = ("<=", 0.3) if problem.minimize else (">=", 0.7)
+        source = factors.having(outcomes={"other": other[None]})
+        return problem.replace(source=source, limit=f"other{sign}{np.quantile(other, level)}")
+    if kind == "cost":  # Each level has a price, and in half the runs the better arms cost more.
+        pairs = zip(problem.factors.factors, problem.factors.points.T, strict=True)
+        costs = sum(rng.lognormal(size=len(f.levels))[own.astype(int)] for f, own in pairs)
+        costs[ranked] *= np.geomspace(rng.choice([1, 4]), 1, len(costs))
+        return problem.replace(cost=dict(zip(problem.arms, costs, strict=True)))
+    return problem
+
+
+@functools.cache
+def _problem(name: str, spaces: tuple[Space, ...]) -> ab.Problem:
+    return next(space for space in spaces if space.name == name).problem()
+
+
+def trace(task: Task, spaces: tuple[Space, ...]) -> list[Round]:
+    """Search one space or surface."""
+    rng = np.random.default_rng(task.seed)
+    if task.kind == "ranges":
+        source = next((space for space in spaces if space.name == task.name), None)
+        surface = surfaces.emulator(source) if source else surfaces.made_up(task.name, task.seed)
+        problem = ab.Problem(ab.Factors(surface.factors), eps=surface.eps, noise="none")
+    else:
+        problem = _problem(task.name, spaces)
+    eps = problem.eps * task.size
+    noise = f"gaussian:{task.noise * eps}" if task.noise else "none"
+    problem = problem.replace(eps=eps, noise=noise)
+    problem = problem if task.kind == "ranges" else posed(problem, task.kind, rng)
+    told = problem.replace(noise="gaussian") if task.noise and not task.stated else problem
+    learner = Surrogate(told if task.kind == "ranges" else told._blind(), -1.0)
+    learner.begin(rng)
+    if task.kind == "ranges":
+
+        def mean(arm: int) -> float:
+            return surface.heights(learner.roster.points[[arm]])[0]
+
+        def draw(arm: int) -> float:
+            return told.scale.inward(mean(arm) + rng.normal(0, task.noise * eps))
+
+        return _rounds(
+            task, learner, rng, draw, lambda arm, by: surface.best - mean(arm) <= by * eps
+        )
+    world, judge, _ = make_world(problem, learner, told.scale, None)
+
+    def is_right(arm: int, by: int) -> bool:
+        return judge.is_right(0, arm, learner) if by == 1 else judge.gap(0, arm) <= by * eps
+
+    return _rounds(task, learner, rng, lambda arm: world.draw(rng, 0, arm, 1, 0), is_right)
+
+
+def _rounds(
+    task: Task,
+    learner: Surrogate,
+    rng: np.random.Generator,
+    draw: Callable[[int], float],
+    is_right: Callable[[int, int], bool],
+) -> list[Round]:
+    rounds, pulls, unsettled = [], 0, True
+    while pulls < MOST_PULLS and unsettled:
+        arms = []
+        while len(arms) < task.batch and (chosen := learner.select(rng))[1]:
+            learner.reserve(*chosen)
+            arms.append(chosen[0])
+        for arm in arms:
+            learner.observe(arm, draw(arm), 1)
+        pulls, leader, found = pulls + len(arms), learner.leader(), learner.evidence()
+        looser = None
+        if task.kind not in QUESTIONS:
+            looser = bool(is_right(leader, 3)), learner.evidence(3 * learner.eps)
+        rounds.append(Round(pulls, bool(is_right(leader, 1)), found, looser))
+        settled = (
+            found and pulls >= 24 and found.rivals < SETTLED * pulls * min(found.arms / 250, 1)
+        )
+        unsettled = arms and not settled
+    return rounds
+
+
+def traces(spaces: list[Space], runs: range, cache: Path) -> dict[Task, list[Round]]:
+    """Return every trace of these runs. The folder `cache` keeps them until the search changes."""
+    cache.mkdir(exist_ok=True)
+    found = {}
+    for run in runs:
+        for task in tasks(spaces, run):
+            if not (path := cache / f"{run}-{task.seed}.pickle").exists():
+                path.write_bytes(pickle.dumps(trace(task, tuple(spaces))))
+            found[task] = pickle.loads(path.read_bytes())
+    return found
