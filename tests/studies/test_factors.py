@@ -56,6 +56,15 @@ def test_the_opening_plate_covers_every_level(tmp_path):
     assert all({t.arm[name] for t in trials} == set(levels) for name, levels in LEVELS.items())
 
 
+def test_trials_and_the_models_best_arms_are_at_round_numbers(tmp_path):
+    study = start(tmp_path, {"temp": "30:110", "rate": "60:120:log"}, noise="gaussian:1")
+    trials = study.ask_batch(12)
+    study.tell_batch([(trial, -abs(trial.arm["temp"] - 71.3)) for trial in trials])
+    arms = [trial.arm for trial in trials] + [each["arm"] for each in study.status().predicted]
+    assert len(arms) == 22
+    assert all(arm["temp"] % 2 == arm["rate"] % 1 == 0 for arm in arms)
+
+
 def test_a_pending_or_failed_trial_holds_nothing_back(tmp_path):
     study = start(tmp_path)
     first, failed, *rest = study.ask_batch(6)

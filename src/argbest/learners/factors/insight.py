@@ -26,7 +26,7 @@ class Insight(NamedTuple):
 def insight(learner: Surrogate) -> Insight:
     """Fit the results as they are, since the search itself flattens the worst of them."""
     problem, view, space = learner.problem, learner.view(), learner.roster.space
-    points, allowed, among = view.pool, view.allowed, view.allowed
+    points, allowed, among = view.pool, view.allowed & (view.is_round | view.tried), view.allowed
     for margin in view.posteriors[1:]:  # Only arms that seem to meet the limits count as best.
         allowed = allowed & (margin.means >= 0)
     if not problem.is_listed:

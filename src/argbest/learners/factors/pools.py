@@ -29,7 +29,7 @@ def rounded(space: Factors, points: Floats) -> Floats:
             entries = points[:, column]
             if factor.log:
                 decade = 10 ** np.floor(np.log10(entries))
-                step = _round_step(2 * decade * math.log(factor.high / factor.low) / _PARTS)
+                step = _round_step(entries * math.log(factor.high / factor.low) / _PARTS)
                 step = np.minimum(step, decade)
             else:
                 step = _round_step(np.array((factor.high - factor.low) / _PARTS))
