@@ -279,3 +279,17 @@ def test_trials_that_the_model_did_not_choose_do_not_hasten_the_stop(tmp_path, b
 
     trials, own = within("own", search)
     assert within("given", repeat)[1] > own + 1
+
+
+@pytest.mark.parametrize(("delta", "is_given"), [(0.1, True), (0.001, False)])
+def test_the_chance_of_a_good_answer_is_given_only_where_it_was_calibrated(
+    tmp_path, delta, is_given
+):
+    study = start(tmp_path, delta=delta)
+    assert study.status().chance_good is None
+    study.tell_batch([(trial, reaction(trial.arm)) for trial in study.ask_batch(12)])
+    early = study.status()
+    assert ("likely to be good enough" in " ".join(str(early).split())) == is_given
+    assert (early.to_dict()["chance_good"] is not None) == is_given
+    if is_given:
+        assert 0 < early.chance_good < 0.9 <= finish(study).chance_good < 1

@@ -47,8 +47,8 @@ class Promise(NamedTuple):
             "approximate": f"Approximate: in large samples, the answer is {good} at least {sure} "
             "of the time",
             "calibrated": f"Calibrated: the answer is {good} in at least {sure} of new scenarios",
-            "modelled": "Modelled: on public experiments that it was not tuned on, each with its "
-            f"own eps, this stopping rule was right in at least {sure} of searches overall, but "
+            "modelled": "Modelled: on public experiments and test surfaces that it was not fitted "
+            f"to, this stopping rule was right in at least {sure} of searches overall, but "
             f"far less often on a few. Here its model judges that the answer is {good}",
         }[guarantee].rstrip(",")
         premise = problem.assumption.premise(problem) if uses_assumption else ""
@@ -230,8 +230,16 @@ def why_untried(name: object, mean: float, sd: float) -> str:
     )
 
 
-def headroom(within: float) -> str:
-    """Say how much better than a model's answer some arm may still be."""
+def headroom(within: float, chance: float | None) -> str:
+    """Say how much better than a model's answer some arm may be, and how likely it is good."""
+    odds = "" if chance is None else f" It is {likelihood(chance)} likely to be good enough."
     if math.isinf(within):
-        return "Too little is known to say how far the answer may fall short."
-    return f"By the model, the answer is unlikely to fall short by more than {within:.3g}."
+        return f"Too little is known to say how far the answer may fall short.{odds}"
+    return f"By the model, the answer is unlikely to fall short by more than {within:.3g}.{odds}"
+
+
+def likelihood(chance: float) -> str:
+    """Write a calibrated chance no more finely than it is known."""
+    if not 0.05 <= chance <= 0.95:
+        return "under 5%" if chance < 0.05 else "over 95%"
+    return f"about {round(20 * chance) / 20:.0%}"

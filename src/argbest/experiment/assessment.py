@@ -145,6 +145,11 @@ class Assessment:
             return []
         return [self.experiment.arms[arm] for arm in self.experiment.policy().judge.unsettled()]
 
+    @cached_property
+    def chance_good(self) -> float | None:
+        """The calibrated chance that the answer is good, if the learner's model has one."""
+        return None
+
     def headroom(self) -> str:
         """Say how much better some arm may be, if the learner's model tells."""
         return ""
@@ -277,6 +282,7 @@ class Assessment:
             warnings=self.warnings(),
             guide_only=len(self.evidence.guides()) + in_totals - counting,
             unsettled=self.unsettled(),
+            chance_good=self.chance_good,
             known=len(self.known.arms),
             cost=ledger.paid if problem.costs is not None or ledger.paid else None,
             cost_budget=ledger.cost_budget,
@@ -348,8 +354,16 @@ class ModelAssessment(Assessment):
             return math.inf
         return float(learner.within() / abs(self.problem.scale.factor))
 
+    @cached_property
+    def chance_good(self) -> float | None:
+        learner: Any = self.experiment.policy().judge.learner
+        is_covered = self.has_results and self.promise()[0].guarantee == "modelled"
+        if not (is_covered and self.ruling.trusts_noise) or self.faults() or learner.diagnostics():
+            return None
+        return learner.chance()  # type: ignore[no-any-return]
+
     def headroom(self) -> str:
-        return headroom(self.within)
+        return headroom(self.within, self.chance_good)
 
     def status(self, *, forecast: bool = False) -> Status:
         _, predicted, factors = self._insight

@@ -82,6 +82,7 @@ class Status(Result):
         known: How many scores were in hand.
         cost: What was spent, pending trials included, if the problem has costs.
         cost_budget: The cap on that, if any.
+        chance_good: Under `factors`, the calibrated chance that the answer is good enough.
         predicted: Under `factors`, the model's best arms, each with an `estimate` and `interval`.
         factors: Likewise each factor's `name`, its `importance` as a share of the predictions'
             variance, and for its `levels` each `level` and its `effect`.
@@ -117,6 +118,7 @@ class Status(Result):
     guide_only: int = 0
     unsettled: list[Any] = dataclasses.field(default_factory=list)
     left_out: list[str] = dataclasses.field(default_factory=list)
+    chance_good: float | None = None
     _collected: bool = False
 
     def headline(self) -> str:
@@ -183,8 +185,9 @@ class Status(Result):
             for each in self.predicted[:5]
         ]
         header = ["the model's best", "estimate", f"{self._confidence} interval"]
-        known = self.within is not None and self.state == "running"
-        room = [paragraph(headroom(self.within or 0.0))] * known
+        known = (self.within, self.chance_good) != (None, None) and self.state == "running"
+        within = math.inf if self.within is None else self.within
+        room = [paragraph(headroom(within, self.chance_good))] * known
         return "\n\n".join([columns(header, lines, align="<>>"), *room])
 
     def _effects(self) -> str:

@@ -5,6 +5,7 @@ import math
 from typing import Any, NamedTuple
 
 import argbest as ab
+from argbest.engine.verdict import likelihood
 from argbest.errors import listed
 from argbest.web.handle import View
 
@@ -53,6 +54,7 @@ class Claim(NamedTuple):
     statement: str
     warnings: list[str]
     room: tuple[str, float] | None
+    chance: str | None
 
 
 def claim_of(view: View) -> Claim:
@@ -90,7 +92,8 @@ def claim_of(view: View) -> Claim:
             f"The trials do not show which side of the limits these are on: {unsettled}."
         )
     statement = statement[:1].upper() + statement[1:]
-    return Claim(stage, title, tone, label, statement, warnings, _room(view))
+    chance = None if status.chance_good is None else likelihood(status.chance_good)
+    return Claim(stage, title, tone, label, statement, warnings, _room(view), chance)
 
 
 def _room(view: View) -> tuple[str, float] | None:

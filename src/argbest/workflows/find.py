@@ -49,6 +49,7 @@ class Verdict(Result):
         blocks: With paired trials, each pull's block.
         cost: What was spent, if the problem has costs.
         unsettled: The arms that matter, and are too near a limit to be placed by these trials.
+        chance_good: Under `factors`, the calibrated chance that the answer is good enough.
     """
 
     state: str
@@ -64,6 +65,7 @@ class Verdict(Result):
     blocks: list[Any] = field(default_factory=list)
     cost: float | None = None
     unsettled: list[Any] = field(default_factory=list)
+    chance_good: float | None = None
     _advice: str = ""
 
     def body(self) -> str:
@@ -190,6 +192,7 @@ def _verdict(search: LiveSearch, history: list[Pull], sunk: float) -> Verdict:
         blocks=[entry.block for entry in history] if problem.blocks else [],
         cost=None if problem.costs is None else search.ledger.paid + sunk,
         unsettled=unsettled,
+        chance_good=assessment.chance_good,
         _advice=problem.question.advice(names) if assessment.answer.state == "certified" else "",
     )
 
