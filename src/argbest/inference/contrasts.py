@@ -235,7 +235,8 @@ def least_lead(
         return cells.evidence(outcome, ahead, behind, 1.0, bar) >= level
 
     factor, origin = cells.scales[outcome]
-    step, worst = _standard_error(cells, outcome, max(ahead, behind)) / factor, -math.inf
+    errors = (_standard_error(cells, outcome, arm) for arm in (ahead, behind) if arm != ZERO)
+    step, worst = max(errors) / factor, -math.inf
     if kind == BOUNDED:
         worst = origin * (ahead != ZERO) - (origin + 1 / factor) * (behind != ZERO)
     bars = [hint, *(high - step * 1.5**power for power in range(_STEPS))]
