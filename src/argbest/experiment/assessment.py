@@ -360,7 +360,7 @@ class ModelAssessment(Assessment):
         is_covered = self.has_results and self.promise()[0].guarantee == "modelled"
         if not (is_covered and self.ruling.trusts_noise) or self.faults() or learner.diagnostics():
             return None
-        return learner.chance()  # type: ignore[no-any-return]
+        return learner.chance()
 
     def headroom(self) -> str:
         return headroom(self.within, self.chance_good)
