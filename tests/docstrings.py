@@ -75,7 +75,9 @@ def _arguments(item):
 
 def _listed(item, title):
     section = re.search(rf"^{title}:\n((?: +.*\n?)+)", inspect.getdoc(item) or "", re.MULTILINE)
-    return set(re.findall(r"^    \**(\w+): \S", section[1] if section else "", re.MULTILINE))
+    return set(
+        re.findall(r"^    \**(\w+)(?: \(\w+\))?: \S", section[1] if section else "", re.MULTILINE)
+    )
 
 
 def _is_called_by_users(item):

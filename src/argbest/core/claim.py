@@ -12,14 +12,14 @@ class Claim(NamedTuple):
     Means are in your units, and negated when minimising, so larger is always better.
 
     Args:
-        ahead: An arm's index, or -1 for the constant 0.
-        behind: Likewise.
-        bar: The lead that is claimed.
-        eased: Whether the lead may fall short of `bar` by eps.
-        risk: The share of delta at which to prove it. The default, 0, splits delta among all the
-            claims that any question could make, and is always safe.
-        outcome: 0 for the reward, or the number of a limit, from 1, for the outcome that it is on.
-        or_next: Whether the next claim will do in its place.
+        ahead (int): An arm's index, or -1 for the constant 0.
+        behind (int): Likewise.
+        bar (float): The lead that is claimed.
+        eased (bool): Whether the lead may fall short of `bar` by eps.
+        risk (float): The share of delta at which to prove it. The default, 0, splits delta among
+            all the claims that any question could make, and is always safe.
+        outcome (int): 0 for the reward, or the number of a limit, from 1, for its outcome.
+        or_next (bool): Whether the next claim will do in its place.
 
     Examples:
         >>> Claim(2, 0, eased=True)[:4]  # Arm 2 is within eps of arm 0, or better.
