@@ -96,8 +96,9 @@ def _of_trials(trials: Collection, periods: Periods | None, *, checks_split: boo
             faults.append(_confounded(other, "The answer does not hold within it", periods))
     left_out += trials.unmatched(periods and periods.places, "period")
     notes = [f"Arms are compared within each {periods.column!r}."] if periods else []
-    sample = trials.shuffled().sample()
-    if periods is not None:
+    if periods is None:
+        sample = trials.shuffled().sample()
+    else:
         sample = trials._replace(blocks=periods.places).shuffled().sample()
         sample = sample._replace(blocks=None, periods=sample.blocks)
     return MeanAnalysis(problem, contest, sample, faults).summary(left_out, notes)
