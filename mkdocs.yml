@@ -35,6 +35,7 @@ nav:
       - guides/evaluations.md
       - guides/extending.md
       - guides/factors.md
+      - guides/spaces.md
       - guides/files.md
       - guides/history.md
       - guides/hunt.md
