@@ -62,6 +62,20 @@ class Process:
         prior = self.kernel.between(self.pool[[place]], self.pool)[0]
         return np.asarray(prior - rows[:, place] @ rows)
 
+    def variances_of(self, weights: Floats) -> Floats:
+        """Return the variance of each line's weighted sum of the pool's means."""
+        prior = ((weights @ self.kernel.between(self.pool, self.pool)) * weights).sum(axis=1)
+        return np.asarray(prior - ((self._rows[: len(self.points)] @ weights.T) ** 2).sum(axis=0))
+
+    def left_out(self, groups: Floats, residuals: Floats) -> tuple[Floats, Floats]:
+        """Return how far each group of results lies above what the others predict, and its sd.
+
+        `groups` has a line for each point measured, and a column of 0 and 1 for each group.
+        """
+        marks = self._solve(groups)
+        precisions = (marks**2).sum(axis=0)
+        return residuals @ marks / precisions, precisions**-0.5
+
     def predict(self, points: Floats, residuals: Floats) -> Floats:
         """Return the means of any points."""
         weights = solve_triangular(self._root.T, residuals, check_finite=False)
