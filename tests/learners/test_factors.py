@@ -10,7 +10,7 @@ from scipy import stats
 
 import argbest as ab
 from argbest.core.questions.share import TopShare
-from argbest.inference.kernel import Geometry, Sample, fit_kernel
+from argbest.inference.kernel import Sample, fit_kernel
 from argbest.inference.process import Process
 from argbest.learners.factors import stopping_rule
 from argbest.learners.factors.acquisition import heavy_tail
@@ -41,15 +41,18 @@ def with_truths(values, levels=LEVELS, **options):
 
 def test_a_process_built_step_by_step_has_the_textbook_posterior():
     space, rng = ab.Factors(LEVELS), np.random.default_rng(0)
-    tried, values, noise = space.points[rng.permutation(150)[:20]], rng.normal(size=20), 0.3
+    transform = InputTransform(space, 1, blocks=3)
+    pool = transform(space.points)
+    tried, values, noise = pool[rng.permutation(150)[:20]], rng.normal(size=20), 0.3
+    tried[:, -2:] = rng.integers(3, size=(20, 2))
     sample = Sample(tried, values, np.ones(20, dtype=int), 0.0, 0)
-    kernel = fit_kernel(Geometry(space.factors), sample, noise).kernel
-    process = Process(kernel, space.points, tried[:5], np.full(5, noise))
+    kernel = fit_kernel(transform.geometry, sample, noise).kernel
+    process = Process(kernel, pool, tried[:5], np.full(5, noise))
     for point in tried[5:]:
         process.add(point, noise)
-    across = kernel.between(tried, space.points)
+    across = kernel.between(tried, pool)
     solved = np.linalg.solve(kernel.between(tried, tried) + noise * np.eye(20), across)
-    posterior = kernel.between(space.points, space.points) - across.T @ solved
+    posterior = kernel.between(pool, pool) - across.T @ solved
     assert process.means(process.standardised_residuals(values)) == pytest.approx(
         values @ solved, abs=1e-5
     )
@@ -59,11 +62,12 @@ def test_a_process_built_step_by_step_has_the_textbook_posterior():
 
 def test_a_belief_does_not_depend_on_what_was_asked_before():
     space, arms = ab.Factors(LEVELS), np.random.default_rng(1).permutation(150)[:33]
-    values, points = np.array([reaction(space.arms[arm]) for arm in arms]), space.points
+    values = np.array([reaction(space.arms[arm]) for arm in arms])
+    pool = InputTransform(space, 1)(space.points)
     used, fresh = (Model(InputTransform(space, 1), 0.5, 1.0, reshapes=True) for _ in range(2))
     for count in range(1, 34):
-        stepped = used.posterior(points, points, arms[:count], values[:count])
-    assert np.array_equal(stepped.means, fresh.posterior(points, points, arms, values).means)
+        stepped = used.posterior(pool, pool[arms[:count]], values[:count])
+    assert np.array_equal(stepped.means, fresh.posterior(pool, pool[arms], values).means)
 
 
 def test_the_heavy_tail_is_students():

@@ -28,16 +28,23 @@ _ROUGH = (-0.3, 1.0), (-0.7, 1.0), (-4.0, 1.0)
 _SMOOTH = (0.3, 1.0), (-1.5, 1.5), (-8.0, 1.5)
 _PAST = -1.0, 1.5
 _NOISE = -3.5, 1.5
+# The variances of a block's offset, of its own pattern as a share of the common one, and of a
+# plate's offset.
+_OFFSETS = (-0.5, 1.5), (-0.3, 1.0), (-2.0, 1.5)
+
+BLOCK, PLATE = -2, -1
+"""The columns that say where a trial was made. ANYWHERE in them stands for the average."""
+ANYWHERE = -1
 
 
 class Geometry:
     """Squared distances between points, one for each factor that varies.
 
-    A point may carry further entries after its factors': what past campaigns say of it.
+    After its factors' entries, a point has what any past campaigns say of it, a block and a plate.
     """
 
-    def __init__(self, factors: Sequence[Factor]) -> None:
-        self.factors = tuple(factors)
+    def __init__(self, factors: Sequence[Factor], blocks: int = 0) -> None:
+        self.factors, self.blocks = tuple(factors), blocks
         self.columns = [at for at, f in enumerate(factors) if f.is_range or len(f.levels) > 1]
         self.has_ranges = any(factor.is_range for factor in factors)
         self._tables = [_level_distances(factors[at]) for at in self.columns]
@@ -54,6 +61,18 @@ class Geometry:
                 lines, places = table[ours.astype(np.intp)], theirs.astype(np.intp)
                 yield lines[:, places], np.exp(-_ADDITIVE_RATE * lines)[:, places]
 
+    def past(self, points: Floats) -> Floats:
+        """Return what each past campaign says of these points."""
+        return points[:, len(self.factors) : BLOCK]
+
+    def same_block(self, left: Floats, right: Floats) -> Floats | float:
+        """Return the likeness of blocks' departures from their average, which sum to zero."""
+        if not self.blocks:
+            return 0.0
+        ours, theirs = left[:, [BLOCK]], right[:, BLOCK]
+        real = (ours != ANYWHERE) & (theirs != ANYWHERE)
+        return np.asarray(real * ((ours == theirs) - 1 / self.blocks))
+
     def crowding(self, candidates: Floats, taken: Floats) -> Floats:
         """Return how close each candidate lies to the taken points, levels in common included."""
         total, shared = np.zeros((2, len(taken), len(candidates)))
@@ -64,7 +83,7 @@ class Geometry:
 
 
 class Kernel(NamedTuple):
-    """A constant, each factor's own effect, their interaction, the past, and a nugget."""
+    """A constant, each factor's own effect, their interaction, the past, a nugget, and offsets."""
 
     geometry: Geometry
     inverse_lengthscales: Floats
@@ -74,12 +93,17 @@ class Kernel(NamedTuple):
     past: float
     nugget: float
     """The variance that each arm's mean has of its own."""
+    block_offset: float
+    block_pattern: float
+    """How much an arm's merit varies from block to block, as a share of how much arms vary."""
+    plate_offset: float
 
     @classmethod
     def of(cls, geometry: Geometry, logs: Floats) -> "Kernel":
         """Unpack the logarithms that the fit works on."""
-        size, additive, nugget, past = np.exp(logs[-4:]).tolist()
-        return cls(geometry, np.exp(logs[:-4]), size, size * additive, past, size * nugget)
+        scales, rest = np.split(np.exp(logs), [len(geometry.columns)])
+        size, additive, nugget, past, *offsets = rest.tolist()
+        return cls(geometry, scales, size, size * additive, past, size * nugget, *offsets)
 
     def between(self, left: Floats, right: Floats) -> Floats:
         """Return the covariances of two sets of arms' means."""
@@ -88,18 +112,25 @@ class Kernel(NamedTuple):
         for weight, (apart, alike) in zip(self.inverse_lengthscales, distances, strict=True):
             total += weight * apart
             shared += alike
-        found = 1 + self.interaction * _matern(total)[0] + self.nugget * (total == 0)
+        found = self.interaction * _matern(total)[0] + self.nugget * (total == 0)
         found += shared * (self.additive / max(len(self.geometry.columns), 1))
-        first = len(self.geometry.factors)
-        if left.shape[1] > first:
-            found += self.past * left[:, first:] @ right[:, first:].T
-        return np.asarray(found)
+        if self.geometry.blocks:
+            departure = self.block_offset + self.block_pattern * found
+            found += self.geometry.same_block(left, right) * departure
+        if (past := self.geometry.past(left)).size:
+            found += self.past * past @ self.geometry.past(right).T
+        if (right[:, PLATE] != ANYWHERE).any():
+            found += self.plate_offset * _same_plate(left, right)
+        return np.asarray(1 + found)
 
     def variances(self, points: Floats) -> Floats:
-        """Return the variance of each arm's mean before any result."""
-        told = points[:, len(self.geometry.factors) :]
-        own = 1 + self.interaction + self.additive * bool(self.geometry.columns) + self.nugget
-        return np.asarray(own + self.past * (told**2).sum(axis=1))
+        """Return the variance of each point's mean before any result."""
+        own = self.interaction + self.additive * bool(self.geometry.columns) + self.nugget
+        found = 1 + own + self.past * (self.geometry.past(points) ** 2).sum(axis=1)
+        if blocks := self.geometry.blocks:
+            departure = (self.block_offset + self.block_pattern * own) * (1 - 1 / blocks)
+            found += departure * (points[:, BLOCK] != ANYWHERE)
+        return np.asarray(found + self.plate_offset * (points[:, PLATE] != ANYWHERE))
 
 
 class Sample(NamedTuple):
@@ -136,8 +167,9 @@ def fit_kernel(geometry: Geometry, sample: Sample, noise: float | None) -> Fit:
     for at, (each, alike) in enumerate(geometry.distances(points, points)):
         apart[at] = each.ravel()
         shared += alike / terms
-    told = points[:, len(geometry.factors) :]
-    past, diagonal = told @ told.T, np.diag_indices(count)
+    past, diagonal = geometry.past(points) @ geometry.past(points).T, np.diag_indices(count)
+    same_arm = (apart.sum(axis=0) == 0).reshape(count, count).astype(np.float64)
+    same_block, same_plate = geometry.same_block(points, points), _same_plate(points, points)
 
     def variance_at(logs: Floats) -> float:
         return math.exp(logs[-1]) if noise is None else noise
@@ -145,25 +177,36 @@ def fit_kernel(geometry: Geometry, sample: Sample, noise: float | None) -> Fit:
     def loss(logs: Floats) -> tuple[float, Floats]:
         kernel, variance = Kernel.of(geometry, logs[:-1]), variance_at(logs)
         smooth, slope = _matern((kernel.inverse_lengthscales @ apart).reshape(count, count))
-        matrix = 1 + kernel.interaction * smooth + kernel.additive * shared + kernel.past * past
-        matrix[diagonal] += kernel.nugget + variance / counts + _JITTER
+        arms = kernel.interaction * smooth + kernel.additive * shared + kernel.nugget * same_arm
+        blockwise = 1 + kernel.block_pattern * same_block
+        matrix = arms * blockwise + kernel.past * past + kernel.plate_offset * same_plate
+        matrix += 1 + kernel.block_offset * same_block
+        matrix[diagonal] += variance / counts + _JITTER
         root = cholesky(matrix, lower=True, check_finite=False)
         volume, half = np.log(root[diagonal]).sum(), lapack.dpotri(root, lower=1)[0]
         inverse = half + half.T
         inverse[diagonal] /= 2
         weights = inverse @ values
         pull = (inverse - np.outer(weights, weights)) / 2
-        additive, nugget = kernel.additive * np.vdot(pull, shared), kernel.nugget * np.trace(pull)
-        size = kernel.interaction * np.vdot(pull, smooth) + additive + nugget
-        scales = kernel.interaction * kernel.inverse_lengthscales * (apart @ (pull * slope).ravel())
+        by_arms, by_blocks = pull * blockwise, pull * same_block
+        gradient = [
+            *kernel.interaction * kernel.inverse_lengthscales * (apart @ (by_arms * slope).ravel()),
+            np.vdot(by_arms, arms),
+            kernel.additive * np.vdot(by_arms, shared),
+            kernel.nugget * np.vdot(by_arms, same_arm),
+            kernel.past * np.vdot(pull, past),
+            kernel.block_offset * by_blocks.sum(),
+            kernel.block_pattern * np.vdot(by_blocks, arms),
+            kernel.plate_offset * np.vdot(pull, same_plate),
+        ]
         off = (logs - centre) / spread
         value, by_noise = values @ weights / 2 + volume + off @ off / 2, 0.0
+        if variance:
+            value += (sample.squares / variance + sample.freedom * math.log(variance)) / 2
         if noise is None:
-            value += (sample.squares / variance + sample.freedom * logs[-1]) / 2
             by_noise = variance * (pull[diagonal] / counts).sum()
             by_noise += (sample.freedom - sample.squares / variance) / 2
-        gradient = [*scales, size, additive, nugget, kernel.past * np.vdot(pull, past), by_noise]
-        return float(value), np.array(gradient) + off / spread
+        return float(value), np.array([*gradient, by_noise]) + off / spread
 
     bounds = np.column_stack([centre - 5 * spread, centre + 5 * spread])
     options = {"maxiter": _STEPS, "ftol": 1e-4}
@@ -178,8 +221,12 @@ def _prior(geometry: Geometry) -> tuple[Floats, Floats]:
         (fewer - (0.25 if geometry.factors[at].is_range else 1), 1.0) for at in geometry.columns
     ]
     sizes = _SMOOTH if geometry.has_ranges else _ROUGH
-    centre, spread = np.transpose([*scales, *sizes, _PAST, _NOISE])
+    centre, spread = np.transpose([*scales, *sizes, _PAST, *_OFFSETS, _NOISE])
     return centre, spread
+
+
+def _same_plate(left: Floats, right: Floats) -> Floats:
+    return np.asarray((left[:, [PLATE]] == right[:, PLATE]) & (right[:, PLATE] != ANYWHERE), float)
 
 
 def _matern(squared: Floats) -> tuple[Floats, Floats]:

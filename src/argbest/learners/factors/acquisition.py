@@ -8,12 +8,15 @@ from scipy.special import ndtr
 
 from argbest.core.arms import Bools, Floats, Ints
 from argbest.core.problem import Problem
-from argbest.learners.factors.model import Posterior
+from argbest.learners.factors.model import Posterior, Tally
+from argbest.learners.factors.pending import Imagined
 
 _TINY = 1e-9  # Of a model's unit: an sd below this is that of a known mean.
 _AMBITION = 0.5  # A trial is judged by how far it may pass the answer by this share of eps.
 _CLEAR = 2.0  # With noise, by how many sds an answer must beat a control.
 _INSIDE = 3.0  # Likewise, meet a limit with its slack.
+_FRUGAL = 20  # Results after which prices begin to count.
+_UNROUNDED = 0.5  # What an improvement counts for, if it needs numbers that are not round.
 
 
 class Outlook(NamedTuple):
@@ -38,6 +41,60 @@ class Outlook(NamedTuple):
         z = np.clip((self.lead - _AMBITION * eps) / self.sd, -30, 1e9)
         density = np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
         return np.asarray(self.weight * self.sd * np.maximum(z * ndtr(z) + density, 1e-300))
+
+
+class View(NamedTuple):
+    """The models as of some results. A place in the pool is an arm's number, up to `known`."""
+
+    pool: Floats
+    known: int
+    posteriors: list[Posterior]
+    tried: Bools
+    allowed: Bools
+    unspent: Bools
+    """Marks the allowed arms on which a trial could still tell something."""
+    is_round: Bools
+    outlook: Outlook
+    tally: Tally
+
+    @property
+    def has_untried(self) -> bool:
+        """Whether any allowed arm has no result."""
+        return len(self.pool) > self.known or bool((self.allowed & ~self.tried).any())
+
+
+def next_place(
+    problem: Problem,
+    view: View,
+    imagined: Imagined,
+    usable: Bools,
+    left: int | None,
+    rng: np.random.Generator,
+) -> int:
+    """Return the usable arm to try next. `left` trials remain, the pending ones among them."""
+    found = view.outlook
+    if imagined.cells:
+        found = outlook(problem, imagined.posteriors, view.tried | imagined.asked, view.allowed)
+    apart = usable & ~imagined.crowded if (usable & ~imagined.crowded).any() else usable
+    acquisition = found.expected_improvement(problem.scale.length(problem.eps))
+    acquisition *= np.where(view.is_round, 1.0, _UNROUNDED) * (1 + 1e-9 * rng.random(len(usable)))
+    if problem.has_prices and problem.is_listed:
+        acquisition /= problem.prices ** _thrift(problem, view)
+    place = int(np.where(apart, acquisition, -1.0).argmax())
+    variances, rival = imagined.posteriors[0].process.variances, found.rival_of
+    if rival >= 0 and apart[rival] and variances[rival] > variances[place]:
+        place = rival
+    return found.unsure if found.unsure >= 0 and usable[found.unsure] else place
+
+
+def _thrift(problem: Problem, view: View) -> float:
+    """Return the power of an arm's price that divides its expected improvement.
+
+    Cheap trials that come early, or where dear arms seem better, mislead the stopping rule.
+    """
+    means, told = view.posteriors[0].means, view.tally.counts.sum()
+    dearer = np.corrcoef(np.log(problem.prices), means)[0, 1] if np.ptp(means) else 0.0
+    return float(np.clip(told / _FRUGAL - 1, 0, 2) * np.clip(1 - 3 * dearer, 0, 1))
 
 
 def heavy_tail(z: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from argbest.core.arms import Floats, Ints
 from argbest.core.factors import Factors
-from argbest.inference.kernel import Fit, Geometry, Sample, fit_kernel
+from argbest.inference.kernel import ANYWHERE, PLATE, Fit, Geometry, Sample, fit_kernel
 from argbest.inference.process import Process
 
 _FITTED = 200  # The most arms that the kernel is fitted to.
@@ -16,6 +16,7 @@ _FREEDOM = 4  # What the prior on the size of effects is worth, in results.
 _PAST_WEIGHT = 0.5  # How much of the past's pattern is expected to recur.
 _POOR = 0.4  # The share of the worst results that are warped: how bad they are is little guide.
 _BEND = 0.1  # With no range, the warp's scale over the distance from its start to the best.
+_OFFSET_ODDS = 1.0  # The log odds by which offsets between plates must fit better, to be modelled.
 
 
 class Tally(NamedTuple):
@@ -67,26 +68,31 @@ class Posterior(NamedTuple):
 
 
 class InputTransform:
-    """Turns a space's points into the kernel's, by adding what each past campaign says of them."""
+    """Turns a space's points into the kernel's, by adding what each past campaign says of them.
 
-    def __init__(self, space: Factors, sign: float) -> None:
-        self.geometry = Geometry(space.factors)
+    They stand for the average block and plate, until those last two entries are set.
+    """
+
+    def __init__(self, space: Factors, sign: float, blocks: int = 0) -> None:
+        self.geometry = Geometry(space.factors, blocks)
         self._past = [self._fit(each.points, sign * each.values) for each in space.past]
 
     def __call__(self, points: Floats) -> Floats:
-        told = [process.predict(points, residuals) for process, residuals in self._past]
-        return np.column_stack([points, *told]) if told else points
+        plain = _anywhere(points)
+        told = [process.predict(plain, residuals) for process, residuals in self._past]
+        return _anywhere(np.column_stack([points, *told])) if told else plain
 
     def expected(self, seen: Floats) -> Floats:
         """Return what the past alone expects of transformed points, in sds."""
-        told = seen[:, len(self.geometry.factors) :]
+        told = self.geometry.past(seen)
         return _PAST_WEIGHT * told.mean(axis=1) if self._past else np.zeros(len(seen))
 
     def _fit(self, points: Floats, values: Floats) -> tuple[Process, Floats]:
         distinct, arms = np.unique(points, axis=0, return_inverse=True)
         tally = Tally.of(arms.ravel(), values)
         shaped = np.maximum(tally.means, np.quantile(tally.means, _POOR))
-        shaped, points = (shaped - shaped.mean()) / (shaped.std() or 1.0), distinct[tally.arms]
+        shaped = (shaped - shaped.mean()) / (shaped.std() or 1.0)
+        points = _anywhere(distinct[tally.arms])
         few, kept = _subset(shaped, _FITTED), _subset(shaped, _OF_THE_PAST)
         sample = Sample(points[few], shaped[few], tally.counts[few], 0.0, 0)
         kernel = fit_kernel(self.geometry, sample, 0.0).kernel
@@ -114,6 +120,7 @@ class Fitted(NamedTuple):
     fit: Fit
     unit: float
     is_warped: bool
+    has_offsets: bool
     misfit: float
     """The negative log density of the results as they were given, with the priors'."""
 
@@ -136,23 +143,23 @@ class Model:
         self._smooth = transform.geometry.has_ranges
         self._choices = (False, True) if reshapes and self._smooth else (reshapes,)
         self._fitted: tuple[bytes, Fitted] | None = None
-        self._built: tuple[bytes, Ints, Process] | None = None
+        self._built: tuple[bytes, Floats, Process] | None = None
 
-    def posterior(self, pool: Floats, points: Floats, arms: Ints, values: Floats) -> Posterior:
-        """Model the pool, given results on `arms`, which index `points`. Both transformed."""
-        mark = _last_mark(len(arms))
-        whole, first = Tally.of(arms, values), Tally.of(arms[:mark], values[:mark])
-        key = points[first.arms].tobytes() + arms[:mark].tobytes() + values[:mark].tobytes()
+    def posterior(self, pool: Floats, points: Floats, values: Floats) -> Posterior:
+        """Model the pool, given a point for each result. Both are transformed."""
+        mark = _last_mark(len(values))
+        key = points[:mark].tobytes() + values[:mark].tobytes()
         if self._fitted is None or self._fitted[0] != key:
-            fits = [self._fit(points[first.arms], first, choice) for choice in self._choices]
-            self._fitted = key, min(fits, key=lambda fitted: fitted.misfit)
-        fit, unit, is_warped, _ = self._fitted[1]
-        noise, later = fit.noise, arms[mark:]
+            self._fitted = key, self._best_fit(points[:mark], values[:mark])
+        fit, unit, is_warped, has_offsets, _ = self._fitted[1]
+        points = points if has_offsets else _without_plates(points)
+        arms, noise, later = _first_places(points), fit.noise, points[mark:]
+        whole, first = Tally.of(arms, values), Tally.of(arms[:mark], values[:mark])
         process = self._kept(key, pool, later) or Process(
             fit.kernel, pool, points[first.arms], noise / first.counts
         )
-        for arm in later[len(process.points) - len(first.arms) :]:
-            process.add(points[arm], noise)
+        for point in later[len(process.points) - len(first.arms) :]:
+            process.add(point, noise)
         self._built = key, later, process
         shaped = self._warp(whole, is_warped)(np.append(first.means, values[mark:])) / unit
         shaped -= self.transform.expected(process.points)
@@ -161,7 +168,7 @@ class Model:
         means = unit * (centre + self.transform.expected(pool) + process.means(residuals))
         return Posterior(process, means, unit * size, noise, residuals / size)
 
-    def _kept(self, key: bytes, pool: Floats, later: Ints) -> Process | None:
+    def _kept(self, key: bytes, pool: Floats, later: Floats) -> Process | None:
         if self._built is None:
             return None
         made_for, added, process = self._built
@@ -179,7 +186,18 @@ class Model:
         scale = (best - start) * (1.0 if self._smooth else _BEND)
         return Warp(start, scale) if is_warped and start < best else Warp()
 
-    def _fit(self, points: Floats, tally: Tally, is_warped: bool) -> Fitted:
+    def _best_fit(self, points: Floats, values: Floats) -> Fitted:
+        """Model offsets between plates only if the results show them."""
+        fits = [self._fit(_without_plates(points), values, choice) for choice in self._choices]
+        best, plates = min(fits, key=lambda fitted: fitted.misfit), len(set(points[:, PLATE]))
+        if self._sd == 0 or not 1 < plates <= len(points) / 2:
+            return best
+        shifted = self._fit(points, values, best.is_warped)
+        return shifted if shifted.misfit + _OFFSET_ODDS < best.misfit else best
+
+    def _fit(self, points: Floats, values: Floats, is_warped: bool) -> Fitted:
+        tally = Tally.of(_first_places(points), values)
+        points, has_offsets = points[tally.arms], bool((points[:, PLATE] != ANYWHERE).any())
         warp, few = self._warp(tally, is_warped), _subset(tally.means, _FITTED)
         shaped = warp(tally.means)
         unit = max(float(shaped.std()), self._eps, self._known_sd(tally)) or 1.0
@@ -188,9 +206,23 @@ class Model:
         sample = Sample(points[few], centred, tally.counts[few], squares, tally.freedom)
         noise = None if self._sd is None else (self._sd / unit) ** 2
         fit = fit_kernel(self.transform.geometry, sample, noise)
-        scaled = len(few) + tally.freedom * (noise is None)
+        scaled, repeats = len(few) + tally.freedom, float(np.log(tally.counts).sum()) / 2
         stretch = scaled * math.log(unit) - float(warp.log_slopes(tally.means[few]).sum())
-        return Fitted(fit, unit, is_warped, fit.misfit + stretch)
+        return Fitted(fit, unit, is_warped, has_offsets, fit.misfit + stretch + repeats)
+
+
+def _anywhere(points: Floats) -> Floats:
+    return np.column_stack([points, np.full((len(points), 2), ANYWHERE)])
+
+
+def _without_plates(points: Floats) -> Floats:
+    return np.column_stack([points[:, :PLATE], np.full(len(points), ANYWHERE)])
+
+
+def _first_places(points: Floats) -> Ints:
+    """Return for each point the place of the first that equals it."""
+    firsts: dict[bytes, int] = {}
+    return np.array([firsts.setdefault(point.tobytes(), at) for at, point in enumerate(points)])
 
 
 def _last_mark(count: int) -> int:

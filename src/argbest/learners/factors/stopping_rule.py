@@ -14,6 +14,8 @@ from scipy.special import expit
 
 from argbest.core.arms import Floats
 from argbest.core.problem import Problem
+from argbest.learners.factors.acquisition import View
+from argbest.learners.factors.trials import Trials
 
 _RECENT = 30  # The results in which large residuals are counted.
 _SURPRISING = 3.0  # In sds above what the model expected.
@@ -22,6 +24,7 @@ _WILD = 20.0  # In spreads of the other results.
 _LARGER = 5  # A space counts as covered up to this many times the largest measured one.
 _SLIGHT = 0.02  # One rival's chance tells little more once it is below this.
 _FIRST = 8  # Trials, before which the calibration has no figures.
+_REPEATS = 6  # That an unknown noise needs before a stop, once no arm is left untried.
 _FARTHEST = 500  # Trials, beyond which the calibration foresees nothing.
 
 
@@ -56,6 +59,32 @@ class Evidence(NamedTuple):
             has_ranges,
             has_ranges * rivals,
         ]
+
+
+def evidence(problem: Problem, view: View, trials: Trials, eps: float) -> Evidence | None:
+    """Return what the chance is read from, or None while there is too little to go on."""
+    assert problem.factors is not None
+    if problem.is_listed and not view.unspent.any():
+        return Evidence()
+    noises = [outcome.noise for outcome in problem.outcomes]
+    is_fitted = any(not n.is_exact and (n.bounds or n.spread is None) for n in noises)
+    if view.has_untried and len(trials.measured) < _FIRST:
+        return None
+    if not view.has_untried and is_fitted and view.tally.freedom < _REPEATS:
+        return None
+    if view.outlook.unsure >= 0:
+        return None
+    chances, posterior = view.outlook.chances(eps), view.posteriors[0]
+    spread = float(view.tally.means.max() - np.quantile(view.tally.means, 0.25))
+    sd = math.sqrt(posterior.noise) * posterior.unit
+    return Evidence(
+        rivals=float(chances.sum()),
+        likeliest=float(chances.max()),
+        chosen=sum(cell.arm in trials.own for cell in trials.told),
+        looseness=eps / spread if spread else 1.0,
+        noise=sd / eps if eps else float(sd > 0),
+        arms=problem.factors.size,
+    )
 
 
 @functools.cache

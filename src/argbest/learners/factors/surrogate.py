@@ -4,24 +4,24 @@ docs/theory/factors.md describes the method.
 """
 
 import math
-from collections import deque
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Bools, Floats, Ints
+from argbest.core.arms import Bools, Floats
 from argbest.core.noise import Noise
 from argbest.core.problem import Problem
 from argbest.core.roster import Roster
 from argbest.core.trial import Observation
 from argbest.errors import InputError
 from argbest.exact import Number, to_float
+from argbest.inference.kernel import ANYWHERE, BLOCK
 from argbest.learners.factors import pools, stopping_rule
-from argbest.learners.factors.acquisition import Outlook, borderline, outlook
+from argbest.learners.factors.acquisition import View, borderline, next_place, outlook
 from argbest.learners.factors.model import InputTransform, Model, Posterior, Tally
 from argbest.learners.factors.pending import Imagined
 from argbest.learners.factors.stopping_rule import Evidence
+from argbest.learners.factors.trials import Cell, Trials
 from argbest.learners.protocol import ANY_NOISE, EXHAUSTED, NO_ARM, RUNNING, Prepared, Recipe
 
 MAX_RESULTS = 2000
@@ -31,35 +31,20 @@ _OPENING = 3  # Results before the model chooses.
 _CUBE = 8  # The same with ranges, where they form a Latin hypercube.
 _TRIES = 30  # Random arms, of which the opening takes the least crowded.
 _FEWEST_ARMS = 10  # To try before any stop.
-_REPEATS = 6  # That an unknown noise needs before a stop, once no arm is left untried.
 _MOST_REPEATS = 200  # Of one arm, which is then too near a limit to be placed.
-_FRUGAL = 20  # Results after which prices begin to count.
-_UNROUNDED = 0.5  # What an improvement counts for, if it needs numbers that are not round.
-
-
-class View(NamedTuple):
-    """The models as of some results. A place in the pool is an arm's number, up to `known`."""
-
-    pool: Floats
-    known: int
-    posteriors: list[Posterior]
-    tried: Bools
-    allowed: Bools
-    is_round: Bools
-    outlook: Outlook
-    tally: Tally
 
 
 class Surrogate:
-    """Its whole state is the results, in order, which arms it chose, and the pending ones.
+    """Its whole state is its trials: the results in order, which it chose, and the pending ones.
 
     It gives no verdict while a trial is pending, whose result may be the best, and asks for nothing
     more meanwhile if the results so far would do.
     """
 
     takes_observations = True
-    _told: list[int]
-    _results: list[list[float]]
+    budget: int | None = None
+    """The most trials that it will have in all, if that is known."""
+    trials: Trials
     _view: View | None
 
     def __init__(self, problem: Problem, threshold: float) -> None:
@@ -69,10 +54,10 @@ class Surrogate:
         self.roster = Roster(problem.factors)
         self.arms = self.roster.arms
         self.eps = problem.scale.length(problem.eps)
-        self._transform = InputTransform(problem.factors, -1.0 if problem.minimize else 1.0)
+        self._blocks, sign = len(problem.blocks or ()), -1.0 if problem.minimize else 1.0
+        self._transform = InputTransform(problem.factors, sign, self._blocks)
         self._listed = self._transform(problem.factors.points) if problem.is_listed else None
         self._sds = [_scaled_sd(outcome.noise) for outcome in problem.outcomes]
-        self._margins = [outcome.scale.length(outcome.eps) for outcome in problem.outcomes]
         self._exact = all(sd == 0 for sd in self._sds)
         self._opening = _CUBE if problem.factors.size == math.inf else _OPENING
         self._seed = 0
@@ -85,49 +70,59 @@ class Surrogate:
 
     def absorb(
         self,
-        arms: Sequence[int],
+        told: Sequence[int | Cell],
         rewards: Sequence[float | Observation],
-        pending: Sequence[int],
+        pending: Sequence[int | Cell],
         own: Iterable[int],
     ) -> None:
         """Replace all that it has been told. `own` are the arms whose results it asked for."""
-        values = [self._values(reward, 1) for reward in rewards]
-        if list(arms) != self._told or not np.array_equal(values, self._results, equal_nan=True):
-            self._told, self._results, self._view = list(arms), values, None
-        self._pending, self._own = deque(pending), set(own)
+        if self.trials.replace([Cell.of(each) for each in told], rewards):
+            self._view = None
+        self.trials.pending, self.trials.own = [Cell.of(each) for each in pending], set(own)
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        taken = [*self._told, *self._pending]
-        control = self.problem.question.control
+        taken, control = self.trials.taken, self.problem.question.control
         if len(set(taken)) >= MAX_RESULTS:
             return NO_ARM, 0
         if control is not None and control not in taken:
             return control, 1
-        if len(self._told) < _OPENING or len(taken) < self._opening or not self._has_answer():
+        if len(self.trials.told) < _OPENING or len(taken) < self._opening or not self._has_answer():
             arm = self.spread(taken, rng)
         else:
             arm = NO_ARM if self._may_stop() else self._promising(rng)
         return arm, int(arm != NO_ARM)
 
-    def reserve(self, arm: int, count: int) -> None:
-        self._pending.extend([arm] * count)
+    def reserve(self, arm: int, count: int) -> int | None:
+        """A round ends with the first result, and each round is a plate of its own."""
+        block = self.block_for(arm)
+        plate = len(self.trials.told)
+        self.trials.pending += [Cell(arm, ANYWHERE if block is None else block, plate)] * count
+        return block
+
+    def block_for(self, arm: int) -> int | None:
+        """Return the block on which this arm, and then its neighbours, have been tried least."""
+        if not self._blocks:
+            return None
+        cells = np.array([*self.trials.told, *self.trials.pending], dtype=np.int64).reshape(-1, 3)
+        arms, blocks, _ = cells[cells[:, 1] != ANYWHERE].T
+        points = self.roster.points
+        near = self._transform.geometry.crowding(points[arms], points[[arm]])
+        met = np.bincount(blocks[arms == arm], minlength=self._blocks)
+        shuffled = np.random.default_rng(self._seed).permutation(self._blocks)
+        return int(np.lexsort([shuffled, np.bincount(blocks, near, self._blocks), met])[0])
 
     def observe(self, arm: int, total: float | Observation, count: int) -> None:
-        for _ in range(min(count, len(self._pending))):
-            self._pending.popleft()
-        self._own.add(arm)
-        self._told += [arm] * count
-        self._results += [self._values(total, count)] * count
+        self.trials.add(arm, total, count)
         self._view = None
 
     def verdict(self) -> int:
-        if self._pending or not self._told:
+        if self.trials.pending or not self.trials.told:
             return RUNNING
         if self._may_stop():
             return max(self.leader(), 0)
-        if self.problem.question.limits and np.bincount(self._told).max() >= _MOST_REPEATS:
+        if self.problem.question.limits and np.bincount(self.trials.arms).max() >= _MOST_REPEATS:
             return EXHAUSTED
-        return EXHAUSTED if len(set(self._told)) >= MAX_RESULTS else RUNNING
+        return EXHAUSTED if len(set(self.trials.taken)) >= MAX_RESULTS else RUNNING
 
     def unsettled(self) -> Bools:
         """Mark the tried arms that matter, and may lie on either side of a limit."""
@@ -141,35 +136,12 @@ class Surrogate:
             self.chosen = np.isin(np.arange(len(self.arms)), answer)
         return int(answer[0]) if len(answer) else NO_ARM
 
-    def is_repeat(self, arm: int) -> bool:
-        """Tell whether an arm has a result or a pending trial. Ask before reserving it."""
-        return arm in self._told or arm in self._pending
-
     def evidence(self, eps: float | None = None) -> Evidence | None:
         """Return what the chance is read from, or None while there is too little to go on."""
         if not self._has_answer():
             return None
-        view, eps = self.view(), self.eps if eps is None else eps
-        untried = self._has_untried()
-        if not untried and self._exact:
-            return Evidence()
-        if untried and len(self._measured()) < _CUBE:
-            return None
-        if not untried and None in self._sds and view.tally.freedom < _REPEATS:
-            return None
-        if view.outlook.unsure >= 0:
-            return None
-        chances, posterior = view.outlook.chances(eps), view.posteriors[0]
-        spread = float(view.tally.means.max() - np.quantile(view.tally.means, 0.25))
-        sd = math.sqrt(posterior.noise) * posterior.unit
-        return Evidence(
-            rivals=float(chances.sum()),
-            likeliest=float(chances.max()),
-            chosen=sum(arm in self._own for arm in self._told),
-            looseness=eps / spread if spread else 1.0,
-            noise=sd / eps if eps else float(sd > 0),
-            arms=self.roster.space.size,
-        )
+        eps = self.eps if eps is None else eps
+        return stopping_rule.evidence(self.problem, self.view(), self.trials, eps)
 
     def chance(self, eps: float | None = None) -> float | None:
         """Return the chance that the answer is good, or None if it is too early to say.
@@ -200,16 +172,16 @@ class Surrogate:
             return 0
         if (chance := self.chance()) is None:
             return None
-        more = stopping_rule.trials_to_go(1 - chance, self.threshold, len(self._told))
+        more = stopping_rule.trials_to_go(1 - chance, self.threshold, len(self.trials.told))
         if more is None or not (self._exact and self.problem.is_listed):
             return more
-        return min(more, int((self.view().allowed & ~self.view().tried).sum()))
+        return min(more, int(self.view().unspent.sum()) * max(self._blocks, 1))
 
     def diagnostics(self) -> list[str]:
         if not self._has_answer():
             return []
-        view, measured = self.view(), self._measured()
-        if set(view.outlook.answer.tolist()) & (set(self._told) - measured):
+        view, measured = self.view(), self.trials.measured
+        if set(view.outlook.answer.tolist()) & (set(view.tally.arms.tolist()) - measured):
             return ["The answer holds an arm whose every trial failed."]
         if (found := self.evidence()) is not None and not found.rivals:
             return []
@@ -222,90 +194,83 @@ class Surrogate:
 
     def posterior(self, model: Model, points: Floats) -> Posterior:
         """Return what a model expects of these points, given the rewards so far."""
-        seen, told = self._transform(self.roster.points), np.array(self._told)
-        return model.posterior(self._transform(points), seen, told, self._column(0))
+        return model.posterior(self._transform(points), self._cells(), self.trials.column(0))
 
     def view(self) -> View:
         """Return the models as of the results so far, of which there must be some."""
         if self._view is not None:
             return self._view
-        told, space = np.array(self._told), self.roster.space
-        tally, pool, known = Tally.of(told, self._column(0)), space.points, len(space.points)
+        told, space = self.trials.arms, self.roster.space
+        tally, pool, known = Tally.of(told, self.trials.column(0)), space.points, len(space.points)
         if (seen := self._listed) is None:
-            known = int(told.max()) + 1
-            best = self.roster.points[tally.arms[np.argsort(-tally.means, kind="stable")]]
+            known, tried = int(told.max()) + 1, self.roster.points[tally.arms]
+            merit = tally.means if self._exact and not self._blocks else self._merit(tried)
+            best = tried[np.argsort(-merit, kind="stable")]
             rng = np.random.default_rng([self._seed, len(told)])
             pool = pools.candidates(space, self.roster.points[:known], best, rng)
             seen = self._transform(pool)
         allowed = space.open if self._listed is not None else space.allows(pool)
-        posteriors = [
-            self._exactly(model.posterior(seen, seen, told, self._column(at)), told, at)
-            for at, model in enumerate(self._models)
-        ]
+        posteriors = [self._posterior(at, seen) for at in range(len(self._models))]
         tried = np.bincount(told, minlength=len(pool)) > 0
         found = outlook(self.problem, posteriors, tried, allowed)
         is_round = allowed if self._listed is not None else pools.is_round(space, pool)
-        self._view = View(pool, known, posteriors, tried, allowed, is_round, found, tally)
+        unspent = allowed & ~self._spent(self.trials.told, len(pool))
+        self._view = View(pool, known, posteriors, tried, allowed, unspent, is_round, found, tally)
         return self._view
 
     def _forget(self) -> None:
-        self._told, self._results = [], []
-        self._pending, self._own = deque[int](), set[int]()
-        self._view = None
+        self.trials, self._view = Trials(self.problem), None
         if not self.problem.question.selects_one:
             self.chosen = np.zeros(len(self.arms), dtype=np.bool_)
         self._imagined: tuple[View, Imagined] | None = None
-        seeks_best = self.problem.question.threshold is None
-        others = zip(self._sds[1:], self._margins[1:], strict=True)
-        self._models = [self.model(reshapes=seeks_best)]
+        # An average over blocks is one of results as they are, so those are not warped.
+        reshapes = self.problem.question.threshold is None and not self._blocks
+        others = zip(self._sds[1:], self.trials.margins[1:], strict=True)
+        self._models = [self.model(reshapes=reshapes)]
         self._models += [Model(self._transform, sd, slack) for sd, slack in others]
 
-    def _values(self, total: float | Observation, count: int) -> list[float]:
-        """Return a result's reward, and by how much it meets each limit."""
-        limits, others = self.problem.question.limits, self.problem.outcomes[1:]
-        result = Observation.of(total)
-        parts = zip(limits, others, result.outcomes or [math.nan] * len(limits), strict=True)
-        met = (own.scale.length(limit.side * (v / count - limit.value)) for limit, own, v in parts)
-        return [result.reward / count, *met]
+    def _cells(self, cells: Sequence[Cell] | None = None) -> Floats:
+        """Return the kernel's point for each trial, and by default for each result."""
+        places = np.array(self.trials.told if cells is None else cells)
+        arms = places[:, 0]
+        seen = (
+            self._transform(self.roster.points[arms])
+            if self._listed is None
+            else self._listed[arms]
+        )
+        seen[:, BLOCK:] = places[:, 1:]
+        return seen
 
-    def _column(self, at: int) -> Floats:
-        """Return one outcome's results. A failed trial has the worst, and misses any limit."""
-        values = np.array([result[at] for result in self._results])
-        if (failed := np.isnan(values)).any():
-            miss = -self._margins[at] - 1e-9 if at or failed.all() else math.inf
-            worst = values[~failed].min(initial=miss)
-            values[failed] = worst - 1e-9 * (1 + abs(worst))  # So that it loses a tie.
-        return values
+    def _merit(self, points: Floats) -> Floats:
+        return self.posterior(self._models[0], points).means
 
-    def _measured(self) -> set[int]:
-        """Return the arms that have given a reward."""
-        pairs = zip(self._told, self._results, strict=True)
-        return {arm for arm, result in pairs if not math.isnan(result[0])}
-
-    def _exactly(self, posterior: Posterior, told: Ints, at: int) -> Posterior:
-        """Give exact results their own values, which rounding and reshaping would blur."""
-        if self._sds[at] != 0:
-            return posterior
-        tally = Tally.of(told, self._column(at))
-        posterior.means[tally.arms], posterior.process.variances[tally.arms] = tally.means, 0.0
+    def _posterior(self, at: int, seen: Floats) -> Posterior:
+        """Model one outcome. Exact results keep their values, which warping would blur."""
+        values = self.trials.column(at)
+        posterior = self._models[at].posterior(seen, self._cells(), values)
+        if self._sds[at] == 0 and not self._blocks:
+            tally = Tally.of(self.trials.arms, values)
+            posterior.means[tally.arms], posterior.process.variances[tally.arms] = tally.means, 0.0
         return posterior
 
+    def _spent(self, cells: Sequence[Cell], size: int) -> Bools:
+        """Mark the arms that these trials leave nothing to learn about."""
+        distinct = {cell[:2] for cell in cells if cell.block != ANYWHERE or not self._blocks}
+        counts = np.bincount([arm for arm, _ in distinct], minlength=size)[:size]
+        return np.asarray(self._exact & (counts >= max(self._blocks, 1)))
+
     def _has_answer(self) -> bool:
-        space = self.roster.space
+        space, told = self.roster.space, self.trials.arms
         if self.problem.is_listed:
-            return bool(space.open[self._told].any())
-        return bool(self._told) and bool(space.allows(self.roster.points[self._told]).any())
+            return bool(space.open[told].any())
+        return bool(len(told)) and bool(space.allows(self.roster.points[told]).any())
 
     def _may_stop(self, eps: float | None = None) -> bool:
         found = self.evidence(eps)
         if found is None or stopping_rule.risk(found, self.problem) > self.threshold:
             return False
         fewest = max(_FEWEST_ARMS, len(self._transform.geometry.columns) + 2)
-        return len(self._measured()) >= fewest or not self._has_untried()
-
-    def _has_untried(self) -> bool:
-        view = self.view()
-        return not self.problem.is_listed or bool((view.allowed & ~view.tried).any())
+        return len(self.trials.measured) >= fewest or not self.view().has_untried
 
     def spread(self, taken: list[int], rng: np.random.Generator) -> int:
         """Return an arm far from those taken: any, or one of those that the past favours."""
@@ -313,7 +278,8 @@ class Surrogate:
         if self._listed is not None:
             free = np.setdiff1d(np.flatnonzero(space.open), taken)
             if not len(free):
-                return NO_ARM if self._exact else self._least_tried(taken)
+                cells = [*self.trials.told, *self.trials.pending]
+                return _least_tried(taken, space.open & ~self._spent(cells, len(self.arms)))
             points, seen = space.points[free], self._listed[free]
         else:
             known = self.roster.points[sorted(set(taken))]
@@ -334,56 +300,34 @@ class Surrogate:
         crowding = self._transform.geometry.crowding(few, self.roster.points[taken])
         return self.roster.number(few[crowding.argmin()])
 
-    def _least_tried(self, taken: list[int]) -> int:
-        counts = np.bincount(taken, minlength=len(self.arms))
-        return int(np.where(self.roster.space.open, counts, np.inf).argmin())
-
     def _promising(self, rng: np.random.Generator) -> int:
-        view, imagined = self.view(), self._with_pending()
-        found = view.outlook
-        if self._pending:
-            asked = view.tried | imagined.asked
-            found = outlook(self.problem, imagined.posteriors, asked, view.allowed)
-        usable = view.allowed & ~(view.tried | imagined.asked) if self._exact else view.allowed
+        view, imagined, trials = self.view(), self._with_pending(), self.trials
+        usable = view.unspent & ~(self._exact & imagined.asked)
+        if self._blocks:
+            usable = view.allowed & ~self._spent([*trials.told, *trials.pending], len(view.pool))
+        if not (usable & ~imagined.crowded).any() and self._listed is not None:
+            return _least_tried([cell.arm for cell in trials.pending], usable)
         if not usable.any():
             return NO_ARM
-        if (usable & ~imagined.crowded).any():
-            usable = usable & ~imagined.crowded
-        elif self._listed is not None:
-            return self._least_tried(list(self._pending))
-        acquisition = found.expected_improvement(self.eps) * (1 + 1e-9 * rng.random(len(view.pool)))
-        if self._listed is None:
-            acquisition *= np.where(view.is_round, 1.0, _UNROUNDED)
-        elif self.problem.has_prices:
-            acquisition /= self.problem.prices ** self._thrift(view)
-        place = int(np.where(usable, acquisition, -1.0).argmax())
-        if not self._exact:
-            variances, rival = imagined.posteriors[0].process.variances, found.rival_of
-            if rival >= 0 and usable[rival] and variances[rival] > variances[place]:
-                place = rival
-            place = found.unsure if found.unsure >= 0 else place
+        left = None if self.budget is None else self.budget - len(trials.told)
+        place = next_place(self.problem, view, imagined, usable, left, rng)
         return place if place < view.known else self.roster.number(view.pool[place])
-
-    def _thrift(self, view: View) -> float:
-        """Return the power of an arm's price that divides its expected improvement.
-
-        Cheap trials that come early, or where dear arms seem better, mislead the stopping rule.
-        """
-        means, prices = view.posteriors[0].means, np.log(self.problem.prices)
-        dearer = np.corrcoef(prices, means)[0, 1] if np.ptp(means) else 0.0
-        return float(np.clip(len(self._told) / _FRUGAL - 1, 0, 2) * np.clip(1 - 3 * dearer, 0, 1))
 
     def _with_pending(self) -> Imagined:
         """Return the models as if each pending trial had given just what they expect."""
-        view, pending = self.view(), list(self._pending)
+        view, pending = self.view(), [cell._replace(plate=ANYWHERE) for cell in self.trials.pending]
         made_for, imagined = self._imagined or (None, None)
         if imagined is None or made_for is not view or not imagined.leads_to(pending):
             imagined = Imagined(self.roster.space, view.pool, view.tried, view.posteriors)
-        for arm in pending[len(imagined.arms) :]:
-            point = self.roster.points[arm]
-            imagined.add(arm, point, self._transform(point[None])[0])
+        for cell in pending[len(imagined.cells) :]:
+            imagined.add(cell, self.roster.points[cell.arm], self._cells([cell])[0])
         self._imagined = view, imagined
         return imagined
+
+
+def _least_tried(taken: list[int], usable: Bools) -> int:
+    counts = np.where(usable, np.bincount(taken, minlength=len(usable)), np.inf)
+    return int(counts.argmin()) if usable.any() else NO_ARM
 
 
 def _scaled_sd(noise: Noise) -> float | None:
