@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 import argbest as ab
-from argbest.files.scores import read_costs
+from argbest.files.reader import read_costs
 
 EPS, DELTA = 0.01, 0.05
 EXAMPLES = Path(__file__).parents[1] / "examples"

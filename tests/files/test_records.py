@@ -84,7 +84,7 @@ def test_refusals(refusal, saved, words):
 
 
 def test_too_many_cells_are_refused(refusal, monkeypatch):
-    monkeypatch.setattr("argbest.files.records.MAX_CELLS", 10)
+    monkeypatch.setattr("argbest.files.frames.MAX_CELLS", 10)
     assert all("limit" in refusal(FORMS[form], **NAMED) for form in ("lines", "arff", "parquet"))
 
 

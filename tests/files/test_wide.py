@@ -1,5 +1,7 @@
+import bz2
 import gzip
 import logging
+import lzma
 from fractions import Fraction
 
 import numpy as np
@@ -30,6 +32,8 @@ SAME = {
     "sep line": "sep=,\n" + CLEAN,
     "blank rows and columns": "".join(f",{line},,\n \n,,\n" for line in CLEAN.splitlines()),
     "gzip": gzip.compress(CLEAN.encode(), mtime=0),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
 }
 
 

@@ -59,7 +59,7 @@ def load_source(source: str, layout: dict[str, Any]) -> Any:
             raise InputError(f"{as_flag(name)} describes a table, not a DIMACS formula.")
         return sat(file=source)
     from argbest.files import read_table
-    from argbest.files.advice import NeedsOptions
+    from argbest.files.preview import NeedsOptions
 
     try:
         return _with_extras(read_table(source, **_own_layout(layout)), layout)
@@ -115,7 +115,7 @@ def load_arms(arms: list[str], blocks: list[str] | None, layout: dict[str, Any])
 def _beside_known(arms: list[str] | None, blocks: list[str] | None, layout: dict[str, Any]) -> Any:
     """The arms are those of the known scores and any `--arms`; the blocks, theirs or `--blocks`."""
     from argbest.core.arms import Arms
-    from argbest.files.scores import read_scores
+    from argbest.files.reader import read_scores
 
     scores = read_scores(layout["known"], _own_layout(layout))
     names = dict.fromkeys([*map(str, scores.arms), *split_names(arms or [], "--arms")])
@@ -137,14 +137,14 @@ def _own_layout(layout: dict[str, Any]) -> dict[str, Any]:
 def _with_extras(found: Any, layout: dict[str, Any]) -> Any:
     """Give a source the known scores and the costs that are not in its own file."""
     if "known" in layout:
-        from argbest.files.scores import read_scores
+        from argbest.files.reader import read_scores
 
         own = {name: option for name, option in layout.items() if name not in ("known", "cost")}
         found.known = read_scores(layout["known"], own)
     if (cost := layout.get("cost")) is None:
         return found
     if os.path.isfile(cost):
-        from argbest.files.scores import read_costs
+        from argbest.files.reader import read_costs
 
         found.cost = read_costs(cost, layout)
     elif _NUMBERS.fullmatch(cost):

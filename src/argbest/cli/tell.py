@@ -159,7 +159,7 @@ def _holds_totals(file: str, dialect: dict[str, Any]) -> bool:
 def _known_scores(
     words: list[str], file: str | None, arm: str | None, block: str | None, value: str, dialect: Any
 ) -> Any:
-    from argbest.files.scores import read_scores
+    from argbest.files.reader import read_scores
 
     if file is None and arm is not None and len(words) == 1:
         return [(arm, block, words[0])]

@@ -10,9 +10,15 @@ from argbest.core.arms import Floats
 from argbest.core.table import MAX_CELLS
 from argbest.errors import InputError, unknown
 from argbest.files.cells import Record, clean, fold
-from argbest.files.formats import Dialect, open_format
-from argbest.files.header import extent, find_header, trailing_label, without_label
-from argbest.files.memory import Frame, is_frame
+from argbest.files.dialect import (
+    Dialect,
+    extent,
+    find_header,
+    open_format,
+    trailing_label,
+    without_label,
+)
+from argbest.files.frames import Frame, is_frame
 from argbest.files.numbers import MARKS, Numbers
 from argbest.files.opening import open_bytes, source_name
 from argbest.files.text import Text

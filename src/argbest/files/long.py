@@ -1,6 +1,5 @@
 """A long file: one line per measurement, or per arm."""
 
-import array
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,30 +10,12 @@ from argbest.core.combination import JOINER
 from argbest.core.scores import Cells
 from argbest.core.table import Replicates, Table, check_size
 from argbest.errors import InputError
-from argbest.files.advice import NeedsOptions, likely_options
 from argbest.files.cells import spell
-from argbest.files.extra_columns import LineColumns
-from argbest.files.grid import Batch, Grid
-from argbest.files.means import cell_means
-from argbest.files.names import Names, named_batches
-from argbest.files.totals import is_total
-
-
-class Column:
-    """The numbers of one column, gathered batch by batch."""
-
-    def __init__(self, grid: Grid, column: int) -> None:
-        self._grid, self.column, self.reader = grid, column, grid.number_reader()
-        self._values = array.array("d")
-
-    def add(self, batch: Batch) -> None:
-        cells = batch.column(self.column)
-        values = self.reader.read(cells, lambda i: self._grid.where(batch.lines[i], self.column))
-        self._values.frombytes(values.tobytes())
-
-    def finish(self) -> Floats:
-        self._grid.notes += self.reader.finish()
-        return np.frombuffer(self._values)
+from argbest.files.columns import Column, LineColumns, Names, gather
+from argbest.files.grid import Grid
+from argbest.files.margins import warn_of_total
+from argbest.files.numbers import cell_means
+from argbest.files.preview import NeedsOptions, likely_options
 
 
 def read_long(grid: Grid, roles: Mapping[str, list[int]]) -> Arms:
@@ -49,18 +30,12 @@ def read_long(grid: Grid, roles: Mapping[str, list[int]]) -> Arms:
     numbers = {column: Column(grid, column) for column in numeric}
     used = {column for columns in roles.values() for column in columns}
     unused = LineColumns(grid, (c for c in range(len(grid.header)) if c not in used))
-    parts: list[Names | Column | LineColumns] = [*keys.values(), *numbers.values(), unused]
-    read = array.array("q")
-    for batch in named_batches(grid, list(keys.values())):
-        read.extend(batch.lines)
-        for part in parts:
-            part.add(batch)
-    lines = np.frombuffer(read, dtype=np.int64)
+    lines = gather(grid, list(keys.values()), [*numbers.values(), unused])
     arms, arm_of, features = _arms(grid, keys, [numbers[c] for c in roles["features"]], lines)
     blocks = keys["block"].names() if "block" in keys else None
     block_of = keys["block"].codes if blocks else None
     costs = numbers[roles["cost"][0]].finish() if roles["cost"] else None
-    _doubt_total(grid, arms)
+    warn_of_total(grid, arms[-1])
     outcomes = {column: numbers[column].finish() for column in roles["outcomes"]}
     if not roles["value"]:
         if len(lines) > len(arms) and not blocks and (options := likely_options(grid, roles)):
@@ -69,7 +44,8 @@ def read_long(grid: Grid, roles: Mapping[str, list[int]]) -> Arms:
         return with_outcomes(plain, grid, roles, outcomes, arm_of)
     column = numbers[roles["value"][0]]
     scenarios = keys["scenario"].names() if "scenario" in keys else [grid.header[column.column]]
-    _doubt_total(grid, scenarios if "scenario" in keys else [])
+    if "scenario" in keys:
+        warn_of_total(grid, scenarios[-1])
     check_size(len(scenarios), len(arms))
     scenario_of = keys["scenario"].codes if "scenario" in keys else np.zeros_like(arm_of)
     told = ~np.isnan(values := column.finish())
@@ -129,11 +105,6 @@ def priced(found: Arms, arm_of: Ints, block_of: Ints | None, costs: Floats | Non
         means = cell_means(arm_of[given], costs[given], len(found.arms), {})
         found.cost = dict(zip(found.arms, means.tolist(), strict=True))
     return found
-
-
-def _doubt_total(grid: Grid, names: list[Any]) -> None:
-    for name in filter(is_total, names[-1:]):
-        grid.warnings.append(f"{name!r} is read as data. If it is a summary, delete it.")
 
 
 def _check_roles(grid: Grid, roles: Mapping[str, list[int]]) -> None:

@@ -1,13 +1,19 @@
-"""Whether a wide file's first line and first column are names or numbers."""
+"""The margins of a wide file: whether they hold names, totals or rewards."""
 
+import functools
 import itertools
 import math
 import re
+import warnings
+from typing import Any
 
+import numpy as np
+
+from argbest.core.arms import Floats
 from argbest.errors import InputError
-from argbest.files.advice import NeedsOptions, is_value
 from argbest.files.cells import fold, is_missing, is_number, is_text, read_cell
 from argbest.files.grid import Grid
+from argbest.files.preview import NeedsOptions, is_value
 
 _LABELS = re.compile(
     r"(|unnamed:0|#|no\.?|name|label|index|row|scenario|hypothesis|function|dataset|instance|task"
@@ -16,6 +22,10 @@ _LABELS = re.compile(
 )
 _MANY_IDS = 8
 _SAMPLE = 200
+
+_MOST_DECIMALS = 9
+_MOST_ROUNDING = 0.05  # As a share of the value.
+_sample_sd = functools.partial(np.nanstd, ddof=1)
 
 
 def is_label(title: str) -> bool:
@@ -122,3 +132,74 @@ def _numbers(cells: list[str]) -> list[float]:
 
 def _whole(cells: list[str]) -> bool:
     return all(number.is_integer() for number in _numbers(cells))
+
+
+def _count(rows: Floats, axis: int) -> Any:
+    return np.count_nonzero(~np.isnan(rows), axis=axis)
+
+
+def _standard_error(rows: Floats, axis: int) -> Floats:
+    return _sample_sd(rows, axis=axis) / np.sqrt(_count(rows, axis))
+
+
+_SUMMARIES: dict[str, list[Any]] = {
+    word: summaries
+    for words, *summaries in (
+        ("total totals grandtotal overall gesamt", np.nansum, np.nanmean),
+        ("sum summe", np.nansum),
+        ("mean average avg", np.nanmean),
+        ("median", np.nanmedian),
+        ("max maximum", np.nanmax),
+        ("min minimum", np.nanmin),
+        ("sd std stdev stddev", _sample_sd, np.nanstd),
+        ("sem", _standard_error),
+        ("n count", _count),
+    )
+    for word in words.split()
+}
+
+
+def _word(name: Any) -> str:
+    return fold(str(name)).rstrip(":")
+
+
+def is_total(name: Any) -> bool:
+    """Say whether a name is that of a sum, an average or the like. A single letter is not."""
+    return _word(name) in _SUMMARIES and len(_word(name)) > 1
+
+
+def warn_of_total(grid: Grid, name: Any) -> None:
+    """Say so if what is read as data is named like a summary."""
+    if is_total(name):
+        grid.warnings.append(f"{name!r} is read as data. If it is a summary, delete it.")
+
+
+def without_totals(grid: Grid, rows: Floats, names: list[Any]) -> tuple[Floats, list[int]]:
+    """Drop last rows that are the summaries they are called. Return the rest, and their places."""
+    plain = len(names)
+    while plain > 1 and _word(names[plain - 1]) in _SUMMARIES:
+        plain -= 1
+    kept = list(range(plain))
+    for row, name in enumerate(names[plain:], plain):
+        if _sums_up(name, rows[row], rows[:plain]):
+            grid.leave_out(f"{name!r} sums up the rest and is left out. To keep it, rename it.")
+        else:
+            warn_of_total(grid, name)
+            kept.append(row)
+    is_prefix = kept[-1] == len(kept) - 1  # Then a slice spares copying a large table.
+    return rows[: len(kept)] if is_prefix else rows[kept], kept
+
+
+def _sums_up(name: Any, row: Floats, others: Floats) -> bool:
+    """Say whether a row is the summary of the others that it is called, to the digits it shows."""
+    shown = ~np.isnan(row)
+    if len(others) < 2 or not shown.any():
+        return False
+    values = row[shown]
+    exact = (d for d in range(_MOST_DECIMALS) if (values.round(d) == values).all())
+    room = np.minimum(0.51 * 10.0 ** -next(exact, _MOST_DECIMALS), _MOST_ROUNDING * np.abs(values))
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # Of empty columns.
+        return any(
+            np.allclose(values, summary(others, axis=0)[shown], rtol=1e-9, atol=room)
+            for summary in _SUMMARIES[_word(name)]
+        )

@@ -1,13 +1,16 @@
 """Any source of bytes as one seekable stream."""
 
+import bz2
 import contextlib
 import gzip
+import lzma
 import os
+import re
 import stat
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,6 +18,11 @@ from argbest.errors import InputError
 
 MAX_BYTES = 4 * 10**9
 CHUNK_BYTES = 2**20
+_PACKINGS: dict[bytes, Callable[..., Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9]1AY&SY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
 
 
 def source_name(source: Any) -> str:
@@ -25,30 +33,44 @@ def source_name(source: Any) -> str:
 
 
 @contextlib.contextmanager
-def open_bytes(source: Any) -> Iterator[IO[bytes]]:
-    """Open a path, "-" or a file object, and undo gzip. Pipes go through a temporary file."""
-    name = source_name(source)
+def open_bytes(source: Any, most: int = MAX_BYTES) -> Iterator[IO[bytes]]:
+    """Open a path, "-" or a file object, and unpack it. Pipes go through a temporary file."""
+    name, stack = source_name(source), contextlib.ExitStack()
+
+    def require_within(size: int) -> None:
+        if size > most:
+            raise InputError(f"{name} is past the limit of {most:,} bytes. Use a part of it.")
+
+    def spooled(stream: Any) -> IO[bytes]:
+        copy = stack.enter_context(tempfile.SpooledTemporaryFile(16 * CHUNK_BYTES))  # noqa: SIM115
+        while chunk := stream.read(CHUNK_BYTES):
+            copy.write(chunk.encode(errors="replace") if isinstance(chunk, str) else chunk)
+            require_within(copy.tell())
+        copy.seek(0)
+        return copy
+
     try:
-        with contextlib.ExitStack() as stack:
+        with stack:
             if hasattr(source, "read"):
-                stream = stack.enter_context(_spooled(source, name))
+                stream = spooled(source)
             elif not isinstance(source, str | os.PathLike):
                 raise InputError(
                     f"A table comes from a path, an open file, a data frame or an array, not "
                     f"a {type(source).__name__}. For nested lists, use Table."
                 )
             elif source == "-":
-                stream = stack.enter_context(_spooled(_standard_input(), name))
+                stream = spooled(_standard_input())
             else:
                 stream = stack.enter_context(_open_path(name))
                 if not stat.S_ISREG((status := os.fstat(stream.fileno())).st_mode):
-                    stream = stack.enter_context(_spooled(stream, name))
-                _check_bytes(status.st_size, name)
-            if peek(stream, 2) == b"\x1f\x8b":
-                unzipped = gzip.GzipFile(mode="rb", fileobj=stream)
-                stream = stack.enter_context(_spooled(unzipped, name))
+                    stream = spooled(stream)
+                require_within(status.st_size)
+            head = peek(stream, 10)
+            for magic, unpack in _PACKINGS.items():
+                if re.match(magic, head):
+                    stream = spooled(unpack(stream))
             yield stream
-    except (OSError, EOFError, zlib.error, UnicodeDecodeError) as error:
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, UnicodeDecodeError) as error:
         reason = str(getattr(error, "strerror", None) or error).rstrip(".")
         raise InputError(f"Cannot read {name}: {reason}.") from None
 
@@ -77,17 +99,3 @@ def _standard_input() -> Any:
     if sys.stdin is None or sys.stdin.isatty():
         raise InputError("'-' reads standard input, but nothing is piped in. Give a file.")
     return getattr(sys.stdin, "buffer", sys.stdin)
-
-
-@contextlib.contextmanager
-def _spooled(stream: Any, name: str) -> Iterator[IO[bytes]]:
-    with tempfile.SpooledTemporaryFile(16 * CHUNK_BYTES) as copy:
-        while chunk := stream.read(CHUNK_BYTES):
-            copy.write(chunk.encode(errors="replace") if isinstance(chunk, str) else chunk)
-            _check_bytes(copy.tell(), name)
-        yield copy
-
-
-def _check_bytes(size: int, name: str) -> None:
-    if size > MAX_BYTES:
-        raise InputError(f"{name} is past the limit of {MAX_BYTES:,} bytes. Use a part of it.")

@@ -10,18 +10,20 @@ from argbest.core.arms import Arms, frozen, unmasked
 from argbest.core.factors import Factors
 from argbest.core.table import Table, as_blocks
 from argbest.errors import InputError, listed
-from argbest.files.advice import NeedsOptions
-from argbest.files.formats import Dialect, open_format
-from argbest.files.grid import Columns, Grid, as_list
+from argbest.files.dialect import Dialect, open_format
+from argbest.files.frames import NPY_MAGIC, Frame, is_frame, read_npy
+from argbest.files.grid import Columns, Grid, as_list, read_grid
 from argbest.files.long import read_long
 from argbest.files.margins import is_label
-from argbest.files.memory import NPY_MAGIC, Frame, is_frame, read_npy
 from argbest.files.opening import open_bytes, peek, source_name
+from argbest.files.preview import NeedsOptions
 from argbest.files.spaces import read_space, space_facts
 from argbest.files.wide import read_wide
 from argbest.results import counted, printable
 
 _log = logging.getLogger("argbest")
+
+_DIALECT = ("header_line", "delimiter", "decimal", "encoding")
 
 
 def read_table(
@@ -227,3 +229,35 @@ def _facts(found: Arms) -> list[str]:
 def _named(names: tuple[Any, ...], kind: str) -> str:
     shown = [text if len(text) <= 20 else text[:17] + "..." for text in map(str, names[:2])]
     return f"{counted(len(names), kind)} ({listed(shown)}{', ...' * (len(names) > 2)})"
+
+
+def read_scores(source: Any, layout: Mapping[str, Any]) -> Table:
+    """Read scores by arm and block. With no layout, the columns are those of a study's export."""
+    if not {"block", "transposed"} & layout.keys():
+        layout = {"block": "block", "arm": "arm", "value": "reward", **layout}
+    table = read_table(source, **layout)
+    if not isinstance(table, Table):
+        raise InputError(f"Say which column of {source} holds the scores, with `value=`.")
+    return table
+
+
+def read_costs(source: Any, layout: Mapping[str, Any]) -> Table:
+    """Read costs: laid out like the scores, or as a line per arm that ends in its cost."""
+    dialect = {name: layout[name] for name in _DIALECT if name in layout}
+    grid = read_grid(source, **dialect)
+    block, arm = (_if_found(grid, layout.get(role)) for role in ("block", "arm"))
+    value = "cost" if grid.find("cost") is not None else grid.header[-1]
+    if layout.get("transposed") and len(grid.header) > 2:
+        roles: dict[str, Any] = {"transposed": True}
+    elif (block or grid.find("cost") is None) and not arm and len(grid.header) > 2:
+        roles = {"block": block or grid.header[:1]}
+    else:
+        roles = {"block": block, "arm": arm or grid.header[:1], "value": value}
+    table = read_table(source, **roles, **dialect)
+    assert isinstance(table, Table)
+    return table
+
+
+def _if_found(grid: Grid, columns: Any) -> Any:
+    named = as_list(columns)
+    return columns if named and all(grid.find(column) is not None for column in named) else None

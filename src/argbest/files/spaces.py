@@ -14,11 +14,10 @@ from argbest.core.factors import Campaign, Factors, check_campaigns, check_facto
 from argbest.core.table import Replicates, Table
 from argbest.errors import InputError, about, listed
 from argbest.files.cells import clean, is_missing, is_number, spell
+from argbest.files.columns import Column, Names, gather
 from argbest.files.grid import Grid, read_grid
-from argbest.files.long import Column, priced, with_outcomes
-from argbest.files.means import cell_means
-from argbest.files.names import Names, named_batches
-from argbest.files.numbers import NotANumber
+from argbest.files.long import priced, with_outcomes
+from argbest.files.numbers import NotANumber, cell_means
 from argbest.results import counted, printable
 
 _MOSTLY = 0.6  # If this share of a column's levels are numbers, the rest are probably slips.
@@ -31,12 +30,7 @@ def read_space(grid: Grid, roles: Mapping[str, list[int]], describe: Any, exclud
     keys = {kind: Names(grid, roles[kind], kind) for kind in ("scenario", "arm") if roles[kind]}
     numbers = {kind: Column(grid, roles[kind][0]) for kind in ("value", "cost") if roles[kind]}
     outcomes = {at: Column(grid, at) for at in roles["outcomes"] if at not in roles["factors"]}
-    parts: list[Names | Column] = [*levels, *keys.values(), *numbers.values(), *outcomes.values()]
-    read: list[int] = []
-    for batch in named_batches(grid, [*levels, *keys.values()]):
-        read += batch.lines
-        for part in parts:
-            part.add(batch)
+    read = gather(grid, [*levels, *keys.values()], [*numbers.values(), *outcomes.values()])
     factors, entries = zip(*(_factor(grid, names) for names in levels), strict=True)
     with about("exclude"):
         rules = read_rules(exclude or (), factors)
@@ -46,7 +40,7 @@ def read_space(grid: Grid, roles: Mapping[str, list[int]], describe: Any, exclud
     first, arm_of = _in_order(codes.ravel()[kept])
     points, titles = every[kept][first], None
     if "arm" in keys:
-        names, lines = keys["arm"].names(), np.array(read)[kept]
+        names, lines = keys["arm"].names(), read[kept]
         titles = [str(names[code]) for code in codes[kept][first]]
         for row, column in np.argwhere(every[kept] != points[arm_of])[:1]:
             raise InputError(

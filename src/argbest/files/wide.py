@@ -4,21 +4,19 @@ import array
 import contextlib
 import re
 from collections import Counter
-from typing import Any
 
 import numpy as np
 
 from argbest.core.arms import Floats, frozen
 from argbest.core.table import Table
 from argbest.errors import InputError
-from argbest.files.advice import NeedsOptions, is_value, likely_options, text_columns
 from argbest.files.cells import clean, is_number
+from argbest.files.columns import Names, named_batches
 from argbest.files.grid import BATCH_CELLS, Batch, Grid
-from argbest.files.margins import check_header, has_row_names, is_label
-from argbest.files.names import Names, named_batches
+from argbest.files.margins import check_header, has_row_names, is_label, without_totals
 from argbest.files.numbers import NotANumber, Numbers
+from argbest.files.preview import NeedsOptions, is_value, likely_options, text_columns
 from argbest.files.text import Text
-from argbest.files.totals import is_total, may_be_total, sums_up
 
 _REMARKS = re.compile(r"(note|remark|comment|description)s?", re.IGNORECASE)
 
@@ -43,8 +41,8 @@ def read_wide(
     across = [grid.own_name(0, column, grid.header[column]) for column in columns]
     if grid.dialect.header_line == 0:
         across = list(range(len(columns)))
-    means, rows_kept = _without_total(grid, means, down)
-    flipped, columns_kept = _without_total(grid, means.T, across)
+    means, rows_kept = without_totals(grid, means, down)
+    flipped, columns_kept = without_totals(grid, means.T, across)
     down, across = [down[row] for row in rows_kept], [across[column] for column in columns_kept]
     if transposed:
         return Table(reader.exactly(flipped), arms=reader.with_points(down), scenarios=across)
@@ -182,22 +180,3 @@ def _refuse_repeats(grid: Grid, names: Names, lines: list[int], scenario: list[i
         if 4 * len(names.first_lines) > 3 * len(codes):
             raise InputError(f"{cause} Rename or delete one.")
         raise NeedsOptions(cause, grid, {"scenario": scenario})
-
-
-def _without_total(grid: Grid, rows: Floats, names: list[Any]) -> tuple[Floats, list[int]]:
-    """Drop last rows that are the summaries they are called. Return the rest, and their places."""
-    plain = len(names)
-    while plain > 1 and may_be_total(names[plain - 1]):
-        plain -= 1
-    kept = list(range(plain))
-    for row in range(plain, len(names)):
-        if sums_up(names[row], rows[row], rows[:plain]):
-            grid.leave_out(
-                f"{names[row]!r} sums up the rest and is left out. To keep it, rename it."
-            )
-            continue
-        if is_total(names[row]):
-            grid.warnings.append(f"{names[row]!r} is read as data. If it is a summary, delete it.")
-        kept.append(row)
-    is_prefix = kept[-1] == len(kept) - 1  # Then a slice spares copying a large table.
-    return rows[: len(kept)] if is_prefix else rows[kept], kept

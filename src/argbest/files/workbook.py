@@ -9,7 +9,7 @@ from xml.parsers import expat
 
 from argbest.errors import ArgbestError, InputError, listed, unknown
 from argbest.files.cells import Record, fold, is_number
-from argbest.files.memory import to_cell
+from argbest.files.frames import to_cell
 from argbest.files.opening import CHUNK_BYTES
 
 MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

@@ -1,27 +1,15 @@
 """Read formulas in the DIMACS CNF format."""
 
-import bz2
 import codecs
-import gzip
 import io
-import lzma
 import os
 import re
-import zlib
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any
 
 from argbest.errors import InputError
+from argbest.files.opening import open_bytes
 from argbest.papers.gallery.formulas import MAX_CLAUSES, MAX_VARIABLES, Formula
 
 MAX_BYTES = 20_000_000
-
-_PACKINGS: dict[bytes, Callable[[io.BytesIO], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
 _HEADER = re.compile(r"p\s+cnf\s+([0-9]{1,18})\s+([0-9]{1,18})", re.IGNORECASE)
 _LITERAL = re.compile(r"[-+]?[0-9]{1,18}")
 
@@ -44,8 +32,11 @@ def read_dimacs(path: str | os.PathLike[str]) -> Formula:
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"A DIMACS file is given by its path, not by a {type(path).__name__}.")
-    name = os.fsdecode(path)
-    return parse_dimacs(_read_text(name), name)
+    with open_bytes(path, MAX_BYTES) as stream:
+        data = stream.read()
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+    return parse_dimacs(text, os.fsdecode(path))
 
 
 def parse_dimacs(text: str, name: str = "The formula") -> Formula:
@@ -126,21 +117,3 @@ class _Parser:
         self._literals += 1
         if self._literals > 3 * MAX_CLAUSES:
             raise InputError(f"The limit is {3 * MAX_CLAUSES:,} literals. Use a smaller formula.")
-
-
-def _read_text(name: str) -> str:
-    try:
-        with Path(os.path.expanduser(name)).open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        for magic, unpack in _PACKINGS.items():
-            if data.startswith(magic) and len(data) <= MAX_BYTES:
-                data = unpack(io.BytesIO(data)).read(MAX_BYTES + 1)
-    except FileNotFoundError:
-        raise InputError(f"There is no file {name}. Check its name and folder.") from None
-    except (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError) as error:
-        reason = str(getattr(error, "strerror", None) or error).rstrip(".")
-        raise InputError(f"Cannot read {name}: {reason}.") from None
-    if len(data) > MAX_BYTES:
-        raise InputError(f"{name} is past the limit of {MAX_BYTES:,} bytes. Use a smaller formula.")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return data.decode("utf-16" if wide else "utf-8-sig", errors="replace")

@@ -12,7 +12,7 @@ from argbest.errors import InputError
 from argbest.experiment import telling
 from argbest.experiment.ledger import STATUSES
 from argbest.files.cells import clean, fold, read_cell
-from argbest.files.extra_columns import column_names, extra_cell
+from argbest.files.columns import column_names, extra_cell
 from argbest.files.grid import Grid, read_grid
 from argbest.results import counted, printable
 from argbest.studies.changes import amending

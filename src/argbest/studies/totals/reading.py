@@ -8,8 +8,8 @@ from typing import Any
 
 from argbest.errors import InputError, listed
 from argbest.files.cells import clean
+from argbest.files.columns import lookalikes
 from argbest.files.grid import Grid, read_grid
-from argbest.files.names import lookalikes
 from argbest.results import counted, printable
 from argbest.studies.totals import summaries
 from argbest.studies.totals.total import KEYS, Total

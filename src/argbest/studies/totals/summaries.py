@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from argbest.errors import listed
-from argbest.files.totals import is_total
+from argbest.files.margins import is_total
 from argbest.results import counted, printable
 from argbest.studies.totals.total import Total
 
