@@ -43,6 +43,20 @@ class Tally(NamedTuple):
         return int(self.counts.sum()) - len(self.arms)
 
 
+class Warp(NamedTuple):
+    """Leaves good results as they are, and draws in those below `start` by a logarithm."""
+
+    start: float = -math.inf
+    scale: float = 1.0
+
+    def __call__(self, values: Floats) -> Floats:
+        return np.asarray(np.maximum(values, self.start) + self.scale * self.log_slopes(values))
+
+    def log_slopes(self, values: Floats) -> Floats:
+        """Return the logarithm of its derivative at each value."""
+        return np.asarray(-np.log1p(np.maximum(self.start - values, 0) / self.scale))
+
+
 class Posterior(NamedTuple):
     """What a model expects of a pool of arms, in the results' units."""
 
@@ -54,6 +68,8 @@ class Posterior(NamedTuple):
     """One more trial's variance, in the process's units."""
     residuals: Floats
     """Standardised: each result's sds above what those before it predicted."""
+    warp: Warp
+    """What the results went through first. The means and sds are those of what came out."""
 
     @property
     def sds(self) -> Floats:
@@ -98,20 +114,6 @@ class InputTransform:
         kernel = fit_kernel(self.geometry, sample, 0.0).kernel
         process = Process(kernel, points[:0], points[kept], np.zeros(len(kept)))
         return process, process.standardised_residuals(shaped[kept])
-
-
-class Warp(NamedTuple):
-    """Leaves good results as they are, and draws in those below `start` by a logarithm."""
-
-    start: float = -math.inf
-    scale: float = 1.0
-
-    def __call__(self, values: Floats) -> Floats:
-        return np.asarray(np.maximum(values, self.start) + self.scale * self.log_slopes(values))
-
-    def log_slopes(self, values: Floats) -> Floats:
-        """Return the logarithm of its derivative at each value."""
-        return np.asarray(-np.log1p(np.maximum(self.start - values, 0) / self.scale))
 
 
 class Fitted(NamedTuple):
@@ -161,12 +163,13 @@ class Model:
         for point in later[len(process.points) - len(first.arms) :]:
             process.add(point, noise)
         self._built = key, later, process
-        shaped = self._warp(whole, is_warped)(np.append(first.means, values[mark:])) / unit
+        warp = self._warp(whole, is_warped)
+        shaped = warp(np.append(first.means, values[mark:])) / unit
         shaped -= self.transform.expected(process.points)
         residuals = process.standardised_residuals(shaped - (centre := shaped.mean()))
         size = math.sqrt((_FREEDOM + residuals @ residuals) / (_FREEDOM + len(residuals)))
         means = unit * (centre + self.transform.expected(pool) + process.means(residuals))
-        return Posterior(process, means, unit * size, noise, residuals / size)
+        return Posterior(process, means, unit * size, noise, residuals / size, warp)
 
     def _kept(self, key: bytes, pool: Floats, later: Floats) -> Process | None:
         if self._built is None:
