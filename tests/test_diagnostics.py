@@ -178,7 +178,7 @@ def test_a_typo_costs_the_label_until_it_is_corrected(path):
     study = ab.Study.create(path, ab.Problem(table, assume="table", noise="gaussian:0.5", eps=0.1))
     study.tell(trial := study.ask(), 42)
     assert study.status().guarantee == "none"
-    assert "Trial 1 has the reward 42, far outside" in str(study.status())
+    assert "Trial 1 has the result 42, far outside" in str(study.status())
     study.tell(trial, 0.42, correct=True)
     assert (study.status().guarantee, study.status().warnings) == ("proven", [])
 

@@ -11,11 +11,23 @@ from typer.main import get_command
 
 import argbest as ab
 from argbest.cli import app, main
-from argbest.messages import ADVICE, as_flag, first_option, for_commands
-from argbest.web.words import Wording
+from argbest.cli.words import COMMANDS, for_commands
+from argbest.messages import Reference, parts
+from argbest.web.refusals import Refusal
+from argbest.web.words import PLACES, for_pages
 
-SPELLS_FLAGS = re.compile(r"cli/|messages|schema|web/(server|words)|studies/running/")
-"""The commands, the code of `run` and `serve`, and the code that does the respelling."""
+SPELLS_FLAGS = re.compile(r"cli/|messages|schema|web/|studies/running/")
+"""The front ends, and the code of `run`, which only a command reaches."""
+ON_PAGES = re.compile(
+    r"core/(?!implicit)|files/|experiment/|assumptions/|inference/|engine/verdict|"
+    r"studies/(?!analysis|log)|learners/(factors|history/caveats|questions/contest)|"
+    r"workflows/(calibration|expected|held_out|worst_case)"
+)
+"""The code whose messages a page may show."""
+
+
+NOT_ADVICE = {"`find`", "`form`", "`history`"}
+"""Names that only a caller in Python meets."""
 
 
 def refusal(action, *arguments, **options):
@@ -28,7 +40,7 @@ def test_python_the_command_line_and_a_page_each_get_their_own_advice(capsys):
     error = refusal(ab.Problem, ["a", "b"], eps=1, noise="none", assume="history")
     assert str(error).endswith("or use `assume='nothing'`.")
     assert error.worded(str.upper).endswith("or use ASSUME nothing.")
-    assert Wording()(str(error)).endswith("or use “Assume nothing”.")
+    assert for_pages(str(error)).endswith("or use “Assume nothing”.")
     with pytest.raises(SystemExit):
         main(["plan", "--arms", "a,b", "--eps", "1", "--noise", "none", "--assume", "history"])
     assert capsys.readouterr().err.endswith("or use --assume nothing.\n")
@@ -55,19 +67,32 @@ def test_a_warning_is_respelled_in_the_commands_text_and_json(tmp_path, capsys):
         ("`row_names=False`", "--no-row-names"),
         ("`noise='gaussian:SD'`", "--noise gaussian:SD"),
         ("`row='site 1'`", "--row 'site 1'"),
+        ("`arm='a`b'`", "--arm 'a`b'"),
         ("`Study.create`", "`argbest start`"),
+        ("`study.amend(budget=...)`", "`argbest amend STUDY --budget ...`"),
+        ("`study.amend(over='blocks') or find(resume=...)`", "`argbest amend STUDY --over blocks`"),
     ],
 )
 def test_advice_survives_being_joined_to_other_text(python, command):
     assert for_commands(f"Line 3: the arms' data need {python}.").endswith(f" need {command}.")
 
 
-@pytest.mark.parametrize("name", ["`cost=`", "use `Study.create`", "it's `top=3`", "a --cost"])
+@pytest.mark.parametrize(
+    "name", ["`cost=`", "use `Study.create`", "it's `top=3`", "O`Brien", "arm"]
+)
 def test_users_names_are_never_respelled(name):
     message = f"{name!r} and {name} need `noise=`."
     assert for_commands(message, [name]) == f"{name!r} and {name} need --noise."
-    assert Wording([name])(message).startswith(f"{name!r} and {name} need “")
-    assert first_option(f"{name!r} needs `noise=`.") == "noise"
+    assert for_pages(message, [name]).startswith(f"{name!r} and {name} need “")
+    assert ab.InputError(f"{name!r} needs `noise=`.").option == "noise"
+
+
+def test_the_fields_of_an_error_stay_as_they_are_for_every_reader():
+    problem = ab.Problem(["pull", "{x} `top=3`"], eps=1, noise="none")
+    error = pickle.loads(pickle.dumps(refusal(problem.replace, control="z")))
+    choices = " 'z'. Choose from: pull, {x} `top=3`."
+    assert for_commands(error.message) == error.worded(str.upper) == f"There is no arm{choices}"
+    assert str(Refusal.of(error)) == f"There is no option{choices}"
 
 
 def test_an_error_has_a_code_and_fields_that_survive_pickling(tmp_path):
@@ -100,17 +125,20 @@ def messages():
     return found
 
 
-def advised_keywords():
-    return [key for _, text in messages() for key in re.findall(r"`([a-z][a-z_]*)=", text)]
+def references(where=""):
+    texts = [text for file, text in messages() if re.match(where, file)]
+    return {part for text in texts for part in parts(text) if isinstance(part, Reference)}
 
 
-def test_every_flag_and_command_that_is_advised_exists():
+def test_the_command_line_has_words_for_all_advice_and_its_flags_and_commands_exist():
     commands = get_command(app).commands
     params = [param for each in commands.values() for param in each.params]
     flags = {flag for param in params for flag in (*param.opts, *param.secondary_opts)}
-    advice = " ".join(each.command for each in ADVICE.values())
-    assert {*map(as_flag, advised_keywords()), *re.findall(r"--[a-z-]+", advice)} <= flags
-    assert set(re.findall(r"argbest (\w+)", advice)) <= commands.keys()
+    said = {f"`{each.code}`": for_commands(f"`{each.code}`") for each in references()}
+    assert len(said) > 80
+    assert {python for python, words in said.items() if words == python} == NOT_ADVICE
+    assert set(re.findall(r"--[a-z-]+", " ".join(said.values()))) <= flags
+    assert set(re.findall(r"argbest (\w+)", " ".join(said.values()))) <= commands.keys()
 
 
 def test_only_what_a_command_alone_can_reach_spells_a_flag_or_a_command():
@@ -119,32 +147,36 @@ def test_only_what_a_command_alone_can_reach_spells_a_flag_or_a_command():
     assert not found, "\n".join(found)
 
 
-def test_no_page_shows_the_advice_of_python_or_the_shell():
-    foreign = re.compile(r"`|(?<![\w-])--[a-z]|[Ii]n Python|command line|[\ue000-\ue001]")
-    shown = [Wording()(f"A cause. {text}") for _, text in messages()]
-    assert len([text for text in shown if "“" in text]) > 100
-    assert not [text for text in shown if foreign.search(text)]
+def test_a_page_has_words_for_all_advice_that_it_may_show():
+    said = [for_pages(f"`{each.code}`") for each in references(ON_PAGES)]
+    assert len(said) > 50
+    assert not [words for words in said if "`" in words or "--" in words]
 
 
-def test_every_plain_phrase_that_a_page_rewords_is_in_some_message():
-    every = "\n".join(text for _, text in messages())
-    assert not [phrase for phrase in ADVICE if "`" not in phrase and phrase not in every]
+def test_no_front_end_keeps_words_for_advice_that_no_message_gives():
+    used = {key for each in references() for key in (each.code, each.call)}
+    assert not {*COMMANDS, *PLACES} - used
+
+
+def test_what_a_page_may_show_says_option_trial_and_result():
+    code = r"`[^`]*`|[(\[{].*?[)\]}]|the columns \w+|This Series.*"
+    texts = [text for file, text in messages() if ON_PAGES.match(file) and text.endswith(".")]
+    theory = re.compile(r"(?i)\b(arm|pull|reward)s?\b")
+    assert not [text for text in texts if theory.search(re.sub(code, "", text))]
 
 
 @pytest.mark.parametrize(
     ("message", "page"),
     [
-        ("It is full. Wait; or use `force=True`, at a cost. Sorry.", "It is full. Wait. Sorry."),
-        ("No arm 'a. `b`'; `study.sheet()` lists them.", "No option 'a. `b`'."),
-        (
-            "It failed. Use `argbest amend STUDY --assume nothing`.",
-            "It failed. Use “Assume nothing” under Changes.",
-        ),
-        ("Raise --eps. See `argbest status`.", "Raise “How close is good enough”."),
+        ("No 'a. `b=`'; `study.sheet()` lists them.", "No 'a. `b=`'; the tab Trials lists them."),
+        ("Use `study.amend(assume='nothing')`.", "Use “Assume nothing” under Changes."),
+        ("Use `study.amend(add_arm=...)`.", "Use “Add an option” under Changes."),
+        ("Use `top_share=0.05`.", "Use “One of the best few” 0.05."),
+        ("A stored verdict: use --assume nothing.", "A stored verdict: use --assume nothing."),
     ],
 )
-def test_a_page_leaves_out_what_it_cannot_do_also_in_verdicts_stored_with_flags(message, page):
-    assert Wording()(message) == page
+def test_a_page_names_its_own_fields_and_tabs(message, page):
+    assert for_pages(message) == page
 
 
 def test_a_measures_text_and_page_give_the_commands_advice(tmp_path, capsys):

@@ -22,9 +22,9 @@ TABLE = ab.Table([[0.2, 0.8], [0.9, 0.1]], arms=["a", "b"], scenarios=["x", "y"]
         ([], "empty"),
         ([[]], "empty"),
         ([[1, 2], [3]], "same length"),
-        ([[1, math.inf]], "finite.*scenario '0', arm '1'"),
-        ([[1, "many"]], "scenario '0', arm '1'.*'many'"),
-        ([[1, math.nan]], "empty or NaN cells: scenario '0', arm '1'"),
+        ([[1, math.inf]], "finite.*scenario '0', option '1'"),
+        ([[1, "many"]], "scenario '0', option '1'.*'many'"),
+        ([[1, math.nan]], "empty or NaN cells: scenario '0', option '1'"),
         ([[1, ""]], "empty or NaN"),
         ([[1, None]], "empty or NaN"),
         (np.zeros((2, 2, 2)), "3 dimensions"),
@@ -38,7 +38,7 @@ def test_bad_tables_name_the_cause(means, cause):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"eps": -1}, "eps must be 0 or more"),
+        ({"eps": -1}, "`eps=` must be 0 or more"),
         ({"eps": math.nan}, "eps must be a finite number"),
         ({"delta": 1}, "below 1"),
         ({"delta": -0.1}, "at least 0"),
@@ -46,11 +46,11 @@ def test_bad_tables_name_the_cause(means, cause):
         ({"noise": "gausian:1"}, "Did you mean 'gaussian:SD'"),
         ({"noise": "gaussian:0"}, "above 0"),
         ({"noise": "bounded:1:0"}, "LO below HI"),
-        ({"noise": "bounded:0:0.5"}, "scenario 'x', arm 'b'"),
+        ({"noise": "bounded:0:0.5"}, "scenario 'x', option 'b'"),
         ({"noise": None}, "Say how noisy"),
         ({"assume": "tabel"}, "Did you mean 'table'"),
         ({"assume": "lipschitz"}, "lipschitz:L"),
-        ({"assume": "linear"}, "needs the arms' features"),
+        ({"assume": "linear"}, "needs the options' features"),
         ({"batch": 0}, "batch size"),
         ({"assume": "nothing", "tolerance": 0.1}, "only for a table or a shape"),
     ],
@@ -61,7 +61,7 @@ def test_bad_problems_name_the_cause(options, cause):
 
 
 def test_bernoulli_means_must_be_chances():
-    with pytest.raises(ab.InputError, match=r"\[0, 1\].*arm '1'"):
+    with pytest.raises(ab.InputError, match=r"\[0, 1\].*option '1'"):
         ab.Problem(ab.Table([[0.5, 1.5]]), eps=0.1, noise=ab.Bernoulli())
 
 

@@ -7,11 +7,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import ModuleType
 from typing import Any
 
-from argbest.messages import first_option, renamed
+from argbest.messages import Message, Reference, parts, worded
 
 
 class ArgbestError(Exception):
     """Base of every error of ours. The command line prints its message and exits 2."""
+
+    @property
+    def message(self) -> str:
+        """The message as it was given. Unlike `str(error)`, it keeps any template."""
+        return self.args[0] if self.args else ""
 
 
 class InputError(ArgbestError, ValueError):
@@ -30,7 +35,9 @@ class InputError(ArgbestError, ValueError):
         self, message: str = "", option: str | None = None, *, code: str = "input", **fields: Any
     ) -> None:
         super().__init__(message)
-        self.option, self.code, self.fields = option or first_option(message), code, fields
+        own = parts(message.template if isinstance(message, Message) else message)
+        named = [part.keyword for part in own if isinstance(part, Reference) and not part.call]
+        self.option, self.code, self.fields = option or next(iter(named), None), code, fields
 
     def worded(self, name: Callable[[str], str]) -> str:
         """Return the message with `name(keyword)` in place of each option, as a form would need.
@@ -38,7 +45,7 @@ class InputError(ArgbestError, ValueError):
         Args:
             name: Turns a keyword, such as "cell_noise", into your words for it.
         """
-        return renamed(str(self), name)
+        return worded(self.message, lambda it: None if it.call else it.valued(name(it.keyword)))
 
 
 @contextlib.contextmanager
@@ -94,8 +101,12 @@ def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:
     words = [str(choice) for choice in choices]
     close = difflib.get_close_matches(str(name)[:200], words[:5000], n=1)
     guess = f" Did you mean {close[0]!r}?" if close else ""
-    message = (
-        f"There is no {kind} {str(name)!r}.{guess} Choose from: {listed(words, 40) or 'none'}."
+    message = Message.of(
+        "There is no {kind} {name!r}.{guess} Choose from: {choices}.",
+        kind=kind,
+        name=str(name),
+        guess=guess,
+        choices=listed(words, 40) or "none",
     )
     return InputError(message, code="unknown", kind=kind, name=str(name), choices=words)
 

@@ -10,8 +10,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from argbest.messages import SEE_ALL
-
 WIDTH = 96
 _MESSAGES = ("statement", "warnings", "note", "notes", "reason")
 _T = TypeVar("_T")
@@ -133,7 +131,7 @@ def heaviest(kind: str, weights: Mapping[Any, Fraction], most: int = 12) -> str:
 
 def and_more(count: int) -> str:
     """Return the line that ends a table from which this many rows were cut, if any were."""
-    return f"\n  and {count:,} more{SEE_ALL}" if count > 0 else ""
+    return f"\n  and {count:,} more (see `to_dict()`)" if count > 0 else ""
 
 
 def columns(header: Sequence[str], rows: Sequence[Sequence[object]], *, align: str = "") -> str:

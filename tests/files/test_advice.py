@@ -6,8 +6,8 @@ import commands
 import pytest
 
 from argbest.cli.source import load_arms
+from argbest.cli.words import for_commands
 from argbest.errors import InputError
-from argbest.messages import for_commands
 
 SEARCH = """\
 mean_fit_time,params,split0_test_score,mean_test_score,std_test_score,rank_test_score

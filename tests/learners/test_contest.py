@@ -105,7 +105,7 @@ def test_a_limit_on_what_is_known_only_filters(tmp_path):
     assert priced.costs.tolist() == [[1]]
     space = ab.Problem(ab.Factors({"t": [1, 2, 3], "x": "0:1"}), eps=1, noise="none", limit="t>=2")
     assert space.factors.sample(np.random.default_rng(0), 50)[:, 0].min() == 1
-    with pytest.raises(ab.InputError, match="No arm meets price<=1"):
+    with pytest.raises(ab.InputError, match="No option meets price<=1"):
         ab.Problem(arms, eps=1, noise="none", limit="price<=1")
 
 
@@ -158,12 +158,12 @@ def test_gamma_takes_answers_in_place_of_arms():
     ("options", "message"),
     [
         ({"top": 0}, "`top=`"),
-        ({"top": 4}, "more than the 3 arms"),
+        ({"top": 4}, "more than the 3 options"),
         ({"control": "d"}, "no arm 'd'"),
         ({"top": 1, "above": 2}, "one question"),
         ({"top": 1, "median": True}, "one question"),
         ({"limit": "purity"}, "Write a limit"),
-        ({"top_share": 5}, "share of the arms"),
+        ({"top_share": 5}, "share of the options"),
         ({"cost": [1, -1, 1]}, "cost"),
     ],
 )

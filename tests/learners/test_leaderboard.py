@@ -240,7 +240,7 @@ def test_intervals_for_one_shared_order_cover_the_full_average():
         ({"known": {"a": [1, 7]}}, "'a' on block 'q2' is unusable"),
         ({"known": {"a": ["x", 1]}}, "must be numbers"),
         ({"known": [("a", "q1", 1), ("a", "q1", 0)]}, "both 1 and 0"),
-        ({"cost": [1, 2, 3]}, "each of the 2 arms"),
+        ({"cost": [1, 2, 3]}, "each of the 2 options"),
         ({"cost": {"a": 1}}, "have none: b"),
         ({"cost": [1, -2]}, "'b' has -2"),
         ({"cost": 3}, "Give"),

@@ -36,12 +36,14 @@ def shows_names(page, picture):
 
 def test_a_plan_opens_with_its_cost_and_then_its_guarantee(table, report):
     out, page = report("plan", table, *EXACT, "--delta", 0)
-    assert page.conclusion.startswith("The search for an arm within 0.1 of the best takes about 2")
+    assert page.conclusion.startswith(
+        "The search for an option within 0.1 of the best takes about 2"
+    )
     assert page.within("h2")[0] == "The guarantee, and what it assumes"
     assert "Proven: the answer is within 0.1 of the best" in page.words
     assert {"0.05", "0.1", "0.2", "0.4"} <= set(page.pictures["Pulls against eps"])
-    assert shows_names(page, "Which arms are good")
-    assert set(ROWS) <= set(page.pictures["Which arms are good"]) & set(page.within("td"))
+    assert shows_names(page, "Which options are good")
+    assert set(ROWS) <= set(page.pictures["Which options are good"]) & set(page.within("td"))
     assert all(name in out and name in page.within("td") for name in NAMES)
 
 
@@ -50,8 +52,8 @@ def test_json_stays_alone_beside_a_page_with_the_same_figures(table, report):
     (result,) = json.loads(out)["results"]
     assert f"{result['mean_pulls']:.3g}" in page.within("td")
     assert f"in {result['good_rate']:.0%} of runs" in page.conclusion
-    assert shows_names(page, "Which arms are good")
-    assert set(page.pictures["By arm"]) & set(NAMES)
+    assert shows_names(page, "Which options are good")
+    assert set(page.pictures["By option"]) & set(NAMES)
 
 
 def test_a_backtest_warns_on_the_page_before_any_picture(table, report):
@@ -61,7 +63,7 @@ def test_a_backtest_warns_on_the_page_before_any_picture(table, report):
     assert "No proof or calibration" in page.words
     assert page.words.index("Do not rely on it here") < page.words.index("Wrong answers")
     assert "clearly above delta" in page.pictures["Wrong answers"]
-    assert shows_names(page, "Which arms are good")
+    assert shows_names(page, "Which options are good")
 
 
 def test_a_learners_note_is_no_warning(table, tmp_path):

@@ -29,7 +29,7 @@ def test_control_characters_are_spelled_out():
     html = ab.to_html(ab.find(problem, pull=lambda arm: float(arm[0] == "b")))
     html.encode("utf-8")
     assert r"Choose b\u202e\udc80" in Read(html).conclusion
-    assert r"a\x1b[2J" in Read(html).pictures["By arm"]
+    assert r"a\x1b[2J" in Read(html).pictures["By option"]
 
 
 def test_the_learner_praised_is_not_one_that_was_cut_off_or_wrong():
@@ -115,4 +115,4 @@ def test_other_questions_on_a_table_with_little_noise_have_pages(question, answe
     problem = ab.Problem(table, eps=0.1, noise="gaussian:0.01", assume="table", **question)
     verdict = ab.find(problem, lambda arm: table.means[0, arm], seed=0)
     assert verdict.answer == answer
-    assert "Which arms are good" in ab.to_html(ab.plan(problem, runs=5, seed=0))
+    assert "Which options are good" in ab.to_html(ab.plan(problem, runs=5, seed=0))

@@ -153,7 +153,7 @@ def test_a_workbook_with_failed_and_abandoned_trials(path, sheet):
     ("last", "message"),
     [
         (["5", "-x", "oops"], "not a number"),
-        (["5", "-x", "NaN"], "no reward"),
+        (["5", "-x", "NaN"], "no result"),
         (["99", "-x", "1"], "no trial '99'"),
         (["5", "7", "1"], "has the arm '-x', not '7'"),
         (["4", "'007", "1"], "has the arm '7'"),
@@ -232,4 +232,4 @@ def test_a_sheet_may_say_failed_under_outcome_and_turn_a_name_into_a_date(path):
 
 def test_a_line_that_both_failed_and_has_a_reward_is_refused(started):
     sheet = saved(started, [["id", "reward", "outcome"], [1, 0.7, "failed"]])
-    assert "a reward too" in refusal("tell", started, "--file", sheet)
+    assert "a result too" in refusal("tell", started, "--file", sheet)

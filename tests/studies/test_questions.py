@@ -176,7 +176,7 @@ def test_outcomes_are_checked_kept_and_corrected(tmp_path):
     study.tell(first, 9, outcomes={"purity": 90})
     study.tell(second, 1, outcomes={"purity": 90})
     study.tell(study.ask(), 9, outcomes={"purity": 90})  # The repeat that checks exactness.
-    assert "no arm meets purity>=95" in study.status().headline()
+    assert "no option meets purity>=95" in study.status().headline()
     with pytest.raises(ab.InputError, match="already told"):
         study.tell(second, 1, outcomes={"purity": 95})
     study.tell(second, 1, outcomes={"purity": 95}, correct=True)
@@ -419,4 +419,4 @@ def test_a_control_that_is_kept_for_a_limit_is_not_said_to_be_unbeaten():
     def trial(arm):
         return dict(zip(("reward", "purity"), rng.normal(means[arm]), strict=True))
 
-    assert "Keep old, which no arm that meets the limits" in str(ab.find(problem, trial))
+    assert "Keep old, which no option that meets the limits" in str(ab.find(problem, trial))

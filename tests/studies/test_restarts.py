@@ -66,7 +66,7 @@ def test_a_repeat_checks_exact_trials_under_any_assumption(tmp_path, assume):
     study = Study.create(tmp_path / "other.db", problem, seed=0)
     status = finish(study, lambda trial: TRUTH[trial.arm] + (trial.id == last["id"]))
     assert (status.state, status.guarantee) == ("stopped", "none")
-    assert "amend the study with a new `noise=`" in status.statement
+    assert "`study.amend(noise=...)" in status.statement
     study.tell(last["id"], last["reward"], correct=True)
     assert study.status().state == "certified"
 

@@ -77,7 +77,7 @@ def test_counts_may_have_commas_between_thousands_and_a_header_alone_is_refused(
 
 
 def test_one_arm_alone_is_refused():
-    with pytest.raises(ab.InputError, match="only one arm"):
+    with pytest.raises(ab.InputError, match="only one option"):
         ab.analyze(day(50, 60)[:1], eps=0.01)
 
 
@@ -118,7 +118,7 @@ def test_a_new_total_that_was_taken_for_a_repeat_cannot_shift_its_arm(study, sec
 
 def test_an_arm_cannot_run_ahead_and_a_correction_replaces_its_latest_total(study):
     study.add_totals(day(5, 60)[0])
-    with pytest.raises(ab.InputError, match="no other arm has"):
+    with pytest.raises(ab.InputError, match="no other option has"):
         study.add_totals(day(50, 60)[0])
     study.add_totals(day(50, 60)[0], correct=True)
     assert counted(study) == [("old", "1", 50)]

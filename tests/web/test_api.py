@@ -13,7 +13,6 @@ import pytest
 from serving import Server
 
 import argbest as ab
-from argbest.web.words import Wording
 from argbest.web.work import expectation
 
 PICTURE = (Path(__file__).parents[2] / "docs/images/overview.png").read_bytes()
@@ -154,7 +153,7 @@ def test_a_refuted_verdict_claims_nothing_and_its_report_has_no_flag(server):
     assert not re.search("ranges hold|sure to within|badge good|gaussian", page)
     assert page.count("Repeats of an option vary more") == 1
     report = server.client.get("/api/studies/refuted/report.html").text
-    assert "correct it under Results" in report
+    assert "“Correct” under Results" in report
     assert not re.search(r" --[a-z]", report)
 
 
@@ -204,11 +203,3 @@ def test_twenty_clients_and_a_killed_server_lose_no_acknowledged_result(tmp_path
     kept = {trial["id"]: trial["reward"] for trial in ab.Study(tmp_path / "busy.db").trials()}
     assert len(acknowledged) >= 100
     assert acknowledged.items() <= kept.items()
-
-
-def test_plain_words_leave_users_names_alone():
-    assert (
-        Wording(["left arm --x"])("The arm left arm --x got 2 pulls.")
-        == "The option left arm --x got 2 trials."
-    )
-    assert Wording()("No such arm. Choose from: pull, reward.").endswith("from: pull, reward.")

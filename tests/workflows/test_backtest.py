@@ -57,7 +57,7 @@ def test_the_text_says_what_to_expect_and_that_holes_were_filled(tmp_path):
     means = rows(20)
     means[3, 2] = np.nan
     ran = run("backtest", write(tmp_path, means), *LONG, *OPTIONS, "--no-baselines", "--runs", 40)
-    assert ran.out.startswith("On the next scenario like these, expect history to find an arm")
+    assert ran.out.startswith("On the next scenario like these, expect history to find an option")
     assert "1.5 times" in ran.out
     assert "1 empty cell" in ran.err
 
@@ -121,7 +121,7 @@ def test_unrelated_rows_draw_a_warning_and_a_fine_grid_does_not(count):
     grid = problem(3 - 3 * np.abs(peaks - np.linspace(0, 1, 12)), assume="table")
     assert misprediction_warning(grid, 10, seed=0) is None
     warning = misprediction_warning(problem(rows(count, 40), assume="table"), 10, seed=0)
-    assert "% of runs certified a good arm" in warning
+    assert "% of runs certified a good option" in warning
 
 
 def test_a_few_groups_cannot_vouch_for_a_new_one(tmp_path):

@@ -179,10 +179,10 @@ def test_a_threshold_that_the_user_gives_promises_nothing():
     [
         (np.eye(8), {}, "at least 9 past scenarios, and the table has 8"),
         (np.eye(18), {"delta": 0.05}, "at least 19 past scenarios"),
-        (np.eye(12), {"delta": 0, "noise": "none"}, "delta above 0"),
+        (np.eye(12), {"delta": 0, "noise": "none"}, "`delta=` above 0"),
         (np.eye(12), {"noise": "gaussian"}, "must know the sd"),
-        ([[0, 1, np.nan]] * 12, {}, "No past scenario measured these arms: 2"),
-        ([[0, 1]] * 5 + [[0, np.nan]] * 7, {}, "has 5 with two or more arms"),
+        ([[0, 1, np.nan]] * 12, {}, "No past scenario measured these options: 2"),
+        ([[0, 1]] * 5 + [[0, np.nan]] * 7, {}, "has 5 with two or more options"),
     ],
 )
 def test_refusals_name_the_cause_and_offer_a_way_on(means, options, words):

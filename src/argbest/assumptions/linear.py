@@ -16,7 +16,7 @@ class Linear(Shape):
     form = "linear"
 
     def premise(self, problem: Problem) -> str:
-        return "the true means are linear in the arms' features"
+        return "the true means are linear in the options' features"
 
     def rivals(self, problem: Problem, means: Floats, eps: float, high: float) -> Iterator[Floats]:
         from argbest.solvers.shape_bounds import tilts

@@ -49,7 +49,7 @@ class Unimodal(Shape):
         dips = _dips(low[order], high[order])
         if dips.max() <= 2 * allowance(problem, found):
             return None
-        return f"{problem.arms[order[dips.argmax()]]} is worse than an arm on each side of it."
+        return f"{problem.arms[order[dips.argmax()]]} is worse than an option on each side of it."
 
 
 def _places(problem: Problem) -> Floats | None:

@@ -23,8 +23,8 @@ from argbest.cli.sheets import ask, export
 from argbest.cli.simulate import backtest, simulate
 from argbest.cli.study import serve, start, status
 from argbest.cli.sweep import sweep
+from argbest.cli.words import as_flag, for_commands
 from argbest.errors import ArgbestError
-from argbest.messages import as_flag, for_commands
 
 _PASSWORD = re.compile(r"(?<=://)([^:/@\s]*:)\S+(?=@)|(password=)[^&\s)]+", re.IGNORECASE)
 
@@ -40,7 +40,7 @@ class _Commands(TyperGroup):
         try:
             return super().invoke(ctx)
         except Exception as error:
-            if isinstance(message := getattr(error, "message", None), str):
+            if isinstance(message := vars(error).get("message"), str):
                 error.message = _masked(message)  # type: ignore[attr-defined]
             raise
 
@@ -90,7 +90,7 @@ def main(arguments: list[str] | None = None) -> None:
         from argbest.results import printable
 
         typed = sys.argv[1:] if arguments is None else arguments
-        text, option = for_commands(_masked(str(error)), typed), getattr(error, "option", None)
+        text, option = _masked(for_commands(error.message, typed)), getattr(error, "option", None)
         if option and (flag := as_flag(option)) not in text:
             text += f" (This concerns {flag}.)"
         print("Error:", "\n".join(map(printable, text.split("\n"))), file=sys.stderr)

@@ -8,8 +8,8 @@ from argbest.cli.factors import described
 from argbest.cli.groups import flags, using
 from argbest.cli.output import Output, output_options
 from argbest.cli.study import Where
+from argbest.cli.words import as_flag
 from argbest.errors import InputError, listed
-from argbest.messages import as_flag
 from argbest.schema import AMENDMENT
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from argbest.messages import as_flag
+from argbest.cli.words import as_flag
 from argbest.schema import Group, Option
 
 Command = Callable[..., None]

@@ -1,7 +1,7 @@
 """Where results go: JSON alone on standard output, warnings on standard error, a page to a file."""
 
 import contextlib
-import html
+import functools
 import json
 import os
 import re
@@ -13,8 +13,8 @@ from typing import IO, TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from argbest.cli.words import for_commands
 from argbest.errors import ArgbestError, InputError
-from argbest.messages import for_commands
 
 if TYPE_CHECKING:
     from argbest.core.problem import Problem
@@ -36,17 +36,18 @@ class Output:
 
         about = getattr(result, "_problem", problem)
         names = () if about is None else about.own_names()
-        result = reworded(result, lambda message: for_commands(message, names))
+        say = functools.partial(for_commands, names=names)
+        result = reworded(result, say)
         if self.as_json:
             print(json.dumps(result.to_dict(), indent=2), flush=True)
         else:
-            print(for_commands(result.body(), names), flush=True)
+            print(say(result.body()), flush=True)
         for line in warning_lines(result):
             print("\n" + line, file=sys.stderr)
         if self.html is not None:
-            from argbest.reports.html import to_html
+            from argbest.reports.html import page_of
 
-            page = for_commands(to_html(result, problem=problem), map(html.escape, map(str, names)))
+            page = page_of(result, problem, say)
             _require_room_for_page(self.html)  # Again: the command may have made a study there.
             write_file(self.html, page)
             print(printable(f"Wrote {self.html}."), file=sys.stderr)

@@ -11,8 +11,8 @@ from argbest.cli.groups import using
 from argbest.cli.output import Output, output_options
 from argbest.cli.problem import Budget
 from argbest.cli.study import Force, Where, spelled
+from argbest.cli.words import for_commands
 from argbest.errors import InputError
-from argbest.messages import for_commands
 
 if TYPE_CHECKING:
     from argbest.studies.study import Study

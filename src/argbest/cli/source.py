@@ -12,8 +12,8 @@ from typer import Argument, Option
 from argbest.cli.factors import extras, space_of
 from argbest.cli.groups import flags
 from argbest.cli.listing import split_names
+from argbest.cli.words import as_flag, for_commands
 from argbest.errors import InputError, listed
-from argbest.messages import as_flag
 from argbest.schema import DIALECT, LAYOUT, SOURCE
 
 if TYPE_CHECKING:
@@ -66,8 +66,9 @@ def load_source(source: str, layout: dict[str, Any]) -> Any:
     except NeedsOptions as error:
         if not error.options or source not in sys.argv[1:]:
             raise
+        advised = shlex.split(for_commands(error.options))
         after = sys.argv.index(source, 1) + 1
-        words = ["argbest", *sys.argv[1:after], *shlex.split(error.options), *sys.argv[after:]]
+        words = ["argbest", *sys.argv[1:after], *advised, *sys.argv[after:]]
         words = ["URL" if "://" in word else word for word in words]  # It may hold a password.
         raise InputError(f"{error.cause} You probably need:\n  {shlex.join(words)}") from None
 

@@ -45,9 +45,11 @@ class Arms(Space):
         self.blocks = None if blocks is None else distinct_names(blocks, "block")
         self.arms = distinct_names(arms, "arm")
         if not self.arms:
-            raise InputError("There are no arms to choose among.")
+            raise InputError("There are no options to choose among.")
         if len(self.arms) > MAX_ARMS:
-            raise InputError(f"There are {len(self.arms):,} arms, and the limit is {MAX_ARMS:,}.")
+            raise InputError(
+                f"There are {len(self.arms):,} options, and the limit is {MAX_ARMS:,}."
+            )
         self.features = None if features is None else _checked_features(features, len(self.arms))
 
     def names(self) -> tuple[Any, ...]:
@@ -105,11 +107,11 @@ def _checked_features(features: ArrayLike, arms: int) -> Floats:
     try:
         values = np.array(unmasked(features), dtype=np.float64)
     except (TypeError, ValueError):
-        raise InputError("Features must be numbers, the same count for every arm.") from None
+        raise InputError("Features must be numbers, the same count for every option.") from None
     if values.ndim == 1:
         values = values[:, None]
     if values.ndim != 2 or len(values) != arms or values.size == 0:
-        raise InputError(f"Features need one row for each of {arms} arms, not {values.shape}.")
+        raise InputError(f"Features need one row for each of {arms} options, not {values.shape}.")
     if not (np.abs(values) <= LARGEST).all():
         raise InputError("Features must be finite numbers.")
     return frozen(values)

@@ -28,7 +28,7 @@ def assumption_for(
     assumption = to_assumption(usual if stated is None else stated)
     if assumption.uses_rows and not isinstance(space, Table):
         raise InputError(
-            f"`assume='{assumption}'` needs a table of means, and this is only a list of arms. "
+            f"`assume='{assumption}'` needs a table of means, and this is only a list of options. "
             "Give a table, or use `assume='nothing'`."
         )
     return assumption
@@ -37,13 +37,13 @@ def assumption_for(
 def _for_factors(space: Factors, assumption: Assumption[Any], paired: bool) -> Assumption[Any]:
     if assumption.uses_rows:
         raise InputError(
-            f"`assume='{assumption}'` reads a table's rows, and not factors. Name the arms with "
+            f"`assume='{assumption}'` reads a table's rows, and not factors. Name the options with "
             "`arm=` in place of `factors=`, or use `assume='factors'`."
         )
     if not space.is_listed and (paired or assumption.kind not in ("factors", "nothing")):
         needs = "Paired trials need" if paired else f"`assume='{assumption}'` needs"
         raise InputError(
-            f"{needs} a list of arms, and a space with a range or over {MAX_LISTED:,} "
+            f"{needs} a list of options, and a space with a range or over {MAX_LISTED:,} "
             "combinations has none. Give fewer levels."
         )
     return assumption

@@ -52,7 +52,7 @@ def to_money(given: Any, problem: Problem) -> float:
     if (cost := to_budget(given, problem).cost) is None:
         raise InputError(
             "Here a budget is in money, and needs the trials' costs: give `cost=`. To cap the "
-            "pulls, give `max_pulls=`.",
+            "trials, give `max_pulls=`.",
             "budget",
         )
     return cost

@@ -165,10 +165,12 @@ class Factors(Arms):
         else:
             levels = arm if isinstance(arm, Mapping) else self._levels_in(str(arm))
             if lacking := [factor.name for factor in self.factors if factor.name not in levels]:
-                raise InputError(f"An arm needs every factor, and this lacks {listed(lacking)}.")
+                raise InputError(f"An option needs every factor, and this lacks {listed(lacking)}.")
             point = np.array([factor.entry(levels[factor.name]) for factor in self.factors])
         if not closed_too and not self.allows(point)[0]:
-            raise InputError(f"The arm {self.arm_at(point)} cannot be tried: {self._fault(point)}.")
+            raise InputError(
+                f"The option {self.arm_at(point)} cannot be tried: {self._fault(point)}."
+            )
         return point
 
     def campaigns(self, past: Mapping[Any, Any]) -> tuple[Campaign, ...]:
@@ -184,7 +186,7 @@ class Factors(Arms):
             if not pairs:
                 raise InputError(f"Give the campaign {name!r} as (arm, reward) pairs.", "scenario")
             points = np.array([self.point_of(arm, closed_too=True) for arm, _ in pairs])
-            values = np.array([to_float(value, "A past reward") for _, value in pairs])
+            values = np.array([to_float(value, "A past result") for _, value in pairs])
             found.append(Campaign(name, frozen(points), frozen(values)))
         check_campaigns(len(found))
         return tuple(found)
@@ -239,7 +241,7 @@ class Factors(Arms):
         undropped = [Factor(f.name, f.levels, f.labels) for f in twin.factors]
         new = new[~ruled_out(self.rules, undropped, new)]
         if len(self.arms) + len(new) > MAX_ARMS:
-            raise InputError(f"That level would bring the space past {MAX_ARMS:,} arms.")
+            raise InputError(f"That level would bring the space past {MAX_ARMS:,} options.")
         return twin.with_points(new)
 
     def without_level(self, name: Any, level: Any) -> Self:
@@ -247,7 +249,7 @@ class Factors(Arms):
         column = column_of(self.factors, name)
         twin = self._with_factor(column, self.factors[column].without_level(level))
         if not twin.size:
-            raise InputError(f"Without {name}={level}, no arm would be left to try.")
+            raise InputError(f"Without {name}={level}, no option would be left to try.")
         return twin
 
     def summary(self) -> str:
@@ -283,7 +285,9 @@ class Factors(Arms):
         self.is_listed, self.titles = points is not None, None if titles is None else tuple(titles)
         self.points = frozen(np.zeros((0, len(self.factors))) if points is None else points + 0.0)
         if len(self.points) > MAX_ARMS:
-            raise InputError(f"There are {len(self.points):,} arms, and the limit is {MAX_ARMS:,}.")
+            raise InputError(
+                f"There are {len(self.points):,} options, and the limit is {MAX_ARMS:,}."
+            )
         names: Sequence[str | None] = titles or [None] * len(self.points)
         lines = zip(self.points.tolist(), names, strict=True)
         self.arms = distinct_names((Combination(self._by_name, *line) for line in lines), "arm")
@@ -295,8 +299,8 @@ class Factors(Arms):
         if titles is not None and len(self._numbers) < len(self.arms):
             first = next(at for at, point in enumerate(self.points) if self.number_of(point) != at)
             raise InputError(
-                f"The arms {titles[first]!r} and {str(self.arm_at(self.points[first]))!r} have the "
-                "same factors. Add a column that tells them apart to `factors=`."
+                f"The options {titles[first]!r} and {str(self.arm_at(self.points[first]))!r} have "
+                "the same factors. Add a column that tells them apart to `factors=`."
             )
 
     def _features(self) -> Floats | None:
@@ -329,7 +333,7 @@ class Factors(Arms):
         before, *pairs = re.split(rf"(?:^|[,;\s])\s*({names})\s*=", name)
         if pairs and not before.strip():
             if len(set(pairs[::2])) < len(pairs[::2]):
-                raise InputError(f"The arm {name[:200]!r} gives a factor twice. Give each once.")
+                raise InputError(f"The option {name[:200]!r} gives a factor twice. Give each once.")
             return {
                 key: text.strip(" ,;") for key, text in zip(pairs[::2], pairs[1::2], strict=True)
             }
@@ -340,7 +344,7 @@ class Factors(Arms):
         example = self.arm_at(self.sample(np.random.default_rng(0), 1)[0])
         pairs = [f"{key}={label}" for key, label in example.labels().items()]
         raise InputError(
-            f"There is no arm {name[:200]!r}. Give a level for each factor, as in "
+            f"There is no option {name[:200]!r}. Give a level for each factor, as in "
             f"{str(example)!r} or {','.join(pairs)!r}."
         )
 
@@ -389,11 +393,11 @@ def as_factors(arms: Arms) -> Factors:
     try:
         named = arms.features is None
         features: Any = (
-            np.array([[to_float(a, "An arm")] for a in arms.arms]) if named else arms.features
+            np.array([[to_float(a, "An option")] for a in arms.arms]) if named else arms.features
         )
     except InputError:
         raise InputError(
-            "`assume='factors'` needs to know what the arms are made of. Name a file's columns "
+            "`assume='factors'` needs to know what the options are made of. Name a file's columns "
             "with `factors=`, or give each factor's levels with `Factors({NAME: LEVELS})`."
         ) from None
     found = [np.unique(column, return_inverse=True) for column in np.transpose(features)]
@@ -428,8 +432,8 @@ def check_campaigns(count: int) -> None:
     if count > MAX_CAMPAIGNS:
         raise InputError(
             f"There are {count:,} past campaigns, and `assume='factors'` takes up to "
-            f"{MAX_CAMPAIGNS}. Keep those most like the new one; or name the arms with `arm=`, and "
-            "use `assume='history'`.",
+            f"{MAX_CAMPAIGNS}. Keep those most like the new one; or name the options with `arm=`, "
+            "and use `assume='history'`.",
             "scenario",
         )
 

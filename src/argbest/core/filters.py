@@ -57,7 +57,7 @@ def filtered(
         if limit.column not in numeric:
             kept &= limit.is_met(np.asarray(known[limit.column], dtype=np.float64))
     if not kept.any():
-        raise InputError(f"No arm meets {listed(ours)}, so there is nothing to try.", "limit")
+        raise InputError(f"No option meets {listed(ours)}, so there is nothing to try.", "limit")
     is_control = np.array([control is not None and str(a) == str(control) for a in source.arms])
     if space is not None and space.is_product and not (is_control & ~kept).any():
         source = space.having(rules=(*space.rules, *rules))

@@ -192,11 +192,11 @@ class Problem(Setting):
         if isinstance(self.source, Arms) and self.source.features is not None:
             return self.source.features
         try:
-            return frozen(np.array([[to_float(arm, "An arm")] for arm in self.arms]))
+            return frozen(np.array([[to_float(arm, "An option")] for arm in self.arms]))
         except InputError:
             raise InputError(
-                f"`assume={self.kind!r}` needs the arms' features. Name their columns with "
-                "`features=`, or name the arms by numbers, such as doses."
+                f"`assume={self.kind!r}` needs the options' features. Name their columns with "
+                "`features=`, or name the options by numbers, such as doses."
             ) from None
 
     @functools.cached_property
@@ -204,7 +204,7 @@ class Problem(Setting):
         """Which arms are good in each scenario."""
         if not self.question.selects_one:
             raise InputError(
-                f"This is about the best arm, and does not serve {self.question.flag}."
+                f"This is about the best option, and does not serve {self.question.flag}."
             )
         return self.acceptable
 
@@ -300,21 +300,20 @@ class Problem(Setting):
 
     def _check_numbers(self) -> None:
         if self.exact_eps < 0:
-            raise InputError(f"eps must be 0 or more, not {self.eps:g}.", "eps")
+            raise InputError(f"`eps=` must be 0 or more, not {self.eps:g}.")
         if not 0 <= self.exact_delta < 1:
             raise InputError(
-                f"delta is the chance of a wrong answer, so it must be at least 0 and below 1, "
-                f"not {self.delta:g}. For 95% confidence use 0.05.",
-                "delta",
+                f"`delta=` is the chance of a wrong answer, so it must be at least 0 and below 1, "
+                f"not {self.delta:g}. For 95% confidence use 0.05."
             )
         if self.delta < _LEAST_DELTA and not self.noise.is_exact:
             why = (
                 f"is below the least that is supported, {_LEAST_DELTA:g}. Use a larger one"
                 if self.exact_delta
-                else "is impossible with noise: no number of pulls removes all doubt. Use a delta "
+                else "is impossible with noise: no number of trials removes all doubt. Use one "
                 "above 0"
             )
-            raise InputError(f"delta = {self.delta:g} {why}, such as 0.05.", "delta")
+            raise InputError(f"`delta={self.delta:g}` {why}, such as 0.05.")
         if self.tolerance < 0:
             raise InputError(
                 f"The tolerance must be 0 or more, not {self.tolerance:g}.", "tolerance"
@@ -365,7 +364,9 @@ def _as_source(source: Any) -> Arms | ImplicitClass:
     if isinstance(source, Arms | ImplicitClass):
         return source
     if isinstance(source, str):
-        raise InputError(f"A problem needs a table or a list of arms. Try read_table({source!r}).")
+        raise InputError(
+            f"A problem needs a table or a list of options. Try read_table({source!r})."
+        )
     nested = isinstance(source, list) and bool(source) and isinstance(source[0], list | np.ndarray)
     return Table(source) if nested or getattr(source, "ndim", 0) == 2 else Arms(source)
 

@@ -128,7 +128,7 @@ class Question(ABC):
         if lacking := [name for name in self.outcomes if found.get(name) in (None, "")]:
             raise InputError(
                 f"Each result needs its {listed(lacking)} too, which a limit is on. "
-                "Give it in the mapping `outcomes`."
+                "Give it with `outcomes=`."
             )
         return {outcome.name: outcome.check(found[outcome.name]) for outcome in self.measures}
 
@@ -211,7 +211,7 @@ class Question(ABC):
             problem: The problem that asks this.
         """
         if not problem.is_listed:
-            raise InputError(f"Asking {self.flag} needs a table or a list of arms.")
+            raise InputError(f"Asking {self.flag} needs a table or a list of options.")
 
     def premise(self, problem: Setting) -> str:
         """Say what a guarantee takes for granted of the trials."""

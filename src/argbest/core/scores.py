@@ -117,13 +117,13 @@ def to_costs(given: Any, arms: Sequence[Any], blocks: Sequence[Any] | None) -> F
         costs = np.atleast_2d(_numbers(given, "the costs"))
         if costs.shape not in ((1, len(arms)), (len(blocks or ()), len(arms))):
             raise InputError(
-                f"Give one cost for each of the {len(arms):,} arms, or a line of them for each "
+                f"Give one cost for each of the {len(arms):,} options, or a line of them for each "
                 f"block, not {costs.size:,}."
             )
         return _checked(costs, arms)
     if not blocks:
         raise InputError(
-            "Without blocks, give one cost for each arm, as in {'small': 1, 'big': 8}."
+            "Without blocks, give one cost for each option, as in {'small': 1, 'big': 8}."
         )
     return _spread(to_cells(given, arms, blocks, "the costs"))
 
@@ -144,7 +144,7 @@ def _spread(cells: Cells) -> Floats:
     codes = cells.blocks * shape[1] + cells.arms
     counts = np.bincount(codes, minlength=shape[0] * shape[1]).reshape(shape)
     if lacking := [cells.arm_names[arm] for arm in np.flatnonzero(~counts.any(axis=0)).tolist()]:
-        raise InputError(f"Every arm needs a cost, and these have none: {listed(lacking)}.")
+        raise InputError(f"Every option needs a cost, and these have none: {listed(lacking)}.")
     costs = np.bincount(codes, cells.values, counts.size).reshape(shape) / np.maximum(counts, 1)
     usual = costs.sum(axis=0) / np.count_nonzero(counts, axis=0)
     return _checked(np.where(counts > 0, costs, usual), cells.arm_names)

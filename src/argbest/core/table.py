@@ -238,7 +238,7 @@ class Table(Arms):
         return f"Table({len(self.scenarios):,} scenarios, arms {listed(self.arms)})"
 
     def _name_cell(self, row: int, arm: int) -> str:
-        return f"scenario {str(self.scenarios[row])!r}, arm {str(self.arms[arm])!r}"
+        return f"scenario {str(self.scenarios[row])!r}, option {str(self.arms[arm])!r}"
 
     def _parts(self) -> Iterator[slice]:
         """Cut the rows into runs small enough that temporary arrays stay in the cache."""
@@ -289,7 +289,7 @@ def check_size(scenarios: int, arms: int) -> None:
     """Refuse a table past the limit. Call it before allocating one."""
     if scenarios * arms > MAX_CELLS:
         raise InputError(
-            f"A table of {scenarios:,} scenarios and {arms:,} arms is past the limit of "
+            f"A table of {scenarios:,} scenarios and {arms:,} options is past the limit of "
             f"{MAX_CELLS:,} cells."
         )
 
@@ -302,7 +302,7 @@ def _as_grid(means: Any) -> Any:
     except ValueError:
         raise InputError("The table's rows must all have the same length.") from None
     if cells.size == 0:
-        raise InputError("The table is empty: it needs at least one scenario and one arm.")
+        raise InputError("The table is empty: it needs at least one scenario and one option.")
     if cells.ndim not in (1, 2):
         raise InputError(
             f"A table has rows of numbers, but this has {cells.ndim} dimensions. "

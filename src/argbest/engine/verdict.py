@@ -52,10 +52,10 @@ class Promise(NamedTuple):
             f"far less often on a few. Here its model judges that the answer is {good}",
         }[guarantee].rstrip(",")
         premise = problem.assumption.premise(problem) if uses_assumption else ""
-        near = f" (give or take {problem.tolerance:g} on each arm)" if problem.tolerance else ""
+        near = f" (give or take {problem.tolerance:g} on each option)" if problem.tolerance else ""
         known = f"{premise}{near}, and " if premise else ""
         held = " and ".join(map(str, problem.source.filters))
-        only = f" Only arms with {held} take part." * bool(held)
+        only = f" Only options with {held} take part." * bool(held)
         return f"{claim}, provided that {known}{problem.question.premise(problem)}.{only}"
 
 
@@ -135,11 +135,11 @@ def ran_out(problem: Problem, sample: Sample, answer: Answer) -> tuple[int, str]
     averages = np.bincount(sample.arms, sample.rewards)[full] / blocks
     first, second = np.argsort(averages if problem.minimize else -averages, kind="stable")[:2]
     names = [problem.arms[full[place]] for place in (first, second)]
-    among = f"of the {len(full):,} arms that met them all, " * (len(full) < len(counts))
+    among = f"of the {len(full):,} options that met them all, " * (len(full) < len(counts))
     unassuming = ", assume='nothing', tolerance=0" if problem.means_premise else ""
     go_on = (
-        " If only these blocks matter, use `study.amend(over='blocks')`, "
-        f"or `find(problem.replace(over='blocks'{unassuming}), ..., resume=...)`."
+        " If only these blocks matter, use `study.amend(over='blocks') "
+        f"or find(problem.replace(over='blocks'{unassuming}), ..., resume=...)`."
     )
     return int(full[first]), (
         f"The blocks have run out. On these {counted(blocks, 'block')}, {among}{names[0]} has "
@@ -208,7 +208,7 @@ def too_near(problem: Problem, names: Sequence[Any]) -> str:
 def short_budget(problem: Problem, budget: int) -> str:
     """Say that a budget below the number of arms can certify nothing."""
     return (
-        f"A budget of {counted(budget, 'trial')} cannot try all {len(problem.arms):,} arms, so "
+        f"A budget of {counted(budget, 'trial')} cannot try all {len(problem.arms):,} options, so "
         "none can be certified within it. They are tried in random order, and the answer will be a "
         "best guess."
     )
@@ -225,7 +225,7 @@ def model_of(problem: Problem, prepared: Prepared) -> list[list[float]] | None:
 def why_untried(name: object, mean: float, sd: float) -> str:
     """Explain an answer that was never measured."""
     return (
-        f"{name} was never tried. From the past cases and the results on other arms, the model "
+        f"{name} was never tried. From the past cases and the results on other options, the model "
         f"expects the most of it: {mean:.3g}, give or take {sd:.2g}."
     )
 

@@ -49,7 +49,7 @@ def report(experiment: Experiment, trials: list[Trial], wanted: int | None, stat
         arm, count = experiment.next_choice()
         spent = ledger.room == 0 or (count and not experiment.affordable(arm))
         cause = "The budget is spent" if spent else "Nothing more is worth asking now"
-        note = f"{cause}. Tell the pending trials: {listed(ledger.workers)}."
+        note = f"{cause}. Record the pending trials: {listed(ledger.workers)}."
     warnings = cautions.before_verdict(experiment) if ledger.verdict is None else []
     return Asked(trials, state, note, warnings)
 
@@ -88,16 +88,16 @@ def register(experiment: Experiment, arm: int, count: int, *, force: bool) -> li
     if experiment.evidence.state != "running":
         return []
     if experiment.policy().shares():
-        raise InputError("This study takes totals, and no single trials. Tell it a total.")
+        raise InputError("This study takes totals, and no single trials. Record a total.")
     if arm in ledger.closed:
         name = experiment.problem.arms[arm]
         raise InputError(
-            f"The arm {name} was dropped. Bring it back with `study.amend(add_arm=...)`."
+            f"The option {name} was dropped. Bring it back with `study.amend(add_arm=...)`."
         )
     left = blocks - ledger.turns_of(arm) - ledger.known_arm.count(arm)
     if blocks and count > left:
         name = experiment.problem.arms[arm]
-        raise InputError(f"The arm {name} has {counted(left, 'block')} left to meet.")
+        raise InputError(f"The option {name} has {counted(left, 'block')} left to meet.")
     if experiment.policy().picks_blocks:
         count = min(count, experiment.policy().judge.learner.room_for(arm))  # type: ignore[attr-defined]
     if (count := min(count, ledger.room)) > 0:
@@ -183,7 +183,7 @@ def _keep_rounds(experiment: Experiment, wanted: int, force: bool) -> None:
     calibrated = f"the stop was calibrated on batches of {batch:,}, each told before the next"
     if experiment.evidence.is_waiting:
         reason = f"More trials were asked for while results were pending, but {calibrated}."
-        mend = f"First tell {listed(ledger.workers)}; `study.sheet()` lists them"
+        mend = f"First record trials {listed(ledger.workers)}; `study.sheet()` lists them"
         _depart(experiment, reason, mend, force)
     elif wanted != batch:
         reason = f"A batch of {wanted:,} was asked for, but {calibrated}."

@@ -404,8 +404,8 @@ class TotalsAssessment(Assessment):
         found = super().warnings()
         if alone := asked_alone(self.problem, self.ledger):
             found.append(
-                f"{counted(alone, 'single result')} had no other arm in the same round, and so "
-                "count in their arms' averages and in no comparison."
+                f"{counted(alone, 'single result')} had no other option in the same round, and so "
+                "count in their options' averages and in no comparison."
             )
         return found + [f"{LOOKS_CUMULATIVE} Some do not count yet. {SAY_WHICH}"] * bool(
             self.ledger.held

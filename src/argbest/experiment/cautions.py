@@ -13,7 +13,7 @@ from argbest.results import counted
 
 RAISE_BUDGET = "To go on, raise the budget with `study.amend(budget=...)`."
 LOOKS_CUMULATIVE = (
-    "These look like running totals: every arm's counts rise from period to period, as if each "
+    "These look like running totals: every option's counts rise from period to period, as if each "
     "total held the one before. Added up, they would count the same trials many times."
 )
 SAY_WHICH = (
@@ -48,8 +48,8 @@ def failures_pay(experiment: Experiment) -> str | None:
     if (worst - np.median(rewards)) * (-1 if problem.minimize else 1) <= 0:
         return None
     return (
-        f"A failed trial scores {worst:g}, which is better than most real rewards here, so an arm "
-        f"gains by failing. Start again with a `worst=` that is "
+        f"A failed trial scores {worst:g}, which is better than most real results here, so an "
+        "option gains by failing. Start again with a `worst=` that is "
         f"{'high' if problem.minimize else 'low'} enough."
     )
 
@@ -80,9 +80,9 @@ def _held_back(experiment: Experiment) -> list[str]:
         return []
     first = ledger.queue[ledger.prefix] + 1
     mend = (
-        "Tell its reward, or that it failed or was abandoned."
+        "Record its result, or that it failed or was lost."
         if first in ledger.workers
-        else "It was abandoned, and the next `study.ask()` issues it again."
+        else "It is to be done again, and the next `study.ask()` issues it again."
     )
     return [
         f"Trial {first} has no result, which holds back {counted(waiting, 'later result')}: "
@@ -97,7 +97,7 @@ def _unmatched(experiment: Experiment) -> list[str]:
         return []
     return [
         f"{counted(alone, 'result')} had no trial of the control in the same round, and so count "
-        "in their arms' averages and in no comparison."
+        "in their options' averages and in no comparison."
     ]
 
 

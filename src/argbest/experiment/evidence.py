@@ -117,8 +117,8 @@ class ModelEvidence(Evidence):
 
         if (count := len({*arms, *self.ledger.arm, *self.ledger.earlier_arm})) > MAX_RESULTS:
             raise InputError(
-                f"That makes results on {count:,} arms, and the model holds {MAX_RESULTS:,}. Give "
-                "the rest as a past campaign, with `scenario=`."
+                f"That makes results on {count:,} options, and the model holds {MAX_RESULTS:,}. "
+                "Give the rest as a past campaign, with `scenario=`."
             )
 
 

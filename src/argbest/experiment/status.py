@@ -140,8 +140,8 @@ class Status(Result):
             return f"Not settled {after}.{leader}"
         return {
             "running": f"Running: {so_far}.{leader}",
-            "misfit": f"Misfit {after}: the rewards contradict what was assumed.{guess}",
-            "exhausted": f"Exhausted {after}, before any arm was certified.{guess}",
+            "misfit": f"Misfit {after}: the results contradict what was assumed.{guess}",
+            "exhausted": f"Exhausted {after}, before any option was certified.{guess}",
         }[self.state]
 
     def briefly(self) -> "Status":

@@ -52,7 +52,7 @@ def tell(
     before = STATUSES[ledger.status[trial - 1]]
     if word in ("abandoned", "lost"):
         if word == "lost" and experiment.problem.blocks and ledger.status[trial - 1] == TO_REDO:
-            raise InputError(f"Trial {trial} is to be issued again. Tell that new trial as lost.")
+            raise InputError(f"Trial {trial} is to be issued again. Record that new trial as lost.")
         if before == "pending":
             _abandon(experiment, trial, cost, lost=word == "lost")
         elif before != "abandoned":
@@ -76,8 +76,8 @@ def tell(
     failed = word == "failed"
     if word == "nan" or (isinstance(result, float) and math.isnan(result)):
         raise InputError(
-            "A reward must be a finite number, not nan. If the trial gave none, tell it as failed, "
-            "or as abandoned if the cause had nothing to do with its arm."
+            "A result must be a finite number, not nan. If the trial gave none, record it as "
+            "failed, or as lost if the cause had nothing to do with its option."
         )
     reward = _failure_score(experiment) if failed else experiment.problem.noise.check(result)
     fields = {} if failed else measured(experiment.problem, outcomes)
@@ -158,8 +158,8 @@ def _abandon(experiment: Experiment, trial: int, cost: float | None, *, lost: bo
     if lost and experiment.problem.blocks:
         if experiment.problem.over or not experiment.policy().any_sampling:
             raise InputError(
-                "This study's guarantee needs that very trial. Tell it as abandoned, and it is "
-                "issued again."
+                "This study's guarantee needs that very trial. Use `study.tell(id, 'abandoned')`, "
+                "and it is issued again."
             )
         experiment.record("drop", trial, price=cost, lost=True)
         return
@@ -172,7 +172,7 @@ def _failure_score(experiment: Experiment) -> float | None:
     if (worst := experiment.worst) is None and experiment.evidence.needs_worst:
         raise InputError(
             "A failed trial scores the worst value, and this study has none. Declare it with "
-            "`worst=`. If the failure had nothing to do with the arm or its result, tell "
-            "the trial as abandoned."
+            "`worst=`. If the failure had nothing to do with the option or its result, record "
+            "the trial as lost."
         )
     return worst

@@ -43,7 +43,7 @@ def read_npy(stream: IO[bytes], name: str) -> Any:
         if kind.kind not in "fiub" or len(shape) not in (1, 2):
             raise InputError(
                 f"{name} holds {kind} values in {len(shape)} dimensions. Save real numbers, with "
-                "one row per scenario and one column per arm."
+                "one row per scenario and one column per option."
             )
         check_size(math.prod(shape[:-1]), shape[-1])
         stream.seek(0)

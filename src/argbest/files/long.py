@@ -39,7 +39,7 @@ def read_long(grid: Grid, roles: Mapping[str, list[int]]) -> Arms:
     outcomes = {column: numbers[column].finish() for column in roles["outcomes"]}
     if not roles["value"]:
         if len(lines) > len(arms) and not blocks and (options := likely_options(grid, roles)):
-            grid.notes.append(f"only a list of arms; for their means add {options}")
+            grid.notes.append(f"only a list of options; for their means add {options}")
         plain = priced(Arms(arms, features=features, blocks=blocks), arm_of, block_of, costs)
         return with_outcomes(plain, grid, roles, outcomes, arm_of)
     column = numbers[roles["value"][0]]
@@ -109,13 +109,13 @@ def priced(found: Arms, arm_of: Ints, block_of: Ints | None, costs: Floats | Non
 
 def _check_roles(grid: Grid, roles: Mapping[str, list[int]]) -> None:
     if not (roles["arm"] or roles["features"]):
-        cause = f"Say which column of {grid.name} names the arm, with `arm=` or `features=`."
+        cause = f"Say which column of {grid.name} names the option, with `arm=` or `features=`."
         raise NeedsOptions(cause, grid, roles)
     if roles["scenario"] and not roles["value"]:
-        cause = f"Scenarios need rewards: say which column of {grid.name} has them, with `value=`."
+        cause = f"Scenarios need results: say which column of {grid.name} has them, with `value=`."
         raise NeedsOptions(cause, grid, roles)
     if len(roles["value"]) > 1:
-        raise InputError("`value=` takes one column. Several columns of rewards make a wide file.")
+        raise InputError("`value=` takes one column. Several columns of results make a wide file.")
     if len(roles["cost"]) > 1:
         raise InputError("`cost=` takes one column, or a file.")
     if roles["group"] and not roles["scenario"]:
@@ -139,7 +139,9 @@ def _arms(
     points = np.column_stack([column.finish() for column in columns]) + 0.0  # -0 is 0.
     for row, feature in np.argwhere(np.isnan(points))[:1]:
         place = grid.where(lines[row], columns[feature].column)
-        raise InputError(f"The feature at {place} is empty or NaN. Every arm needs a number there.")
+        raise InputError(
+            f"The feature at {place} is empty or NaN. Every option needs a number there."
+        )
     if "arm" in keys:
         codes = keys["arm"].codes
         first = _first_agreeing(grid, codes, points, lines, [c.column for c in columns], "arm")
@@ -179,7 +181,7 @@ def _known(grid: Grid, every: Replicates, lines: Ints, column: Column) -> Replic
     if not known.any():
         raise InputError(
             f"The column {grid.header[column.column]!r} of {grid.name} has no numbers. "
-            "Correct `value=`, or drop it to read only the list of arms."
+            "Correct `value=`, or drop it to read only the list of options."
         )
     first, count = grid.where(lines[~known][0], column.column), np.count_nonzero(~known)
     grid.leave_out(f"Values that are empty or NaN are left out: {count:,}, first at {first}.")

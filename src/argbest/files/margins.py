@@ -50,7 +50,7 @@ def check_header(grid: Grid) -> None:
     alike = _continues(grid, numbers, ordered)
     if is_number(corner) or (titles and (in_series or (alike and not ordered))):
         raise InputError(
-            f"Line {line} of {grid.name} holds numbers, so it may be data or the arms' names. "
+            f"Line {line} of {grid.name} holds numbers, so it may be data or the options' names. "
             f"Give `header_line=0` if the file has no header, or `header_line={line}` if it has."
         )
     if titles and (alike or not ordered):
@@ -83,11 +83,13 @@ def has_row_names(grid: Grid, columns: list[int]) -> bool:
         return False
     others = [row[column] for row in grid.rows[:20] for column in columns[1:_SAMPLE]]
     if _are_ids(cells, others) or (titles[2:] and _is_series(titles[1:]) and _is_axis(cells)):
-        grid.notes.append(f"{titles[0]!r} names the rows (if it is an arm, give `row_names=False`)")
+        grid.notes.append(
+            f"{titles[0]!r} names the rows (if it is an option, give `row_names=False`)"
+        )
         return True
     cause = (
-        f"The number at {grid.where(grid.lines[0], first)} may name its row or be a reward. "
-        "Give `row_names=True` if that column holds names, or `row_names=False` if it is an arm."
+        f"The number at {grid.where(grid.lines[0], first)} may name its row or be a result. "
+        "Give `row_names=True` if that column holds names, or `row_names=False` if it is an option."
     )
     if 2 * len(set(cells)) <= len(cells) or (len(columns) > 1 and any(map(is_value, titles))):
         raise NeedsOptions(f"{cause} Or the file is long.", grid, {})

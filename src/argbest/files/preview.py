@@ -9,7 +9,6 @@ from argbest.errors import InputError, listed
 from argbest.exact import to_count
 from argbest.files.cells import is_missing, is_number, is_text
 from argbest.files.grid import Grid, read_grid
-from argbest.messages import for_commands
 from argbest.results import Result, columns, counted
 
 # Words in titles. Each list ends in a space, so that lists can be added.
@@ -28,17 +27,18 @@ _SAMPLE_ROWS = 50_000
 _MOST_COLUMNS = 40
 _MEANINGS = (
     "If each line is one measurement, give `arm=` for what you choose among, `value=` for the "
-    "reward, and `scenario=` for the cases in which the arms were compared, if there are several. "
-    "If each arm has a column of its own, give only `scenario=`, with all the other columns."
+    "result, and `scenario=` for the cases in which the options were compared, if there are "
+    "several. If each option has a column of its own, give only `scenario=`, with all the other "
+    "columns."
 )
 
 
 class NeedsOptions(InputError):
-    """The file was not described rightly. `options` are the flags to add, if that is clear."""
+    """The file was not described rightly. `options` are those to add, if that is clear."""
 
     def __init__(self, cause: str, grid: Grid, given: Mapping[str, list[int]]) -> None:
         advised = likely_options(grid, given)
-        self.cause, self.options = cause, for_commands(advised)
+        self.cause, self.options = cause, advised
         if "value" in likely_columns(grid, given):
             self.cause += " If lower is better, add `minimize=True`."
         titles = (repr(title[:60]) if title else "'' (untitled)" for title in grid.header)

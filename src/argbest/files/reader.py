@@ -133,7 +133,7 @@ def _read_array(means: Any, name: str, transposed: bool, described: bool) -> Arm
     if described:
         raise InputError(
             f"There are no named columns or sheets in {name}: its rows are scenarios and its "
-            "columns arms. Of the file options, only `transposed=True` applies."
+            "columns options. Of the file options, only `transposed=True` applies."
         )
     means = np.atleast_2d(means)
     return _announce(Table(frozen(means.T if transposed else means)), name, [], [])
@@ -191,7 +191,7 @@ def _read_matrix(grid: Grid, roles: Mapping[str, list[int]]) -> Table:
             read_wide(grid, scenario=roles["block"], group=[], row_names=None, transposed=False)
         )
     except NeedsOptions as error:
-        advice = "If it is long, say which column names the arm, with `arm=`."
+        advice = "If it is long, say which column names the option, with `arm=`."
         raise NeedsOptions(f"{error.cause} {advice}", grid, roles) from None
 
 

@@ -45,7 +45,7 @@ def read_space(grid: Grid, roles: Mapping[str, list[int]], describe: Any, exclud
         for row, column in np.argwhere(every[kept] != points[arm_of])[:1]:
             raise InputError(
                 f"The cell at {grid.where(lines[row], roles['factors'][column])} differs from line "
-                f"{lines[first[arm_of[row]]]}, for the same arm. Correct it, or drop `arm=`."
+                f"{lines[first[arm_of[row]]]}, for the same option. Correct it, or drop `arm=`."
             )
     space = Factors.assemble(
         factors, points, titles=titles, describe=descriptors(describe), rules=rules
@@ -123,7 +123,7 @@ def _check_roles(grid: Grid, roles: Mapping[str, list[int]]) -> None:
             mend = "Name those columns in `factors=` too." if role == "features" else "Drop one."
             raise InputError(f"`{role}=` does not go with `factors=`. {mend}")
     if roles["scenario"] and not roles["value"]:
-        raise InputError("Past campaigns need rewards: say which column has them, with `value=`.")
+        raise InputError("Past campaigns need results: say which column has them, with `value=`.")
     for role in ("value", "cost"):
         if len(roles[role]) > 1:
             raise InputError(f"`{role}=` takes one column.")
@@ -174,7 +174,7 @@ def _campaigns(scenarios: Names, points: Floats, values: Floats) -> tuple[Campai
     """A campaign with no rewards yet, such as the new one, only lists arms."""
     names, codes, known = scenarios.names(), scenarios.codes, ~np.isnan(values)
     if not known.any():
-        raise InputError("The past campaigns have no rewards. Correct `value=`.")
+        raise InputError("The past campaigns have no results. Correct `value=`.")
     check_campaigns(len(measured := np.unique(codes[known])))
     lines = [known & (codes == code) for code in measured]
     return tuple(
@@ -190,8 +190,8 @@ def _truths(
     arms, values = arm_of[known], values[known]
     if lacking := len(space.arms) - len(np.unique(arms)):
         grid.warnings.append(
-            f"{title!r} has no value for {lacking:,} of the {len(space.arms):,} arms, so it cannot "
-            "be simulated, and is not used. To give a study the results so far: "
+            f"{title!r} has no value for {lacking:,} of the {len(space.arms):,} options, so it "
+            "cannot be simulated, and is not used. To give a study the results so far: "
             "`study.add_earlier(results)`"
         )
         return None

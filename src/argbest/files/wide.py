@@ -63,10 +63,12 @@ def _doubt_width(grid: Grid, columns: list[int]) -> None:
     """Speak up if the columns that were read as arms are more like one column of rewards."""
     titled = any(is_value(grid.header[column]) for column in columns[:40])
     if titled and len(columns) == 1 and text_columns(grid, [0]):
-        raise NeedsOptions(f"{grid.name} has only one column of rewards, so it is long.", grid, {})
+        raise NeedsOptions(f"{grid.name} has only one column of results, so it is long.", grid, {})
     if titled or len(columns) == 1:
         options = likely_options(grid, {}) or "`arm=` and `value=`."
-        grid.warnings.append(f"Each column is read as an arm. If the file is long, give {options}")
+        grid.warnings.append(
+            f"Each column is read as an option. If the file is long, give {options}"
+        )
 
 
 def _remarks(grid: Grid) -> list[int]:
@@ -91,7 +93,7 @@ def _naming_columns(grid: Grid, free: list[int], row_names: bool | None) -> list
 def _check_columns(grid: Grid, columns: list[int], scenario: list[int]) -> None:
     if not columns:
         raise InputError(
-            f"{grid.name} has no column of rewards. If it lists arms, give `arm=` with the "
+            f"{grid.name} has no column of results. If it lists options, give `arm=` with the "
             f"column's name, {grid.header[0][:60]!r}. If it has more columns, give `delimiter=`."
         )
     titles = Counter(grid.header[column] for column in columns)
@@ -106,7 +108,7 @@ def _check_columns(grid: Grid, columns: list[int], scenario: list[int]) -> None:
     if 0 < len(texts) < len(columns[:100]):
         cause = (
             f"There is text at {grid.where(grid.lines[0], texts[0])}, where a wide file has "
-            "rewards."
+            "results."
         )
         raise NeedsOptions(cause, grid, {"scenario": scenario})
 

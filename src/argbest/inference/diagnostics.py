@@ -12,10 +12,8 @@ from argbest.core.sample import MEND_TYPO, Sample
 from argbest.errors import InputError
 from argbest.inference.intervals import estimate
 
-GO_ON = "To go on without it, use `study.amend(assume='nothing')`, or `find(resume=...)`."
-NEW_NOISE = (
-    "To go on from these results, amend the study with a new `noise=`, or `find(resume=...)`."
-)
+GO_ON = "To go on without it, use `study.amend(assume='nothing') or find(resume=...)`."
+NEW_NOISE = "To go on from these results, use `study.amend(noise=...) or find(resume=...)`."
 
 _SDS = 6.0
 _SPIKE_RATE = 0.05  # A timed arm needs trials enough to have shown a stall that is this common.
@@ -81,7 +79,7 @@ def _too_few_timings(problem: Problem, sample: Sample, answer: tuple[int, ...]) 
     if answer and min(np.count_nonzero(sample.arms == arm) for arm in answer) >= needed:
         return None
     return (
-        f"Wall-clock times are rarely bell-shaped, and fewer than {needed} trials of an arm can "
+        f"Wall-clock times are rarely bell-shaped, and fewer than {needed} trials of an option can "
         f"miss a stall that strikes one in {1 / _SPIKE_RATE:g}. For a proof, compare medians "
         "with `median=True`, or state the noise as bounded:0:SECONDS."
     )
@@ -98,6 +96,6 @@ def _outside_table(problem: Problem, sample: Sample) -> str | None:
     if excess[worst := int(excess.argmax())] <= room:
         return None
     return (
-        f"Trial {sample.ids[worst]} has the reward {sample.rewards[worst]:g}, far outside the "
+        f"Trial {sample.ids[worst]} has the result {sample.rewards[worst]:g}, far outside the "
         f"table's values, which run from {low:g} to {high:g}. {MEND_TYPO}"
     )

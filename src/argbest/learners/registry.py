@@ -116,7 +116,7 @@ def _unstructured(prepared: Prepared, name: str, problem: Problem, found: Recipe
 def _cost_note(name: str, problem: Problem, prepared: Prepared) -> list[str]:
     if not problem.has_prices or recipe(name).thrifty or prepared.budget == 0:
         return []
-    return [f"The learner {name} chooses its pulls without regard to their cost."]
+    return [f"The learner {name} chooses its trials without regard to their cost."]
 
 
 def _units_note(problem: Problem) -> list[str]:
@@ -124,8 +124,8 @@ def _units_note(problem: Problem) -> list[str]:
     if problem.eps < high - low:
         return []
     return [
-        f"eps = {problem.eps:g} spans the whole range of rewards, {low:g} to {high:g}, so every "
-        "arm is good and no trial is needed. eps is in the rewards' own units: for "
+        f"`eps={problem.eps:g}` spans the whole range of results, {low:g} to {high:g}, so every "
+        "option is good and no trial is needed. It is in the results' own units: for "
         f"{problem.eps:g}% of that range, write {problem.eps * (high - low) / 100:g}."
     ]
 

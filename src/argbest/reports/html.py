@@ -58,6 +58,11 @@ def to_html(result: Result, *, problem: Problem | None = None) -> str:
         >>> "gamma = 1/3" in to_html(measures.maximin_volume(problem), problem=problem)
         True
     """
+    return page_of(result, problem, str)
+
+
+def page_of(result: Result, problem: Problem | None, say: Callable[[str], str]) -> str:
+    """Return that page, with its messages as `say` words them."""
     build = next((page for kind, page in _PAGES.items() if isinstance(result, kind)), None)
     if build is None:
         raise InputError(
@@ -67,7 +72,9 @@ def to_html(result: Result, *, problem: Problem | None = None) -> str:
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         page = _with_notes(build(result, getattr(result, "_problem", problem)), result)
-        return _template().render(page=page, most_rows=MOST_ROWS, version=argbest.__version__)
+        return _template().render(
+            page=page, say=say, most_rows=MOST_ROWS, version=argbest.__version__
+        )
 
 
 def _with_notes(page: Page, result: Result) -> Page:

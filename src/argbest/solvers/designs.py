@@ -10,7 +10,6 @@ from argbest.core.arms import Floats, Ints, span
 from argbest.core.problem import Problem, require_means
 from argbest.errors import InputError, unknown
 from argbest.exact import Number, to_float
-from argbest.messages import SEE_ALL
 from argbest.results import columns, paragraph
 from argbest.solvers.result import Measure
 from argbest.solvers.unstructured import chosen_row
@@ -107,7 +106,7 @@ class Design(Measure):
         ranked = sorted(self.weights.items(), key=lambda item: -item[1])
         lines = [(arm, f"{weight:.3f}") for arm, weight in ranked[:30] if weight >= 5e-4]
         rest = 1 - sum(weight for _, weight in ranked[: len(lines)])
-        more = f"\n  and {rest:.3f} on other arms{SEE_ALL}" if rest >= 5e-3 else ""
+        more = f"\n  and {rest:.3f} on other arms (see `to_dict()`)" if rest >= 5e-3 else ""
         meaning = paragraph(f"That is {_MEANINGS[self.kind]}. Share the pulls like this:")
         return f"{self.headline()}\n\n{meaning}\n\n{columns(['arm', 'share'], lines)}{more}"
 

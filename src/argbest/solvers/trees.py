@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, TypeVar
 from argbest.core.table import Table
 from argbest.errors import InputError
 from argbest.exact import to_float, to_fraction
-from argbest.messages import SEE_ALL
 from argbest.results import Result, figure, printable
 
 _State = TypeVar("_State", bound=Hashable)
@@ -140,7 +139,7 @@ class Strategy(Result):
         """Indent the first lines of the trees. `ending` is what to do with a leaf's arm."""
         lines = list(islice(self._lines(ending), _LINES + 1))
         if len(lines) > _LINES:
-            lines[-1] = f"  and more{SEE_ALL}"
+            lines[-1] = "  and more (see `to_dict()`)"
         return "\n".join(lines)
 
     def _lines(self, ending: str) -> Iterator[str]:

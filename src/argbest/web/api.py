@@ -19,7 +19,7 @@ from argbest.web.jobs import Job
 from argbest.web.refusals import Refusal
 from argbest.web.repository import taken
 from argbest.web.uploads import Upload, heard
-from argbest.web.words import Wording
+from argbest.web.words import for_pages
 
 router = APIRouter(prefix="/api")
 Json = dict[str, Any]
@@ -63,7 +63,7 @@ def preview(upload: str, dialect: bodies.Dialect, request: Request) -> Json:
     """Show an uploaded sheet's columns and first lines, as they were read."""
     with heard():
         found = ab.preview_table(request.app.state.uploads.get(upload).open(), **dialect.given())
-    return found.to_dict() | {"notes": [Wording()(note) for note in found.notes]}
+    return found.to_dict() | {"notes": [for_pages(note, found.columns) for note in found.notes]}
 
 
 @router.post("/plans")
@@ -221,12 +221,13 @@ def export(handle: Opened, format: Format, log: bool = False) -> Response:
 @router.get("/studies/{name}/report.html")
 def report(handle: Opened) -> Response:
     """Download a report that stands alone, to send."""
+    from argbest.reports.html import page_of
     from argbest.web.pictures import DRAWING
 
     view = handle.current()
     with DRAWING:
-        page = ab.to_html(view.status)
-    return _file(handle, "report", "html", view.say.page(page).encode())
+        page = page_of(view.status, None, view.say)
+    return _file(handle, "report", "html", page.encode())
 
 
 def _amend_unless_repeated(handle: Handle, study: ab.Study, changes: Json) -> None:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import argbest as ab
 from argbest.web.refusals import Refusal
-from argbest.web.words import Wording
+from argbest.web.words import for_pages
 
 _T = TypeVar("_T")
 _log = logging.getLogger("argbest")
@@ -32,7 +32,7 @@ class View:
     events: int
     changed: str
     rounds: tuple[int, ...]
-    say: Wording
+    say: Callable[[str], str]
     cache: dict[Any, Any] = field(default_factory=dict)
 
     @property
@@ -62,7 +62,6 @@ class Handle:
         self.disputes: dict[int, str] = {}
         """By trial: that someone's different result was refused, for all pages to show."""
         self._identity, self._is_asking = "", False
-        self._wording: tuple[Any, Wording] = None, Wording([self.name])
 
     @contextlib.contextmanager
     def use(self) -> Iterator[ab.Study]:
@@ -135,12 +134,14 @@ class Handle:
                 "stale",
             )
 
-    @property
-    def say(self) -> Wording:
-        """The wording that keeps this study's own names."""
-        if self._study is not None and self._wording[0] is not (problem := self._study.problem):
-            self._wording = problem, Wording([self.name, *problem.own_names()])
-        return self._wording[1]
+    def say(self, message: str) -> str:
+        """Word a message for a page, with this study's own names as they are."""
+        return for_pages(message, self._own_names())
+
+    def _own_names(self) -> Iterator[object]:
+        if self._study is not None:
+            with contextlib.suppress(ab.ArgbestError):
+                yield from self._study.problem.own_names()
 
     def _refresh(self) -> None:
         try:
@@ -192,12 +193,6 @@ class Handle:
 
     def _worded(self, error: ab.ArgbestError) -> Refusal:
         """The server's folders are no business of a page."""
-        if "://" not in self.where and not isinstance(error, Refusal):
+        if "://" not in self.where and self.where in str(error) and not isinstance(error, Refusal):
             error.args = (str(error).replace(self.where, repr(os.path.basename(self.where))),)
-        return Refusal.of(error, self._wording[1] if self._last is None else self._known_wording())
-
-    def _known_wording(self) -> Wording:
-        try:
-            return self.say
-        except ab.ArgbestError:
-            return self._wording[1]
+        return Refusal.of(error, self._own_names())

@@ -14,7 +14,6 @@ from typing import Any, Literal
 
 import argbest as ab
 from argbest.web.refusals import Refusal
-from argbest.web.words import Wording
 
 State = Literal["waiting", "running", "done", "failed", "cancelled"]
 
@@ -173,8 +172,8 @@ class _Reporter(logging.Handler):
         elif record.name == _steps.name:
             self._step = record.getMessage()
             progress = {"step": self._step}
-        elif record.getMessage().startswith(("Compiling", "Calibrating")):
-            progress = {"step": Wording()(record.getMessage())}
+        elif record.getMessage().startswith("Compiling"):
+            progress = {"step": record.getMessage()}
         else:
             return
         self._pipe.send(("progress", progress))

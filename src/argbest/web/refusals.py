@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 import argbest as ab
-from argbest.web.words import Wording
+from argbest.errors import unknown
+from argbest.web.words import for_pages
 
 Code = Literal[
     "input",
@@ -50,12 +51,15 @@ class Refusal(ab.InputError):
         self.option, self.cells = option, list(cells)
 
     @classmethod
-    def of(cls, error: ab.ArgbestError, say: Wording | None = None) -> "Refusal":
-        """Put an error of the library into plain words."""
+    def of(cls, error: ab.ArgbestError, names: Iterable[object] = ()) -> "Refusal":
+        """Put an error of the library into a page's words. These names are the user's own."""
         if isinstance(error, Refusal):
             return error
         code: Code = "input" if isinstance(error, ab.InputError) else "unusable"
-        return cls((say or Wording())(str(error)), code, getattr(error, "option", None))
+        option = getattr(error, "option", None)
+        if isinstance(error, ab.InputError) and error.fields.get("kind") == "arm":
+            error = unknown("option", error.fields["name"], error.fields["choices"])
+        return cls(for_pages(error.message, names), code, option)
 
     @property
     def status(self) -> int:

@@ -1,10 +1,8 @@
-"""The library's messages in the words of the page: options, trials and results, and no flags."""
+"""How the pages word a message's references: as their own fields, buttons and tabs."""
 
-import html
-import re
 from collections.abc import Iterable
 
-from argbest.messages import QUOTED, for_pages
+from argbest.messages import Reference, worded
 from argbest.schema import OPTIONS
 
 LABELS = {keyword: option.label for keyword, option in OPTIONS.items()} | {
@@ -13,49 +11,37 @@ LABELS = {keyword: option.label for keyword, option in OPTIONS.items()} | {
 }
 """What the page calls each of the library's options."""
 
-_GLOSSARY = {
-    "arm": "option",
-    "pull": "trial",
-    "pulled": "tried",
-    "reward": "result",
-    "scenario": "case",
-    "learner": "method",
-    "eps": "the margin",
-    "delta": "the chance of error",
-    "sd": "standard deviation",
-    "bernoulli": "yes or no",
-    "abandoned": "lost",
+PLACES = {
+    "assume='factors'": "a search over factors",
+    "assume='history'": "“A new case like these”",
+    "assume='nothing'": "“Assume nothing”",
+    "assume='table'": "“It is one of these”",
+    "over='blocks'": "“Only these blocks matter”",
+    "noise='gaussian:SD'": "“By a known amount”",
+    "row_names=False": "“The first column is an option”",
+    "correct=True": "“Correct” under Results",
+    "cumulative=True": "“Running totals”",
+    "cumulative=False": "“This period alone”",
+    "force=True": "the force flag of the ask command",
+    "outcomes=": "its column of the grid or the sheet",
+    "describe={NAME: FILE}": "them with the amend command",
+    "Factors": "“Factors”",
+    "read_table(outcomes=...)": "“Limits” on a long sheet",
+    "plan": "a plan",
+    "to_dict": "the API",
+    "Study.create": "“New study”",
+    "Study.open": "from the list of studies",
+    "study.amend": "{option} under Changes",
+    "study.amend(limit=...)": "the amend command",
+    "study.ask": "“More trials”",
+    "study.ask()": "round",
+    "study.status": "this study's page",
+    "study.sheet": "the tab Trials",
+    "study.tell(id, 'abandoned')": "“Do it again”",
+    "study.add_earlier": "the tell command",
+    "study.add_known": "the tell command",
 }
-_ARTICLE = r"(?i:\b(?:an?|the|this|larger|smaller) )"
-_TERM = rf"({_ARTICLE})?\b(?i:({'|'.join(_GLOSSARY)})(s?))\b"
-_CHOICES = r"(?<=Choose from: ).*?(?=\.(?: |$))"
-_AT_RISK = re.compile(rf"{_TERM}|--|`|[.?;] ")
-_PROSE = re.compile(
-    r"((?:<(?:title|h\d|p|d[td]|th|figcaption|summary|a)\b[^>]*>|</strong>)\s*)([^<]*[^<\s])"
-)
-_MOST_NAMES = 2000
-
-
-class Wording:
-    """Rewords messages, and leaves these names and all quoted text as their owner wrote them."""
-
-    def __init__(self, names: Iterable[object] = ()) -> None:
-        risky = {text for text in map(str, names) if _AT_RISK.search(text)}
-        self._names = sorted(risky, key=len, reverse=True)
-
-    def __call__(self, message: str) -> str:
-        names = [name for name in self._names if name in message][:_MOST_NAMES]
-        own = [rf"{_ARTICLE}?(?<![\w-]){re.escape(name)}(?!\w)" for name in names]
-        pattern = "|".join([_CHOICES, QUOTED, "“[^”]*”", *own, _TERM])
-        return re.sub(pattern, _everyday, for_pages(message, label, names))
-
-    def page(self, markup: str) -> str:
-        """Reword a report's headings and sentences. Its tables' cells hold the user's own data."""
-
-        def reworded(match: re.Match[str]) -> str:
-            return match[1] + html.escape(self(html.unescape(match[2])))
-
-        return _PROSE.sub(reworded, markup)
+"""By a reference's whole code, or else by its call. An option with no entry is its label."""
 
 
 def label(option: str) -> str:
@@ -63,16 +49,15 @@ def label(option: str) -> str:
     return f"“{LABELS.get(option, option.replace('_', ' ').capitalize())}”"
 
 
-def _everyday(match: re.Match[str]) -> str:
-    """Look a term up, and suit its article to it. Anything else that matched is kept."""
-    before, word, plural = match.groups()
-    if word is None:
-        return match[0]
-    new = _GLOSSARY[word.lower()] + plural
-    if before is None:
-        opens = new.startswith("the ") and match.string[: match.start()][-2:] in ("", ". ")
-        return new[0].upper() + new[1:] if word[0].isupper() or opens else new
-    new = new.removeprefix("the ")
-    if before.lower() in ("a ", "an "):
-        before = before[0] + ("n " if new[0] in "aeiou" else " ")
-    return before + new
+def spell(reference: Reference) -> str | None:
+    """Word one reference."""
+    setting = PLACES.get(f"{reference.keyword}={reference.value!r}")
+    option = setting or reference.valued(label(reference.keyword))
+    if words := PLACES.get(reference.code) or PLACES.get(reference.call):
+        return words.format(option=option)
+    return None if reference.call else option
+
+
+def for_pages(message: str, names: Iterable[object] = ()) -> str:
+    """Return a message with a page's advice, and these names as they are."""
+    return worded(message, spell, names)

@@ -9,7 +9,7 @@ from argbest.web.bodies import Setup
 from argbest.web.jobs import step
 from argbest.web.refusals import Refusal
 from argbest.web.uploads import Upload, heard
-from argbest.web.words import Wording
+from argbest.web.words import for_pages
 
 
 def problem_of(setup: Setup, upload: Upload | None) -> ab.Problem:
@@ -37,11 +37,11 @@ def plan(setup: Setup, upload: Upload | None) -> dict[str, Any]:
     """Return the plan's JSON, with what was read and what to expect in plain words."""
     with heard() as said:
         problem = problem_of(setup, upload)
-    say = Wording(problem.own_names())
+    names = problem.own_names()
     step("Simulating the search.")
     found = ab.plan(problem, progress=True)
     words = {"read": said, "promise": [found.statement], "warnings": found.warnings}
-    plain = {key: [say(text) for text in texts] for key, texts in words.items()}
+    plain = {key: [for_pages(text, names) for text in texts] for key, texts in words.items()}
     return {**found.to_dict(), "plain": {**plain, "expect": expectation(found, problem)}}
 
 

@@ -74,7 +74,7 @@ def try_calibrating(
         return registry.build(learner, problem, {"cell_noise": 0.0})
     if problem.noise.spread is None:
         raise InputError(
-            "`assume='history'` is calibrated for one noise level, so it must know the sd. Write "
+            "`assume='history'` is calibrated for one noise level, so it must know the sd. Use "
             "`noise='gaussian:SD'`, or drop `noise=` to estimate it from replicates, or use "
             "`assume='nothing'`."
         )
@@ -98,7 +98,7 @@ def scenarios_needed(problem: Problem) -> int:
     if problem.exact_delta == 0:
         raise InputError(
             "No number of past scenarios can rule out every error, so `assume='history'` needs a "
-            "delta above 0. For certainty, use `assume='nothing'`."
+            "`delta=` above 0. For certainty, use `assume='nothing'`."
         )
     return max(2, math.ceil(1 / problem.exact_delta - 1))
 
@@ -139,15 +139,15 @@ def _informative(problem: Problem) -> Problem:
     known, needed = ~np.isnan(problem.table.means), scenarios_needed(problem)
     if blank := [problem.arms[arm] for arm in np.flatnonzero(~known.any(axis=0))]:
         raise InputError(
-            f"No past scenario measured these arms: {listed(blank)}. "
+            f"No past scenario measured these options: {listed(blank)}. "
             "Drop them, or use `assume='nothing'`."
         )
     sparse = np.flatnonzero(known.sum(axis=1) < min(2, len(problem.arms)))
     if (count := len(known) - len(sparse)) < needed:
-        which = " with two or more arms measured" if len(sparse) else ""
-        larger = f", use a delta of at least 1/{count + 1}" if count > 1 else ""
+        which = " with two or more options measured" if len(sparse) else ""
+        larger = f", use a `delta=` of at least 1/{count + 1}" if count > 1 else ""
         raise InputError(
-            f"Calibrating at delta = {problem.delta:g} needs at least {needed:,} past scenarios, "
+            f"Calibrating at `delta={problem.delta:g}` needs at least {needed:,} past scenarios, "
             f"and the table has {count:,}{which}. Add scenarios{larger}, or use "
             "`assume='nothing'`, which needs none."
         )

@@ -67,7 +67,7 @@ def require_stopping(learner: Choice) -> None:
     if isinstance(learner, str) and not registry.recipe(learner).stops:
         raise InputError(
             f"The learner {learner} plays for reward and certifies nothing. Simulate it with a "
-            "horizon, such as `horizon=10000`, or give a cap on pulls."
+            "horizon, such as `horizon=10000`, or give a cap on trials."
         )
 
 
@@ -83,8 +83,8 @@ def default_learner(problem: Problem) -> str:
     name = problem.assumption.learner(problem)
     if problem.factors is not None and not problem.is_listed and name != "surrogate":
         raise InputError(
-            "With nothing assumed, the best of arms that cannot be listed cannot be found. Ask for "
-            "one of the best few with `top_share=0.05`, or use `assume='factors'`."
+            "With nothing assumed, the best of options that cannot be listed cannot be found. Ask "
+            "for one of the best few with `top_share=0.05`, or use `assume='factors'`."
         )
     served = problem.noise.family in registry.recipe(name).noises and problem.blocks is None
     return name if served else "race" if problem.is_listed else "winnow"

@@ -63,7 +63,7 @@ def expect(
         summary = run_learner(prepared, problem, runs, progress=progress, rows=rows, **options)
     warnings = warnings_about(summary)
     if (faced := len(summary.scenarios)) < len(problem.table.scenarios):
-        warnings.append(f"The expected pulls are for {faced:,} scenarios drawn at random.")
+        warnings.append(f"The expected trials are for {faced:,} scenarios drawn at random.")
     return Expected(summary, rows[:runs], truths, warnings)
 
 

@@ -143,7 +143,7 @@ def misprediction_warning(problem: Problem, expected_pulls: float, *, seed: int)
         return None
     return (
         f"The rows do not predict one another. With {counted(count, 'row')} held out from the rest "
-        f"as the truth, {percent(result.good_rate)} of runs certified a good arm, where "
+        f"as the truth, {percent(result.good_rate)} of runs certified a good option, where "
         f"{percent(1 - problem.delta)} is promised; {percent(result.error_rate)} certified a bad "
         f"one, and {percent(misfit)} ended in misfit. `assume='table'` holds only if the truth is "
         "one of the rows. If they are past cases, use `assume='history'`."

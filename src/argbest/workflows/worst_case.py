@@ -13,9 +13,9 @@ from argbest.solvers.unstructured import unstructured_lower_bound
 
 _CAP_OVER_SCALE = 1000
 _TIED = (
-    "With no guess at the means, these figures are for the hardest case, in which all arms tie. "
-    "Arms that differ by more than eps need far fewer pulls; to see how many, give a guess as a "
-    "one-row table."
+    "With no guess at the means, these figures are for the hardest case, in which all options tie. "
+    "Options that differ by more than the margin need far fewer trials; to see how many, give a "
+    "guess as a one-row table."
 )
 
 
@@ -41,14 +41,14 @@ def worst_case(problem: Problem) -> WorstCase:
         return _tied_medians(problem)
     if problem.eps == 0 and not (noise.is_exact or problem.over) and arms > 1:
         reason = (
-            "With eps = 0 there is no worst case: the closer the top two arms, the more pulls, "
-            "without limit. Give an eps above 0, or a guess at the means as a one-row table."
+            "With `eps=0` there is no worst case: the closer the top two options, the more trials, "
+            "without limit. Give a margin above 0, or a guess at the means as a one-row table."
         )
         return WorstCase(None, [reason])
     for limit, outcome in zip(problem.question.limits, problem.outcomes[1:], strict=True):
         if not (limit.slack or outcome.noise.is_exact):
             reason = (
-                f"The closer an arm is to the limit {limit}, the more trials it needs, without "
+                f"The closer an option is to the limit {limit}, the more trials it needs, without "
                 f"end. For a worst case, give the limit a slack, as in '{limit}+-0.1', or give a "
                 "guess at the means as a table."
             )
@@ -65,8 +65,8 @@ def worst_case(problem: Problem) -> WorstCase:
     floor = unstructured_lower_bound(tied, 0) if plain else None
     bounds = []
     if floor and noise.spread is not None:
-        name = "change of measure, tied arms"
-        bounds.append(Bound(name, "lower", "worst-case pulls", None, floor, str(noise)))
+        name = "change of measure, tied options"
+        bounds.append(Bound(name, "lower", "worst-case trials", None, floor, str(noise)))
     return WorstCase(tied, _warnings(problem), bounds, floor, _cap(problem))
 
 
@@ -82,7 +82,7 @@ def _tied_medians(problem: Problem) -> WorstCase:
     """Only noise in proportion to the medians gives a relative eps a hardest case of any size."""
     if not (problem.median and problem.relative_eps and problem.noise.family == "any"):
         reason = (
-            f"The pulls depend on the size of the {problem.question.statistic}s and of the noise. "
+            f"The trials depend on the size of the {problem.question.statistic}s and of the noise. "
             "Give a guess at them as a one-row table, or a file of some trials."
         )
         return WorstCase(None, [reason])
@@ -108,8 +108,8 @@ def _warnings(problem: Problem) -> list[str]:
     warnings = [_TIED]
     if problem.noise.spread is None:
         warnings.append(
-            "The noise's size is unknown, so sd 1 was simulated. Pulls grow with the square of "
-            "the sd: state a guess, as in gaussian:SD."
+            "The noise's size is unknown, so sd 1 was simulated. Trials grow with the square of "
+            "the sd: state a guess, with `noise='gaussian:SD'`."
         )
     if problem.blocks:
         warnings.append("Trials on one block were simulated as unrelated, so pairing saves none.")

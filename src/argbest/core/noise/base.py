@@ -117,12 +117,12 @@ class Noise(ABC):
             reward: What a trial returned.
         """
         if reward is np.ma.masked:
-            raise InputError("A reward must be a number, and this one is masked as missing.")
+            raise InputError("A result must be a number, and this one is masked as missing.")
         quick = isinstance(reward, float) and abs(reward) <= LARGEST
-        value = float(reward) if quick else to_float(reward, "A reward")  # type: ignore[arg-type]
+        value = float(reward) if quick else to_float(reward, "A result")  # type: ignore[arg-type]
         if self.bounds is not None and not self.bounds[0] <= value <= self.bounds[1]:
             raise InputError(
-                f"The reward {value!r} is outside the bounds {self.bounds[0]:g} to "
+                f"The result {value!r} is outside the bounds {self.bounds[0]:g} to "
                 f"{self.bounds[1]:g} of the stated noise, {self}."
             )
         return value

@@ -41,8 +41,8 @@ class Bernoulli(Noise):
         value = super().check(reward)
         if value not in (0.0, 1.0):
             raise InputError(
-                f"The reward {value!r} is neither 0 nor 1, as bernoulli noise says. "
-                "For rewards in between, state the noise as bounded:0:1."
+                f"The result {value!r} is neither 0 nor 1, as bernoulli noise says. "
+                "For results in between, state the noise as bounded:0:1."
             )
         return value
 

@@ -37,9 +37,9 @@ def too_noisy(sample: Sample, sd: float, stated: str) -> str | None:
     worst = int(errors.argmax())
     seen = np.sum(errors**2) / freedom if pooled else squares[worst] / own_freedom[worst]
     return (
-        f"Repeats of an arm vary more than {stated} allows: their sd is about "
-        f"{sd * np.sqrt(seen):.2g}. {sample.trial(sample.ids[worst])} is farthest from its arm's "
-        f"average. {MEND_TYPO} Otherwise state a larger noise."
+        f"Repeats of an option vary more than {stated} allows: their sd is about "
+        f"{sd * np.sqrt(seen):.2g}. {sample.trial(sample.ids[worst])} is farthest from its "
+        f"option's average. {MEND_TYPO} Otherwise state a larger noise."
     )
 
 
@@ -68,7 +68,7 @@ def too_few_values(sample: Sample) -> str | None:
     if not (pooled or too_many(hits, chances, _COMMONEST, level).any()):
         return None
     arm = int(np.argmax(hits - _COMMONEST * chances))
-    same = "the same reward" if sample.blocks is None else "the same lead over another arm"
+    same = "the same result" if sample.blocks is None else "the same lead over another option"
     return (
         f"{sample.names[arm]} gave {same} in {hits[arm] + 1:,} of {chances[arm] + 1:,} trials, "
         f"which bell-shaped errors would not do. {mend}"
@@ -91,7 +91,7 @@ def outlier(sample: Sample) -> str | None:
     if scores.max() <= _normal_limit(FALSE_ALARM / len(scores)):
         return None
     return (
-        f"{sample.trial(repeats.ids[tested][scores.argmax()])} is too far from that arm's other "
+        f"{sample.trial(repeats.ids[tested][scores.argmax()])} is too far from that option's other "
         f"trials for bell-shaped errors. {MEND_TYPO} Otherwise {_OTHER_NOISE}."
     )
 

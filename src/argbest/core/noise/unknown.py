@@ -8,7 +8,7 @@ from argbest.core.noise.base import Noise
 from argbest.core.noise.gaussian import Gaussian
 from argbest.core.sample import Sample
 
-_ANY_SHAPE = "each arm's trials are independent draws from one distribution, of any shape"
+_ANY_SHAPE = "each option's trials are independent draws from one distribution, of any shape"
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,7 @@ def _selection(problem: Setting, key: str, value: Any) -> Question:
 
 def _control(problem: Setting, name: Any) -> Control:
     if not problem.is_listed:
-        raise InputError("`control=` needs a table or a list of arms.")
+        raise InputError("`control=` needs a table or a list of options.")
     if (space := problem.factors) is not None:
         name = space.arm_at(space.point_of(name))
     names = [str(arm) for arm in problem.arms]

@@ -67,14 +67,16 @@ class Limited(Question):
             f"{limit._replace(slack=0)}{f' (to within {limit.slack:g})' * bool(limit.slack)}"
             for limit in self.limits
         )
-        return f"{self.base.goal(problem).rstrip(',')}, among the arms with {met},"
+        return f"{self.base.goal(problem).rstrip(',')}, among the options with {met},"
 
     def advice(self, names: list[object]) -> str:
         if self.control is not None and str(names[0]) == str(self.base.stored()["control"]):
-            return f"keep {names[0]}, which no arm that meets the limits leads by enough to matter"
+            return (
+                f"keep {names[0]}, which no option that meets the limits leads by enough to matter"
+            )
         if names or self.threshold is not None:
             return self.base.advice(names)
-        return f"no arm meets {listed(self.limits)}"
+        return f"no option meets {listed(self.limits)}"
 
     def rights(self, problem: Setting, means: Floats, rivals: Bools | None = None) -> Any:
         pairs = list(zip(self.limits, outcome_truths(problem, self.limits), strict=True))
@@ -98,7 +100,7 @@ class Limited(Question):
         return math.inf
 
     def short_by(self, most: float) -> str:
-        return f"{self.base.short_by(most)}, among the arms that meet the limits"
+        return f"{self.base.short_by(most)}, among the options that meet the limits"
 
     def default_learner(self, problem: Setting) -> str:
         return "surrogate" if self._is_modelled(problem) else "contest"

@@ -19,7 +19,7 @@ def read_eps(eps: Number) -> tuple[Fraction, Fraction]:
         return to_fraction(eps, "eps", option="eps"), Fraction(0)
     share = to_fraction(eps.strip()[:-1], "The percentage in eps", option="eps") / 100
     if not 0 <= share < 1:
-        raise InputError(f"A relative eps must be at least 0% and below 100%, not {eps}.", "eps")
+        raise InputError(f"A relative `eps=` must be at least 0% and below 100%, not {eps}.", "eps")
     return Fraction(0), share
 
 
@@ -47,11 +47,11 @@ class RelativeBest(BestArm):
 
     def check(self, problem: Setting) -> None:
         if not problem.is_listed:
-            raise InputError(f"{self.flag} needs a table or a list of arms.")
+            raise InputError(f"{self.flag} needs a table or a list of options.")
         if problem.means_premise:
             raise InputError(
                 f"{self.flag} cannot be combined with `assume='{problem.assumption}'`, whose "
-                "learners seek the best mean within a fixed eps. Use `assume='nothing'`.",
+                "learners seek the best mean within a fixed margin. Use `assume='nothing'`.",
                 "assume",
             )
 

@@ -96,7 +96,7 @@ class Top(Shortlist, SetQuestion):
 
     def goal(self, problem: Setting) -> str:
         near = f"within {size} of" if (size := margin_text(problem)) else "among"
-        return f"a shortlist with every arm {near} the top {self.count:,}"
+        return f"a shortlist with every option {near} the top {self.count:,}"
 
     def advice(self, names: list[object]) -> str:
         return f"shortlist {listed(names, 30)}"
@@ -128,7 +128,7 @@ class Top(Shortlist, SetQuestion):
             super().check(problem)
         if problem.is_listed and self.count > len(problem.arms):
             raise InputError(
-                f"{self.flag} asks for more than the {len(problem.arms):,} arms.", "top"
+                f"{self.flag} asks for more than the {len(problem.arms):,} options.", "top"
             )
 
     def stored(self) -> dict[str, Any]:
@@ -164,11 +164,11 @@ class Control(SetQuestion):
 
     def goal(self, problem: Setting) -> str:
         lead = f"leads it by more than {size}" if (size := margin_text(problem)) else "is better"
-        return f"better than {self.name}, or {self.name} itself only if no arm {lead},"
+        return f"better than {self.name}, or {self.name} itself only if no option {lead},"
 
     def advice(self, names: list[object]) -> str:
         if str(names[0]) == self.name:
-            return f"keep {self.name}, which no arm leads by enough to matter"
+            return f"keep {self.name}, which no option leads by enough to matter"
         return f"choose {names[0]}, which is better than {self.name}"
 
     def rights(self, problem: Setting, means: Floats, rivals: Bools | None = None) -> Rights:
@@ -201,12 +201,12 @@ class Control(SetQuestion):
         return (self.control,)
 
     def short_by(self, most: float) -> str:
-        return f"no arm leads {self.name} by more than {most:g}"
+        return f"no option leads {self.name} by more than {most:g}"
 
     def check(self, problem: Setting) -> None:
         super().check(problem)
         if len(problem.arms) < 2:
-            raise InputError("`control=` needs another arm to compare it with.", "control")
+            raise InputError("`control=` needs another option to compare it with.", "control")
 
     def stored(self) -> dict[str, Any]:
         return {"control": self.name}
@@ -246,11 +246,11 @@ class Above(SetQuestion):
 
     def goal(self, problem: Setting) -> str:
         near = f", but for those within {size} of it," if (size := margin_text(problem)) else ""
-        return f"exactly the arms above {self.threshold:g}{near}"
+        return f"exactly the options above {self.threshold:g}{near}"
 
     def advice(self, names: list[object]) -> str:
         if not names:
-            return f"no arm is above {self.threshold:g}"
+            return f"no option is above {self.threshold:g}"
         return f"above {self.threshold:g} {'is' if len(names) == 1 else 'are'} {listed(names, 30)}"
 
     def rights(self, problem: Setting, means: Floats, rivals: Bools | None = None) -> Rights:

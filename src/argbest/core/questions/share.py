@@ -26,7 +26,7 @@ class TopShare(BestArm):
         """Return this question, or refuse another."""
         if not isinstance(question, cls):
             raise InputError(
-                "The learner top-share needs a share of the arms: add `top_share=0.05`."
+                "The learner top-share needs a share of the options: add `top_share=0.05`."
             )
         return question
 
@@ -40,7 +40,7 @@ class TopShare(BestArm):
 
     def goal(self, problem: Setting) -> str:
         near = f"within {problem.eps:g} of" if problem.eps else "among"
-        return f"{near} the best {float(100 * self.share):g}% of the arms"
+        return f"{near} the best {float(100 * self.share):g}% of the options"
 
     def good(self, problem: Setting) -> Bools:
         values = upward(problem)
@@ -70,12 +70,14 @@ class TopShare(BestArm):
     def check(self, problem: Setting) -> None:
         if not 0 < self.share <= 1:
             raise InputError(
-                f"`top_share=` is a share of the arms, above 0 and at most 1, not "
+                f"`top_share=` is a share of the options, above 0 and at most 1, not "
                 f"{float(self.share):g}. For the best 5% use 0.05.",
                 "top_share",
             )
         if problem.blocks or not (problem.is_listed or problem.factors):
-            raise InputError("`top_share=` needs a list of arms or factors, with unpaired trials.")
+            raise InputError(
+                "`top_share=` needs a list of options or factors, with unpaired trials."
+            )
 
     def stored(self) -> dict[str, Any]:
         return {"top_share": str(self.share)}

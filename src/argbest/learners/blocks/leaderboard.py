@@ -34,7 +34,7 @@ def prepare_favouring(problem: Problem, favoured: int) -> Prepared:
         return any_arm(arms)
     if arms * blocks > MAX_CELLS:
         raise InputError(
-            f"{arms:,} arms on {blocks:,} blocks are past the limit of {MAX_CELLS:,} cells. "
+            f"{arms:,} options on {blocks:,} blocks are past the limit of {MAX_CELLS:,} cells. "
             "Use a random sample of the blocks."
         )
     first, board = (Board.start(arms, blocks, problem.delta) for _ in range(2))

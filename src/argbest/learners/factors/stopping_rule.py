@@ -134,14 +134,14 @@ def uncovered(problem: Problem) -> str | None:
     has_ranges, most = "ranges" in kinds, facts["most_factors"]
     too_large = not has_ranges and space.size > _LARGER * facts["most_arms"]
     reasons = {
-        "had ranges only in plain searches for the best arm": has_ranges
+        "had ranges only in plain searches for the best option": has_ranges
         and bool(facts["offsets"].keys() & kinds),
         f"had at most {most} factors where there were ranges": has_ranges
         and len(space.factors) > most,
-        f"cannot support a delta below {least:g} for this kind of search": problem.delta < least,
-        f"had at most {facts['most_arms']:,} arms": too_large,
+        f"cannot support a `delta=` below {least:g} for this kind of search": problem.delta < least,
+        f"had at most {facts['most_arms']:,} options": too_large,
         "had exact trials or normal noise": not (problem.noise.is_exact or problem.noise.is_normal),
-        "were searched with an eps above 0": not problem.eps,
+        "were searched with a margin above 0": not problem.eps,
     }
     reason = next((reason for reason, holds in reasons.items() if holds), None)
     return reason and (
@@ -156,7 +156,7 @@ def diagnostics(values: Floats, residuals: Floats, eps: float) -> list[str]:
         return []
     ranked = np.sort(values)
     if ranked[0] == ranked[-1]:
-        return ["Every result is the same, so the model has learned nothing about untried arms."]
+        return ["Every result is the same, so the model has learned nothing about untried options."]
     if ranked[-1] - ranked[-2] > _WILD * max(ranked[-2] - ranked[0], eps):
         return [
             "The best result is far above all the others, which misleads the model. If it is a "
@@ -165,7 +165,7 @@ def diagnostics(values: Floats, residuals: Floats, eps: float) -> list[str]:
     if (count := np.count_nonzero(residuals[-_RECENT:] > _SURPRISING)) >= _TOO_MANY:
         return [
             f"{count} of the latest results were far better than the model expected, so it may "
-            "also be wrong about the untried arms."
+            "also be wrong about the untried options."
         ]
     return []
 

@@ -182,7 +182,7 @@ class Surrogate:
             return []
         view, measured = self.view(), self.trials.measured
         if set(view.outlook.answer.tolist()) & (set(view.tally.arms.tolist()) - measured):
-            return ["The answer holds an arm whose every trial failed."]
+            return ["The answer holds an option whose every trial failed."]
         if (found := self.evidence()) is not None and not found.rivals:
             return []
         means = view.tally.means[np.isin(view.tally.arms, list(measured))]

@@ -150,8 +150,8 @@ def _require_values(space: Factors, needed: int) -> None:
         if len(seen) >= 1.25 * needed:
             return
     raise InputError(
-        f"That share takes {needed:,} distinct arms, and with ranges rounded to four digits this "
-        f"space has only about {len(seen):,}. Use a larger `top_share=`, or list the levels.",
+        f"That share takes {needed:,} distinct options, and with ranges rounded to four digits "
+        f"this space has only about {len(seen):,}. Use a larger `top_share=`, or list the levels.",
         "top_share",
     )
 
@@ -164,8 +164,8 @@ def prepare(problem: Problem) -> Prepared:
     chance = problem.exact_delta / (1 if exact else 2)
     if (drawn := sample_size(question, arms, float(chance))) > MAX_DRAWN:
         raise InputError(
-            f"That share needs over {MAX_DRAWN:,} arms drawn at random, which is the limit. Use a "
-            "larger `top_share=` or `delta=`.",
+            f"That share needs over {MAX_DRAWN:,} options drawn at random, which is the limit. Use "
+            "a larger `top_share=` or `delta=`.",
             "top_share",
         )
     picks = min(drawn // 2, _MOST_PICKS, (arms or 2 * drawn) - drawn) * (

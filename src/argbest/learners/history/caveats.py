@@ -48,9 +48,9 @@ def _small_sample(problem: Problem) -> list[str]:
     count, groups = len(problem.table.scenarios), len(set(problem.table.groups or ()))
     if groups > 1 and problem.delta * groups < _FEW_ERRORS and groups < count:
         return [
-            f"The scenarios come from only {groups} groups, too few to vouch at this delta for a "
-            f"new group unlike them: there, up to {_worst_rate(groups, problem.delta)} of answers "
-            "may be wrong."
+            f"The scenarios come from only {groups} groups, too few to vouch at this confidence "
+            f"for a new group unlike them: there, up to {_worst_rate(groups, problem.delta)} of "
+            "answers may be wrong."
         ]
     if problem.delta * count >= _FEW_ERRORS:
         return []

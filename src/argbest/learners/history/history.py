@@ -205,7 +205,7 @@ def set_up(
     """Fit the prior, and build a learner that chooses its pulls or takes the arms in turn."""
     if (arms := len(problem.arms)) > MAX_ARMS:
         raise InputError(
-            f"`assume='history'` serves up to {MAX_ARMS:,} arms, and there are {arms:,}. "
+            f"`assume='history'` serves up to {MAX_ARMS:,} options, and there are {arms:,}. "
             "Drop some, or use `assume='nothing'`."
         )
     guess = 1 - math.log(max(problem.delta, 1e-12))

@@ -25,9 +25,9 @@ _FOLDS = (
 _CLOSED_NOTE = f"{_ABOUT} the average of a full run on these blocks, and about no others."
 _PAIRED_NOTES = {
     BOUNDED: f"{_POPULATION}, and also about the average of a full run on these blocks.",
-    SYMMETRIC: f"{_POPULATION}, and takes the difference between two arms to be bell-shaped.",
+    SYMMETRIC: f"{_POPULATION}, and takes the difference between two options to be bell-shaped.",
     HEAVY: f"{_POPULATION}. Under a bound on variance alone, pairing saves no trials; state bounds "
-    "on the rewards if there are any.",
+    "on the results if there are any.",
 }
 
 
@@ -108,7 +108,7 @@ def _is_closed(problem: Problem, over: str) -> bool:
         raise unknown("value of over", name, ("population", "blocks"))
     if name == "blocks" and (problem.blocks is None or problem.noise.bounds is None):
         raise InputError(
-            "over=blocks needs paired trials with bounded rewards: give `block=`, and `noise=` "
+            "over=blocks needs paired trials with bounded results: give `block=`, and `noise=` "
             "bernoulli or bounded:LO:HI."
         )
     return name == "blocks"
@@ -118,12 +118,12 @@ def _paired(problem: Problem, blocks: int, eps: float, *, closed: bool) -> Prepa
     arms = len(problem.arms)
     if problem.noise.is_exact:
         raise InputError(
-            "With noise none every trial gives its arm's mean, so blocks have no meaning. If "
+            "With noise none every trial gives its option's mean, so blocks have no meaning. If "
             "scores differ from block to block, that is noise: state it, as in bounded:LO:HI."
         )
     if arms * blocks > MAX_CELLS:
         raise InputError(
-            f"Pairing {arms:,} arms on {blocks:,} blocks is past the limit of {MAX_CELLS:,} "
+            f"Pairing {arms:,} options on {blocks:,} blocks is past the limit of {MAX_CELLS:,} "
             "trials. Use a random sample of the blocks."
         )
     kind = KINDS[problem.noise.family]

@@ -27,12 +27,12 @@ _MOST_PULLS = 10**13
 _FIRST_ROOM = 8
 _PATIENCE = 20_000  # Trials of an arm that is too near a limit, at the least.
 _OF_TOTALS = (
-    "Totals must come from trials assigned to the arms at random, in numbers that did not depend "
-    "on that period's own results."
+    "Totals must come from trials assigned to the options at random, in numbers that did not "
+    "depend on that period's own results."
 )
 _OF_CHANGES = (
-    "This covers the arms and eps as they now are, whyever they were changed. Before the first "
-    "change, the study had its own chance of {:g} to certify wrongly."
+    "This covers the options and margin as they now are, whyever they were changed. Before the "
+    "first change, the study had its own chance of {:g} to certify wrongly."
 )
 _COUNTS = ("asked", "seen", "wanted", "open", "unsettled", "chosen", "state")
 _TALLIES = ("counts", "gaps", "sums", "scatter", "powers", "done")
@@ -147,7 +147,7 @@ def start(
     exact, paired = all(n.is_exact for n in noises), bool(problem.blocks) or layout != "trials"
     if arms > MAX_ARMS and not exact:
         raise InputError(
-            f"With noise and no model, this compares up to {MAX_ARMS:,} arms, not {arms:,}. Use "
+            f"With noise and no model, this compares up to {MAX_ARMS:,} options, not {arms:,}. Use "
             "fewer, or `assume='factors'`."
         )
     concurrent = NO_ARM if control is None or paired or exact or room else control
@@ -193,7 +193,7 @@ def prepare(problem: Problem, *, changes: Any = None, totals: bool = False) -> P
     for outcome in problem.outcomes[0 if alone else 1 :] if problem.blocks else ():
         if outcome.noise.is_heavy:
             raise InputError(
-                f"This question needs each arm's own mean {outcome.name}, and `noise=` variance "
+                f"This question needs each option's own mean {outcome.name}, and `noise=` variance "
                 "leaves out the blocks' own effects. State bounds, or `noise='gaussian'`."
             )
     contest = start(problem, "periods" if totals else "trials", changes=changes)

@@ -16,8 +16,9 @@ _NOISES = (*ANY_NOISE, "any")
 _LOOK_GROWTH = 1.02  # An arm's evidence is worked out again once its trials have grown so much.
 _SWITCH = 0.1  # A challenger must lead by this share of eps.
 _PAIRED_NOTE = (
-    "Trials on one block may depend on each other. The guarantee is about each arm's median over "
-    "the population that the blocks were drawn from, and they must be independent draws from it."
+    "Trials on one block may depend on each other. The guarantee is about each option's median "
+    "over the population that the blocks were drawn from, and they must be independent draws from "
+    "it."
 )
 
 

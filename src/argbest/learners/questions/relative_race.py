@@ -16,7 +16,9 @@ _PAIRED_NOTE = (
     "Trials on one block may depend on each other. The guarantee is about the mean over the "
     "population that the blocks were drawn from, and they must be independent draws from it."
 )
-_BELL_NOTE = "It takes the blocks' effects, and the difference between two arms, to be bell-shaped."
+_BELL_NOTE = (
+    "It takes the blocks' effects, and the difference between two options, to be bell-shaped."
+)
 
 
 class RelativeRace:

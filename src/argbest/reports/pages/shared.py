@@ -39,7 +39,11 @@ def facts(problem: Problem | None, **more: object) -> dict[str, str]:
 def goal(problem: Problem) -> str:
     """Name what is sought."""
     right = problem.question.goal(problem)
-    return f"an arm {right}" if right.startswith("within") else right.replace("best", "best arm", 1)
+    return (
+        f"an option {right}"
+        if right.startswith("within")
+        else right.replace("best", "best option", 1)
+    )
 
 
 def trials(run: Summary) -> str:
@@ -55,7 +59,7 @@ def table_section(problem: Problem | None, *more: Block) -> Section:
     if problem is None or not problem.has_table or problem.question.outcomes:
         return Section("The class", [block for block in more if isinstance(block, str) and block])
     caption = "Each row is a scenario, and each cell is shaded by its distance from its row's best."
-    picture = Picture("Which arms are good", plots.heat_map(problem), caption)
+    picture = Picture("Which options are good", plots.heat_map(problem), caption)
     return Section("The table", [picture, *_unnamed_arms(problem), *more])
 
 
@@ -66,7 +70,7 @@ def _unnamed_arms(problem: Problem) -> list[Block]:
     shares = zip(problem.arms, problem.acceptable.mean(axis=0).tolist(), strict=True)
     ranked = sorted((item for item in shares if item[1]), key=lambda item: -item[1])
     rows = [(arm, percent(share)) for arm, share in ranked]
-    return [Grid("The good arms, most often good first", ["arm", "good in"], rows)]
+    return [Grid("The good options, most often good first", ["option", "good in"], rows)]
 
 
 def pulls_section(result: Simulated) -> Section:
@@ -74,11 +78,11 @@ def pulls_section(result: Simulated) -> Section:
     first = summaries(result)[0]
     blocks: list[Block] = []
     if any(first.arm_pulls.values()):
-        blocks.append(Picture("By arm", plots.where_pulls_go(result)))
+        blocks.append(Picture("By option", plots.where_pulls_go(result)))
         ranked = sorted(first.arm_pulls.items(), key=lambda item: -item[1])
         if is_cut(first.arm_pulls):
             rows = [(arm, figure(pulls)) for arm, pulls in ranked]
-            blocks.append(Grid("Pulls of every arm", ["arm", "mean pulls"], rows))
+            blocks.append(Grid("Trials of every option", ["option", "mean trials"], rows))
     if len(first.scenarios) > 1:
         if len({scenario.mean_pulls for scenario in first.scenarios}) > 1:
             caption = (
@@ -89,6 +93,6 @@ def pulls_section(result: Simulated) -> Section:
             (each.scenario, f"{each.runs:,}", figure(each.mean_pulls), percent(each.error_rate))
             for each in sorted(first.scenarios, key=lambda each: -each.mean_pulls)
         ]
-        header = ["scenario", "runs", "mean pulls", "wrong"]
+        header = ["scenario", "runs", "mean trials", "wrong"]
         blocks.append(Grid("Every scenario, from the hardest", header, lines))
-    return Section(f"Where the pulls of {first.learner} go", blocks)
+    return Section(f"Where the trials of {first.learner} go", blocks)

@@ -16,10 +16,10 @@ from argbest.reports.plots.arms import standing
 from argbest.results import counted
 from argbest.workflows.find import Verdict
 
-_IMPORTANCE = "Beside each factor is the share of the differences between arms that it explains."
+_IMPORTANCE = "Beside each factor is the share of the differences between options that it explains."
 _WHY_STOPPED = (
-    "The intervals hold for all arms at once, however often one looks. They are cruder than the "
-    "learner's own evidence, so a study may stop while they still overlap."
+    "The intervals hold for all options at once, however often one looks. They are cruder than the "
+    "method's own evidence, so a study may stop while they still overlap."
 )
 
 
@@ -40,7 +40,7 @@ def status_page(status: Status, problem: Problem) -> Page:
     ruled_out = Grid("Scenarios ruled out", ["scenario"], [[s] for s in status.scenarios_ruled_out])
     sections = [
         Section("What was learned", _learned(status)),
-        Section("The arms", _arms(status)),
+        Section("The options", _arms(status)),
         Section("Still to be measured", _trials(status.pending_trials)),
         table_section(problem, ruled_out),
     ]
@@ -60,14 +60,14 @@ def asked_page(asked: Asked, problem: Problem | None) -> Page:
 def verdict_page(verdict: Verdict, problem: Problem | None) -> Page:
     """Give the answer of `find`, and the pulls behind it."""
     rows = [(at, arm, reward) for at, (arm, reward) in enumerate(verdict.history, 1)]
-    blocks: list[Block] = [Grid("Every pull", ["pull", "arm", "reward"], rows, "><>")]
+    blocks: list[Block] = [Grid("Every trial", ["trial", "option", "result"], rows, "><>")]
     if verdict.blocks:
         paired = [(*row, block) for row, block in zip(rows, verdict.blocks, strict=True)]
-        blocks = [Grid("Every pull", ["pull", "arm", "reward", "block"], paired, "><><")]
+        blocks = [Grid("Every trial", ["trial", "option", "result", "block"], paired, "><><")]
     if rows:
         counts = Counter(str(arm) for arm, _ in verdict.history)
-        blocks.insert(0, Picture("By arm", plots.weights(counts, label="pulls")))
-    sections = [Section("Where the pulls went", blocks if rows else []), table_section(problem)]
+        blocks.insert(0, Picture("By option", plots.weights(counts, label="trials")))
+    sections = [Section("Where the trials went", blocks if rows else []), table_section(problem)]
     known = facts(problem, learner=verdict.learner, seed=verdict.seed)
     return Page(
         "Verdict",
@@ -84,7 +84,7 @@ def _learned(status: Status) -> list[Block]:
     if not status.factors:
         return []
     return [
-        Picture("The model's best arms", plots.predictions(status)),
+        Picture("The model's best options", plots.predictions(status)),
         Picture("Each level's effect", plots.effects(status), _IMPORTANCE),
     ]
 
@@ -95,8 +95,8 @@ def _arms(status: Status) -> list[Block]:
             return ["No result has counted yet."]
         status = dataclasses.replace(status, arms=tried)
     rows = [(*status._cells(arm), standing(status, arm)) for arm in status._ranked()]
-    header = [*status._header(), "standing"]
-    table = Grid("Every arm", header, rows, "<".ljust(len(header) - 1, ">") + "<")
+    header = ["option", *status._header()[1:], "standing"]
+    table = Grid("Every option", header, rows, "<".ljust(len(header) - 1, ">") + "<")
     if all(arm.estimate is None for arm in status.arms):
         model = (
             [Picture("The model's estimates", plots.arm_intervals(status))]
@@ -116,4 +116,4 @@ def _arms(status: Status) -> list[Block]:
 def _trials(trials: list[Trial]) -> list[Block]:
     width = 2 + any(trial.block is not None for trial in trials)
     rows = [(trial.id, trial.arm, trial.block)[:width] for trial in trials]
-    return [Grid("Trials", ["id", "arm", "block"][:width], rows, "><<")] if rows else []
+    return [Grid("Trials", ["id", "option", "block"][:width], rows, "><<")] if rows else []

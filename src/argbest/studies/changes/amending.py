@@ -45,7 +45,9 @@ def revise(
     before, ledger = journal.problem, journal.ledger
     _require_open_to_change(journal)
     if before.costs is not None and (arms[0] or levels[0]) and cost is None:
-        raise InputError("This study counts costs, so say what a new arm's trial costs: `cost=`.")
+        raise InputError(
+            "This study counts costs, so say what a new option's trial costs: `cost=`."
+        )
     price: Any = {} if cost is None or before.costs is None else {"cost": to_cost(cost)}
     if arms[0] or levels[0]:
         _require_within_limits(before, _read_known(known) | price)
@@ -100,7 +102,7 @@ def new_terms(problem: Problem, eps: Number | None, limit: Any) -> dict[str, Any
 def _new_eps(problem: Problem, eps: Number) -> str:
     if (new := problem.replace(eps=eps)).relative_eps:
         raise InputError(
-            "A study cannot change to an eps in percent. Give it in the rewards' units."
+            "A study cannot change to a margin in percent. Give it in the results' units."
         )
     return str(new.exact_eps)
 
@@ -109,21 +111,21 @@ def _require_open_to_change(journal: Journal) -> None:
     problem = journal.problem
     if not problem.question.is_claimed or problem.relative_eps:
         raise InputError(
-            "With `median=True`, `over=`, `top_share=` or an eps in percent, a study's arms, "
-            "eps and limits cannot change. Start a new study, and give it these results as "
+            "With `median=True`, `over=`, `top_share=` or a margin in percent, a study's options, "
+            "margin and limits cannot change. Start a new study, and give it these results as "
             "earlier ones."
         )
     if problem.means_premise and not journal.evidence.lasting_learner:
         raise InputError(
-            f"Under `assume={problem.kind!r}`, the guarantee is for the arms and eps that the "
-            "study began with. Add `assume='nothing'`, which keeps every result."
+            f"Under `assume={problem.kind!r}`, the guarantee is for the options and margin that "
+            "the study began with. Add `assume='nothing'`, which keeps every result."
         )
 
 
 def _read_known(given: Any) -> dict[str, float]:
     texts = (str(text).partition("=")[::2] for text in as_several(given))
     pairs = given.items() if isinstance(given, Mapping) else texts
-    return {name.strip(): to_float(value, f"A new arm's {name}") for name, value in pairs}
+    return {name.strip(): to_float(value, f"A new option's {name}") for name, value in pairs}
 
 
 def _require_within_limits(problem: Problem, known: dict[str, float]) -> None:
@@ -132,7 +134,7 @@ def _require_within_limits(problem: Problem, known: dict[str, float]) -> None:
     for limit in (limit for limit in problem.source.filters if limit.column not in factors):
         if limit.column not in known:
             raise InputError(
-                f"This study's arms are held to {limit}, so give the new arm's value, as in "
+                f"This study's options are held to {limit}, so give the new option's value, as in "
                 f"`outcome={f'{limit.column}={limit.value:g}'!r}`."
             )
         if not limit.is_met(value := known[limit.column]):
@@ -142,11 +144,11 @@ def _require_within_limits(problem: Problem, known: dict[str, float]) -> None:
 def _add_arm(journal: Journal, name: Any, price: Any) -> None:
     problem, place = journal.problem, place_of(journal.problem, name)
     if place is not None and place not in journal.ledger.closed:
-        raise InputError(f"The study already has the arm {problem.arms[place]}.")
+        raise InputError(f"The study already has the option {problem.arms[place]}.")
     if (space := problem.factors) is not None:
         detail: dict[str, Any] = {"point": space.point_of(name, closed_too=True).tolist()}
     elif isinstance(name, bool) or not isinstance(name, str | int | float) or not str(name).strip():
-        raise InputError(f"A new arm's name is text or a number, not {name!r}.")
+        raise InputError(f"A new option's name is text or a number, not {name!r}.")
     else:
         detail = {"name": name.strip() if isinstance(name, str) else name}
     journal.record("add_arm", arm=len(problem.arms) if place is None else place, **detail, **price)
@@ -174,7 +176,9 @@ def _require_enough(journal: Journal) -> None:
         raise InputError(f"{control} is the control, so it cannot be dropped.")
     least = question.count + (question.control is not None)
     if len(left) < least:
-        raise InputError(f"That would leave {len(left):,} arms, and this question needs {least:,}.")
+        raise InputError(
+            f"That would leave {len(left):,} options, and this question needs {least:,}."
+        )
 
 
 def _read_level(problem: Problem, given: Any) -> dict[str, Any]:

@@ -76,7 +76,7 @@ class FilledSheet:
                     trial = _trial(journal, row[ids])
                     _check_names(journal, grid, row, trial, described)
                     if noted in telling.WORDS and noted != result and not failed and not correct:
-                        raise InputError(f"The outcome is {noted}, but there is a reward too.")
+                        raise InputError(f"The outcome is {noted}, but there is a result too.")
                     if given.setdefault(trial, result) != result:
                         raise InputError(f"An earlier line gives trial {trial} another result.")
                     result = "failed" if failed else result
@@ -173,7 +173,9 @@ class FilledSheet:
             None not in map(self._grid.find, levels.values()) or self._grid.find(arm) is None
         )
         if not by_level and arm == "arm" and self._grid.find(arm) is None:
-            raise InputError(f"Say which column of {self._grid.name} names the arm, with `arm=`.")
+            raise InputError(
+                f"Say which column of {self._grid.name} names the option, with `arm=`."
+            )
         columns = (
             [*map(self._grid.column, levels.values())] if by_level else self._grid.columns(arm)
         )
@@ -184,7 +186,7 @@ class FilledSheet:
         for line, row, result in lines:
             with _at(self._grid, line):
                 if not isinstance(result, float):
-                    raise InputError("An earlier measurement needs a number as its reward.")
+                    raise InputError("An earlier measurement needs a number as its result.")
                 cell = JOINER.join(clean(row[column]) for column in columns)
                 if space is not None and cell not in names:
                     cells = (_level(self._grid, row[column]) for column in columns)
@@ -218,7 +220,7 @@ def _announce(grid: Grid, results: list[float | str]) -> None:
     rewards = [result for result in results if not isinstance(result, str)]
     facts = f"{counted(len(results), 'result')} on {counted(len(grid.rows), 'line')}"
     if rewards:
-        facts += f", rewards from {min(rewards):g} to {max(rewards):g}"
+        facts += f", results from {min(rewards):g} to {max(rewards):g}"
     _log.info("%s", printable(f"Read {grid.name}: {'; '.join([facts, *grid.notes])}."))
 
 
@@ -247,7 +249,7 @@ def _results(grid: Grid, value: str) -> list[float | str | None]:
     for line, row, number in zip(grid.lines, grid.rows, numbers, strict=True):
         if (word := row[column].lower()) in ("nan", "-nan"):
             raise InputError(
-                f"{row[column]!r} at {grid.where(line, column)} is no reward. Write a number, "
+                f"{row[column]!r} at {grid.where(line, column)} is no result. Write a number, "
                 "failed or abandoned, or leave the cell empty. Nothing was recorded."
             )
         results.append(word if word in telling.WORDS else None if math.isnan(number) else number)
@@ -257,7 +259,7 @@ def _results(grid: Grid, value: str) -> list[float | str | None]:
 def _trial(journal: Journal, cell: str) -> int:
     if not cell:
         raise InputError(
-            "There is a reward but no id. Measurements that were not asked for go in a file of "
+            "There is a result but no id. Measurements that were not asked for go in a file of "
             "their own, told with `study.add_earlier`."
         )
     whole = [number for number in _numbers(cell) if number == int(number)]
@@ -291,7 +293,7 @@ def _check_names(
         if cell and not _is_retyped(level := trial.arm[factor], cell, _could_become):
             raise InputError(
                 f"Trial {number} has the {factor} {str(level)!r}, not {cell!r}. If that is what "
-                "was run, tell the trial as abandoned and the result as an earlier measurement. "
+                "was run, record the trial as lost and the result as an earlier measurement. "
                 "Otherwise check that the sheet's columns were not sorted apart."
             )
 

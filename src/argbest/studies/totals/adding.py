@@ -47,9 +47,9 @@ def require_totals(problem: Problem) -> None:
     reasons = {
         "its trials are paired on blocks of their own": problem.blocks,
         "its trials are exact": problem.noise.is_exact,
-        "its arms are not listed": not problem.is_listed,
+        "its options are not listed": not problem.is_listed,
         "a limit needs each trial's outcomes": problem.question.outcomes,
-        "it has only one arm, and nothing to compare it with (`above=` gives it a mark)": (
+        "it has only one option, and nothing to compare it with (`above=` gives it a mark)": (
             problem.is_listed and len(problem.arms) < 2 and problem.question.threshold is None
         ),
     }
@@ -169,7 +169,7 @@ def _require_new(
             is_known = total[:2] in told
             fault = "was told before with other figures" if is_known else "comes after later ones"
             raise InputError(
-                f"The total of {journal.problem.arms[total.arm]} in {total.period} {fault}. Tell "
+                f"The total of {journal.problem.arms[total.arm]} in {total.period} {fault}. Record "
                 "each period once it is over, and in order. If this mends a mistake, repeat it "
                 "with `correct=True`."
             )

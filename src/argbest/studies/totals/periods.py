@@ -57,7 +57,7 @@ class Periods:
         if not unnamed or not unnamed.keys() & self._series.keys():
             return {}
         if correct and all(len(own) == 1 for own in unnamed.values()):
-            _log.warning("With no `period=`, a correction replaces its arm's latest total.")
+            _log.warning("With no `period=`, a correction replaces its option's latest total.")
             return {arm: [self._series[arm][-1].period] for arm in unnamed.keys() & self._series}
         again = {}
         for arm, new in unnamed.items():
@@ -115,9 +115,9 @@ class Periods:
             is_alone = given == {arm} and [*self.last.values()].count(latest) == 1
             if last == latest and is_alone and problem.question.threshold is None:
                 raise InputError(
-                    f"{name} has its total for period {self._names[-1]}, and no other arm has. "
-                    "Tell theirs first. To replace that total, add `correct=True`. If this one is "
-                    f"really the next period's, add `period={self._name_at(latest + 1)!r}`."
+                    f"{name} has its total for period {self._names[-1]}, and no other option has. "
+                    "Record theirs first. To replace that total, use `correct=True`. If this one "
+                    f"is really the next period's, add `period={self._name_at(latest + 1)!r}`."
                 )
 
 

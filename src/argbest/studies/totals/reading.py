@@ -65,8 +65,8 @@ def read_totals(source: Any, columns: Mapping[str, Any], **dialect: Any) -> list
         lines.append({"period": turns[line["arm"]], **line, **declared})
     if "period" not in found and len(set(turns.values())) > 1:
         raise InputError(
-            f"The arms of {grid.name} have different numbers of lines, so it does not show which "
-            "belong together. Add a column of periods, or name it with `period=`."
+            f"The options of {grid.name} have different numbers of lines, so it does not show "
+            "which belong together. Add a column of periods, or name it with `period=`."
         )
     _announce(grid, lines, every)
     return lines

@@ -34,7 +34,7 @@ class Total(NamedTuple):
         kind = cls if declared is None else RunningTotal if declared else OwnTotal
         noise, count = problem.noise, given.get("trials", given.get("count"))
         successes, mean, sd = (given.get(key) for key in KEYS[3:])
-        needs = "A total needs its arm, its trials, and its successes or its mean."
+        needs = "A total needs its option, its trials, and its successes or its mean."
         if given.get("arm") is None or count is None:
             raise InputError(needs)
         trials = to_count(count, "The number of trials", least=0, most=MAX_TRIALS)
