@@ -232,9 +232,8 @@ def test_each_outcomes_noise_is_stored_checked_and_amended(tmp_path):
             "Did you mean 'latency'",
         ),
         ({"noise": {"reward": "none"}, "limit": "latency<=1"}, "how noisy latency is"),
-        ({"noise": "none", "limit": "x+y<=1"}, "looks like a formula"),
-        ({"noise": "none", "limit": "2*x<=1"}, "looks like a formula"),
-        ({"noise": "none", "limit": "x-y>=0"}, "looks like a formula"),
+        ({"noise": "none", "limit": "x*y<=1"}, "compares two sums"),
+        ({"noise": "none", "limit": "x+latency<=1"}, "no factor 'latency'"),
         ({"noise": "none", "limit": "base<=1"}, "not numbers"),
     ],
 )

@@ -79,7 +79,12 @@ QUESTION: Group = {
     ),
     "control": Option("arm", "Better than a control", "Ask whether any arm is better than this."),
     "above": Option("number", "Above a threshold", "Ask which arms have a mean above this.", "V"),
-    "limit": Option("texts", "Limits", "Ask only about the arms that meet each limit.", "'COL>=V'"),
+    "limit": Option(
+        "texts",
+        "Limits",
+        "Ask only about the arms that meet each limit. Factors may be summed: 'a+b+c=100'.",
+        "'COL>=V'",
+    ),
 }
 """Arguments of `Problem` that say what is asked."""
 
@@ -149,6 +154,12 @@ SOURCE: Group = {
         "Combinations to avoid",
         "Never try these, as in solvent=water,temp=100:150.",
         "RULE",
+    ),
+    "only_if": Option(
+        "texts",
+        "Conditional factors",
+        "A factor exists only at some levels of another, as in degree:kernel=poly. Repeat it.",
+        "FACTOR:OTHER=LEVELS",
     ),
     "cost": LAYOUT["cost"]._replace(
         help="What a trial costs: a long file's column, a file by arm or by cell, or a number "

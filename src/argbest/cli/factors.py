@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from argbest.core.factors import Factors
 
 _RANGE = re.compile(r"[-+.\deE ]+:[-+.\deE ]+(:[^,]*)?|\d+ *\.\. *\d+ *: *(?i:log)")
-_OWN = ("factor", "describe", "exclude", "cost", "outcomes")
+_OWN = ("factor", "describe", "exclude", "only_if", "cost", "outcomes")
 
 
 def space_of(layout: dict[str, Any]) -> "Factors":
@@ -26,8 +26,7 @@ def space_of(layout: dict[str, Any]) -> "Factors":
     spelled = named(layout["factor"], "--factor", "base=KOAc,CsOAc or temp=60:120")
     factors = {name: _factor(name, text) for name, text in spelled.items()}
     given = extras(layout)
-    describe = descriptors(given.get("describe"))
-    space = Factors(factors, describe=describe, exclude=given.get("exclude", ()))
+    space = Factors(factors, **given | {"describe": descriptors(given.get("describe"))})
     logging.getLogger("argbest").info("%s", printable(f"Read {space.summary()}."))
     return space
 
@@ -66,8 +65,8 @@ def described(levels: list[str], files: list[str]) -> list[Any]:
 
 
 def extras(layout: dict[str, Any]) -> dict[str, Any]:
-    """Return --describe and --exclude as `read_table` takes them."""
-    found: dict[str, Any] = {}
+    """Return --describe, --exclude and --only-if as `read_table` takes them."""
+    found: dict[str, Any] = {"only_if": layout["only_if"]} if "only_if" in layout else {}
     if "describe" in layout:
         found["describe"] = named(layout["describe"], "--describe", "ligand=ligands.csv")
     if "exclude" in layout:

@@ -40,8 +40,8 @@ def load_problem(
 
 def with_outcomes(layout: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
     """Return the layout with the columns that limits are on, for a file to be read with."""
-    from argbest.core.limit import read_limits
+    from argbest.core.limit import column_in
 
-    names = [limit.column for limit in read_limits(options.get("limit"))]
+    names = [column_in(limit) for limit in options.get("limit", ())]
     names = [name for name in dict.fromkeys(names) if name != "cost" or "cost" not in layout]
     return layout | {"outcomes": names} if names else layout

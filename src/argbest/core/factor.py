@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from argbest.core.arms import Floats, distinct_names, frozen
+from argbest.core.arms import Bools, Floats, distinct_names, frozen
 from argbest.errors import InputError, listed, unknown
 from argbest.exact import LARGEST, to_float, to_fraction
 
@@ -19,7 +19,8 @@ MAX_LEVELS = 10_000
 MAX_DESCRIPTORS = 5_000
 _DIGITS = 4  # Of a range: a value is proposed to about one part in 10,000 of it.
 _SAME = 1e-12  # Spreadsheets keep 15 digits.
-_PER_DECADE = 20  # Whole numbers on a logarithmic scale are about 12% apart.
+_EXACT = 13  # Digits of a value that follows from others, which floats still hold exactly.
+_PARTS = 40  # A range is set in about so many round steps, unless finer ones matter.
 _SHOWN = 6
 _FORMS = (
     "Write a range as LO:HI with no unit, as in 60:120; or LO:HI:STEP, LO:HI:log, or LO..HI:log "
@@ -62,6 +63,12 @@ class Factor:
     descriptor_names: tuple[str, ...] = ()
     dropped: frozenset[int] = frozenset()
     """The levels that may no longer be tried."""
+    step: float = 0.0
+    """What a range's settings are apart, from `low` on. With 0, any number may be set."""
+    stated_ends: tuple[float, ...] = ()
+    """A range's ends as they were given, if constraints have narrowed it since."""
+    strays: tuple[int, ...] = ()
+    """Those of the dropped levels that were never offered, but only measured."""
 
     @classmethod
     def of(cls, name: object, given: Any) -> "Factor":
@@ -115,8 +122,31 @@ class Factor:
 
     @property
     def is_range(self) -> bool:
-        """Whether any number between two ends may be tried."""
+        """Whether it has two ends, and perhaps a step, in place of levels."""
         return not self.levels
+
+    @property
+    def is_continuous(self) -> bool:
+        """Whether any number between two ends may be tried."""
+        return self.is_range and not self.step
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether its values are numbers."""
+        return self.is_range or self.numbers is not None
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """The least and the largest number that may be tried."""
+        low, high = (self.low, self.high) if self.is_range else self.values(self._ordered[[0, -1]])
+        return float(low), float(high)
+
+    @property
+    def count(self) -> float:
+        """How many values may be tried."""
+        if not self.is_range:
+            return len(self.open_levels)
+        return round((self.high - self.low) / self.step) + 1 if self.step else math.inf
 
     @functools.cached_property
     def numbers(self) -> Floats | None:
@@ -144,13 +174,19 @@ class Factor:
         if self.is_range:
             low, high = self._stretch(np.array([self.low, self.high]))
             return np.asarray((self._stretch(entries) - low) / (high - low))
-        order = np.arange(len(self.levels)) if self.numbers is None else self.numbers
-        ranks = np.argsort(np.argsort(order)) / max(len(order) - 1, 1)
-        return np.asarray(ranks[np.asarray(entries, dtype=np.int64)])
+        if self.numbers is None:
+            return np.asarray(entries / max(len(self.levels) - 1, 1))
+        own = np.sort(np.delete(self.numbers, self.strays))
+        span, ranks = np.ptp(own) or 1.0, np.linspace(0, 1, len(own))
+        return np.interp(
+            self.values(entries), [own[0] - span, *own, own[-1] + span], [-1, *ranks, 2]
+        )
 
     def along(self, shares: Floats) -> Floats:
-        """Return the numbers at these shares of the way along a range."""
-        low, high = self._stretch(np.array([self.low, self.high]))
+        """Return the entries at these shares of the way from the least value to the largest."""
+        if not self.is_range:
+            return self._ordered[np.minimum(shares * self.count, self.count - 1).astype(np.intp)]
+        low, high = self._stretch(np.array([self.low - self.step / 2, self.high + self.step / 2]))
         stretched = low + shares * (high - low)
         return self.snap(np.exp(stretched) if self.log else stretched)
 
@@ -166,32 +202,80 @@ class Factor:
         """Bring entries within the factor, and round them to what a sheet shows."""
         if not self.is_range:
             return np.clip(np.rint(entries), 0, len(self.levels) - 1) + 0.0
-        inside, width = np.clip(entries, self.low, self.high), self.high - self.low
-        sizes = np.minimum(inside, width) if self.log else np.full(np.shape(inside), width)
-        places = _DIGITS - 1 - np.floor(np.log10(sizes))
-        scale = 10.0 ** np.abs(places)
-        rounded = np.where(
-            places > 0, np.rint(inside * scale) / scale, np.rint(inside / scale) * scale
-        )
-        return np.clip(rounded, self.low, self.high) + 0.0
+        if self.step or self.low == self.high:
+            return self.nearest(entries)
+        inside = np.clip(entries, self.low, self.high)
+        places = _places(np.minimum(inside, self._width) if self.log else self._width, _DIGITS)
+        return np.clip(_rounded(inside, places), self.low, self.high)
+
+    def rounded(self, entries: Floats) -> Floats:
+        """Move a range's entries to round numbers that a person can set, or to its ends."""
+        inside = np.clip(entries, self.low, self.high)
+        step = self.round_step(inside)
+        moved = np.where(np.isin(inside, self.ends), inside, np.rint(inside / step) * step)
+        return self.snap(np.where(step > 4 * self.step, moved, inside))
+
+    def round_step(self, values: Floats) -> Floats:
+        """Return how far a range's round numbers are apart: 1, 2 or 5 times a power of ten."""
+        wanted = values * math.log(self.high / self.low) if self.log else 0 * values + self._width
+        power = 10 ** np.floor(np.log10(wanted := np.where(wanted, wanted, 1.0) / _PARTS))
+        step = power * np.array([1, 2, 5, 10])[np.digitize(wanted / power, [1.5, 3.5, 7.5])]
+        return np.minimum(step, 10 ** np.floor(np.log10(values))) if self.log else step
+
+    def nearest(self, values: Floats) -> Floats:
+        """Return the entries that may be tried nearest to these numbers, with all their digits."""
+        if not self.is_range:
+            own = self.values(self._ordered)
+            return self._ordered[np.searchsorted((own[1:] + own[:-1]) / 2, values)]
+        if self.step:
+            values = self.low + np.rint((values - self.low) / self.step) * self.step
+        inside = np.clip(values, self.low, self.high)
+        places = _places(inside if self.log else max(-self.low, self.high), _EXACT)
+        return np.clip(_rounded(inside, np.maximum(places, 0)), self.low, self.high)
+
+    def choices(self, values: Floats, *, coarse: bool) -> list[Floats]:
+        """Return numbers to set in place of these, the most convenient first."""
+        if not self.is_range:
+            own, near = self.values(self._ordered), self.values(self.nearest(values))
+            beyond = np.searchsorted(own, near) + np.where(values > near, 1, -1)
+            return [near, own[np.clip(beyond, 0, len(own) - 1)]]
+        found = []
+        ways = [(self.rounded, self.round_step(values))] * coarse + [(self.snap, self.step)]
+        for settle, step in ways:
+            found += [near := settle(values), settle(near + np.sign(values - near) * step)]
+        return found if self.step else [*found[:-1], self.nearest(values)]
+
+    def offers(self, entries: Floats) -> Bools:
+        """Mark the entries that may be tried."""
+        if not self.is_range:
+            return np.isin(entries, self.open_levels)
+        within = (self.low <= entries) & (entries <= self.high)
+        return within & (self.nearest(entries) == entries) if self.step else within
+
+    def values(self, entries: Floats) -> Floats:
+        """Return the numbers that entries stand for. A text level's is its index."""
+        return entries if self.numbers is None else self.numbers[self.snap(entries).astype(np.intp)]
 
     def value(self, entry: float) -> Any:
         """Return the level or number that an entry stands for."""
-        return float(entry) if self.is_range else self.levels[int(entry)]
+        if not self.is_range:
+            return self.levels[int(entry)]
+        is_whole = self.step and all(float(x).is_integer() for x in (entry, self.low, self.step))
+        return int(entry) if is_whole else float(entry)
 
     def label(self, entry: float) -> str:
         """Write an entry as the user would."""
         return _spell(float(entry)) if self.is_range else self.labels[int(entry)]
 
     def entry(self, given: Any) -> float:
-        """Return the entry for a level or a number, which may be written as text."""
+        """Return the entry for a level or a number, which may be written as text.
+
+        A range takes a number off its steps or somewhat outside it, since one may be measured.
+        """
         if self.is_range:
-            number = to_float(given, f"The value of {self.name}")
-            if not self.low <= number <= self.high:
-                raise InputError(
-                    f"{self.name} runs from {self.low:g} to {self.high:g}, and {given} is outside."
-                )
-            return number + 0.0
+            number = self._plausible(given)
+            near = float(self.nearest(np.array(number)))
+            return near if self.step and math.isclose(near, number, rel_tol=_SAME) else number
         if (index := self.find(given)) is None:
             error = unknown(f"{self.name} level", given, self.labels)
             raise InputError(
@@ -215,6 +299,71 @@ class Factor:
         else:
             return None
         return same[0] if len(same) == 1 else None
+
+    def within(self, least: float, most: float) -> "Factor | None":
+        """Return it with only the values between these, rounded outward, or None if it has none."""
+        room = _SAME * max(abs(least), abs(most)) + 1e-9 * (most - least)
+        if not self.is_range:
+            own = self.values(np.arange(len(self.levels), dtype=np.float64))
+            out = np.flatnonzero((own < least - room) | (own > most + room)).tolist()
+            left = dataclasses.replace(self, dropped=self.dropped.union(out))
+            return left if left.count else None
+        ends, inward = np.clip([least, most], self.low, self.high), np.array([1, -1])
+        if self.step:
+            steps = inward * np.ceil(inward * (ends - self.low) / self.step - 1e-6)
+            ends = self.low + steps * self.step
+        elif most - least > room:
+            unit = 0.1 ** _places(
+                np.minimum(ends, most - least) if self.log else most - least, _DIGITS
+            )
+            ends = inward * np.floor(inward * ends / unit + 1e-6) * unit
+        if ends[0] > ends[1] + room:
+            return None
+        low, high = self.nearest(ends if most - least > room else ends[[0, 0]]).tolist()
+        return dataclasses.replace(self, low=low, high=high, stated_ends=self.as_stated().ends)
+
+    def only(self, entry: float) -> "Factor":
+        """Return it with this one entry left to try."""
+        if self.is_range:
+            return dataclasses.replace(self, low=entry, high=entry)
+        return dataclasses.replace(self, dropped=frozenset(range(len(self.levels))) - {int(entry)})
+
+    def as_stated(self) -> "Factor":
+        """Undo `within`."""
+        low, high = self.stated_ends or (self.low, self.high)
+        return dataclasses.replace(self, low=low, high=high, stated_ends=())
+
+    def as_list(self) -> "Factor":
+        """Return a range in steps with each step as a level, unless they are too many."""
+        if not self.is_range or self.count > MAX_LEVELS:
+            return self
+        entries = self.nearest(self.low + self.step * np.arange(self.count))
+        return Factor.of(self.name, [*map(self.value, entries)])
+
+    def with_ends(self, text: str) -> "Factor":
+        """Return the range in this text, by default with this one's step and scale."""
+        if not self.is_numeric:
+            raise InputError(f"The levels of {self.name} are no numbers. Use `add_level=`.")
+        if (new := _read_range(self.name, text)).step or (new.log and self.is_range):
+            return new
+        if self.log:
+            return _read_range(self.name, text.replace(":", ".." if self.step else ":") + ":log")
+        if self.is_continuous:
+            return new
+        gaps = np.diff(self.values(self._ordered)) if self.levels else np.array([self.step])
+        if len(gaps) and np.allclose(gaps, gaps[0], rtol=1e-9, atol=0):
+            steps = (self.ends[0] - new.low) / gaps[0]
+            if math.isclose(steps, round(steps), abs_tol=1e-6):
+                return _read_range(self.name, f"{text}:{gaps[0]:.9g}")
+        raise InputError(f"{text} does not go on in the steps of {self}. Write LO:HI:STEP.")
+
+    def with_stray(self, given: Any) -> "Factor":
+        """Take a measured number that is no level as one, which may not be tried."""
+        is_plain = self.numbers is not None and self.described is None
+        if not is_plain or self.find(given) is not None or _read_number(str(given)) is None:
+            return self
+        grown, place = self.with_level(self._plausible(given)), len(self.levels)
+        return dataclasses.replace(grown.without_level(given), strays=(*self.strays, place))
 
     def with_descriptors(self, given: Any) -> "Factor":
         """Take {level: numbers}, {level: {name: number}}, or a data frame indexed by level."""
@@ -243,9 +392,12 @@ class Factor:
     def with_level(self, level: Any, descriptors: Any = None) -> "Factor":
         """Append a level, or bring back one that was dropped."""
         if self.is_range:
-            raise InputError(f"{self.name} is a range, so it has no levels to add to.")
+            raise InputError(
+                f"{self.name} is a range, so it has no levels. Widen it with `range=`."
+            )
         if (index := self.find(level)) is not None:
-            return dataclasses.replace(self, dropped=self.dropped - {index})
+            strays = tuple(place for place in self.strays if place != index)
+            return dataclasses.replace(self, dropped=self.dropped - {index}, strays=strays)
         if not (label := _spell(level).strip()):
             raise InputError(f"A new level of {self.name} needs a name.")
         if self.numbers is not None:
@@ -280,7 +432,8 @@ class Factor:
 
     def __str__(self) -> str:
         if self.is_range:
-            return f"{self.name} ({self.low:g} to {self.high:g}{', logarithmic' * self.log})"
+            scale = f" in steps of {self.step:g}" * bool(self.step) + ", logarithmic" * self.log
+            return f"{self.name} ({self.low:g} to {self.high:g}{scale})"
         count = len(self.open_levels)
         kind = ("text level" if self.numbers is None else "number") + "s" * (count != 1)
         described = "" if self.descriptors is None else ", described"
@@ -295,6 +448,28 @@ class Factor:
     @functools.cached_property
     def _read_levels(self) -> list[float | None]:
         return [float(x) if _is_number(x) else _read_number(str(x)) for x in self.levels]
+
+    @functools.cached_property
+    def _ordered(self) -> Floats:
+        entries = np.array(self.open_levels, dtype=np.float64)
+        return entries[np.argsort(self.values(entries))]
+
+    @property
+    def _width(self) -> float:
+        return self.high - self.low
+
+    def _plausible(self, given: Any) -> float:
+        """Refuse a number that is outside by over half the factor's span, as a typo would be."""
+        number, whole = to_float(given, f"The value of {self.name}") + 0.0, self.as_stated()
+        own = np.array(whole.ends) if self.numbers is None else np.delete(self.numbers, self.strays)
+        low, high = self._stretch(np.array([own.min(), own.max()]))
+        place = math.inf if self.log and number <= 0 else self._stretch(np.array(number))
+        if abs(place - (low + high) / 2) > (high - low or abs(low) / 10):
+            raise InputError(
+                f"{self.name}={given} is far outside {whole}. If it is no typo, first widen the "
+                "factor with `study.amend(range=...)`."
+            )
+        return number
 
     def _distinct(self) -> "Factor":
         if len(self._places) < len(self.labels):
@@ -344,11 +519,7 @@ def twins(values: Sequence[Any]) -> list[int]:
 
 def _read_range(name: str, text: str) -> Factor:
     if whole := _WHOLE_LOG.fullmatch(text.strip()):
-        ends = _read_range(name, f"{whole[1]}:{whole[2]}:log")
-        count = math.ceil(_PER_DECADE * math.log10(ends.high / ends.low)) + 1
-        return Factor.of(
-            name, sorted({*map(round, np.geomspace(ends.low, ends.high, count).tolist())})
-        )
+        return dataclasses.replace(_read_range(name, f"{whole[1]}:{whole[2]}:log"), step=1.0)
     parts = [part.strip() for part in text.split(":")]
     log = parts[-1].lower() == "log"
     is_stepped = len(parts) == 3 and _read_number(parts[2]) is not None
@@ -367,16 +538,23 @@ def _read_range(name: str, text: str) -> Factor:
 
 
 def _stepped(name: str, parts: list[str]) -> Factor:
-    """Return the levels from LO up to HI, a STEP apart. They are added as decimals, not floats."""
+    """Return the range from LO to the last step within HI. Steps add up as decimals, not floats."""
     low, high, step = (to_fraction(part, f"Each number of {name}") for part in parts)
-    if not (step > 0 and 1 <= (high - low) // step < MAX_LEVELS):
-        raise InputError(
-            f"In LO:HI:STEP, the step must give from 2 to {MAX_LEVELS:,} levels, and that of "
-            f"{name}={':'.join(parts)} does not.",
-            "factor",
-        )
-    levels = (float(low + place * step) for place in range((high - low) // step + 1))
-    return Factor.of(name, as_levels(levels))
+    if not max(-low, high) / 10 ** (_EXACT - _DIGITS) < step <= high - low:
+        fault = "is larger than its range" if step > high - low else "is too small"
+        raise InputError(f"The step of {name}={':'.join(parts)} {fault}. {_FORMS}", "factor")
+    return Factor(name, low=float(low), high=float(high - (high - low) % step), step=float(step))
+
+
+def _places(size: Any, digits: int) -> Floats:
+    """Return the decimal places that show so many digits of a number of this size."""
+    return digits - 1 - np.floor(np.log10(np.where(size, size, 1.0)))
+
+
+def _rounded(values: Floats, places: Floats) -> Floats:
+    scale = 10.0 ** np.abs(places)
+    fine, coarse = np.rint(values * scale) / scale, np.rint(values / scale) * scale
+    return np.where(places > 0, fine, coarse) + 0.0
 
 
 def refuse_mistyped_range(name: str, levels: Sequence[Any], mend: str) -> None:

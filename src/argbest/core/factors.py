@@ -1,18 +1,25 @@
 """A space whose arms are combinations of factors."""
 
+import contextlib
 import copy
+import dataclasses
 import functools
+import itertools
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from argbest.core.arms import MAX_ARMS, Arms, Bools, Floats, distinct_names, frozen
 from argbest.core.combination import JOINER, Combination
-from argbest.core.exclusions import Condition, Rule, column_of, read_rules, ruled_out
-from argbest.core.factor import Factor
+from argbest.core.constraint import Constraint
+from argbest.core.domain import Domain, distinct
+from argbest.core.exclusions import Condition, Rule, column_of, read_conditionals, read_rules
+from argbest.core.factor import MAX_LEVELS, Factor
+from argbest.core.limit import limit_texts
 from argbest.core.table import Table
 from argbest.errors import InputError, about, listed, unknown
 from argbest.exact import to_float
@@ -21,9 +28,10 @@ MAX_FACTORS = 50
 MAX_LISTED = 20_000
 """A space of levels with more combinations than this is searched without a list."""
 MAX_CAMPAIGNS = 5
-_SIFTED = 500_000  # So many combinations are still checked one by one against the rules.
-_PROBES = 50_000  # Draws that estimate how much of a larger space the rules leave.
-_FEWEST_HITS = 25
+_COARSE = 21  # The most values that a range in steps has, if it is modelled as levels.
+_SHORT, _TINY = 2000, 50  # Arms: a list of coarse steps is kept up to the first, and any to this.
+_NEAR = 0.05  # Of each factor: a result so near an allowed setting can vouch for it.
+_MISWEIGHED = 0.1  # The share of its total by which a measured mixture may miss it.
 
 
 class Campaign(NamedTuple):
@@ -48,6 +56,10 @@ class Factors(Arms):
             frame indexed by level.
         exclude: Combinations that are ruled out. Each is a mapping from factors to a level, a list
             of levels or a stretch "LO:HI", and rules out the arms that match all of it.
+        only_if: Factors that exist only at some levels of others, such as "degree:kernel=poly", a
+            list of those, or {"degree": {"kernel": "poly"}}. Other arms lack the factor.
+        limit: One or more linear constraints on numeric factors, such as "a+2*b<=1" or
+            "a+b+c=100". `Problem` takes them too.
         past: One to five past campaigns by name, each a list of (arm, reward) pairs.
 
     Examples:
@@ -57,11 +69,10 @@ class Factors(Arms):
         (5, {'solvent': 'water', 'temp': 60}, 'water / 60')
     """
 
-    factors: tuple[Factor, ...]
+    domain: Domain
     points: Floats
     """A row for each arm, with a level's index or a range's number for each factor. If the space
     is not listed, its arms are only those that were given a number so far."""
-    rules: tuple[Rule, ...] = ()
     past: tuple[Campaign, ...] = ()
     truths: Table | None = None
     """The arms' true means, which only a simulation's world may see."""
@@ -69,6 +80,11 @@ class Factors(Arms):
     """False if the allowed combinations were given one by one."""
     titles: tuple[str, ...] | None = None
     """The arms' own names, if their levels do not name them."""
+    stand_ins: Mapping[int, int] = MappingProxyType({})
+    """For an arm that was measured just outside the space, the allowed arm beside it."""
+    frontiers: tuple[Condition, ...] = ()
+    """The far half of each stretch by which a range was widened."""
+    _stated: tuple[Any, ...] = ()  # What it was built from, until it changes.
 
     def __init__(
         self,
@@ -76,6 +92,8 @@ class Factors(Arms):
         *,
         describe: Mapping[Any, Any] | None = None,
         exclude: Iterable[Mapping[Any, Any]] = (),
+        only_if: str | Iterable[str] | Mapping[Any, Any] = (),
+        limit: str | Iterable[str] | None = None,
         past: Mapping[Any, Any] | None = None,
     ) -> None:
         if not isinstance(factors, Mapping):
@@ -86,59 +104,60 @@ class Factors(Arms):
         with about("factor"):
             check_factors(len(factors))
             defined = [Factor.stated(*item) for item in factors.items()]
-        self._define(defined, describe, exclude)
-        self._list(self._product())
-        self.past = self.campaigns(past or {})
+        rules = [exclude] if isinstance(exclude, Mapping | str) else list(exclude)
+        self._stated = defined, describe, rules, only_if, past or {}
+        self._build([Constraint.read(text, defined) for text in limit_texts(limit)])
 
     @classmethod
     def assemble(
         cls,
-        factors: Sequence[Factor],
+        domain: Domain | Sequence[Factor],
         points: Floats | None,
         *,
         titles: Sequence[str] | None = None,
-        describe: Mapping[Any, Any] | None = None,
-        rules: Sequence[Rule] = (),
     ) -> Self:
         """Return the space of just these distinct points, or with None, one that has no list."""
         space = cls.__new__(cls)
-        space._define(factors, describe, ())
-        space.rules, space.is_product = tuple(rules), points is None
+        space.domain = domain if isinstance(domain, Domain) else define(domain)
+        space.is_product = points is None
         space._list(points, titles)
         return space
 
+    @property
+    def factors(self) -> tuple[Factor, ...]:
+        """Its factors, in the order of a point's entries."""
+        return self.domain.factors
+
     @functools.cached_property
     def open(self) -> Bools:
-        """Marks the arms that may still be tried: all, until a level is dropped."""
-        return frozen(~ruled_out(self.rules, self.factors, self.points))
+        """Marks the arms that may be tried: all, until some are dropped or measured outside."""
+        return frozen(self.domain.contains(self.points))
 
     @functools.cached_property
     def size(self) -> float:
-        """How many arms may be tried: infinite with a range, and estimated if unlisted."""
+        """How many arms may be tried: infinite with a range, and at most about so many unlisted."""
         if self.is_listed:
             return float(np.count_nonzero(self.open))
-        counts = [math.inf if f.is_range else len(f.open_levels) for f in self.factors]
-        return math.prod(map(float, counts)) * self._share_allowed
+        counts = [math.inf if f.is_range else f.count for f in self.factors]
+        return math.prod(map(float, counts)) * self.domain.share
 
-    def sample(self, rng: np.random.Generator, count: int) -> Floats:
-        """Draw allowed points independently and uniformly, on a log range in its logarithm."""
+    def sample(self, rng: np.random.Generator, count: int, *, exact: bool = False) -> Floats:
+        """Draw allowed points independently, as `Domain.sample` does."""
         if self.is_listed:
             return np.array(self.points[rng.choice(np.flatnonzero(self.open), count)])
-        found = np.zeros((0, len(self.factors)))
-        while len(found) < count:
-            wanted = math.ceil((count - len(found)) / self._share_allowed)
-            drawn = self._draw(rng, min(wanted, _PROBES))
-            found = np.vstack([found, drawn[~ruled_out(self.rules, self.factors, drawn)]])
-        return found[:count]
+        return self.domain.sample(rng, count, exact=exact)
+
+    def project(self, points: Floats, held: Sequence[int] = (), *, coarse: bool = False) -> Floats:
+        """Move points to nearby settings that meet the constraints. `allows` tells which do.
+
+        The columns in `held` stay as they are. With `coarse`, ranges take round numbers.
+        """
+        return self.domain.project(points, held, coarse=coarse)
 
     def allows(self, points: Floats) -> Bools:
         """Mark the points that may be tried."""
         points = np.atleast_2d(np.asarray(points, dtype=np.float64))
-        allowed = np.ones(len(points), dtype=np.bool_)
-        for factor, entries in zip(self.factors, points.T, strict=True):
-            within = (factor.low <= entries) & (entries <= factor.high)
-            allowed &= within if factor.is_range else factor.snap(entries) == entries
-        allowed[allowed] = ~ruled_out(self.rules, self.factors, points[allowed])
+        allowed = self.domain.contains(points)
         if self.is_listed:
             allowed[allowed] = [self.number_of(point) is not None for point in points[allowed]]
         return allowed
@@ -151,45 +170,73 @@ class Factors(Arms):
         """Return the arm at a point."""
         if (number := self.number_of(point)) is not None:
             return self.arms[number]
-        return Combination(self._by_name, np.asarray(point).tolist())
+        return self._combinations(np.array([point]))[0]
 
     def point_of(self, arm: Any, *, closed_too: bool = False) -> Floats:
         """Return the point of an allowed arm, given as a mapping, a name or "a=1, b=2".
 
         With `closed_too` it may be ruled out, as long as its levels are known.
         """
-        if (not isinstance(arm, Mapping) or isinstance(arm, Combination)) and str(
-            arm
-        ) in self._named:
+        is_name = not isinstance(arm, Mapping) or isinstance(arm, Combination)
+        if is_name and str(arm) in self._named:
             point = np.array(self.points[self._named[str(arm)]])
         else:
-            levels = arm if isinstance(arm, Mapping) else self._levels_in(str(arm))
-            if lacking := [factor.name for factor in self.factors if factor.name not in levels]:
-                raise InputError(f"An option needs every factor, and this lacks {listed(lacking)}.")
-            point = np.array([factor.entry(levels[factor.name]) for factor in self.factors])
+            point = self._point(self._levels_of(arm))
         if not closed_too and not self.allows(point)[0]:
             raise InputError(
                 f"The option {self.arm_at(point)} cannot be tried: {self._fault(point)}."
             )
         return point
 
-    def campaigns(self, past: Mapping[Any, Any]) -> tuple[Campaign, ...]:
-        """Read past campaigns by name, each as (arm, reward) pairs or a mapping of them."""
-        found = []
-        for name, given in past.items():
-            try:
-                pairs = [
-                    (a, b) for a, b in (given.items() if isinstance(given, Mapping) else given)
-                ]
-            except (TypeError, ValueError):
-                pairs = []
-            if not pairs:
-                raise InputError(f"Give the campaign {name!r} as (arm, reward) pairs.", "scenario")
-            points = np.array([self.point_of(arm, closed_too=True) for arm, _ in pairs])
-            values = np.array([to_float(value, "A past result") for _, value in pairs])
-            found.append(Campaign(name, frozen(points), frozen(values)))
-        check_campaigns(len(found))
-        return tuple(found)
+    def measuring(self, arm: Any) -> tuple[Self, Floats]:
+        """Return a space that can describe a measured setting, however off it is, and its point."""
+        levels, twin = self._levels_of(arm), self
+        for column, factor in enumerate(self.factors):
+            if (grown := factor.with_stray(levels.get(factor.name, ""))) is not factor:
+                twin = twin._with_factor(column, grown)
+        point = twin._point(levels)
+        values = twin.domain.values(point[None])
+        for each in self.domain.constraints:
+            is_mixture = each.low == each.high != 0 and values[0, each.columns].any()
+            if is_mixture and not each.holds(values, _MISWEIGHED)[0]:
+                raise InputError(
+                    f"The setting {twin.arm_at(point)} is far from meeting {each}. Check it for "
+                    "a typo."
+                )
+        return twin, point
+
+    def beside(self, point: Floats, meant: Floats | None = None) -> Floats | None:
+        """Return the allowed setting that a measured one barely missed, if there is one."""
+        near = self.project(point)[0] if meant is None else meant
+        for factor, own in zip(self.factors, np.transpose([point, near]), strict=True):
+            if np.ptp(factor.unit(own)) > _NEAR * factor.is_numeric:
+                return None
+        return near if self.allows(near)[0] else None
+
+    def fixing(self, values: Mapping[Any, Any]) -> Self:
+        """Return the space in which only points with these factors at these values are allowed."""
+        fixed = dict(self.domain.fixed)
+        for name, value in values.items():
+            factor = self.factors[column := column_of(self.factors, name)]
+            fixed[column] = factor.entry(value)
+            if not factor.offers(np.array([fixed[column]]))[0]:
+                raise InputError(f"{name}={value} cannot be tried: it is outside {factor}.")
+        return self._with(fixed=tuple(fixed.items()))._require_arms()
+
+    def limited(self, constraints: Sequence[Constraint], *, wants_list: bool = False) -> Self:
+        """Return the space within these too. In a list, the arms that break them only close.
+
+        Steps become levels if few enough arms are left, or if a list is wanted and can be had.
+        """
+        every = tuple(dict.fromkeys([*self.domain.constraints, *constraints]))
+        if self._stated and not self.is_listed and (constraints or wants_list):
+            twin = self._fresh().having(_stated=self._stated)
+            twin._build(every, wants_list=wants_list)
+            return twin
+        if every == self.domain.constraints:
+            return self
+        domain = dataclasses.replace(self.domain, constraints=every).narrowed()
+        return self._with(factors=domain.factors, constraints=every)
 
     def having(self, **changes: Any) -> Self:
         """Return a copy with other `truths` or `past`."""
@@ -201,7 +248,8 @@ class Factors(Arms):
         """Return a copy in which these new points are the next arms."""
         twin, new = self._fresh(), np.reshape(points, (-1, len(self.factors)))
         twin.points = frozen(np.vstack([self.points, new]))
-        twin.arms = (*self.arms, *(Combination(twin._by_name, row) for row in new.tolist()))
+        twin.arms = (*self.arms, *self._combinations(new))
+        twin._numbers = self._numbers | {key_of(p): at for at, p in enumerate(new, len(self.arms))}
         twin.features, twin.truths = twin._features(), None
         if self.titles is not None:
             twin.titles = tuple(map(str, distinct_names(twin.arms, "arm")))
@@ -209,40 +257,57 @@ class Factors(Arms):
 
     def without(self, point: Floats) -> Self:
         """Return the space with this one combination ruled out."""
-        return self._fresh().having(rules=(*self.rules, self._rule_against(point)))
+        return self._with(rules=(*self.domain.rules, self._rule_against(point)))
 
     def allowing(self, point: Floats) -> Self:
         """Undo `without`."""
         own = self._rule_against(point)
-        return self._fresh().having(rules=tuple(rule for rule in self.rules if rule != own))
+        return self._with(rules=tuple(rule for rule in self.domain.rules if rule != own))
 
     def _rule_against(self, point: Floats) -> Rule:
-        return tuple(
-            Condition(at, low=entry, high=entry)
-            if factor.is_range
-            else Condition(at, (int(entry),))
-            for at, (factor, entry) in enumerate(zip(self.factors, point.tolist(), strict=True))
-        )
+        present = np.flatnonzero(~self.domain.absent(point[None])[0]).tolist()
+        return tuple(Condition(at, (float(point[at]),)) for at in present)
 
     def with_level(self, name: Any, level: Any, descriptors: Any = None) -> Self:
         """Return a copy with one more level. In a list, it meets all that the others have met."""
         column = column_of(self.factors, name)
         before = self.factors[column]
         twin = self._with_factor(column, after := before.with_level(level, descriptors))
-        if not self.is_listed or len(after.levels) == len(before.levels):
+        if not self.is_listed or before.find(level) not in (None, *before.strays):
             return twin
-        if self.is_product:
-            axes = [np.arange(len(factor.levels)) for factor in self.factors]
-            new = _grid([*axes[:column], np.zeros(1), *axes[column + 1 :]])
-        else:
-            new = np.array(self.points)
-        new[:, column] = len(before.levels)
-        new = new[np.sort(np.unique(new, axis=0, return_index=True)[1])]
-        undropped = [Factor(f.name, f.levels, f.labels) for f in twin.factors]
-        new = new[~ruled_out(self.rules, undropped, new)]
-        if len(self.arms) + len(new) > MAX_ARMS:
+        factors = [dataclasses.replace(f, dropped=frozenset(f.strays)) for f in twin.factors]
+        factors[column] = after.only(entry := after.entry(level))
+        met = dataclasses.replace(self.domain, factors=tuple(factors))
+        new = met.listing() if self.is_product else np.array(self.points)
+        if new is None or len(self.arms) + len(new) * self.is_product > MAX_ARMS:
             raise InputError(f"That level would bring the space past {MAX_ARMS:,} options.")
-        return twin.with_points(new)
+        new[:, column] = entry
+        new = distinct(met.canonical(new))
+        return twin.with_points(
+            new[met.contains(new) & [key_of(p) not in self._numbers for p in new]]
+        )
+
+    def with_range(self, name: Any, text: str) -> Self:
+        """Return a copy in which a numeric factor has this range. Every arm keeps its number."""
+        column = column_of(self.factors, name)
+        before, twin = self.factors[column], self
+        after = before.with_ends(text)
+        if before.is_range:
+            twin = self._with(factors=self._with_factor(column, after).domain.narrowed().factors)
+            after = twin.factors[column]
+        elif after.count * len(self.arms) > MAX_LISTED * before.count or after.count > MAX_LEVELS:
+            raise InputError(f"{after} would bring the list past {MAX_LISTED:,} options.")
+        else:
+            for level in (wanted := after.as_list()).levels:
+                twin = twin.with_level(name, level)
+            for level in (before.levels[at] for at in before.open_levels):
+                twin = twin if wanted.find(level) is not None else twin.without_level(name, level)
+        low, high = after.along((after.unit(np.array(before.ends)) + np.arange(2)) / 2).tolist()
+        added = [Condition(column, high=low)] * (
+            low < before.ends[0] and after.low < before.ends[0]
+        )
+        added += [Condition(column, low=high)] * (high > before.ends[1] < after.high)
+        return twin.having(frontiers=(*self.frontiers, *added))._require_arms()
 
     def without_level(self, name: Any, level: Any) -> Self:
         """Return a copy in which this level may not be tried. Its arms keep their numbers."""
@@ -254,48 +319,56 @@ class Factors(Arms):
 
     def summary(self) -> str:
         """Say how large it is, and what its factors are."""
-        size = f"{self.size:,.0f}" if self.is_listed else f"about {self.size:.3g}"
-        size = "endless" if math.isinf(self.size) else size
+        count = math.prod(float(factor.count) for factor in self.factors)
+        if self.is_listed or math.isinf(count):
+            size = f"{self.size:,.0f}" if self.is_listed else "endless"
+        else:
+            is_less = self.domain.constraints or self.domain.conditionals
+            size = f"{'fewer than' if is_less else 'about'} {count * self.domain.share:,.3g}"
         return f"{size} combinations of {listed(self.factors, MAX_FACTORS)}"
 
     def __repr__(self) -> str:
         return f"Factors({self.summary()})"
 
-    def _define(self, factors: Sequence[Factor], describe: Any, exclude: Any) -> None:
-        check_factors(len(factors))
-        distinct_names([factor.name for factor in factors], "factor")
-        defined = list(factors)
-        with about("describe"):
-            for name, lines in (describe or {}).items():
-                column = column_of(defined, name)
-                defined[column] = defined[column].with_descriptors(lines)
-        self.factors = tuple(defined)
-        with about("exclude"):
-            self.rules = read_rules(exclude, self.factors)
+    def _build(self, constraints: Sequence[Constraint], *, wants_list: bool = False) -> None:
+        """Model steps as levels where they make a short list, and otherwise as ranges."""
+        factors, describe, exclude, only_if, past = self._stated
+        stepped = max(factor.count if factor.is_range else 0 for factor in factors)
+        most = MAX_LISTED if wants_list or not stepped else _SHORT if stepped <= _COARSE else _TINY
+        points = None
+        if all(factor.count <= MAX_LEVELS for factor in factors):
+            levels = [factor.as_list() for factor in factors]
+            self.domain = define(levels, describe, exclude, only_if, constraints)
+            points = self.domain.listing()
+        if points is None or len(points) > most:
+            self.domain, points = define(factors, describe, exclude, only_if, constraints), None
+        self._list(points)
+        self.past = tuple(self._campaign(*item) for item in past.items())
+        check_campaigns(len(self.past))
 
-    def _product(self) -> Floats | None:
-        count = math.prod(len(factor.levels) for factor in self.factors)
-        if not 0 < count <= (_SIFTED if self.rules else MAX_LISTED):
-            return None
-        points = _grid([np.arange(len(factor.levels)) for factor in self.factors])
-        points = points[~ruled_out(self.rules, self.factors, points)]
-        return points if len(points) <= MAX_LISTED else None
+    def _campaign(self, name: Any, given: Any) -> Campaign:
+        try:
+            pairs = [(a, b) for a, b in (given.items() if isinstance(given, Mapping) else given)]
+        except (TypeError, ValueError):
+            pairs = []
+        if not pairs:
+            raise InputError(f"Give the campaign {name!r} as (arm, reward) pairs.", "scenario")
+        points = []
+        for arm, _ in pairs:
+            space, point = self.measuring(arm)
+            self.domain = space.domain
+            points.append(point)
+        values = np.array([to_float(value, "A past result") for _, value in pairs])
+        return Campaign(name, frozen(np.array(points)), frozen(values))
 
     def _list(self, points: Floats | None, titles: Sequence[str] | None = None) -> None:
         self.is_listed, self.titles = points is not None, None if titles is None else tuple(titles)
         self.points = frozen(np.zeros((0, len(self.factors))) if points is None else points + 0.0)
         if len(self.points) > MAX_ARMS:
-            raise InputError(
-                f"There are {len(self.points):,} options, and the limit is {MAX_ARMS:,}."
-            )
-        names: Sequence[str | None] = titles or [None] * len(self.points)
-        lines = zip(self.points.tolist(), names, strict=True)
-        self.arms = distinct_names((Combination(self._by_name, *line) for line in lines), "arm")
+            raise InputError(f"There are {len(self.points):,} arms, and the limit is {MAX_ARMS:,}.")
+        self.arms = distinct_names(self._combinations(self.points, titles), "arm")
         self.features = self._features()
-        if not self.size:
-            raise InputError(
-                "Every combination is ruled out, so there is nothing to try.", "exclude"
-            )
+        self._require_arms()
         if titles is not None and len(self._numbers) < len(self.arms):
             first = next(at for at, point in enumerate(self.points) if self.number_of(point) != at)
             raise InputError(
@@ -303,32 +376,63 @@ class Factors(Arms):
                 "the same factors. Add a column that tells them apart to `factors=`."
             )
 
+    def _require_arms(self) -> Self:
+        if self.size:
+            return self
+        if self.domain.constraints or self.domain.fixed:
+            raise self.domain.nothing_left(self.domain.constraints)
+        raise InputError("Every combination is ruled out, so there is nothing to try.", "exclude")
+
+    def _combinations(
+        self, points: Floats, titles: Sequence[str] | None = None
+    ) -> list[Combination]:
+        by_name = {factor.name: factor for factor in self.factors}
+        entries = np.where(self.domain.absent(points), math.nan, points).tolist()
+        names: Sequence[str | None] = titles or [None] * len(points)
+        return [Combination(by_name, *line) for line in zip(entries, names, strict=True)]
+
     def _features(self) -> Floats | None:
         """Factors that are all numbers serve the shaped assumptions too."""
-        columns = [
-            factor.numbers[entries.astype(np.int64)]
-            for factor, entries in zip(self.factors, self.points.T, strict=True)
-            if factor.numbers is not None
-        ]
-        return frozen(np.column_stack(columns)) if len(columns) == len(self.factors) else None
+        is_numeric = all(factor.numbers is not None for factor in self.factors)
+        return frozen(self.domain.values(self.points)) if is_numeric else None
 
     def _fresh(self) -> Self:
         """Return a copy that has forgotten what was worked out."""
-        twin = copy.copy(self)
+        twin = self.having(_stated=())
         for name, member in vars(Factors).items():
             if isinstance(member, functools.cached_property):
                 vars(twin).pop(name, None)
         return twin
 
+    def _with(self, **changes: Any) -> Self:
+        domain = dataclasses.replace(self.domain, **changes)
+        return self._fresh().having(domain=domain, _numbers=self._numbers)
+
     def _with_factor(self, column: int, factor: Factor) -> Self:
-        twin = self._fresh()
-        twin.factors = (*self.factors[:column], factor, *self.factors[column + 1 :])
-        return twin
+        return self._with(factors=(*self.factors[:column], factor, *self.factors[column + 1 :]))
 
-    def _draw(self, rng: np.random.Generator, count: int) -> Floats:
-        return np.column_stack([factor.draw(rng, count) for factor in self.factors])
+    def _point(self, levels: Mapping[str, Any]) -> Floats:
+        """A factor that does not exist at the point needs no level, and any is passed over."""
+        point, optional = np.zeros((1, len(self.factors))), self.domain.conditionals
+        order = [each.column for each in optional]
+        lacking = []
+        for column in [at for at in range(len(self.factors)) if at not in order] + order:
+            factor = self.factors[column]
+            if column in order and self.domain.absent(point)[0, column]:
+                continue
+            if factor.name in levels:
+                point[0, column] = factor.entry(levels[factor.name])
+            else:
+                lacking.append(factor.name)
+        if lacking:
+            raise InputError(f"An option needs every factor, and this lacks {listed(lacking)}.")
+        return self.domain.canonical(point)[0]
 
-    def _levels_in(self, name: str) -> Mapping[str, str]:
+    def _levels_of(self, arm: Any) -> Mapping[str, Any]:
+        if isinstance(arm, Mapping):
+            return arm
+        if (name := str(arm)) in self._named:
+            return self.arms[self._named[name]]
         names = "|".join(re.escape(factor.name) for factor in self.factors)
         before, *pairs = re.split(rf"(?:^|[,;\s])\s*({names})\s*=", name)
         if pairs and not before.strip():
@@ -337,8 +441,17 @@ class Factors(Arms):
             return {
                 key: text.strip(" ,;") for key, text in zip(pairs[::2], pairs[1::2], strict=True)
             }
-        if len(parts := name.split(JOINER)) == len(self.factors):
-            return dict(zip(self._by_name, parts, strict=True))
+        parts, every = name.split(JOINER), [factor.name for factor in self.factors]
+        if len(parts) == len(every):
+            return dict(zip(every, parts, strict=True))
+        optional = [every[each.column] for each in self.domain.conditionals]
+        choices = itertools.combinations(optional, max(len(every) - len(parts), 0))
+        for absent in itertools.islice(choices, MAX_LEVELS * (len(parts) < len(every))):
+            levels = dict(zip((key for key in every if key not in absent), parts, strict=True))
+            with contextlib.suppress(InputError):
+                space, point = self.measuring(levels)
+                if len(space.arm_at(point)) == len(parts):
+                    return levels
         if self.titles is not None:
             raise unknown("arm", name, self.arms)
         example = self.arm_at(self.sample(np.random.default_rng(0), 1)[0])
@@ -352,13 +465,8 @@ class Factors(Arms):
         for factor, entry in zip(self.factors, point, strict=True):
             if entry in factor.dropped:
                 return f"the {factor.name} level {factor.label(entry)} was dropped"
-        if ruled_out(self.rules, self.factors, point[None])[0]:
-            return "that combination is ruled out"
-        return "it is not among the allowed combinations"
-
-    @functools.cached_property
-    def _by_name(self) -> dict[str, Factor]:
-        return {factor.name: factor for factor in self.factors}
+        faults = (reason for marks, reason in self.domain.faults(point[None]) if marks[0])
+        return next(faults, "it is not among the allowed combinations")
 
     @functools.cached_property
     def _numbers(self) -> dict[bytes, int]:
@@ -368,19 +476,27 @@ class Factors(Arms):
     def _named(self) -> dict[str, int]:
         return {str(arm): number for number, arm in enumerate(self.arms)}
 
-    @functools.cached_property
-    def _share_allowed(self) -> float:
-        if not self.rules:
-            return 1.0
-        drawn = self._draw(np.random.default_rng(0), _PROBES)
-        hits = np.count_nonzero(~ruled_out(self.rules, self.factors, drawn))
-        if hits < _FEWEST_HITS:
-            raise InputError(
-                f"Fewer than one combination in {_PROBES // _FEWEST_HITS:,} is allowed, too few to "
-                "find by drawing. Narrow the factors, or list the allowed ones in a file.",
-                "exclude",
-            )
-        return float(hits / _PROBES)
+
+def define(
+    factors: Sequence[Factor],
+    describe: Mapping[Any, Any] | None = None,
+    exclude: Any = (),
+    only_if: Any = (),
+    constraints: Sequence[Constraint] = (),
+) -> Domain:
+    """Read what is said of some factors, as `Factors` takes it."""
+    check_factors(len(factors))
+    distinct_names([factor.name for factor in factors], "factor")
+    defined = list(factors)
+    with about("describe"):
+        for name, lines in (describe or {}).items():
+            column = column_of(defined, name)
+            defined[column] = defined[column].with_descriptors(lines)
+    with about("exclude"):
+        rules = read_rules(exclude, defined)
+    with about("only_if"):
+        conditionals = read_conditionals(only_if, defined)
+    return Domain(tuple(defined), rules, tuple(constraints), conditionals).narrowed()
 
 
 def as_factors(arms: Arms) -> Factors:
@@ -436,13 +552,3 @@ def check_campaigns(count: int) -> None:
             "and use `assume='history'`.",
             "scenario",
         )
-
-
-def _grid(axes: Sequence[Any]) -> Floats:
-    """Return every combination, the last factor changing fastest."""
-    sizes = [len(axis) for axis in axes]
-    steps = np.arange(math.prod(sizes))
-    columns = [
-        axis[steps // math.prod(sizes[at + 1 :]) % len(axis)] for at, axis in enumerate(axes)
-    ]
-    return np.column_stack(columns).astype(np.float64)

@@ -45,9 +45,19 @@ class Limit(NamedTuple):
         return f"{self.column}{'>=' if self.side > 0 else '<='}{self.value:.15g}{slack}"
 
 
-def read_limits(given: Any) -> tuple[Limit, ...]:
-    """Read one limit or several."""
-    texts = () if given is None else given if isinstance(given, list | tuple) else [given]
+def column_in(text: object) -> str:
+    """Return what stands before a limit's comparison."""
+    return re.split("[<>=≤≥]", str(text))[0].strip()
+
+
+def limit_texts(given: Any) -> list[Any]:
+    """Return none, one or several limits as a list."""
+    texts = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
     if len(texts) > MAX_LIMITS:
         raise InputError(f"There are {len(texts)} limits, and {MAX_LIMITS} is the most.", "limit")
-    return tuple(dict.fromkeys(map(Limit.read, texts)))
+    return texts
+
+
+def read_limits(given: Any) -> tuple[Limit, ...]:
+    """Read one limit or several."""
+    return tuple(dict.fromkeys(map(Limit.read, limit_texts(given))))

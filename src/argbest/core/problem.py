@@ -13,7 +13,7 @@ from argbest.core.assumption import Assumption
 from argbest.core.factors import as_factors
 from argbest.core.filters import filtered
 from argbest.core.implicit import ImplicitClass
-from argbest.core.limit import Limit, read_limits
+from argbest.core.limit import Limit, column_in, limit_texts
 from argbest.core.noise import EstimatedNoise, Noise, to_noise
 from argbest.core.noise.unknown import AnyNoise
 from argbest.core.outcome import REST, REWARD, Outcome, read_noises
@@ -69,7 +69,7 @@ class Problem(Setting):
         above: Ask which arms have means above this value. Within eps of it, either side is right.
         limit: One or more such as "purity>=95": ask only about the arms that meet them. On a
             factor, the cost or a known column, it only leaves arms out. "purity>=95+-0.5" lets an
-            answer miss it by 0.5.
+            answer miss it by 0.5. Factors may also be summed, as in "a+2*b<=1" or "a+b+c=100".
         question: A `Question` of your own, or its spelling.
 
     Examples:
@@ -113,7 +113,11 @@ class Problem(Setting):
         self.exact_eps, self.relative_eps = read_eps(eps)
         self.median, self.minimize = to_flag(median, "median"), to_flag(minimize, "minimize")
         cost = self.source.cost if cost is None else cost
-        self.source, cost, limits = filtered(self.source, cost, read_limits(limit), control)
+        needs = cost, control, above, top, None if assume in (None, "factors") else assume
+        wants_list = any(need is not None for need in needs)
+        self.source, cost, limits = filtered(
+            self.source, cost, limit, control, wants_list=wants_list
+        )
         with about("noise"):
             self._noises = read_noises(noise)
             self.noise = self._reward_noise()
@@ -163,7 +167,7 @@ class Problem(Setting):
         given |= {key: value for key, value in self.question.stored().items() if key in OPTIONS}
         given["noise"] = self._noises or {REST: self.noise}
         if "limit" in changes:
-            kept = {REST, REWARD, *(limit.column for limit in read_limits(changes["limit"]))}
+            kept = {REST, REWARD, *map(column_in, limit_texts(changes["limit"]))}
             given["noise"] = {name: noise for name, noise in given["noise"].items() if name in kept}
         if changes.get("noise") is not None:
             changes["noise"] = _updated(given["noise"], read_noises(changes["noise"]))
@@ -280,6 +284,7 @@ class Problem(Setting):
         """Return the noise of each outcome that a limit is on."""
         names = dict.fromkeys([REWARD, *(limit.column for limit in limits)])
         known = {limit.column for limit in self.source.filters}
+        known |= {factor.name for factor in (self.factors.factors if self.factors else ())}
         for name in sorted(self._noises.keys() - {REST, *names, *known}):
             raise unknown("outcome", name, names)
         usual = self._noises.get(REST, None if self._noises else self.noise)

@@ -79,7 +79,7 @@ class Names:
 
     def _gaps(self) -> Iterable[str]:
         for parts, line in zip(self._parts, self.first_lines, strict=True):
-            if "" in parts:
+            if "" in parts and len(parts) > 1:
                 place = self._grid.where(line, self.columns[parts.index("")])
                 yield f"The {self.kind} at {place} has an empty part. It is not filled from above."
                 return
@@ -191,7 +191,7 @@ class LineColumns(Mapping[str, Any]):
         return len(self._columns)
 
 
-def gather(grid: Grid, labels: list[Names], others: Sequence[Column | LineColumns]) -> Ints:
+def gather(grid: Grid, labels: list[Names], others: Sequence[Names | Column | LineColumns]) -> Ints:
     """Fill these columns from the lines that have all their names, and return those lines."""
     lines = array.array("q")
     for batch in named_batches(grid, labels):

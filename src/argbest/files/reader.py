@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from argbest.core.arms import Arms, frozen, unmasked
+from argbest.core.constraint import is_on_factors
 from argbest.core.factors import Factors
 from argbest.core.table import Table, as_blocks
 from argbest.errors import InputError, listed
@@ -47,6 +48,7 @@ def read_table(
     factors: Columns | None = None,
     describe: Mapping[str, Any] | None = None,
     exclude: Iterable[Mapping[str, Any]] | None = None,
+    only_if: str | Iterable[str] | Mapping[str, Any] | None = None,
     outcomes: Columns | None = None,
 ) -> Arms:
     """Read a `Table` from a path, "-" (standard input), an open file, a data frame or an array.
@@ -79,6 +81,8 @@ def read_table(
         describe: For some of those factors, a file with a line of numbers for each level, or
             anything that `Factors` takes.
         exclude: Combinations to leave out, as `Factors` takes them.
+        only_if: Factors that exist only at some levels of others, as `Factors` takes them. On other
+            lines, their cells may be empty.
         outcomes: The columns that limits are on. Beside `value` they are measured by each trial.
             Without it, or if they are also features or the cost, they are known beforehand.
 
@@ -89,11 +93,9 @@ def read_table(
     asked = {"scenario": scenario, "arm": arm, "value": value}
     asked |= {"features": features, "block": block, "group": group, "cost": cost}
     asked |= {"factors": factors, "outcomes": outcomes}
-    if factors is None and (describe or exclude):
-        raise InputError(
-            f"`{'describe' if describe else 'exclude'}=` needs `factors=` or "
-            "`Factors({NAME: LEVELS})`."
-        )
+    terms = {"describe": describe, "exclude": exclude or (), "only_if": only_if or ()}
+    for keyword in (keyword for keyword, given in terms.items() if given and factors is None):
+        raise InputError(f"`{keyword}=` needs `factors=` or `Factors({{NAME: LEVELS}})`.")
     wanted = [str(name) for columns in asked.values() for name in as_list(columns)]
     dialect = Dialect(
         sheet=sheet,
@@ -111,13 +113,13 @@ def read_table(
         if not described and _is_numeric(source, row_names):
             return _announce(Table(source.T if transposed else source), "the data frame", [], [])
         grid = Grid("the data frame", Frame.of(source), Dialect(decimal=decimal))
-        return _read_grid(grid, asked, row_names, transposed, skip_unnamed, (describe, exclude))
+        return _read_grid(grid, asked, row_names, transposed, skip_unnamed, terms)
     name = source_name(source)
     with open_bytes(source) as stream:
         if peek(stream, len(NPY_MAGIC)) == NPY_MAGIC:
             return _read_array(read_npy(stream, name), name, transposed, described)
         grid = Grid(*open_format(stream, name, dialect, wanted), dialect, wanted=wanted)
-        return _read_grid(grid, asked, row_names, transposed, skip_unnamed, (describe, exclude))
+        return _read_grid(grid, asked, row_names, transposed, skip_unnamed, terms)
 
 
 def _is_numeric(frame: Any, row_names: bool | None) -> bool:
@@ -145,7 +147,7 @@ def _read_grid(
     row_names: bool | None,
     transposed: bool,
     skip_unnamed: bool,
-    of_factors: tuple[Any, Any],
+    of_factors: Mapping[str, Any],
 ) -> Arms:
     grid.skip_unnamed = skip_unnamed
     if not grid.rows:
@@ -153,9 +155,14 @@ def _read_grid(
             f"The table in {grid.name} is empty: there is no data below its header."
             + grid.header_advice()
         )
-    if asked["value"] is None:  # Then an outcome that the file lacks is one still to be measured.
-        given = [name for name in as_list(asked["outcomes"]) if grid.find(name) is not None]
-        asked = {**asked, "outcomes": given or None}
+    names = [grid.header[column] for column in grid.columns(asked["factors"])]
+    given = [  # The file may lack a sum of factors, or an outcome that is still to be measured.
+        name
+        for name in as_list(asked["outcomes"])
+        if grid.find(name) is not None
+        or (asked["value"] is not None and not (names and is_on_factors(f"{name}<0", names)))
+    ]
+    asked = {**asked, "outcomes": given or None}
     roles = {role: grid.columns(columns) for role, columns in asked.items()}
     for name in as_list(asked["outcomes"]):  # A limit finds its column by its own spelling.
         if (place := grid.find(name)) is not None and place not in roles["factors"]:
@@ -176,7 +183,7 @@ def _read_grid(
             "the columns of a transposed file are the blocks, and need no `block=`."
         )
     elif roles["factors"]:
-        found = read_space(grid, roles, *of_factors)
+        found = read_space(grid, roles, **of_factors)
     else:
         found = read_long(grid, roles)
     if isinstance(found, Table):

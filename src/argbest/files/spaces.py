@@ -1,5 +1,6 @@
 """A file of allowed combinations, with a column for each factor; and files of descriptors."""
 
+import itertools
 import logging
 import os
 from collections.abc import Mapping
@@ -8,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from argbest.core.arms import Floats, Ints, frozen
-from argbest.core.exclusions import read_rules, ruled_out
+from argbest.core.exclusions import conditional_names
 from argbest.core.factor import Factor, as_levels, twins
-from argbest.core.factors import Campaign, Factors, check_campaigns, check_factors
+from argbest.core.factors import Campaign, Factors, check_campaigns, check_factors, define
 from argbest.core.table import Replicates, Table
 from argbest.errors import InputError, about, listed
 from argbest.files.cells import clean, is_missing, is_number, spell
@@ -23,19 +24,27 @@ from argbest.results import counted, printable
 _MOSTLY = 0.6  # If this share of a column's levels are numbers, the rest are probably slips.
 
 
-def read_space(grid: Grid, roles: Mapping[str, list[int]], describe: Any, exclude: Any) -> Factors:
+def read_space(
+    grid: Grid, roles: Mapping[str, list[int]], describe: Any, exclude: Any, only_if: Any
+) -> Factors:
     """Read the arms. Their values are the hidden truth, or with a scenario, past campaigns."""
     _check_roles(grid, roles)
     levels = [Names(grid, [column], "level") for column in roles["factors"]]
     keys = {kind: Names(grid, roles[kind], kind) for kind in ("scenario", "arm") if roles[kind]}
     numbers = {kind: Column(grid, roles[kind][0]) for kind in ("value", "cost") if roles[kind]}
     outcomes = {at: Column(grid, at) for at in roles["outcomes"] if at not in roles["factors"]}
-    read = gather(grid, [*levels, *keys.values()], [*numbers.values(), *outcomes.values()])
-    factors, entries = zip(*(_factor(grid, names) for names in levels), strict=True)
-    with about("exclude"):
-        rules = read_rules(exclude or (), factors)
-    every = np.column_stack(entries).astype(np.float64)
-    kept = ~ruled_out(rules, factors, every)
+    optional = [own for own in levels if grid.header[own.columns[0]] in conditional_names(only_if)]
+    named = [own for own in levels if own not in optional]
+    read = gather(
+        grid, [*named, *keys.values()], [*optional, *numbers.values(), *outcomes.values()]
+    )
+    factors, entries = zip(*(_factor(grid, own, own in optional) for own in levels), strict=True)
+    domain = define(factors, descriptors(describe), exclude, only_if)
+    every = domain.canonical(np.column_stack(entries).astype(np.float64))
+    for row, column in np.argwhere(every < 0)[:1]:
+        place = grid.where(read[row], roles["factors"][column])
+        raise InputError(f"The level at {place} is empty, though its factor exists on that line.")
+    kept = domain.contains(every)
     codes = keys["arm"].codes if "arm" in keys else np.unique(every, axis=0, return_inverse=True)[1]
     first, arm_of = _in_order(codes.ravel()[kept])
     points, titles = every[kept][first], None
@@ -47,9 +56,7 @@ def read_space(grid: Grid, roles: Mapping[str, list[int]], describe: Any, exclud
                 f"The cell at {grid.where(lines[row], roles['factors'][column])} differs from line "
                 f"{lines[first[arm_of[row]]]}, for the same option. Correct it, or drop `arm=`."
             )
-    space = Factors.assemble(
-        factors, points, titles=titles, describe=descriptors(describe), rules=rules
-    )
+    space = Factors.assemble(domain, points, titles=titles)
     if "scenario" in keys:
         space.past = _campaigns(keys["scenario"], every, numbers["value"].finish())
     elif "value" in numbers:
@@ -135,32 +142,35 @@ def _check_roles(grid: Grid, roles: Mapping[str, list[int]]) -> None:
             )
 
 
-def _factor(grid: Grid, names: Names) -> tuple[Factor, Ints]:
-    """Return a column's factor, and each line's level. Numbers are put in order."""
+def _factor(grid: Grid, names: Names, is_optional: bool) -> tuple[Factor, Ints]:
+    """Return a column's factor, and each line's level, or -1 for none. Numbers are put in order."""
     (column,) = names.columns
-    title, labels = grid.header[column], [str(name) for name in names.names()]
+    title, every = grid.header[column], [str(name) for name in names.names()]
+    given = np.array([not (is_optional and is_missing(label)) for label in every])
+    labels, cells, lines = (
+        [*itertools.compress(own, given)] for own in (every, names.first_cells, names.first_lines)
+    )
+    own = np.where(given, np.cumsum(given) - 1, -1)[names.codes]
     numeric = [is_number(label) and label.lower() not in ("true", "false") for label in labels]
     if not all(numeric):
         if sum(numeric) >= _MOSTLY * len(labels):
             odd = numeric.index(False)
             grid.warnings.append(
-                f"{labels[odd]!r} at {grid.where(names.first_lines[odd], column)} is no number, so "
+                f"{labels[odd]!r} at {grid.where(lines[odd], column)} is no number, so "
                 f"the levels of {title} count as text, in no order."
             )
-        return Factor.of(title, labels), names.codes
+        return Factor.of(title, labels), own
     reader = grid.number_reader()
     try:
-        values = reader.read(
-            names.first_cells, lambda at: grid.where(names.first_lines[at], column)
-        )
+        values = reader.read(cells, lambda at: grid.where(lines[at], column))
     except NotANumber:
-        return Factor.of(title, labels), names.codes
+        return Factor.of(title, labels), own
     grid.notes += reader.finish()
     same = np.array(twins(values.tolist()))
     distinct, first, codes = np.unique(values[same] + 0.0, return_index=True, return_inverse=True)
     spelled = [spell(float(values[at])) if "," in labels[at] else labels[at] for at in same[first]]
     levels = Factor.of(title, as_levels(distinct.tolist())).levels
-    return Factor(title, levels, tuple(spelled)), codes[names.codes]
+    return Factor(title, levels, tuple(spelled)), np.where(own < 0, -1, codes[own])
 
 
 def _in_order(codes: Ints) -> tuple[Ints, Ints]:

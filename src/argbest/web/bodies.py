@@ -57,7 +57,8 @@ class Setup(_taking(schema.PROBLEM | schema.QUESTION)):  # type: ignore[misc]
     arms: Annotated[list[Name] | None, _about("The options' names.")] = None
     blocks: Annotated[list[Name] | None, _about("What paired trials share.")] = None
     factors: Annotated[
-        dict[str, list[Name] | str] | None, _about('Each one\'s levels, or "LO:HI" or "LO:HI:log".')
+        dict[str, list[Name] | str] | None,
+        _about('Each one\'s levels, or "LO:HI", "LO:HI:STEP", "LO:HI:log" or "LO..HI:log".'),
     ] = None
     exclude: Annotated[
         list[dict[str, Name]] | None,
@@ -65,6 +66,7 @@ class Setup(_taking(schema.PROBLEM | schema.QUESTION)):  # type: ignore[misc]
             'Combinations of factors to avoid, such as [{"solvent": "water", "temp": "100:150"}].'
         ),
     ] = None
+    only_if: Annotated[list[str] | str | None, _about(schema.SOURCE["only_if"].help)] = None
     upload: Annotated[str | None, _about("The id of an uploaded sheet.")] = None
     layout: Layout = Layout()
     eps: Annotated[Number, _about(schema.PROBLEM["eps"].help)]

@@ -1,6 +1,7 @@
 """The long work, which runs in a process of its own: plans, new studies and forecasts."""
 
 import math
+import re
 from typing import Any
 
 import argbest as ab
@@ -17,15 +18,16 @@ def problem_of(setup: Setup, upload: Upload | None) -> ab.Problem:
     if sum(part is not None for part in (setup.arms, setup.factors, upload)) != 1:
         raise Refusal("Give either the options, or the factors, or a sheet.", option="arms")
     source: Any
+    terms = setup.given("exclude", "only_if")
     if upload is not None:
         stated = [setup.limit] if isinstance(setup.limit, str) else setup.limit or ()
-        limits = [limit.replace("<", ">").partition(">")[0].strip() for limit in stated]
-        layout = setup.layout.given() | setup.given("exclude")
+        limits = [re.split("[<>=]", limit)[0].strip() for limit in stated]
+        layout = setup.layout.given() | terms
         source = ab.read_table(upload.open(), outcomes=limits or None, **layout)
     elif setup.factors is not None:
-        source = ab.Factors(setup.factors, exclude=setup.exclude or ())
-    elif setup.exclude:
-        raise Refusal("Only combinations of factors can be avoided.", option="exclude")
+        source = ab.Factors(setup.factors, **terms)
+    elif any(terms.values()):
+        raise Refusal("Only factors can be avoided or conditional.", option="exclude")
     elif len(setup.arms or ()) < 2:
         raise Refusal("Give at least two options, each on a line of its own.", option="arms")
     else:

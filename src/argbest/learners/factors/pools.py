@@ -1,10 +1,9 @@
 """The arms that a model weighs: all of a list, or else a fresh sample around the best so far."""
 
-import math
-
 import numpy as np
 
 from argbest.core.arms import Bools, Floats
+from argbest.core.domain import distinct
 from argbest.core.factors import Factors
 from argbest.inference.kernel import Geometry
 
@@ -13,42 +12,20 @@ _NEARBY = 1400
 _UNROUNDED = 30  # Of those at random, in case the rules leave no round numbers.
 _CENTRES = 5
 _STEPS = (0.01, 0.03, 0.06, 0.1, 0.2, 0.4)  # Of a range.
-
-
-_PARTS = 40  # A range is set in about so many steps, unless finer ones matter.
 _FINE = 0.15  # The share of the nearby candidates that are not rounded.
 _CUBES = 10  # That are drawn, to take the one that is most spread out.
+_SPREAD = 300  # Points of a constrained space, from which an opening is picked.
 _NEAR = 0.06  # Of a range: trials that differ by less in every factor are near-copies.
 
 
 def rounded(space: Factors, points: Floats) -> Floats:
-    """Move each range's entries to round numbers that a person can set, or to its ends."""
-    points = points.copy()
-    for column, factor in enumerate(space.factors):
-        if factor.is_range:
-            entries = points[:, column]
-            if factor.log:
-                decade = 10 ** np.floor(np.log10(entries))
-                step = _round_step(entries * math.log(factor.high / factor.low) / _PARTS)
-                step = np.minimum(step, decade)
-            else:
-                step = _round_step(np.array((factor.high - factor.low) / _PARTS))
-            moved = factor.snap(np.rint(entries / step) * step)
-            points[:, column] = np.where(
-                np.isin(entries, (factor.low, factor.high)), entries, moved
-            )
-    return points
+    """Move each range's entries to round numbers that a person can set, within any constraints."""
+    return space.project(points, coarse=True)
 
 
 def is_round(space: Factors, points: Floats) -> Bools:
     """Mark the points that rounding leaves as they are."""
     return np.asarray((rounded(space, points) == points).all(axis=1))
-
-
-def _round_step(wanted: Floats) -> Floats:
-    """Return the nearest of 1, 2 and 5 times a power of ten."""
-    power = 10 ** np.floor(np.log10(wanted))
-    return np.asarray(power * np.array([1, 2, 5, 10])[np.digitize(wanted / power, [1.5, 3.5, 7.5])])
 
 
 def near_copies(space: Factors, points: Floats, point: Floats) -> Bools:
@@ -64,8 +41,16 @@ def near_copies(space: Factors, points: Floats, point: Floats) -> Bools:
 
 def latin_hypercube(space: Factors, count: int, rng: np.random.Generator) -> Floats:
     """Return points that cover each factor evenly. Some may be ruled out."""
-    geometry, cubes = Geometry(space.factors), [_cube(space, count, rng) for _ in range(_CUBES)]
-    return min(cubes, key=lambda cube: geometry.crowding(cube, cube).sum())
+    geometry = Geometry(space.factors)
+    if not space.domain.constraints:
+        cubes = [_cube(space, count, rng) for _ in range(_CUBES)]
+        return min(cubes, key=lambda cube: geometry.crowding(cube, cube).sum())
+    drawn = space.sample(rng, _SPREAD)  # A cube would mostly lie outside, so take the farthest.
+    drawn = np.where(space.allows(settable := rounded(space, drawn))[:, None], settable, drawn)
+    chosen = drawn[:1]
+    while len(chosen) < count:
+        chosen = np.vstack([chosen, drawn[geometry.crowding(drawn, chosen).argmin()]])
+    return chosen
 
 
 def _cube(space: Factors, count: int, rng: np.random.Generator) -> Floats:
@@ -85,16 +70,14 @@ def candidates(space: Factors, known: Floats, best: Floats, rng: np.random.Gener
     if len(best):
         ranks = np.minimum(rng.geometric(0.5, _NEARBY), min(len(best), _CENTRES)) - 1
         near = _moved(space, best[ranks], rng)
-        drawn += [rounded(space, near), near[: int(_FINE * _NEARBY)]]
+        drawn += [rounded(space, near), space.project(near[: int(_FINE * _NEARBY)])]
     return np.vstack([known, new_among(space, known, np.vstack(drawn))])
 
 
 def new_among(space: Factors, known: Floats, points: Floats) -> Floats:
     """Return the distinct points that are allowed and not known, in their order."""
-    every = np.vstack([known, points[space.allows(points)]]) + 0.0
-    keys = every.view(f"V{every.shape[1] * every.itemsize}").ravel()
-    first = np.sort(np.unique(keys, return_index=True)[1])
-    return np.asarray(every[first[first >= len(known)]])
+    known = distinct(known + 0.0)
+    return distinct(np.vstack([known, points[space.allows(points)]]) + 0.0)[len(known) :]
 
 
 def _moved(space: Factors, points: Floats, rng: np.random.Generator) -> Floats:
@@ -110,4 +93,5 @@ def _moved(space: Factors, points: Floats, rng: np.random.Generator) -> Floats:
         else:
             new = factor.draw(rng, count)
         moved[:, column] = np.where(changed[:, column], new, points[:, column])
-    return moved
+    woken = space.domain.absent(points) & ~space.domain.absent(moved)
+    return np.where(woken, space.sample(rng, count), moved) if woken.any() else moved

@@ -52,7 +52,8 @@ class Sampled:
         else:
             points: dict[bytes, Any] = {}
             while len(points) < self._size:
-                points |= {key_of(p): p for p in space.sample(rng, self._size - len(points))}
+                drawn = space.sample(rng, self._size - len(points), exact=True)
+                points |= {key_of(point): point for point in drawn}
             self._drawn = list(points.values())
         self._asked: list[int] = []
         self._rewards: dict[int, float] = {}
@@ -146,12 +147,13 @@ def _require_values(space: Factors, needed: int) -> None:
     """A range is rounded, so a short one may lack that many distinct arms to draw."""
     rng, seen = np.random.default_rng(0), set[bytes]()
     for _ in range(10):
-        seen.update(map(key_of, space.sample(rng, max(needed, 100))))
+        seen.update(map(key_of, space.sample(rng, max(needed, 100), exact=True)))
         if len(seen) >= 1.25 * needed:
             return
     raise InputError(
-        f"That share takes {needed:,} distinct options, and with ranges rounded to four digits "
-        f"this space has only about {len(seen):,}. Use a larger `top_share=`, or list the levels.",
+        f"That share takes {needed:,} distinct options, and with ranges in steps or rounded to "
+        f"four digits this space has only about {len(seen):,}. Use a larger `top_share=`, or "
+        "list the levels.",
         "top_share",
     )
 

@@ -22,7 +22,7 @@ from argbest.errors import InputError, listed
 from argbest.exact import rational
 from argbest.experiment.packing import pack, unpack
 from argbest.schema import PROBLEM, QUESTION
-from argbest.studies.log.spaces import read_space, space_part
+from argbest.studies.log.spaces import read_space, space_parts
 from argbest.studies.storage.parts import NeedsUpgrade, require_supported
 
 MAX_BYTES = 900_000_000
@@ -66,7 +66,7 @@ class Definition(NamedTuple):
         own = {"question": facts.pop("question"), "costs": _cost_part(arrays.pop("cost", None))}
         if filters := [str(limit) for limit in self.problem.source.filters]:
             own["question"] |= {"filters": filters}
-        own["space"] = space_part(self.problem.factors)
+        own |= space_parts(self.problem.factors)
         require_supported(parts := {**self.parts, **{k: part for k, part in own.items() if part}})
         facts["parts"] = {name: _write_part(part, arrays) for name, part in parts.items()}
         if sum(array.nbytes for array in arrays.values()) > MAX_BYTES:
@@ -84,7 +84,7 @@ class Definition(NamedTuple):
         question, costs = parts.pop("question", {}), parts.pop("costs", {})
         if strange := options | (facts.keys() - _KEYS) | (question.keys() - _QUESTION_KEYS):
             raise NeedsUpgrade(listed(sorted(strange)))
-        source = read_space(parts.pop("space")) if "space" in parts else _read_source(facts, arrays)
+        source = read_space(parts) if "space" in parts else _read_source(facts, arrays)
         source.filters = read_limits(question.pop("filters", None))
         noise: Any = AnyNoise() if facts["noise"] == str(AnyNoise()) else facts["noise"]
         noise = noise if facts["estimated_sd"] is None else EstimatedNoise(facts["estimated_sd"])
@@ -115,7 +115,7 @@ def require_storable(problem: Problem) -> None:
     if not isinstance(problem.question.stored().get("question", ""), str):
         raise InputError("A study stores a question by its spelling. Give its class a `form`.")
     _write_names(problem.arms)
-    _write_part(space_part(problem.factors), {})
+    _write_part(space_parts(problem.factors), {})
 
 
 def differences(one: Problem, other: Problem) -> list[str]:
@@ -123,7 +123,7 @@ def differences(one: Problem, other: Problem) -> list[str]:
     sides = []
     for problem in (one, other):
         facts, arrays = _describe(problem)
-        facts["factors"] = _write_part(space_part(problem.factors), arrays)
+        facts["factors"] = _write_part(space_parts(problem.factors), arrays)
         options = facts.pop("options") | {"assume": [problem.kind, problem.lipschitz]}
         sides.append(facts | options | {name: array.tobytes() for name, array in arrays.items()})
     return [key for key in sides[0] | sides[1] if sides[0].get(key) != sides[1].get(key)]

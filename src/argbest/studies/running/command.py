@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from argbest.experiment.experiment import Trial
 
 _FIELD = re.compile(r"\{([^{}]+)\}")
+_OPTION = re.compile(r"[-\w.]+=\{([^{}]+)\}")
 ARGS = "{args}"
 """A word of the command that stands for the arm's name, split into words as a shell would."""
 
@@ -102,5 +103,7 @@ class Command:
         """Return the words for this trial."""
         words = self.spelled(trial.arm)
         fields = {"arm": trial.arm, "block": trial.block, "id": trial.id}
-        fields |= trial.arm.labels() if isinstance(trial.arm, Combination) else {}
+        if isinstance(trial.arm, Combination):  # An absent factor is empty, or has no option.
+            fields |= trial.arm.labels() | dict.fromkeys(absent := trial.arm.absent(), "")
+            words = [w for w in words if not ((at := _OPTION.fullmatch(w)) and at[1] in absent)]
         return [_FIELD.sub(lambda field: str(fields.get(field[1], field[0])), w) for w in words]

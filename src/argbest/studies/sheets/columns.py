@@ -56,7 +56,7 @@ class ArmCells:
 
     def of(self, arm: Any) -> dict[str, Any]:
         """Return the cells of the arm with this name."""
-        levels = {column: arm[name] for column, name in self.factors.items()}
+        levels = {column: arm.get(name) for column, name in self.factors.items()}
         return levels | {
             col: self._listed[name].get(str(arm)) for col, name in self._others.items()
         }
