@@ -7,7 +7,7 @@ from typer.main import get_command
 
 import argbest as ab
 from argbest import schema
-from argbest.cli import app
+from argbest.cli import app, papers, simulate
 from argbest.cli.problem import problem_options
 
 
@@ -29,6 +29,24 @@ from argbest.cli.problem import problem_options
 )
 def test_the_schema_has_every_argument_that_is_not_data(function, group, data):
     assert inspect.signature(function).parameters.keys() - data == group.keys()
+
+
+@pytest.mark.parametrize(
+    ("function", "group"),
+    [
+        (ab.plan, simulate.PLAN),
+        (ab.simulate, simulate.SIMULATE),
+        (ab.backtest, simulate.BACKTEST),
+        (ab.sweep, simulate.SWEEP),
+        (ab.hunt, papers.HUNT),
+    ],
+)
+def test_a_commands_flags_are_its_functions_keywords_with_the_defaults_shown(function, group):
+    parameters = inspect.signature(function).parameters
+    assert group.keys() <= parameters.keys()
+    for keyword, option in group.items():
+        if (default := parameters[keyword].default) and not isinstance(default, bool | tuple):
+            assert f"[default: {str(default).removesuffix('.0')}]" in option.help
 
 
 def test_amend_has_a_flag_for_every_amendment():

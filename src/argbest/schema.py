@@ -2,7 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-Kind = Literal["text", "texts", "number", "count", "switch", "columns", "arm", "arms", "noises"]
+Kind = Literal[
+    "text", "texts", "number", "count", "switch", "columns", "arm", "arms", "noises", "list", "real"
+]
 
 
 class Option(NamedTuple):
@@ -19,6 +21,14 @@ class Option(NamedTuple):
 
 
 Group = dict[str, Option]
+
+
+def unlabelled(
+    kind: Kind, help: str, metavar: str | None = None, flag: str | None = None
+) -> Option:
+    """Return an option that no page has a field for."""
+    return Option(kind, "", help, metavar, flag)
+
 
 PROBLEM: Group = {
     "eps": Option(
@@ -206,5 +216,41 @@ AMENDMENT: Group = {
     ),
 }
 """The arguments of `Study.amend`."""
+
+TOTALS: Group = {
+    "successes": unlabelled("text", "Totals: how many trials succeeded, or that column.", "S"),
+    "trials": unlabelled(
+        "text", "Totals: how many trials, or that column.", "N", "--trials --count"
+    ),
+    "mean": unlabelled("text", "Totals: the trials' average, or that column.", "M"),
+    "sd": unlabelled("text", "Totals: the trials' sd, or that column.", "SD"),
+    "period": unlabelled(
+        "text", "Totals: the period that they are for. In a file, the column of periods.", "NAME"
+    ),
+    "cumulative": unlabelled(
+        "switch",
+        "Totals: each holds all trials so far, or only its own period's. A study remembers it.",
+        flag="--cumulative/--no-cumulative",
+    ),
+    "totals": unlabelled("switch", "The file holds totals, in columns named like these options."),
+}
+"""The parts of a total, or the columns that hold them."""
+
+WORKERS: Group = {
+    "seed": unlabelled("count", "Seed of all random draws [default: 0]."),
+    "threads": unlabelled("count", "Threads to use [default: all cores]."),
+    "cluster": unlabelled("text", "Run on the workers of this Dask scheduler.", "ADDRESS"),
+}
+"""Arguments of whatever runs many times over."""
+
+SIMULATION: Group = {
+    "runs": unlabelled("count", "Runs in all, shared among the scenarios [default: 1000]."),
+    "learner": unlabelled("texts", "A learner to run. Repeat it to compare several."),
+    "max_pulls": unlabelled("count", "Count a run as unfinished at this many."),
+    "law": unlabelled(
+        "text", "The rewards' distribution to simulate, such as student, replay or gaussian,sd=2."
+    ),
+} | WORKERS
+"""Arguments of `simulate`, `backtest` and `sweep`."""
 
 OPTIONS: Group = AMENDMENT | SOURCE | LAYOUT | DIALECT | QUESTION | PROBLEM

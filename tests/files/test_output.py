@@ -26,7 +26,7 @@ def test_a_full_standard_output_gives_one_line(length):
         command = [sys.executable, "-c", PRINTING, length]
         ran = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     (line,) = ran.stderr.splitlines()
-    assert line.startswith("Cannot write to standard output: No space")
+    assert line.startswith("Cannot write the output: No space")
 
 
 @pytest.mark.parametrize("terminal", [True, False])

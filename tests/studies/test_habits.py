@@ -72,7 +72,7 @@ def test_an_abandoned_trial_is_dropped_and_costs_no_budget(path):
     status = study.status()
     assert (status.state, status.held_back, status.abandoned, status.told) == ("running", 0, 1, 2)
     assert len(study.ask_batch(5)) == 1
-    with pytest.raises(InputError, match="to be done again"):
+    with pytest.raises(InputError, match="was abandoned"):
         study.tell(first, 3)
     with pytest.raises(InputError, match="never dropped"):
         study.tell(rest[0], "abandoned", correct=True)

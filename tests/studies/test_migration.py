@@ -14,7 +14,7 @@ from alembic.migration import MigrationContext
 from study_cases import finish, forked, succeeds
 from study_servers import execute, new_database
 
-from argbest.studies.storage import migrations, schema
+from argbest.studies.storage import schema
 from argbest.studies.storage.location import locate
 from argbest.studies.study import Study
 
@@ -89,7 +89,7 @@ def test_a_kill_after_any_statement_of_the_migration_loses_nothing(stored):
         assert (worker.exitcode, format_of(where)) == (-signal.SIGKILL, 1)
         assert_whole(where, expected)
     assert count > 10
-    assert (format_of(where), study.trials()[3]["reward"]) == (migrations.FORMAT, 0.1)
+    assert (format_of(where), study.trials()[3]["reward"]) == (schema.FORMAT, 0.1)
     study.close()
 
 

@@ -9,7 +9,8 @@ from commands import refusal, run, run_json
 
 import argbest as ab
 from argbest.experiment import telling
-from argbest.studies.running.cutoffs import cutoff
+from argbest.studies.running.command import Command
+from argbest.studies.running.scoring import cutoff
 from argbest.studies.study import journal_of
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="The trials are shell commands.")
@@ -50,14 +51,18 @@ def test_a_study_remembers_which_trials_were_stopped(path):
 
 def test_the_cutoff_recovers_from_a_lucky_trial_and_stays_below_a_failures_score(path):
     journal = journal_of(study := ab.Study.create(path, TIMES))
-    assert cutoff(journal, 2) is None
+    timed, patient = Command([], wall_time=True), Command([], wall_time=True, cutoff=3)
+    assert cutoff(journal, timed) is None
     tell_time(study, "a", 1.0)
-    assert cutoff(journal, 2) == 2
+    assert cutoff(journal, timed) == 2
     tell_time(study, "a", 2.0, stopped=True)
-    assert cutoff(journal, 2) is None
+    assert cutoff(journal, timed) is None
     tell_time(study, "b", 4.0)
     study.amend(worst=10)
-    assert (cutoff(journal, 2), cutoff(journal, 3)) == (8, None)
+    assert (cutoff(journal, timed), cutoff(journal, patient)) == (
+        8,
+        None,
+    )
 
 
 @pytest.mark.parametrize("jobs", [1, 4])

@@ -3,7 +3,6 @@
 import atexit
 import gc
 import logging
-import os
 import re
 import sys
 from typing import Any
@@ -18,11 +17,9 @@ from argbest.cli.analyze import analyze
 from argbest.cli.measure import measure
 from argbest.cli.output import checked_output
 from argbest.cli.papers import hunt, reproduce
-from argbest.cli.plan import plan
 from argbest.cli.sheets import ask, export
-from argbest.cli.simulate import backtest, simulate
+from argbest.cli.simulate import backtest, plan, simulate, sweep
 from argbest.cli.study import serve, start, status
-from argbest.cli.sweep import sweep
 from argbest.cli.words import as_flag, for_commands
 from argbest.errors import ArgbestError
 
@@ -95,8 +92,5 @@ def main(arguments: list[str] | None = None) -> None:
             text += f" (This concerns {flag}.)"
         print("Error:", "\n".join(map(printable, text.split("\n"))), file=sys.stderr)
         sys.exit(2)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)
     finally:
         log.removeHandler(handler)

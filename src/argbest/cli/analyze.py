@@ -7,16 +7,14 @@ from typer import Option
 from argbest.cli.groups import using
 from argbest.cli.listing import split_names
 from argbest.cli.output import Output, output_options
-from argbest.cli.problem import problem_options, with_outcomes
-from argbest.cli.source import Source, dialect_options, layout_options, load_source
-from argbest.cli.totals import totals_options
+from argbest.cli.problem import Stated, source_problem
+from argbest.cli.source import totals_options
+from argbest.schema import DIALECT
 
 
-@using(layout=layout_options, options=problem_options, totals=totals_options, output=output_options)
+@using(stated=source_problem, totals=totals_options, output=output_options)
 def analyze(
-    source: Source,
-    layout: dict[str, Any],
-    options: dict[str, Any],
+    stated: Stated,
     totals: dict[str, Any] | None,
     output: Output,
     start: Annotated[
@@ -28,18 +26,15 @@ def analyze(
     ] = None,
 ) -> None:
     """Say what results that you already have show, and how many more trials would settle it."""
-    import inspect
-
     import argbest
     from argbest.studies.totals.reading import read_totals
 
+    layout, options = stated.layout, stated.options
     if totals is None or (totals.keys() == {"period"} and "value" in layout):
         options |= totals or {}
-        results = load_source(source, with_outcomes(layout, options))
+        results = stated.space()
     else:
-        dialect = {
-            k: v for k, v in layout.items() if k in inspect.signature(dialect_options).parameters
-        }
-        results = read_totals(source, {"arm": layout.get("arm"), **totals}, **dialect)
+        dialect = {keyword: value for keyword, value in layout.items() if keyword in DIALECT}
+        results = read_totals(stated.source, {"arm": layout.get("arm"), **totals}, **dialect)
     more = split_names(blocks, "--blocks") if blocks else ()
     output.show(argbest.analyze(results, start=start, more_blocks=more, **options))

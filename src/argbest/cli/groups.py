@@ -10,30 +10,35 @@ import typer
 from argbest.cli.words import as_flag
 from argbest.schema import Group, Option
 
-Command = Callable[..., None]
+Command = Callable[..., Any]
 
-_TYPES = {"count": int, "switch": bool} | dict.fromkeys(["texts", "arms", "noises"], list[str])
-_METAVARS = {"number": "NUMBER", "columns": "COLS", "arm": "ARM", "arms": "ARM"}
+_REPEATED = dict.fromkeys(["texts", "arms", "noises"], list[str])
+_TYPES = {"count": int, "real": float, "switch": bool} | _REPEATED
+_METAVARS = {"number": "NUMBER", "columns": "COLS", "arm": "ARM", "arms": "ARM", "list": "A,B,..."}
 
 
 def flag(keyword: str, option: Option) -> Any:
     """Return the option as typer takes it."""
     spelled = option.flag or as_flag(keyword)
     metavar = option.metavar or _METAVARS.get(option.kind)
-    return typer.Option(spelled, metavar=metavar, help=option.help)
+    return typer.Option(*spelled.split(), metavar=metavar, help=option.help)
 
 
 def flags(group: Group) -> Callable[..., dict[str, Any]]:
     """Return a function for `using`, which takes these options and returns those given."""
 
     def given(**values: Any) -> dict[str, Any]:
-        if values.get("noise") and len(values["noise"]) == 1:
-            values["noise"] = values["noise"][0]
-        return {keyword: value for keyword, value in values.items() if value not in (None, [])}
+        return {k: _read(group[k], value) for k, value in values.items() if value not in (None, [])}
 
     parameters = [_parameter(keyword, option) for keyword, option in group.items()]
     given.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     return given
+
+
+def _read(option: Option, value: Any) -> Any:
+    if option.kind == "noises" and len(value) == 1:
+        return value[0]
+    return value.split(",") if option.kind == "list" else value
 
 
 def _parameter(keyword: str, option: Option) -> inspect.Parameter:
@@ -45,17 +50,20 @@ def _parameter(keyword: str, option: Option) -> inspect.Parameter:
 
 
 def using(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
-    """Give a command the options of each group, and pass it what the group makes of them."""
+    """Give a command the options of each group, and pass it what the group makes of them.
+
+    The result can serve as a group in turn.
+    """
 
     def decorate(command: Command) -> Command:
         own = [p for p in inspect.signature(command).parameters.values() if p.name not in groups]
         shared = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
-        @functools.wraps(command)
-        def run(**values: Any) -> None:
+        @functools.wraps(command, updated=())
+        def run(**values: Any) -> Any:
             for name, group in groups.items():
                 values[name] = group(**{key: values.pop(key) for key in shared[name]})
-            command(**values)
+            return command(**values)
 
         merged = own + [p for parameters in shared.values() for p in parameters.values()]
         keywords = [p.replace(kind=p.KEYWORD_ONLY) for p in merged]

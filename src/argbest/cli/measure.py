@@ -1,17 +1,18 @@
 """argbest measure"""
 
-import re
+import inspect
 import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
-from argbest.cli.groups import using
-from argbest.cli.output import Output, output_options, require_room, write_file
-from argbest.cli.problem import load_problem, problem_options
-from argbest.cli.source import Source, layout_options
+from argbest.cli.groups import flags, using
+from argbest.cli.output import Output, output_options, report_check, require_room, write_file
+from argbest.cli.problem import Stated, source_problem
+from argbest.cli.words import as_flag
 from argbest.errors import InputError, unknown
+from argbest.schema import unlabelled
 
 _MEASURES = {
     "gamma": "maximin_volume",
@@ -29,73 +30,29 @@ _MEASURES = {
     "design": "optimal_design",
 }
 _WITH_TREES = ("queries", "success", "gap", "regret")
+OWN = {
+    "radius": unlabelled("number", "dec: the radius."),
+    "radii": unlabelled("list", "dec-curve: the radii [default: ten steps].", "R1,R2,..."),
+    "center": unlabelled("list", "dec: row weights, or mean; else the supremum.", "W1,W2,..."),
+    "non_adaptive": unlabelled("switch", "queries: fix all pulls beforehand."),
+    "average": unlabelled("switch", "expected-pulls: over all scenarios, not the worst."),
+    "accuracy": unlabelled("text", "expected-pulls: stop at this width [default: 0.01].", "SHARE"),
+    "sds": unlabelled("list", "noise-curve: the noise's sds [default: 0 to heavy].", "S1,S2,..."),
+    "runs": unlabelled("count", "noise-curve: simulated runs at each sd."),
+    "pulls": unlabelled("count", "success: the pulls allowed."),
+    "horizon": unlabelled("count", "regret: the number of pulls."),
+    "identify": unlabelled("switch", "regret: a good arm must be known at the end."),
+    "row": unlabelled("text", "characteristic-time, design: the scenario.", "NAME"),
+    "kind": unlabelled("text", "design: g, xy or instance."),
+    "time_limit": unlabelled("real", "Give an interval after this long [default: 30].", "SECONDS"),
+}
 
 
-def measure_options(
-    radius: Annotated[str | None, Option(metavar="NUMBER", help="dec: the radius.")] = None,
-    radii: Annotated[
-        str | None, Option(metavar="R1,R2,...", help="dec-curve: the radii [default: ten steps].")
-    ] = None,
-    center: Annotated[
-        str | None,
-        Option(metavar="W1,W2,...", help="dec: row weights, or mean; else the supremum."),
-    ] = None,
-    non_adaptive: Annotated[
-        bool, Option("--non-adaptive", help="queries: fix all pulls beforehand.")
-    ] = False,
-    average: Annotated[
-        bool, Option("--average", help="expected-pulls: over all scenarios, not the worst.")
-    ] = False,
-    accuracy: Annotated[
-        str | None,
-        Option(metavar="SHARE", help="expected-pulls: stop at this width [default: 0.01]."),
-    ] = None,
-    sds: Annotated[
-        str | None,
-        Option(metavar="S1,S2,...", help="noise-curve: the noise's sds [default: 0 to heavy]."),
-    ] = None,
-    runs: Annotated[int | None, Option(help="noise-curve: simulated runs at each sd.")] = None,
-    pulls: Annotated[int | None, Option(help="success: the pulls allowed.")] = None,
-    horizon: Annotated[int | None, Option(help="regret: the number of pulls.")] = None,
-    identify: Annotated[
-        bool, Option("--identify", help="regret: a good arm must be known at the end.")
-    ] = False,
-    row: Annotated[
-        str | None, Option(metavar="NAME", help="characteristic-time, design: the scenario.")
-    ] = None,
-    kind: Annotated[str | None, Option(help="design: g, xy or instance.")] = None,
-    time_limit: Annotated[
-        float | None,
-        Option(metavar="SECONDS", help="Return an interval after this long [default: 30]."),
-    ] = None,
-) -> dict[str, Any]:
-    """Return the measure's own options that were given."""
-    given = {
-        "radius": radius,
-        "radii": None if radii is None else radii.split(","),
-        "center": None if center is None else center.split(","),
-        "non_adaptive": non_adaptive or None,
-        "average": average or None,
-        "accuracy": accuracy,
-        "sds": None if sds is None else sds.split(","),
-        "runs": runs,
-        "pulls": pulls,
-        "horizon": horizon,
-        "identify": identify or None,
-        "scenario": row,
-        "kind": kind,
-        "time_limit": time_limit,
-    }
-    return {name: value for name, value in given.items() if value is not None}
-
-
-@using(own=measure_options, options=problem_options, layout=layout_options, output=output_options)
+@using(own=flags(OWN), stated=source_problem, output=output_options)
 def measure(
     name: Annotated[str, Argument(metavar="NAME", help="One of the measures above.")],
-    source: Source,
     own: dict[str, Any],
-    options: dict[str, Any],
-    layout: dict[str, Any],
+    stated: Stated,
     output: Output,
     dot: Annotated[
         Path | None, Option(metavar="FILE", help="Write the decision trees for Graphviz.")
@@ -128,14 +85,13 @@ def measure(
     \b
     argbest measure queries gallery:tree,depth=3 --eps 0.1 --delta 0 --check
     """
-    import inspect
-
     from argbest import measures
     from argbest.core.problem import require_means
 
     if name not in _MEASURES:
         raise unknown("measure", name, _MEASURES)
     function = getattr(measures, _MEASURES[name])
+    own = {"scenario" if key == "row" else key: value for key, value in own.items()}
     _, *parameters = inspect.signature(function).parameters.values()
     for key in own.keys() - {parameter.name for parameter in parameters}:
         raise InputError(f"{_flag(key)} does not apply to the measure {name}.")
@@ -144,7 +100,7 @@ def measure(
             raise InputError(f"The measure {name} needs {_flag(parameter.name)}.")
     if dot is not None:
         _require_room(dot, name)
-    problem = load_problem(source, layout, options, **_defaults(name, own))
+    problem = stated.problem(**_defaults(name, own))
     require_means(problem)
     seeded = {"seed": seed} if any(parameter.name == "seed" for parameter in parameters) else {}
     result = function(problem, **own, **seeded)
@@ -154,7 +110,7 @@ def measure(
     if dot is not None:
         _write_trees(result, dot)
     if check:
-        _check(result, problem)
+        report_check(getattr(result, "checkable", None), lambda: result.check(problem))
 
 
 def _defaults(name: str, own: dict[str, Any]) -> dict[str, Any]:
@@ -177,7 +133,7 @@ def _require_room(dot: Path, name: str) -> None:
     if name not in _WITH_TREES:
         raise InputError(f"The measure {name} has no decision trees. Drop --dot.")
     if not (dot.is_char_device() or dot.is_fifo()):  # Such as standard output.
-        require_room(dot, "--dot", "graph", "trees.dot", re.compile(b"digraph"))
+        require_room(dot, "--dot", "graph", "trees.dot", b"digraph")
 
 
 def _write_trees(result: Any, dot: Path) -> None:
@@ -187,16 +143,5 @@ def _write_trees(result: Any, dot: Path) -> None:
         write_file(dot, result.strategy.to_dot())
 
 
-def _check(result: Any, problem: Any) -> None:
-    """Say what the certificate confirms. Exit 1 if it does not hold."""
-    if not getattr(result, "checkable", None):
-        print("\nNot checked: this result carries no certificate.", file=sys.stderr)
-    elif result.check(problem):
-        print(f"\nChecked: the certificate confirms {result.checkable}.", file=sys.stderr)
-    else:
-        print("\nThe certificate does NOT hold. Please report this as a bug.", file=sys.stderr)
-        raise Exit(1)
-
-
 def _flag(parameter: str) -> str:
-    return "--row" if parameter == "scenario" else "--" + parameter.replace("_", "-")
+    return "--row" if parameter == "scenario" else as_flag(parameter)

@@ -1,15 +1,15 @@
 """Where results go: JSON alone on standard output, warnings on standard error, a page to a file."""
 
 import contextlib
+import errno
 import functools
 import json
 import os
-import re
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -20,7 +20,10 @@ if TYPE_CHECKING:
     from argbest.core.problem import Problem
     from argbest.results import Result
 
-_PAGE_START = re.compile(re.escape(b"<!doctype html>"), re.IGNORECASE)
+_PAGE = "--html", "page", "report.html", b"<!doctype html>"
+_FAILED_WRITES = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBADF)
+
+AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else.")]
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class Output:
             from argbest.reports.html import page_of
 
             page = page_of(result, problem, say)
-            _require_room_for_page(self.html)  # Again: the command may have made a study there.
+            require_room(self.html, *_PAGE)  # Again: the command may have made a study there.
             write_file(self.html, page)
             print(printable(f"Wrote {self.html}."), file=sys.stderr)
 
@@ -58,48 +61,46 @@ class Output:
             raise InputError(f"There is no page to write with {option}. Drop it or --html.")
 
 
-class _Checked:
-    """A stream whose failures are ours to report."""
-
-    def __init__(self, stream: IO[str]) -> None:
-        self._stream, self.failed = stream, False
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
-
-    def write(self, text: str) -> Any:
-        return self._attempt(self._stream.write, text)
-
-    def flush(self) -> None:
-        self._attempt(self._stream.flush)
-
-    def _attempt(self, action: Callable[..., Any], *arguments: str) -> Any:
-        try:
-            return action(*arguments)
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            self.failed = True
-            raise ArgbestError(
-                f"Cannot write to standard output: {error.strerror}. A study keeps whatever the "
-                "command changed; `argbest export STUDY` shows it."
-            ) from None
-
-
 @contextlib.contextmanager
 def checked_output() -> Iterator[None]:
     """Turn a full or failing standard output into an error with a message."""
-    if sys.stdout is None:
-        yield
-        return
-    stream: Any = _Checked(sys.stdout)
     try:
-        with contextlib.redirect_stdout(stream), contextlib.ExitStack() as stack:
-            stack.callback(stream.flush)
+        try:
             yield
-    finally:
-        if stream.failed:  # Python flushes once more as it exits.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        finally:
+            print(end="", flush=True)
+    except OSError as error:
+        if error.filename is not None or error.errno not in _FAILED_WRITES:
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit.
+        if error.errno == errno.EPIPE:
+            sys.exit(1)
+        raise ArgbestError(
+            f"Cannot write the output: {error.strerror}. A study keeps whatever the command "
+            "changed; `argbest export STUDY` shows it."
+        ) from None
+
+
+@contextlib.contextmanager
+def resumable(work: str, out: str | None) -> Iterator[None]:
+    """On Ctrl-C, say how work that `--out` records can go on."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        kept = "The same command goes on from here." if out else f"With --out, a {work} can resume."
+        print(f"Interrupted. {kept}", file=sys.stderr)
+        raise
+
+
+def report_check(confirmed: str | None, holds: Callable[[], bool]) -> None:
+    """Say what a certificate confirms, if there is one. Exit 1 if it does not hold."""
+    if not confirmed:
+        print("\nNot checked: this result carries no certificate.", file=sys.stderr)
+    elif holds():
+        print(f"\nChecked: the certificate confirms {confirmed}.", file=sys.stderr)
+    else:
+        print("\nThe certificate does NOT hold. Please report this as a bug.", file=sys.stderr)
+        sys.exit(1)
 
 
 def write_file(path: Path, text: str) -> None:
@@ -111,7 +112,7 @@ def write_file(path: Path, text: str) -> None:
 
 
 def output_options(
-    as_json: Annotated[bool, Option("--json", help="Print JSON, and nothing else.")] = False,
+    as_json: AsJson = False,
     html: Annotated[
         str | None, Option(metavar="FILE", help="Also write a report, as one page with pictures.")
     ] = None,
@@ -121,17 +122,11 @@ def output_options(
         return Output(as_json)
     if not html or html.startswith("-"):
         raise InputError(f"--html needs a file's name, such as report.html, not {html!r}.")
-    _require_room_for_page(Path(html))
+    require_room(Path(html), *_PAGE)
     return Output(as_json, Path(html))
 
 
-def _require_room_for_page(path: Path) -> None:
-    require_room(path, "--html", "page", "report.html", _PAGE_START)
-
-
-def require_room(
-    path: Path, option: str, kind: str, example: str, opening: re.Pattern[bytes]
-) -> None:
+def require_room(path: Path, option: str, kind: str, example: str, opening: bytes) -> None:
     """Try the path without changing it. Only a file that opens as this kind may be replaced."""
     try:
         if not path.exists():
@@ -147,7 +142,7 @@ def require_room(
             f"Cannot write {path}: {error.strerror}. Give {option} a file in a folder that exists "
             "and that you can write to."
         ) from None
-    if start and not opening.match(start):
+    if start and not start.lower().startswith(opening):
         raise InputError(
             f"{path} exists and is not a {kind}, so it is left as it is. "
             f"Give {option} another name."

@@ -1,41 +1,70 @@
 """The options that state a problem, the same on every command."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
-from argbest.cli.groups import flag, flags
-from argbest.cli.source import load_source
+from argbest.cli.groups import flag, flags, using
+from argbest.cli.source import layout_options, load_source_or_arms
 from argbest.errors import InputError
 from argbest.schema import AMENDMENT, PROBLEM, QUESTION
 
 if TYPE_CHECKING:
     from argbest.core.problem import Problem
 
-Seed = Annotated[int, Option(help="Seed of all random draws.")]
 Budget = Annotated[str | None, flag("budget", AMENDMENT["budget"])]
-Law = Annotated[
-    str | None,
-    Option(help="The rewards' distribution to simulate, such as student, replay or gaussian,sd=2."),
+Source = Annotated[
+    str,
+    Argument(
+        metavar="SOURCE",
+        help="A file (CSV, xlsx, JSON, Parquet, ARFF, .npy, .cnf; - is standard input), or "
+        "gallery:NAME,key=value,...",
+    ),
 ]
 problem_options = flags(PROBLEM | QUESTION)
 
 
-def make_problem(source: Any, options: dict[str, Any], **defaults: Any) -> "Problem":
-    """Build the problem on a class, with the command's defaults for options not given."""
-    from argbest.core.problem import Problem
+@dataclass
+class Stated:
+    """A problem as it was typed. No file has been read yet."""
 
-    given = defaults | options
-    if "eps" not in given:
-        raise InputError("Give --eps: how far from the best an arm may be and still be good.")
-    return Problem(source, **given)
+    options: dict[str, Any]
+    layout: dict[str, Any]
+    source: Annotated[
+        str | None, Argument(metavar="[SOURCE]", help="A file, or gallery:NAME,key=value,...")
+    ] = None
+    arms: Annotated[
+        list[str] | None,
+        Option("--arms", metavar="A,B,...", help="Names, or 1..8, in place of a SOURCE."),
+    ] = None
+    blocks: Annotated[
+        list[str] | None,
+        Option("--blocks", metavar="NAMES", help="Pair the --arms on these: q1,q2 or 1..100."),
+    ] = None
+
+    def space(self) -> Any:
+        """Read the file, gallery class, factors or arms."""
+        layout = with_outcomes(self.layout, self.options)
+        return load_source_or_arms(self.source, self.arms, self.blocks, layout)
+
+    def problem(self, space: Any = None, **defaults: Any) -> "Problem":
+        """Build it, with the command's defaults for options not given."""
+        from argbest.core.problem import Problem
+
+        space, given = self.space() if space is None else space, defaults | self.options
+        if "eps" not in given:
+            raise InputError("Give --eps: how far from the best an arm may be and still be good.")
+        return Problem(space, **given)
 
 
-def load_problem(
-    source: str, layout: dict[str, Any], options: dict[str, Any], **defaults: Any
-) -> "Problem":
-    """Build the problem on a file or gallery class."""
-    return make_problem(load_source(source, with_outcomes(layout, options)), options, **defaults)
+any_problem = using(options=problem_options, layout=layout_options)(Stated)
+
+
+@using(options=problem_options, layout=layout_options)
+def source_problem(source: Source, options: dict[str, Any], layout: dict[str, Any]) -> Stated:
+    """Return a problem that must be on a file or a gallery class."""
+    return Stated(options, layout, source)
 
 
 def with_outcomes(layout: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,10 @@
 """argbest run"""
 
+import contextlib
 import signal
 import sys
+import time
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Context, Exit, Option
@@ -9,22 +12,38 @@ from typer.core import TyperCommand
 
 from argbest.cli import gate
 from argbest.cli import study as shared
-from argbest.cli.groups import using
+from argbest.cli.groups import flags, using
 from argbest.cli.listing import split_names
 from argbest.cli.output import Output, output_options
-from argbest.cli.problem import Budget, make_problem, problem_options, with_outcomes
-from argbest.cli.source import (
-    ArmList,
-    BlockList,
-    OptionalSource,
-    layout_options,
-    load_source_or_arms,
-)
+from argbest.cli.problem import Budget, Stated, any_problem
 from argbest.errors import InputError
+from argbest.schema import unlabelled
 
 if TYPE_CHECKING:
-    from argbest.studies.running.runner import Runner
+    from argbest.core.problem import Problem
     from argbest.studies.study import Study
+
+_TERMINAL_SECONDS, _LOG_SECONDS = 0.5, 10.0  # Between lines of progress.
+COMMAND = {
+    "wall_time": unlabelled("switch", "The reward is the seconds taken, and less is better."),
+    "warmup": unlabelled("count", "Run each arm so often, uncounted, before its first trial.", "N"),
+    "cutoff": unlabelled(
+        "text",
+        "With --wall-time and --median, stop a trial at this multiple of the best arm's time; 0 "
+        "stops none [default: 2].",
+        "FACTOR",
+    ),
+    "reward_key": unlabelled(
+        "text", "The reward is this key of the JSON printed, such as test.f1.", "KEY"
+    ),
+    "reward_pattern": unlabelled(
+        "text", "The reward is the last match, or its group: 'loss=(\\S+)'.", "REGEX"
+    ),
+    "jobs": unlabelled("count", "Trials run at once [default: 1].", "N", "--jobs -j"),
+    "timeout": unlabelled("text", "Kill a trial after this long; it has failed.", "SECONDS"),
+    "max_failures": unlabelled("count", "Stop at this many failures in a row [default: 10].", "N"),
+    "take_over": unlabelled("switch", "Also run the trials that other runs hold."),
+}
 
 
 class _WithCommand(TyperCommand):
@@ -42,17 +61,13 @@ class _WithCommand(TyperCommand):
 SETTINGS: dict[str, Any] = {"cls": _WithCommand}
 
 
-@using(options=problem_options, layout=layout_options, output=output_options)
+@using(own=flags(COMMAND), stated=any_problem, output=output_options)
 def run(
     context: Context,
     where: shared.Where,
-    options: dict[str, Any],
-    layout: dict[str, Any],
+    own: dict[str, Any],
+    stated: Stated,
     output: Output,
-    source: OptionalSource = None,
-    wall_time: Annotated[
-        bool, Option("--wall-time", help="The reward is the seconds taken, and less is better.")
-    ] = False,
     commands: Annotated[
         list[str] | None,
         Option(
@@ -61,38 +76,7 @@ def run(
             help="A whole command as an arm. Repeat it, in place of --arms and the words after --.",
         ),
     ] = None,
-    warmup: Annotated[
-        int, Option(metavar="N", help="Run each arm so often, uncounted, before its first trial.")
-    ] = 0,
-    cutoff: Annotated[
-        str | None,
-        Option(
-            metavar="FACTOR",
-            help="With --wall-time and --median, stop a trial at this multiple of the best arm's "
-            "time; 0 stops none [default: 2].",
-        ),
-    ] = None,
     expect: gate.Expect = None,
-    reward_key: Annotated[
-        str | None,
-        Option(metavar="KEY", help="The reward is this key of the JSON printed, such as test.f1."),
-    ] = None,
-    reward_pattern: Annotated[
-        str | None,
-        Option(metavar="REGEX", help="The reward is the last match, or its group: 'loss=(\\S+)'."),
-    ] = None,
-    jobs: Annotated[int, Option("--jobs", "-j", metavar="N", help="Trials run at once.")] = 1,
-    timeout: Annotated[
-        str | None, Option(metavar="SECONDS", help="Kill a trial after this long; it has failed.")
-    ] = None,
-    max_failures: Annotated[
-        int, Option(metavar="N", help="Stop after this many failed trials in a row.")
-    ] = 10,
-    take_over: Annotated[
-        bool, Option("--take-over", help="Also run the trials that other runs hold.")
-    ] = False,
-    arms: ArmList = None,
-    blocks: BlockList = None,
     budget: Budget = None,
     worst: shared.Worst = None,
     learner: shared.Learner = None,
@@ -108,43 +92,21 @@ def run(
     """
     from argbest.studies.running.command import ARGS, Command
     from argbest.studies.running.launch import launch
-    from argbest.studies.running.runner import Limits, Runner
+    from argbest.studies.running.runner import Runner
 
-    command = Command.checked(
-        context.meta["command"] or [ARGS] * bool(commands),
-        wall_time=wall_time,
-        timeout=timeout,
-        reward_key=reward_key,
-        reward_pattern=reward_pattern,
-        warmup=warmup,
-        cutoff=cutoff,
-    )
-    limits = Limits.checked(jobs, max_failures)
-    problem = None
-    stated = options | {"minimize": True} if wall_time else options
-    if commands:
-        if source is not None or arms is not None or layout:
-            raise InputError(
-                "Each --command is an arm, so drop --arms, or the file and its options."
-            )
-        paired = None if blocks is None else split_names(blocks, "--blocks")
-        problem = make_problem(commands, stated, blocks=paired)
-    elif source is not None or arms is not None or "factor" in layout:
-        problem = make_problem(
-            load_source_or_arms(source, arms, blocks, with_outcomes(layout, stated)), stated
-        )
-    elif layout or blocks or learner or options != problem_options():
-        raise InputError(
-            "Options that state the problem go with a SOURCE or --arms. To go on with a study, "
-            "leave them out: it holds its own."
-        )
+    command = Command(context.meta["command"] or [ARGS] * bool(commands), **own)
+    problem = _new_problem(stated, commands, learner, wall_time=command.wall_time)
     settings = {"learner": learner, "budget": budget, "worst": worst, "seed": seed}
     usual = None if expect is None or problem is None else gate.favouring(expect, problem)
     with launch(where, problem, command, settings, usual) as study:
-        problem = study.problem
+        problem, interrupted = study.problem, False
         if expect is not None:
             gate.place_of(expect, problem)
-        interrupted = _drive(Runner(study, command, limits, take_over=take_over), study)
+        try:
+            with _stoppable(), _showing_progress(study) as update:
+                Runner(study, command).run(update)
+        except KeyboardInterrupt:
+            interrupted = True
         output.show(status := study.status())
     if interrupted:
         print("\nInterrupted. Run the same command to go on.", file=sys.stderr)
@@ -153,20 +115,60 @@ def run(
         gate.require(expect, status, problem)
 
 
-def _drive(runner: "Runner", study: "Study") -> bool:
-    """Run with a line of progress, and return whether it was interrupted."""
-    from argbest.studies.running.progress import showing_progress
+def _new_problem(
+    stated: Stated, commands: list[str] | None, learner: str | None, *, wall_time: bool
+) -> "Problem | None":
+    """Return the problem, or None if none is stated and the study is to hold its own."""
+    has_arms = stated.source is not None or stated.arms is not None
+    if not (commands or has_arms or "factor" in stated.layout):
+        if stated.layout or stated.blocks or stated.options or learner:
+            raise InputError(
+                "Options that state the problem go with a SOURCE or --arms. To go on with a study, "
+                "leave them out: it holds its own."
+            )
+        return None
+    if wall_time:
+        stated.options["minimize"] = True
+    if not commands:
+        return stated.problem()
+    if has_arms or stated.layout:
+        raise InputError("Each --command is an arm, so drop --arms, or the file and its options.")
+    return stated.problem(commands, blocks=stated.blocks and split_names(stated.blocks, "--blocks"))
 
-    stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    caught = [stop for stop in stops if signal.getsignal(stop) == signal.SIG_DFL]
-    for stop in caught:
-        signal.signal(stop, signal.default_int_handler)
-    try:
-        with showing_progress(study) as update:
-            runner.run(update)
-    except KeyboardInterrupt:
-        return True
-    finally:
-        for stop in caught:
-            signal.signal(stop, signal.SIG_DFL)
-    return False
+
+@contextlib.contextmanager
+def _stoppable() -> Iterator[None]:
+    """Take a request to terminate, or a lost terminal, as Ctrl-C."""
+    with contextlib.ExitStack() as stack:
+        for name in ("SIGTERM", "SIGHUP"):
+            if (stop := getattr(signal, name, None)) and signal.getsignal(stop) == signal.SIG_DFL:
+                signal.signal(stop, signal.default_int_handler)
+                stack.callback(signal.signal, stop, signal.SIG_DFL)
+        yield
+
+
+@contextlib.contextmanager
+def _showing_progress(study: "Study") -> Iterator[Callable[[], None]]:
+    """Yield a function that shows the headline: live in a terminal, and now and then in a log."""
+    if not sys.stderr.isatty():
+        yield _every(_LOG_SECONDS, study, lambda line: print(line, file=sys.stderr))
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status("Starting.", refresh_per_second=2) as spinner:
+        yield _every(_TERMINAL_SECONDS, study, lambda line: spinner.update(Text(line)))
+
+
+def _every(seconds: float, study: "Study", show: Callable[[str], None]) -> Callable[[], None]:
+    from argbest.results import printable
+
+    due = time.monotonic() + seconds
+
+    def update() -> None:
+        nonlocal due
+        if (now := time.monotonic()) >= due:
+            show(printable(study.status().headline()))
+            due = now + max(seconds, 20 * (time.monotonic() - now))
+
+    return update

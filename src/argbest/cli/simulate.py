@@ -1,106 +1,106 @@
-"""argbest simulate and backtest"""
+"""argbest plan, simulate, backtest and sweep"""
 
 import contextlib
 import logging
-from typing import TYPE_CHECKING, Annotated, Any
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
 
-from typer import Option
-
-from argbest.cli.groups import using
-from argbest.cli.output import Output, output_options
-from argbest.cli.problem import Law, Seed, load_problem, problem_options
-from argbest.cli.source import Source, layout_options, load_source
+import argbest
+from argbest.cli.groups import flags, using
+from argbest.cli.output import Output, output_options, resumable
+from argbest.cli.problem import Source, Stated, any_problem, source_problem
+from argbest.cli.source import layout_options, load_source
 from argbest.errors import InputError
+from argbest.schema import PROBLEM, QUESTION, SIMULATION, unlabelled
 
 if TYPE_CHECKING:
     from argbest.core.problem import Problem
 
 _MOST_BASELINE_WORK = 5e8  # Arms times pulls: about half a minute of Thompson sampling.
+_USUAL_RUNS = 1000
 
-Runs = Annotated[int, Option(help="Runs in all, shared among the scenarios.")]
-Learners = Annotated[
-    list[str] | None, Option(help="A learner to run. Repeat it to compare several.")
-]
-MaxPulls = Annotated[int | None, Option(help="Count a run as unfinished at this many.")]
-Horizon = Annotated[int | None, Option(help="Run exactly this many pulls; report regret.")]
-Threads = Annotated[int | None, Option(help="Threads to use [default: all cores].")]
-Cluster = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
-]
+PLAN = {
+    "learner": unlabelled("text", "A learner other than the recommended one."),
+    "runs": unlabelled("count", "Simulated runs behind the expected pulls."),
+    "law": SIMULATION["law"],
+    "seed": SIMULATION["seed"],
+}
+_HORIZON = {"horizon": unlabelled("count", "Run exactly this many pulls; report regret.")}
+SIMULATE = SIMULATION | _HORIZON
+SIMULATE |= {
+    "truths": unlabelled("text", "Set up on SOURCE, and run on these rows as exact means.", "FILE"),
+    "budget": unlabelled("text", "With --cost: the most that a run may spend.", "COST"),
+}
+BACKTEST = SIMULATION | {
+    "baselines": unlabelled(
+        "switch", "Also run the simple alternatives [default].", flag="--baselines/--no-baselines"
+    )
+}
+SWEEP = SIMULATION | _HORIZON
+SWEEP["out"] = unlabelled("text", "Add rows to this CSV file, skipping those that it has.", "FILE")
+_AXES = {
+    name: unlabelled("texts", f"{about} Separate several by commas, or repeat it.", "A,B,...")
+    for name, about in {
+        "eps": "How far from the best is still good.",
+        "delta": "The chance of error [default: 0.05].",
+        "noise": "Such as bernoulli or gaussian:SD.",
+    }.items()
+}
 
 
-@using(options=problem_options, layout=layout_options, output=output_options)
-def simulate(
-    source: Source,
-    options: dict[str, Any],
-    layout: dict[str, Any],
-    output: Output,
-    runs: Runs = 1000,
-    learner: Learners = None,
-    max_pulls: MaxPulls = None,
-    horizon: Horizon = None,
-    law: Law = None,
-    threads: Threads = None,
-    cluster: Cluster = None,
-    seed: Seed = 0,
-    truths: Annotated[
-        str | None,
-        Option(metavar="FILE", help="Set up on SOURCE, and run on these rows as exact means."),
-    ] = None,
-    budget: Annotated[
-        str | None, Option(metavar="COST", help="With --cost: the most that a run may spend.")
-    ] = None,
-) -> None:
+@using(own=flags(PLAN), stated=any_problem, output=output_options)
+def plan(own: dict[str, Any], stated: Stated, output: Output) -> None:
+    """Say how many trials to expect, and how few are possible."""
+    problem = stated.problem(space := stated.space(), **_class_defaults(space))
+    real = not (stated.source or "").startswith("gallery:")  # The papers' rows are meant to differ.
+    output.show(argbest.plan(problem, check_rows=real, **own))
+
+
+@using(own=flags(SIMULATE), stated=source_problem, output=output_options)
+def simulate(own: dict[str, Any], stated: Stated, output: Output) -> None:
     """Run learners many times, with the rows as the truth in turn."""
-    import argbest
-
-    problem = load_problem(source, layout, options, **({} if horizon is None else {"eps": 0}))
-    result = argbest.simulate(
-        problem,
-        runs=runs,
-        learner=learner or _with_baselines(problem, runs, horizon),
-        max_pulls=max_pulls,
-        horizon=horizon,
-        law=law,
-        seed=seed,
-        threads=threads,
-        cluster=cluster,
-        budget=budget,
-        truths=None if truths is None else _load_truths(truths, layout),
-    )
-    output.show(result)
+    problem = stated.problem(**{"eps": 0} if "horizon" in own else {})
+    if "learner" not in own:
+        own["learner"] = _with_baselines(problem, own.get("runs", _USUAL_RUNS), own.get("horizon"))
+    if "truths" in own:
+        own["truths"] = _load_truths(own["truths"], stated.layout)
+    output.show(argbest.simulate(problem, **own))
 
 
-@using(options=problem_options, layout=layout_options, output=output_options)
-def backtest(
+@using(own=flags(BACKTEST), stated=source_problem, output=output_options)
+def backtest(own: dict[str, Any], stated: Stated, output: Output) -> None:
+    """Hold past scenarios out, and see how a learner does on them."""
+    output.show(argbest.backtest(stated.problem(assume="history"), **own))
+
+
+@using(
+    own=flags(SWEEP),
+    options=flags(PROBLEM | QUESTION | _AXES),
+    layout=layout_options,
+    output=output_options,
+)
+def sweep(
     source: Source,
+    own: dict[str, Any],
     options: dict[str, Any],
     layout: dict[str, Any],
     output: Output,
-    runs: Runs = 1000,
-    learner: Learners = None,
-    baselines: Annotated[bool, Option(help="Also run the simple alternatives.")] = True,
-    max_pulls: MaxPulls = None,
-    law: Law = None,
-    threads: Threads = None,
-    cluster: Cluster = None,
-    seed: Seed = 0,
 ) -> None:
-    """Hold past scenarios out, and see how a learner does on them."""
-    from argbest.workflows.backtest import backtest
+    """Simulate a grid of learners, noise, eps and delta."""
+    axes = {name: ",".join(options[name]).split(",") for name in _AXES if name in options}
+    first = Stated(options | {name: values[0] for name, values in axes.items()}, layout, source)
+    problem = first.problem(**{"eps": 0} if "horizon" in own else {})
+    with resumable("sweep", own.get("out")):
+        output.show(argbest.sweep(problem, **own | axes))
 
-    result = backtest(
-        load_problem(source, layout, options, assume="history"),
-        runs=runs,
-        learner=learner,
-        baselines=baselines,
-        max_pulls=max_pulls,
-        law=law,
-        seed=seed,
-        threads=threads,
-        cluster=cluster,
-    )
-    output.show(result)
+
+def _class_defaults(space: Any) -> dict[str, Any]:
+    """An implicit class gets the papers' noise, and needs no eps if it is not learnable at all."""
+    if getattr(space, "bounds", None) is None:
+        return {}
+    noise = {"noise": getattr(space, "usual_noise", None) or argbest.Bounded(*space.bounds)}
+    unlearnable = space.hopeless_without_noise and space.coverage(eps := Fraction(1, 10)) == 0
+    return noise | {"eps": eps} if unlearnable else noise
 
 
 def _load_truths(file: str, layout: dict[str, Any]) -> Any:

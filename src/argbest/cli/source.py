@@ -5,16 +5,14 @@ import os
 import re
 import shlex
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
-
-from typer import Argument, Option
+from typing import TYPE_CHECKING, Any
 
 from argbest.cli.factors import extras, space_of
-from argbest.cli.groups import flags
+from argbest.cli.groups import flags, using
 from argbest.cli.listing import split_names
 from argbest.cli.words import as_flag, for_commands
 from argbest.errors import InputError, listed
-from argbest.schema import DIALECT, LAYOUT, SOURCE
+from argbest.schema import DIALECT, LAYOUT, SOURCE, TOTALS
 
 if TYPE_CHECKING:
     from argbest.core.arms import Arms
@@ -22,27 +20,15 @@ if TYPE_CHECKING:
 _DIMACS = re.compile(r"\.(cnf|dimacs)(\.(gz|bz2|xz))?$", re.IGNORECASE)
 _NUMBERS = re.compile(r"[-+.\deE ]+(,[-+.\deE ]+)+")
 
-Source = Annotated[
-    str,
-    Argument(
-        metavar="SOURCE",
-        help="A file (CSV, xlsx, JSON, Parquet, ARFF, .npy, .cnf; - is standard input), or "
-        "gallery:NAME,key=value,...",
-    ),
-]
-OptionalSource = Annotated[
-    str | None, Argument(metavar="[SOURCE]", help="A file, or gallery:NAME,key=value,...")
-]
-ArmList = Annotated[
-    list[str] | None,
-    Option("--arms", metavar="A,B,...", help="Names, or 1..8, in place of a SOURCE."),
-]
-BlockList = Annotated[
-    list[str] | None,
-    Option("--blocks", metavar="NAMES", help="Pair the --arms on these blocks: q1,q2 or 1..100."),
-]
 dialect_options = flags(DIALECT)
 layout_options = flags(LAYOUT | SOURCE | DIALECT)
+
+
+@using(given=flags(TOTALS))
+def totals_options(given: dict[str, Any]) -> dict[str, Any] | None:
+    """Return the parts of a total that were given, or None if totals are not meant."""
+    is_meant = given.pop("totals", False) or given
+    return given if is_meant else None
 
 
 def load_source(source: str, layout: dict[str, Any]) -> Any:

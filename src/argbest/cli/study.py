@@ -9,14 +9,7 @@ from typer import Argument, Option
 from argbest.cli import gate
 from argbest.cli.groups import flag, using
 from argbest.cli.output import Output, output_options
-from argbest.cli.problem import Budget, make_problem, problem_options, with_outcomes
-from argbest.cli.source import (
-    ArmList,
-    BlockList,
-    OptionalSource,
-    layout_options,
-    load_source_or_arms,
-)
+from argbest.cli.problem import Budget, Stated, any_problem
 from argbest.errors import import_extra
 from argbest.schema import AMENDMENT
 
@@ -35,15 +28,11 @@ def spelled(command: str, where: str, *words: str) -> str:
     return printable(shlex.join(["argbest", command, study, *words]))
 
 
-@using(options=problem_options, layout=layout_options, output=output_options)
+@using(stated=any_problem, output=output_options)
 def start(
     where: Where,
-    options: dict[str, Any],
-    layout: dict[str, Any],
+    stated: Stated,
     output: Output,
-    source: OptionalSource = None,
-    arms: ArmList = None,
-    blocks: BlockList = None,
     budget: Budget = None,
     worst: Worst = None,
     learner: Learner = None,
@@ -55,9 +44,7 @@ def start(
     from argbest.studies.study import Study
 
     require_vacant(locate(where))
-    problem = make_problem(
-        load_source_or_arms(source, arms, blocks, with_outcomes(layout, options)), options
-    )
+    problem = stated.problem()
     settings: dict[str, Any] = {"learner": learner, "budget": budget, "worst": worst, "seed": seed}
     with Study.create(where, problem, **settings) as study:
         output.show(status := study.status())

@@ -8,9 +8,8 @@ from typer import Argument, Option
 from argbest.cli.factors import named
 from argbest.cli.groups import using
 from argbest.cli.output import Output, output_options
-from argbest.cli.source import dialect_options
+from argbest.cli.source import dialect_options, totals_options
 from argbest.cli.study import Force, Where, Worst
-from argbest.cli.totals import totals_options
 from argbest.errors import InputError
 
 SETTINGS: dict[str, Any] = {"context_settings": {"ignore_unknown_options": True}}

@@ -59,7 +59,7 @@ class Gaussian(Noise):
     def contradiction(self, sample: Sample) -> str | None:
         if self.sd is None or sample.blocks is not None:  # Paired trials learn the size.
             return checks.too_few_values(sample) or checks.outlier(sample) or checks.skew(sample)
-        return checks.too_noisy(sample, self.sd, f"the stated noise, gaussian:{spelled(self.sd)},")
+        return checks.too_noisy(sample, self.sd, f"the stated sd of {spelled(self.sd)}")
 
     def across_blocks(self) -> Noise:
         return Gaussian()

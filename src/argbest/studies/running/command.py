@@ -5,66 +5,63 @@ import json
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 from argbest.core.combination import Combination
 from argbest.errors import InputError
-from argbest.exact import Number, to_count, to_float
+from argbest.exact import to_count, to_float
 from argbest.studies.running.rewards import RewardReader
 
 if TYPE_CHECKING:
     from argbest.experiment.experiment import Trial
 
+MAX_JOBS = 1024
 _FIELD = re.compile(r"\{([^{}]+)\}")
 _OPTION = re.compile(r"[-\w.]+=\{([^{}]+)\}")
 ARGS = "{args}"
 """A word of the command that stands for the arm's name, split into words as a shell would."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Command:
     """A program and its arguments, in which a trial's fields are filled in. No shell is used."""
 
     words: list[str]
-    wall_time: bool
-    timeout: float | None
-    reward_key: str | None
-    reward_pattern: str | None
+    wall_time: bool = False
+    timeout: float | None = None
+    reward_key: str | None = None
+    reward_pattern: str | None = None
     warmup: int = 0
     """Runs that do not count, before a run's first trial of each arm."""
     cutoff: float | None = None
     """A timed trial is stopped at this multiple of the best arm's time. 0 is never."""
     outcomes: Sequence[str] = ()
     """The keys of its JSON that limits are on."""
+    jobs: int = 1
+    max_failures: int = 10
+    take_over: bool = False
+    """Whether to run the trials of other runs too, which may be alive elsewhere."""
 
-    @classmethod
-    def checked(
-        cls,
-        words: list[str],
-        *,
-        wall_time: bool = False,
-        timeout: Number | None = None,
-        reward_key: str | None = None,
-        reward_pattern: str | None = None,
-        warmup: int = 0,
-        cutoff: Number | None = None,
-    ) -> Self:
-        """Refuse options that make no sense."""
-        seconds = None if timeout is None else to_float(timeout, "The timeout")
-        if seconds is not None and seconds <= 0:
-            raise InputError(f"The timeout must be above 0 seconds, not {timeout}.")
-        if wall_time + (reward_key is not None) + (reward_pattern is not None) > 1:
+    def __post_init__(self) -> None:
+        """Read numbers that were typed, and refuse options that make no sense."""
+        if self.timeout is not None:
+            self.timeout = to_float(self.timeout, "The timeout")
+            if self.timeout <= 0:
+                raise InputError(f"The timeout must be above 0 seconds, not {self.timeout:g}.")
+        if self.wall_time + (self.reward_key is not None) + (self.reward_pattern is not None) > 1:
             raise InputError("Give only one of --wall-time, --reward-key and --reward-pattern.")
-        RewardReader(reward_key, reward_pattern)
-        factor = None if cutoff is None else to_float(cutoff, "The cutoff", option="cutoff")
-        if factor and factor <= 1:
+        RewardReader(self.reward_key, self.reward_pattern)
+        if self.cutoff is not None:
+            self.cutoff = to_float(self.cutoff, "The cutoff", option="cutoff")
+        if self.cutoff and self.cutoff <= 1:
             raise InputError(
                 f"--cutoff is a multiple of the best arm's time, so it must be above 1, or 0 to "
-                f"stop no trial. It is {cutoff}."
+                f"stop no trial. It is {self.cutoff:g}."
             )
-        warmup = to_count(warmup, "--warmup", least=0)
-        return cls(words, wall_time, seconds, reward_key, reward_pattern, warmup, factor)
+        to_count(self.warmup, "--warmup", least=0)
+        to_count(self.jobs, "--jobs", most=MAX_JOBS)
+        to_count(self.max_failures, "--max-failures")
 
     def measuring(self, outcomes: Sequence[str]) -> Self:
         """Return the command that gives these too. Its reward is then a key, unless named."""
@@ -84,8 +81,8 @@ class Command:
     @property
     def digest(self) -> str:
         """A mark by which a later run knows the same command. Its words may hold secrets."""
-        unmarked = ("warmup", "cutoff", "outcomes")
-        marked = {key: part for key, part in asdict(self).items() if key not in unmarked}
+        keys = ("words", "wall_time", "timeout", "reward_key", "reward_pattern")
+        marked = {key: getattr(self, key) for key in keys}
         return hashlib.sha256(json.dumps(marked).encode()).hexdigest()[:16]
 
     def spelled(self, arm: object) -> list[str]:

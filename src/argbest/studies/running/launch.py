@@ -10,7 +10,7 @@ from argbest.studies.log.definition import differences, require_storable
 from argbest.studies.running.command import ARGS, Command
 from argbest.studies.sheets.columns import factor_names
 from argbest.studies.storage.location import locate
-from argbest.studies.storage.store import StudyExists, exists
+from argbest.studies.storage.store import exists
 from argbest.studies.study import Study, Where, journal_of
 
 _SHELL_OPERATOR = re.compile(r"(\|\|?|&&?|;|<|\d?>>?(&\d|/.*)?)$")
@@ -36,8 +36,9 @@ def launch(
             chosen = {"worst": worst, "learner": settings["learner"] or usual_learner}
             try:
                 return Study.create(location, problem, **settings | chosen)
-            except StudyExists:  # Another worker started it meanwhile.
-                pass
+            except InputError as error:
+                if error.code != "exists":  # Otherwise another worker started it meanwhile.
+                    raise
     study = Study.open(location)
     with (journal := journal_of(study)).writing():
         changed = [] if problem is None else differences(problem, study.problem)

@@ -5,56 +5,38 @@ import shlex
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
 
 from argbest.errors import InputError, listed
-from argbest.exact import to_count
 from argbest.experiment import asking
 from argbest.experiment.experiment import Trial
 from argbest.results import printable
 from argbest.studies.running.command import Command
-from argbest.studies.running.cutoffs import cutoff
 from argbest.studies.running.processes import has_died, worker_name
 from argbest.studies.running.rewards import Outcome
-from argbest.studies.running.scoring import Scorer
+from argbest.studies.running.scoring import Scorer, cutoff
 from argbest.studies.running.supervisor import Supervisor
 from argbest.studies.storage.failures import outlasting
 from argbest.studies.study import Study, journal_of
 
-MAX_JOBS = 1024
-_USUAL_CUTOFF = 2.0
 _LEAD = 100  # Results that may pile up behind a missing one, for each trial under way.
 _POLL_SECONDS = 0.25
 _QUIET_SECONDS = 10
 _log = logging.getLogger("argbest")
 
 
-class Limits(NamedTuple):
-    """How many trials run at once, and how many may fail in a row."""
-
-    jobs: int
-    failures: int
-
-    @classmethod
-    def checked(cls, jobs: int, failures: int) -> "Limits":
-        """Refuse limits that make no sense."""
-        return cls(to_count(jobs, "--jobs", most=MAX_JOBS), to_count(failures, "--max-failures"))
-
-
 class Runner:
     """Results are told as they come, and the study counts them in the order asked.
 
-    Trials left pending by a person, or by a dead run on this machine, are run first. `take_over`
-    also takes those of other runs, which may be alive elsewhere. A trial that someone asks for
-    during the run is theirs to tell.
+    Trials left pending by a person, or by a dead run on this machine, are run first. A trial that
+    someone asks for during the run is theirs to tell.
     """
 
-    def __init__(self, study: Study, command: Command, limits: Limits, *, take_over: bool) -> None:
+    def __init__(self, study: Study, command: Command) -> None:
         command = command.measuring(study.problem.question.outcomes)
-        self._journal, self._command, self._jobs = journal_of(study), command, limits.jobs
+        self._journal, self._command, self._jobs = journal_of(study), command, command.jobs
         self._journal.store.database.checkpoint_seconds = 0
-        self._scorer = Scorer(self._journal, command, limits.failures)
-        self._take_over, self._is_starting = take_over, True
+        self._scorer = Scorer(self._journal, command)
+        self._take_over, self._is_starting = command.take_over, True
         self._name = worker_name()
         self._taken: set[int] = set()  # The pending trials that this run has run, or is about to.
         self._ready: deque[Trial] = deque()
@@ -67,7 +49,7 @@ class Runner:
         try:
             while outlasting(lambda: self._refill(len(supervisor.running))):
                 while self._ready and len(supervisor.running) < self._jobs:
-                    supervisor.start(self._ready.popleft(), self._cutoff())
+                    supervisor.start(self._ready.popleft(), cutoff(self._journal, self._command))
                 if supervisor.running:
                     self._record(supervisor)
                     outlasting(on_result)
@@ -77,11 +59,6 @@ class Runner:
                 self._record(supervisor)
         finally:
             _report_unsaved(self._unsaved + supervisor.close())
-
-    def _cutoff(self) -> float | None:
-        factor = _USUAL_CUTOFF if self._command.cutoff is None else self._command.cutoff
-        stops = factor and self._command.wall_time and self._journal.problem.median
-        return cutoff(self._journal, factor) if stops else None
 
     def _record(self, supervisor: Supervisor) -> None:
         self._unsaved = [supervisor.next_finished()]

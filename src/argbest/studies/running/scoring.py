@@ -1,25 +1,31 @@
-"""Turn the outcomes of a command into a study's results."""
+"""Turn the outcomes of a command into a study's results, and say when a timed trial has lost."""
 
 import logging
+import math
 from typing import Any
 
 from argbest.errors import InputError
 from argbest.experiment import telling
 from argbest.experiment.experiment import Trial
+from argbest.experiment.ledger import TOLD
 from argbest.results import counted, printable
 from argbest.studies.log.journal import Journal
 from argbest.studies.running.command import Command
 from argbest.studies.running.rewards import Outcome
 from argbest.studies.storage.failures import outlasting
 
+_USUAL_CUTOFF = 2.0
+_LEAST_SECONDS = 0.1  # Below this, stopping saves little and a scheduler's hiccup would do it.
+_RECENT = 2000  # Trials.
+_QUANTILE = 0.75
 _log = logging.getLogger("argbest")
 
 
 class Scorer:
     """Until this very command has given a reward, it may be at fault, so failures stay pending."""
 
-    def __init__(self, journal: Journal, command: Command, max_failures: int) -> None:
-        self._journal, self._command, self._max_failures = journal, command, max_failures
+    def __init__(self, journal: Journal, command: Command) -> None:
+        self._journal, self._command = journal, command
         self.untold_failures: list[Trial] = []
         self._failures_in_a_row = 0
         self._warned: set[object] = set()
@@ -67,7 +73,7 @@ class Scorer:
             )
         self.untold_failures.append(trial)
         self._failures_in_a_row += 1
-        if self._failures_in_a_row >= self._max_failures:
+        if self._failures_in_a_row >= self._command.max_failures:
             self._tell_failures()
             raise InputError(
                 f"{what} That makes {counted(self._failures_in_a_row, 'failure')} in a row. Mend "
@@ -119,3 +125,27 @@ class Scorer:
         if (topic := topic or text) not in self._warned:
             self._warned.add(topic)
             _log.warning("%s", printable(text))
+
+
+def cutoff(journal: Journal, command: Command) -> float | None:
+    """Return the seconds after which to stop a trial, or None to let it run.
+
+    It is a multiple of the least upper quartile of any arm, plus eps. An arm that is often
+    stopped has no such quartile, so a cutoff that one lucky trial set too low is soon lifted.
+    Any rule here keeps the guarantee, as docs/proofs/medians.md shows; it bears on speed alone.
+    """
+    ledger, problem = journal.ledger, journal.problem
+    factor = _USUAL_CUTOFF if command.cutoff is None else command.cutoff
+    if not (factor and command.wall_time and problem.median):
+        return None
+    times: dict[int, list[float]] = {}
+    for trial in range(max(len(ledger.arm) - _RECENT, 0), len(ledger.arm)):
+        if ledger.status[trial] == TOLD:
+            seconds = math.inf if trial in ledger.stopped else ledger.reward[trial]
+            times.setdefault(ledger.arm[trial], []).append(seconds)
+    quartiles = (sorted(own)[math.ceil(_QUANTILE * len(own)) - 1] for own in times.values())
+    usual = min(quartiles, default=math.inf) * (1 + float(problem.relative_eps)) + problem.eps
+    seconds = max(factor * usual, _LEAST_SECONDS)
+    # Left to run, it might have failed, and that must score no better than the cutoff.
+    worst = journal.worst
+    return seconds if seconds < (math.inf if worst is None else worst) else None

@@ -6,10 +6,8 @@ killed run for long enough to kill them.
 
 import contextlib
 import json
-import queue
 import subprocess
 import sys
-import threading
 from dataclasses import asdict
 from typing import Any
 
@@ -26,15 +24,12 @@ class Supervisor:
     def __init__(self, command: Command) -> None:
         self._command = command
         self.running: dict[int, Trial] = {}
-        self._replies: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._process = subprocess.Popen(
+        self._process: Any = subprocess.Popen(
             [sys.executable, "-P", "-m", "argbest.studies.running.execution"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             **DETACHED,
         )
-        self._listener = threading.Thread(target=self._listen, daemon=True)
-        self._listener.start()
         self._send(asdict(command))
 
     def start(self, trial: Trial, cutoff: float | None = None) -> None:
@@ -44,7 +39,7 @@ class Supervisor:
 
     def next_finished(self) -> tuple[Trial, Outcome]:
         """Wait for a trial to end."""
-        if not (reply := self._replies.get()):
+        if not (reply := self._process.stdout.readline()):
             raise ArgbestError(
                 "The process that runs the trials has ended, so those under way are still "
                 "pending. Run the same command to go on."
@@ -54,25 +49,15 @@ class Supervisor:
     def close(self) -> list[tuple[Trial, Outcome]]:
         """Kill the trials under way, and return those that had ended and were not yet taken."""
         with contextlib.suppress(BrokenPipeError):
-            self._process.stdin.close()  # type: ignore[union-attr]
-        self._process.wait()
-        self._listener.join()
-        replies = [self._replies.get() for _ in range(self._replies.qsize())]
-        return [self._finished(reply) for reply in replies if reply]
+            self._process.stdin.close()
+        with self._process as process:
+            return [self._finished(reply) for reply in process.stdout]
 
     def _finished(self, reply: bytes) -> tuple[Trial, Outcome]:
         trial, outcome = json.loads(reply)
         return self.running.pop(trial), Outcome(*outcome)
 
     def _send(self, message: Any) -> None:
-        assert self._process.stdin is not None
-        with contextlib.suppress(BrokenPipeError):  # The listener reports it.
+        with contextlib.suppress(BrokenPipeError):  # `next_finished` reports it.
             self._process.stdin.write(f"{json.dumps(message)}\n".encode())
             self._process.stdin.flush()
-
-    def _listen(self) -> None:
-        assert self._process.stdout is not None
-        with self._process.stdout as replies:
-            for reply in replies:
-                self._replies.put(reply)
-        self._replies.put(b"")

@@ -1,4 +1,4 @@
-"""The tables of docs/reference/study-format.md. `migrations.py` creates them."""
+"""The tables of docs/reference/study-format.md, and how an earlier format gets them."""
 
 import sqlalchemy as sa
 
@@ -6,7 +6,9 @@ FORMAT = 2
 
 metadata = sa.MetaData()
 
-formats = sa.table("argbest_format", sa.column("version_num"))
+formats = sa.Table(
+    "argbest_format", metadata, sa.Column("version_num", sa.String(32), primary_key=True)
+)
 
 studies = sa.Table(
     "argbest_studies",
@@ -61,3 +63,21 @@ requests = sa.Table(
     sa.Column("digest", sa.Text, nullable=False),
     sa.Column("reply", sa.Text, nullable=False),
 )
+
+
+def migrate(connection: sa.Connection) -> None:
+    """Add the tables and columns that are missing. The caller commits.
+
+    No row is rewritten, so this takes the same time for a study of any size.
+    """
+    from alembic.migration import MigrationContext
+    from alembic.operations import Operations
+
+    op = Operations(MigrationContext.configure(connection))  # The global one is not for threads.
+    metadata.create_all(connection)
+    for table in metadata.tables.values():
+        present = {column["name"] for column in sa.inspect(connection).get_columns(table.name)}
+        for column in (column for column in table.columns if column.name not in present):
+            op.add_column(table.name, sa.Column(column.name, column.type))
+    connection.execute(formats.delete())
+    connection.execute(formats.insert().values(version_num=str(FORMAT)))

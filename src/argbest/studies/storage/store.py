@@ -22,10 +22,6 @@ _STUDY = sa.bindparam("key", type_=sa.Integer)
 _STUDY_LOCK = sa.select(studies.c.id).where(studies.c.id == _STUDY).with_for_update()
 
 
-class StudyExists(InputError):
-    """A study cannot be started, since it is already there."""
-
-
 class Store:
     """An existing study. An older format is migrated by the first write, and a newer refused."""
 
@@ -97,22 +93,18 @@ def exists(location: Location) -> bool:
     if location.path is not None and not os.path.exists(location.path):
         return False
     _require_plausible_file(location)
-    with contextlib.closing(Database(location)) as database, database.transaction() as connection:
-        if _has_tables(connection):
-            _format(connection, location)
-            return _find(connection, location) is not None
-        if location.path is not None and sa.inspect(connection).get_table_names():
-            raise no_study(location)
-    return False
+    return location.name in names(location)
 
 
 def names(location: Location) -> list[str]:
     """List the studies in a database."""
     with contextlib.closing(Database(location)) as database, database.transaction() as connection:
-        if not _has_tables(connection):
-            return []
-        _format(connection, location)
-        return sorted(connection.scalars(sa.select(studies.c.name)))
+        if _has_tables(connection):
+            _format(connection, location)
+            return sorted(connection.scalars(sa.select(studies.c.name)))
+        if location.path is not None and sa.inspect(connection).get_table_names():
+            raise no_study(location)
+    return []
 
 
 def require_vacant(location: Location) -> None:
@@ -153,7 +145,7 @@ def copy(source: Location, target: Location) -> None:
 
 def _taken(location: Location) -> InputError:
     other = "another file name" if location.path else "another name, by adding ?study=NAME"
-    return StudyExists(
+    return InputError(
         f"There is already a study at {location}, and it was left as it is. Go on with it "
         f"(`Study.open`), or start under {other}.",
         code="exists",
@@ -187,11 +179,8 @@ def _format(connection: sa.Connection, location: Location) -> int:
 def _migrate(connection: sa.Connection, location: Location) -> None:
     if location.url is not None:
         connection.execute(_SCHEMA_LOCK)
-    found = _format(connection, location) if _has_tables(connection) else 0
-    if found < schema.FORMAT:
-        from argbest.studies.storage.migrations import migrate
-
-        migrate(connection, found)
+    if not _has_tables(connection) or _format(connection, location) < schema.FORMAT:
+        schema.migrate(connection)
 
 
 def _find(connection: sa.Connection, location: Location) -> int | None:
