@@ -7,8 +7,10 @@ from typer.main import get_command
 
 import argbest as ab
 from argbest import schema
-from argbest.cli import app, papers, simulate
+from argbest.cli import app
+from argbest.cli.papers import HUNT
 from argbest.cli.problem import problem_options
+from argbest.cli.simulate import BACKTEST, PLAN, SIMULATE, SWEEP
 
 
 @pytest.mark.parametrize(
@@ -34,11 +36,11 @@ def test_the_schema_has_every_argument_that_is_not_data(function, group, data):
 @pytest.mark.parametrize(
     ("function", "group"),
     [
-        (ab.plan, simulate.PLAN),
-        (ab.simulate, simulate.SIMULATE),
-        (ab.backtest, simulate.BACKTEST),
-        (ab.sweep, simulate.SWEEP),
-        (ab.hunt, papers.HUNT),
+        (ab.plan, PLAN),
+        (ab.simulate, SIMULATE),
+        (ab.backtest, BACKTEST),
+        (ab.sweep, SWEEP),
+        (ab.hunt, HUNT),
     ],
 )
 def test_a_commands_flags_are_its_functions_keywords_with_the_defaults_shown(function, group):

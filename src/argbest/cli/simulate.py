@@ -51,7 +51,8 @@ _AXES = {
 @using(own=flags(PLAN), stated=any_problem, output=output_options)
 def plan(own: dict[str, Any], stated: Stated, output: Output) -> None:
     """Say how many trials to expect, and how few are possible."""
-    problem = stated.problem(space := stated.space(), **_class_defaults(space))
+    space = stated.space()
+    problem = stated.problem(space, **_class_defaults(space))
     real = not (stated.source or "").startswith("gallery:")  # The papers' rows are meant to differ.
     output.show(argbest.plan(problem, check_rows=real, **own))
 
@@ -87,11 +88,11 @@ def sweep(
     output: Output,
 ) -> None:
     """Simulate a grid of learners, noise, eps and delta."""
-    axes = {name: ",".join(options[name]).split(",") for name in _AXES if name in options}
-    first = Stated(options | {name: values[0] for name, values in axes.items()}, layout, source)
+    own |= {name: ",".join(options[name]).split(",") for name in _AXES if name in options}
+    first = Stated(options | {name: own[name][0] for name in _AXES if name in own}, layout, source)
     problem = first.problem(**{"eps": 0} if "horizon" in own else {})
     with resumable("sweep", own.get("out")):
-        output.show(argbest.sweep(problem, **own | axes))
+        output.show(argbest.sweep(problem, **own))
 
 
 def _class_defaults(space: Any) -> dict[str, Any]:

@@ -46,6 +46,12 @@ class Question(ABC):
     selects_one: ClassVar[bool] = False
     """Whether the answer is one arm, and is right just when that arm is `good`."""
 
+    flag: str = "this question"
+    """The option that asks it, for messages."""
+    learner: str | None = None
+    """The name of its own learner, which needs no assumption, if it has one."""
+    learners: Sequence[str] = ("contest",)
+    """The built-in learners that can answer it. If none is listed, all can."""
     count: int = 1
     """The fewest arms that it can be asked of, besides a control."""
     control: int | None = None
@@ -99,16 +105,6 @@ class Question(ABC):
     def rule(self) -> Any:
         """What has its `propose` and `claims`: itself, or a twin that can be compiled."""
         return self
-
-    @property
-    def flag(self) -> str:
-        """The option that asks it, for messages."""
-        return "this question"
-
-    @property
-    def learner(self) -> str | None:
-        """The name of its own learner, or None if the assumption chooses one."""
-        return None
 
     @property
     def outcomes(self) -> tuple[str, ...]:
@@ -198,11 +194,13 @@ class Question(ABC):
 
     def default_learner(self, problem: Setting) -> str | None:
         """Return the learner to recommend, or None to leave that to the assumption."""
-        return "contest"
+        return next(iter(self.learners), self.learner)
 
     def require_learner(self, name: str) -> None:
         """Refuse a built-in learner that answers another question."""
-        require_among(self, name, ("contest",))
+        if self.learners and name not in self.learners:
+            able = f"These can: {listed(self.learners)}."
+            raise InputError(f"The learner {name} cannot answer {self.flag}. {able}", "learner")
 
     def check(self, problem: Setting) -> None:
         """Refuse a space, assumption or noise under which it cannot be answered.
@@ -271,6 +269,7 @@ class BestArm(Shortlist):
     """Best-arm identification: one arm whose mean is within eps of the best."""
 
     selects_one = True
+    learners: Sequence[str] = ()
 
     def goal(self, problem: Setting) -> str:
         return f"within {size} of the best" if (size := margin_text(problem)) else "the best"
@@ -280,12 +279,6 @@ class BestArm(Shortlist):
 
     def short_by(self, most: float) -> str:
         return f"it is within {most:g} of the best"
-
-    def default_learner(self, problem: Setting) -> str | None:
-        return self.learner
-
-    def require_learner(self, name: str) -> None:
-        pass
 
     def check(self, problem: Setting) -> None:
         pass
@@ -349,12 +342,3 @@ def margin_text(problem: Setting) -> str:
     if problem.relative_eps:
         return f"{float(100 * problem.relative_eps):g}%"
     return f"{problem.eps:g}" if problem.eps else ""
-
-
-def require_among(question: Question, name: str, serving: Sequence[str]) -> None:
-    """Refuse a learner that is none of those that serve a question."""
-    if name not in serving:
-        raise InputError(
-            f"The learner {name} cannot answer {question.flag}. These can: {listed(serving)}.",
-            "learner",
-        )

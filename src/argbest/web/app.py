@@ -14,7 +14,7 @@ import argbest as ab
 from argbest.web import api, pages
 from argbest.web.guard import Guard
 from argbest.web.jobs import Jobs
-from argbest.web.refusals import Refusal
+from argbest.web.refusals import STATUS, Refusal
 from argbest.web.repository import StudyRepository
 from argbest.web.uploads import Uploads
 from argbest.web.words import label
@@ -55,7 +55,7 @@ def make_app(repository: StudyRepository, token: str, hosts: Iterable[str]) -> G
 
 def _refuse(request: Request, error: Exception) -> Response:
     refusal = _refusal(error)
-    status = error.status_code if isinstance(error, HTTPException) else refusal.status
+    status = error.status_code if isinstance(error, HTTPException) else STATUS[refusal.code]
     if request.url.path.startswith("/api/") and "text/html" not in request.headers.get(
         "accept", ""
     ):

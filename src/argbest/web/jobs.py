@@ -21,6 +21,7 @@ _MOST_OPEN, _MOST_KEPT = 32, 256
 _NAP = 0.05
 _log = logging.getLogger("argbest")
 _steps = logging.getLogger("argbest.progress")
+_PRELOADED = ["argbest.web.work", "argbest.studies.study", "argbest.workflows.plan", "numba"]
 _METHOD = "forkserver" if "forkserver" in multiprocessing.get_all_start_methods() else "spawn"
 _processes: Any = multiprocessing.get_context(_METHOD)
 
@@ -120,7 +121,7 @@ class Jobs:
         self._lock = threading.Lock()
         self._slots = threading.Semaphore(max(2, os.cpu_count() or 1))
         if _METHOD == "forkserver":
-            _processes.set_forkserver_preload(["argbest.web.preload"])
+            _processes.set_forkserver_preload(_PRELOADED)
 
     def start(self, request: str, task: Callable[[Job], Any], *, reuse: bool = True) -> Job:
         """Run the task on a thread. With `reuse`, a finished job's result serves again."""

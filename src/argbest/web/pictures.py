@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 import argbest as ab
+from argbest.reports.plots.canvas import GREY, canvas, figure_of, legend, line_style
 from argbest.web.handle import View
 from argbest.web.refusals import Refusal
 
@@ -14,7 +15,6 @@ DRAWING = threading.Lock()
 """Matplotlib's fonts and caches are not safe in threads."""
 
 _LINES = 6
-_STYLES = [("#0b5fa5", "-"), ("#c2410c", "--"), ("#047857", "-."), ("#9d174d", ":")]
 
 
 def draw(kind: str, view: View, trials: list[dict[str, Any]]) -> bytes:
@@ -32,40 +32,28 @@ def draw(kind: str, view: View, trials: list[dict[str, Any]]) -> bytes:
 
 def _progress(view: View, told: list[dict[str, Any]]) -> Any:
     """Draw the best result so far, or with repeats the leading options' averages, by round."""
-    from matplotlib.figure import Figure
-
-    ax = Figure(figsize=(8.4, 3.2)).subplots()
+    ax, key = canvas(None, 3.2), []
     rounds = np.searchsorted(view.rounds, [trial["id"] for trial in told], side="right")
     values, sign = np.array([trial["reward"] for trial in told]), -1 if view.problem.minimize else 1
     if view.problem.factors is not None or view.problem.noise.is_exact:
-        ax.plot(rounds, values, "o", color="#64748b", markersize=4, label="each result")
+        key.append((ax.plot(rounds, values, "o", color=GREY, markersize=4)[0], "each result"))
         best = sign * np.maximum.accumulate(sign * values)
         ends = np.flatnonzero(np.diff(rounds, append=np.inf))
         label = "best so far" + ", limits aside" * bool(view.problem.question.outcomes)
-        ax.plot(rounds[ends], best[ends], color=_STYLES[0][0], linewidth=2, label=label)
+        key.append((ax.plot(rounds[ends], best[ends], **line_style(0))[0], label))
     else:
         names = np.array([str(trial["arm"]) for trial in told])
         tried = [arm for arm in view.status.arms if arm.estimate is not None]
-        for place, arm in enumerate(
-            sorted(tried, key=lambda a: -sign * (a.estimate or 0))[:_LINES]
-        ):
+        tried.sort(key=lambda arm: -sign * (arm.estimate or 0))
+        for place, arm in enumerate(tried[:_LINES]):
             own = names == str(arm.arm)
             averages = np.cumsum(values[own]) / np.arange(1, own.sum() + 1)
             ends = np.flatnonzero(np.diff(rounds[own], append=np.inf))
-            colour, dashes = _STYLES[place % 4][0], _STYLES[(place + place // 4) % 4][1]
-            style: Any = {"color": colour, "linestyle": dashes, "marker": "o" * (len(ends) < 30)}
-            ax.plot(
-                rounds[own][ends],
-                averages[ends],
-                markersize=4,
-                label=f" {str(arm.arm)[:30]}",
-                **style,
-            )
+            style: Any = line_style(place) | {"markevery": 1 + len(ends) // 30}
+            key.append((ax.plot(rounds[own][ends], averages[ends], **style)[0], arm.arm))
         ax.set_ylabel("average so far")
     ax.set_xlabel("round")
     ax.locator_params(axis="x", integer=True, min_n_ticks=1)
-    ax.spines[["top", "right"]].set_visible(False)
-    if ax.lines:
-        for text in ax.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5)).texts:
-            text.set_parse_math(False)
-    return ax.figure
+    if key:
+        legend(ax, key)
+    return figure_of(ax)

@@ -5,7 +5,7 @@ import math
 from typing import Any, NamedTuple
 
 import argbest as ab
-from argbest.engine.verdict import likelihood
+from argbest.engine.verdict import FALLEN, likelihood
 from argbest.errors import listed
 from argbest.web.handle import View
 
@@ -63,7 +63,7 @@ def claim_of(view: View) -> Claim:
     names = listed(status.answer, _SHOWN)
     weak, asked = status.guarantee == "none", view.problem.question.stored().keys()
     if status.state in ("certified", "stopped"):
-        advice = say(status.headline().partition(": ")[2].removesuffix("."))
+        advice = view.problem.question.advice(status.answer)
         title = f"Best guess: {advice}" if weak else advice[0].upper() + advice[1:]
         stage, tone = "Finished", "weak" if weak else "good"
     elif status.state == "running":
@@ -80,12 +80,12 @@ def claim_of(view: View) -> Claim:
     label = _LABELS[status.guarantee]
     if status.state == "running" and not weak:
         label = f"The verdict will be: {label[0].lower()}{label[1:]}"
-    statement = status.statement
-    for start in ("Proven: ", "Approximate: ", "Calibrated: ", "Modelled: ", "No guarantee: "):
-        statement = statement.removeprefix(start)
-    for warning in status.warnings:  # Each is shown just below.
-        statement = statement.replace(warning, "")
-    statement, warnings = say(statement), [say(warning) for warning in status.warnings]
+    is_withdrawn = status.statement.startswith(FALLEN)  # Its reasons are among the warnings.
+    statement = say(FALLEN if is_withdrawn else status.statement)
+    statement = statement.removeprefix(
+        "No guarantee: " if weak else f"{status.guarantee.title()}: "
+    )
+    warnings = [say(warning) for warning in status.warnings]
     if status.unsettled and status.state != "running":
         unsettled = listed(status.unsettled, _SHOWN)
         warnings.append(

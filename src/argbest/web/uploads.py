@@ -10,6 +10,7 @@ import threading
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextvars import ContextVar
 from typing import NamedTuple
 
 from argbest.web.guard import MAX_BODY
@@ -17,6 +18,7 @@ from argbest.web.refusals import Refusal
 
 MAX_UNPACKED = 8 * MAX_BODY
 _MOST_KEPT = 8 * MAX_BODY
+_heard: ContextVar[list[str] | None] = ContextVar("heard", default=None)
 
 
 class Upload(NamedTuple):
@@ -80,22 +82,17 @@ class Uploads:
 @contextlib.contextmanager
 def heard() -> Iterator[list[str]]:
     """Collect what the library says on this thread, such as how it read a file."""
-    said: list[str] = []
-    thread, log = threading.get_ident(), logging.getLogger("argbest")
-
-    def note(record: logging.LogRecord) -> bool:
-        if record.thread != thread:
-            return True
-        said.append(record.getMessage())
-        return False
-
-    with _filtering:
-        log.filters = [*log.filters, note]  # A new list, as other threads may be going through it.
+    token = _heard.set(said := list[str]())
     try:
         yield said
     finally:
-        with _filtering:
-            log.filters = [each for each in log.filters if each is not note]
+        _heard.reset(token)
 
 
-_filtering = threading.Lock()
+def _passes(record: logging.LogRecord) -> bool:
+    if (said := _heard.get()) is not None:
+        said.append(record.getMessage())
+    return said is None
+
+
+logging.getLogger("argbest").addFilter(_passes)

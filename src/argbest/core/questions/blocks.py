@@ -19,10 +19,7 @@ class BestOverBlocks(BestArm):
     """One arm whose average over all the given blocks would be within eps of the best."""
 
     statistic = "estimate"
-
-    @property
-    def learner(self) -> str:
-        return "leaderboard"
+    learner = "leaderboard"
 
     @property
     def is_claimed(self) -> bool:

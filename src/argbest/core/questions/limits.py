@@ -11,7 +11,7 @@ from argbest.core.claim import ZERO, Claim
 from argbest.core.limit import Limit
 from argbest.core.noise import Noise
 from argbest.core.outcome import Outcome
-from argbest.core.question import Question, clauses, require_among
+from argbest.core.question import Question, clauses
 from argbest.core.sample import Estimates
 from argbest.core.setting import Setting
 from argbest.errors import InputError, listed
@@ -25,14 +25,13 @@ class Limited(Question):
     A control is not held to them: it is what stays if no arm is good enough.
     """
 
+    flag = "`limit=`"
+
     def __init__(self, base: Question, limits: Iterable[Limit], noises: Mapping[str, Noise]):
         self.base, self.limits = base, tuple(limits)
         self.count, self.control, self.threshold = base.count, base.control, base.threshold
+        self.learners = ("contest", "surrogate")[: 1 + base.selects_one]
         self.measures = tuple(_outcome(limit, noises[limit.column]) for limit in self.limits)
-
-    @property
-    def flag(self) -> str:
-        return "`limit=`"
 
     def propose(self, means: Floats, eps: float) -> Iterable[int]:
         return self.base.propose(means, eps)
@@ -104,9 +103,6 @@ class Limited(Question):
 
     def default_learner(self, problem: Setting) -> str:
         return "surrogate" if self._is_modelled(problem) else "contest"
-
-    def require_learner(self, name: str) -> None:
-        require_among(self, name, ("contest", "surrogate")[: 1 + self.base.selects_one])
 
     def check(self, problem: Setting) -> None:
         if not self._is_modelled(problem):

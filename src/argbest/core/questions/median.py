@@ -24,14 +24,9 @@ class BestMedian(RelativeBest):
     """
 
     statistic = "median"
-
-    @property
-    def flag(self) -> str:
-        return "`median=True`"
-
-    @property
-    def learner(self) -> str:
-        return "median-race"
+    flag = "`median=True`"
+    learner = "median-race"
+    learners = (learner, "head-start")  # type: ignore[assignment]
 
     @property
     def is_claimed(self) -> bool:

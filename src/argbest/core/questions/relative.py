@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from argbest.core.arms import Bools
-from argbest.core.question import BestArm, require_among
+from argbest.core.question import BestArm, Question
 from argbest.core.setting import Setting
 from argbest.core.table import TIE_SLACK
 from argbest.errors import InputError
@@ -27,16 +27,13 @@ def read_eps(eps: Number) -> tuple[Fraction, Fraction]:
 class RelativeBest(BestArm):
     """One arm that falls short of the best by at most `share` of the best's size."""
 
+    learner = "relative-race"
+    learners = (learner, "head-start", "contest")
     share: Fraction
 
     @property
-    def flag(self) -> str:
-        """The option that asks this question."""
+    def flag(self) -> str:  # type: ignore[override]
         return f"`eps='{float(100 * self.share):g}%'`"
-
-    @property
-    def learner(self) -> str:
-        return "relative-race"
 
     def good(self, problem: Setting) -> Bools:
         if not self.share:
@@ -46,14 +43,10 @@ class RelativeBest(BestArm):
         return np.asarray(best - values <= (float(self.share) + TIE_SLACK) * np.abs(best))
 
     def check(self, problem: Setting) -> None:
-        if not problem.is_listed:
-            raise InputError(f"{self.flag} needs a table or a list of options.")
+        Question.check(self, problem)
         if problem.means_premise:
             raise InputError(
                 f"{self.flag} cannot be combined with `assume='{problem.assumption}'`, whose "
                 "learners seek the best mean within a fixed margin. Use `assume='nothing'`.",
                 "assume",
             )
-
-    def require_learner(self, name: str) -> None:
-        require_among(self, name, (self.learner, "head-start", *["contest"] * self.is_claimed))

@@ -13,14 +13,7 @@ import numpy as np
 
 from argbest.core.arms import Bools, Floats, Ints
 from argbest.core.claim import ZERO, Claim
-from argbest.core.question import (
-    Question,
-    Shortlist,
-    margin,
-    margin_text,
-    require_among,
-    upward,
-)
+from argbest.core.question import Question, Shortlist, margin, margin_text, upward
 from argbest.core.rounding import reaches
 from argbest.core.setting import Setting
 from argbest.errors import InputError, listed
@@ -70,6 +63,11 @@ class Rights(NamedTuple):
 class SetQuestion(Question):
     """A question that the learners of tables, past cases and factors serve too."""
 
+    learners = ("contest", *_LEARNERS.values())
+
+    def answers(self, arms: int) -> tuple[int, Iterator[tuple[int, ...]]]:
+        return math.comb(arms, self.count), itertools.combinations(range(arms), self.count)
+
     def default_learner(self, problem: Setting) -> str:
         """Use the assumption's learner where it serves the question, and else assume nothing."""
         unserved = problem.blocks or problem.tolerance or problem.relative_eps
@@ -80,9 +78,6 @@ class SetQuestion(Question):
             unserved = unserved or len(problem.arms) > MAX_MODELLED
         return "contest" if unserved else _LEARNERS.get(problem.kind, "contest")
 
-    def require_learner(self, name: str) -> None:
-        require_among(self, name, ("contest", *_LEARNERS.values()))
-
 
 @dataclass(frozen=True)
 class Top(Shortlist, SetQuestion):
@@ -91,7 +86,7 @@ class Top(Shortlist, SetQuestion):
     count: int
 
     @property
-    def flag(self) -> str:
+    def flag(self) -> str:  # type: ignore[override]
         return f"`top={self.count}`"
 
     def goal(self, problem: Setting) -> str:
@@ -109,9 +104,6 @@ class Top(Shortlist, SetQuestion):
         may = reaches(values + margin(problem, last), last)
         fewest = np.minimum(np.count_nonzero(rivals, axis=1), self.count)
         return Rights(may, np.zeros_like(may), fewest, self.count)
-
-    def answers(self, arms: int) -> tuple[int, Iterator[tuple[int, ...]]]:
-        return math.comb(arms, self.count), itertools.combinations(range(arms), self.count)
 
     def rivals(self, problem: Setting, means: Floats, arms: tuple[int, ...]) -> Iterator[Floats]:
         values, eps = upward(problem, means), problem.eps
@@ -139,12 +131,9 @@ class Top(Shortlist, SetQuestion):
 class Control(SetQuestion):
     """An arm that is better than the control, or the control if none leads it by more than eps."""
 
+    flag = "`control=`"
     name: str
     control: int
-
-    @property
-    def flag(self) -> str:
-        return "`control=`"
 
     @property
     def rule(self) -> Any:
@@ -177,9 +166,6 @@ class Control(SetQuestion):
         may, held = values > own, reaches(own + margin(problem, own), values)
         may[:, self.control] = held.all(axis=1, where=True if rivals is None else rivals)
         return Rights(may, np.zeros_like(may), np.ones(len(may), dtype=np.int64), 1)
-
-    def answers(self, arms: int) -> tuple[int, Iterator[tuple[int, ...]]]:
-        return arms, itertools.combinations(range(arms), 1)
 
     def rivals(self, problem: Setting, means: Floats, arms: tuple[int, ...]) -> Iterator[Floats]:
         values, kept = upward(problem, means), arms == (self.control,)
@@ -223,13 +209,10 @@ class _ControlRule(NamedTuple):
 class Above(SetQuestion):
     """The arms whose means are above a value. Within eps of it, either side is right."""
 
+    flag = "`above=`"
     sign: int
     """-1 if the means that it is given are negated."""
     threshold: float
-
-    @property
-    def flag(self) -> str:
-        return "`above=`"
 
     @property
     def rule(self) -> Any:

@@ -19,6 +19,8 @@ from argbest.errors import InputError
 class TopShare(BestArm):
     """Good means within eps of the last arm of the best `share`, or better."""
 
+    flag = "`top_share=`"
+    learners = ("top-share",)
     share: Fraction
 
     @classmethod
@@ -56,16 +58,6 @@ class TopShare(BestArm):
 
     def short_by(self, most: float) -> str:
         return f"it is within {most:g} of the best {float(100 * self.share):g}%"
-
-    def default_learner(self, problem: Setting) -> str:
-        return "top-share"
-
-    def require_learner(self, name: str) -> None:
-        if name != "top-share":
-            raise InputError(
-                f"The learner {name} cannot answer `top_share=`. Use top-share, the default.",
-                "learner",
-            )
 
     def check(self, problem: Setting) -> None:
         if not 0 < self.share <= 1:
