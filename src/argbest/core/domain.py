@@ -16,7 +16,7 @@ from argbest.core.factor import Factor
 from argbest.core.polytope import Polytope
 from argbest.errors import InputError, listed
 
-_SIFTED = 500_000  # So many combinations are still checked one by one.
+_SIFTED = 1_100_000  # So many combinations are still checked one by one.
 _TRIES = 50_000  # Draws, after which a part is too rare if it has had under `_FEWEST` hits.
 _FEWEST = 25
 
@@ -92,30 +92,29 @@ class Domain:
         for each in self.constraints:
             yield ~(each.holds(values) | absent[:, each.columns].all(axis=1)), f"it breaks {each}"
 
-    def listing(self) -> Floats | None:
-        """Return every point, the last factor changing fastest, unless there are too many."""
-        if any(factor.is_range for factor in self.factors):
-            return None
-        optional, points = [each.column for each in self.conditionals], np.zeros((1, 0))
-        ends = np.array([f.ends if f.is_numeric else (0, 0) for f in self.factors])
-        for factor in self.factors:
-            if len(points) * len(entries := factor.open_levels) > _SIFTED:
+    def listing(self, most: int) -> Floats | None:
+        """Return every point, the last factor changing fastest, unless there are over `most`."""
+        is_sifted = self.rules or self.constraints or self.conditionals
+        optional, points = {each.column for each in self.conditionals}, np.zeros((1, 0))
+        firm = [each for each in self.constraints if optional.isdisjoint(each.columns)]
+        weights = np.reshape([each.weights for each in firm], (-1, len(self.factors))).T
+        lows, highs = np.reshape([(each.low, each.high) for each in firm], (-1, 2)).T
+        ends = np.transpose([factor.ends for factor in self.factors])
+        terms, sums = np.sort(ends[:, :, None] * weights, axis=0), np.zeros((1, len(firm)))
+        room = 1e-9 * np.abs(terms).sum(axis=(0, 1))
+        for at, factor in enumerate(self.factors):
+            if len(points) * factor.count > (_SIFTED if is_sifted else most):
                 return None
-            points = np.column_stack(
-                [points.repeat(len(entries), 0), np.tile(entries, len(points))]
+            entries = np.tile(np.array(factor.open_levels, dtype=np.float64), len(points))
+            points = np.column_stack([points.repeat(len(factor.open_levels), 0), entries])
+            sums = sums.repeat(len(factor.open_levels), 0) + np.outer(
+                factor.values(entries), weights[at]
             )
-            for each in (each for each in self.constraints if not {*each.columns} & {*optional}):
-                done = points.shape[1]
-                begun = sum(
-                    each.weights[at] * self.factors[at].values(points[:, at]) for at in range(done)
-                )
-                least, most = np.sort(ends.T * each.weights, axis=0)[:, done:].sum(axis=1)
-                room = 1e-9 * np.abs(ends.T * each.weights).sum()
-                points = points[
-                    (begun + least - room <= each.high) & (begun + most + room >= each.low)
-                ]
+            least, largest = terms[:, at + 1 :].sum(axis=1)  # What the later factors can add.
+            hopeful = ((sums + least - room <= highs) & (sums + largest + room >= lows)).all(axis=1)
+            points, sums = points[hopeful], sums[hopeful]
         points = self.canonical(points) if optional else points
-        return distinct(points[self.contains(points)])
+        return points if len(points := distinct(points[self.contains(points)])) <= most else None
 
     def sample(self, rng: np.random.Generator, count: int, *, exact: bool = False) -> Floats:
         """Draw allowed points uniformly, on a log range in its logarithm.

@@ -278,8 +278,8 @@ class Factors(Arms):
         factors = [dataclasses.replace(f, dropped=frozenset(f.strays)) for f in twin.factors]
         factors[column] = after.only(entry := after.entry(level))
         met = dataclasses.replace(self.domain, factors=tuple(factors))
-        new = met.listing() if self.is_product else np.array(self.points)
-        if new is None or len(self.arms) + len(new) * self.is_product > MAX_ARMS:
+        new = met.listing(MAX_ARMS - len(self.arms)) if self.is_product else np.array(self.points)
+        if new is None:
             raise InputError(f"That level would bring the space past {MAX_ARMS:,} options.")
         new[:, column] = entry
         new = distinct(met.canonical(new))
@@ -339,8 +339,8 @@ class Factors(Arms):
         if all(factor.count <= MAX_LEVELS for factor in factors):
             levels = [factor.as_list() for factor in factors]
             self.domain = define(levels, describe, exclude, only_if, constraints)
-            points = self.domain.listing()
-        if points is None or len(points) > most:
+            points = self.domain.listing(most)
+        if points is None:
             self.domain, points = define(factors, describe, exclude, only_if, constraints), None
         self._list(points)
         self.past = tuple(self._campaign(*item) for item in past.items())

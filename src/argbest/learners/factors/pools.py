@@ -14,7 +14,6 @@ _CENTRES = 5
 _STEPS = (0.01, 0.03, 0.06, 0.1, 0.2, 0.4)  # Of a range.
 _FINE = 0.15  # The share of the nearby candidates that are not rounded.
 _CUBES = 10  # That are drawn, to take the one that is most spread out.
-_SPREAD = 300  # Points of a constrained space, from which an opening is picked.
 _NEAR = 0.06  # Of a range: trials that differ by less in every factor are near-copies.
 
 
@@ -41,16 +40,13 @@ def near_copies(space: Factors, points: Floats, point: Floats) -> Bools:
 
 def latin_hypercube(space: Factors, count: int, rng: np.random.Generator) -> Floats:
     """Return points that cover each factor evenly. Some may be ruled out."""
-    geometry = Geometry(space.factors)
-    if not space.domain.constraints:
+    if space.domain.constraints:  # A cube would mostly lie outside them.
+        drawn = distinct(rounded(space, space.sample(rng, _AT_RANDOM)))
+        cubes = [rng.permutation(drawn)[:count] for _ in range(5 * _CUBES)]
+    else:
         cubes = [_cube(space, count, rng) for _ in range(_CUBES)]
-        return min(cubes, key=lambda cube: geometry.crowding(cube, cube).sum())
-    drawn = space.sample(rng, _SPREAD)  # A cube would mostly lie outside, so take the farthest.
-    drawn = np.where(space.allows(settable := rounded(space, drawn))[:, None], settable, drawn)
-    chosen = drawn[:1]
-    while len(chosen) < count:
-        chosen = np.vstack([chosen, drawn[geometry.crowding(drawn, chosen).argmin()]])
-    return chosen
+    geometry = Geometry(space.factors)
+    return min(cubes, key=lambda cube: geometry.crowding(cube, cube).sum())
 
 
 def _cube(space: Factors, count: int, rng: np.random.Generator) -> Floats:
