@@ -105,7 +105,7 @@ def test_steps_are_a_list_while_that_is_short_or_needed_and_otherwise_a_range():
     def problem(text, **options):
         return ab.Problem(ab.Factors(alike(3, text)), eps=1, noise="none", **options)
 
-    assert len(problem("0:100:5", limit="a+b+c=100").arms) == 231
+    assert len(problem("0:100:10", limit="a+b+c=100").arms) == 66
     fine = problem("0:100:1", limit="a+b+c=100")
     assert not fine.is_listed
     assert ab.plan(fine).guarantee == "modelled"

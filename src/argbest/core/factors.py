@@ -28,8 +28,8 @@ MAX_FACTORS = 50
 MAX_LISTED = 20_000
 """A space of levels with more combinations than this is searched without a list."""
 MAX_CAMPAIGNS = 5
-_COARSE = 21  # The most values that a range in steps has, if it is modelled as levels.
-_SHORT, _TINY = 2000, 50  # Arms: a list of coarse steps is kept up to the first, and any to this.
+_COARSE = 6  # So few steps are modelled as levels.
+_SHORT = 100  # And so are any, if they make at most so many arms.
 _NEAR = 0.05  # Of each factor: a result so near an allowed setting can vouch for it.
 _MISWEIGHED = 0.1  # The share of its total by which a measured mixture may miss it.
 
@@ -334,7 +334,7 @@ class Factors(Arms):
         """Model steps as levels where they make a short list, and otherwise as ranges."""
         factors, describe, exclude, only_if, past = self._stated
         stepped = max(factor.count if factor.is_range else 0 for factor in factors)
-        most = MAX_LISTED if wants_list or not stepped else _SHORT if stepped <= _COARSE else _TINY
+        most = MAX_LISTED if wants_list or stepped <= _COARSE else _SHORT
         points = None
         if all(factor.count <= MAX_LEVELS for factor in factors):
             levels = [factor.as_list() for factor in factors]

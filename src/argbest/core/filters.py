@@ -34,7 +34,10 @@ def filtered(
         texts = [text for text in texts if text not in formulas]
         constraints = [Constraint.read(text, source.factors) for text in formulas]
         if not source.is_listed:
-            source, constraints = source.limited(constraints, wants_list=wants_list), []
+            source, constraints = (
+                source.limited(constraints, wants_list=wants_list or bool(texts)),
+                [],
+            )
     limits = read_limits(texts)
     if not (limits or constraints) or not isinstance(source, Arms):
         return source, cost, limits
