@@ -56,6 +56,12 @@ PROBLEM: Group = {
         "number", "Tolerance", "How far the truth may lie from what is assumed, on any arm."
     ),
     "batch": Option("count", "How many at a time", "Trials run at a time [default: 1]."),
+    "per_round": Option(
+        "texts",
+        "Same for a whole round",
+        "A factor that has one level for a whole round, such as an oven's temperature. Repeat it.",
+        "FACTOR",
+    ),
     "intercept": Option(
         "switch",
         "Constant term",

@@ -153,7 +153,7 @@ def test_a_workbook_with_failed_and_abandoned_trials(path, sheet):
     ("last", "message"),
     [
         (["5", "-x", "oops"], "not a number"),
-        (["5", "-x", "NaN"], "no result"),
+        (["5", "-x", "NaN"], "finite number"),
         (["99", "-x", "1"], "no trial '99'"),
         (["5", "7", "1"], "has the arm '-x', not '7'"),
         (["4", "'007", "1"], "has the arm '7'"),

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from argbest.cli.factors import named
 from argbest.cli.groups import using
 from argbest.cli.output import Output, output_options
 from argbest.cli.problem import Budget
@@ -44,6 +45,10 @@ def ask(
     arm: Annotated[
         str | None, Option(metavar="NAME", help="Register trials of this arm, before measuring.")
     ] = None,
+    fix: Annotated[
+        list[str] | None,
+        Option(metavar="FACTOR=LEVEL", help="Give all these trials this level, such as temp=80."),
+    ] = None,
     budget: Budget = None,
     force: Force = False,
     plate: Plate = None,
@@ -60,11 +65,12 @@ def ask(
         output.refuse_page("--file -")
     if file is None and (plate is not None or shuffle):
         raise InputError("--plate and --shuffle lay out a sheet. Name it with --file.")
+    levels = named(fix or [], "--fix", "temp=80")
     opening = contextlib.nullcontext() if file is None else sheets.new_file(file)
     with Study.open(where) as study, opening as target:
         with study.transaction():
             study.amend(budget=budget)
-            asked = study.ask_round(count, arm=arm, force=force)
+            asked = study.ask_round(count, arm=arm, force=force, fix=levels)
             if file is not None:
                 sheet = study.sheet(asked.trials, **_layout(study, file, plate, shuffle))
         if target is not None:

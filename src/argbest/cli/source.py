@@ -63,10 +63,13 @@ def load_source_or_arms(
     source: str | None, arms: list[str] | None, blocks: list[str] | None, layout: dict[str, Any]
 ) -> Any:
     """Return the class of a SOURCE, or the arms of `--arms A,B`, paired by any `--blocks`."""
+    from argbest.core.arms import distinct_names
+
     if "factor" in layout:
-        if source is not None or arms is not None or blocks is not None:
+        if source is not None or arms is not None:
             raise InputError("--factor replaces a SOURCE and --arms. For a file, use --factors.")
-        return _with_extras(space_of(layout), layout)
+        paired = blocks and distinct_names(split_names(blocks, "--blocks"), "block")
+        return _with_extras(space_of(layout).having(blocks=paired), layout)
     if source is None and "known" in layout:
         return _beside_known(arms, blocks, layout)
     if arms is not None and source is None:

@@ -109,11 +109,14 @@ def tell(
             study.add_totals(lines, correct=correct)
             output.show(study.status())
         return
-    if known is not None or block is not None:
+    if known is not None or (block is not None and not earlier):
         scores = _known_scores(words, known or file, arm, block, value, dialect)
         with Study.open(where) as study, study.transaction():
             study.amend(worst=worst)
-            study.add_known(scores, correct=correct)
+            if study.problem.assumption.is_modelled and isinstance(scores, list):
+                study.add_earlier(scores, outcomes=[outcomes])
+            else:
+                study.add_known(scores, correct=correct)
         output.show(study.status().briefly())
         return
     _check_form(words, file, arm, earlier)
@@ -128,9 +131,8 @@ def tell(
         with study.transaction():
             study.amend(worst=worst)
             if sheet is not None and earlier:
-                sheet.add_earlier(
-                    journal_of(study), arm or "arm", as_evidence=as_evidence, force=force
-                )
+                columns = arm or "arm", block or "block"
+                sheet.add_earlier(journal_of(study), *columns, as_evidence=as_evidence, force=force)
             elif sheet is not None:
                 sheet.tell(journal_of(study), correct=correct)
             elif arm is not None:

@@ -40,7 +40,8 @@ def _for_factors(space: Factors, assumption: Assumption[Any], paired: bool) -> A
             f"`assume='{assumption}'` reads a table's rows, and not factors. Name the options with "
             "`arm=` in place of `factors=`, or use `assume='factors'`."
         )
-    if not space.is_listed and (paired or assumption.kind not in ("factors", "nothing")):
+    served = ("factors",) if paired else ("factors", "nothing")
+    if not space.is_listed and assumption.kind not in served:
         needs = "Paired trials need" if paired else f"`assume='{assumption}'` needs"
         raise InputError(
             f"{needs} a list of options, and a space with a range or over {MAX_LISTED:,} "

@@ -523,8 +523,8 @@ def as_factors(arms: Arms) -> Factors:
     space.blocks, space.cost = arms.blocks, arms.cost
     space.columns, space.outcomes = arms.columns, arms.outcomes
     if isinstance(arms, Table) and len(arms.scenarios) == 1:
-        lines, names = arms.replicates, arms.scenarios
-        space.truths = Table(arms.means, arms=space.arms, scenarios=names, replicates=lines)
+        same: Any = {"scenarios": arms.scenarios, "blocks": arms.blocks}
+        space.truths = Table(arms.means, arms=space.arms, replicates=arms.replicates, **same)
     elif isinstance(arms, Table):
         check_campaigns(len(arms.scenarios))
         rows = zip(arms.scenarios, arms.means, ~np.isnan(arms.means), strict=True)

@@ -10,6 +10,7 @@ import numpy as np
 from argbest.core.arms import Arms, Bools, Floats, distinct_names, frozen
 from argbest.core.assumed import assumption_for
 from argbest.core.assumption import Assumption
+from argbest.core.exclusions import column_of
 from argbest.core.factors import as_factors
 from argbest.core.filters import filtered
 from argbest.core.implicit import ImplicitClass
@@ -70,6 +71,8 @@ class Problem(Setting):
         limit: One or more such as "purity>=95": ask only about the arms that meet them. On a
             factor, the cost or a known column, it only leaves arms out. "purity>=95+-0.5" lets an
             answer miss it by 0.5. Factors may also be summed, as in "a+2*b<=1" or "a+b+c=100".
+        per_round: One or more factors that must have one level for a whole round, such as an
+            oven's temperature. The search chooses each round's.
         question: A `Question` of your own, or its spelling.
 
     Examples:
@@ -100,6 +103,7 @@ class Problem(Setting):
         control: Any = None,
         above: Number | None = None,
         limit: str | Iterable[str] | None = None,
+        per_round: str | Iterable[str] | None = None,
         question: Question | str | None = None,
     ) -> None:
         self.source, self.over = _as_source(source), read_over(over)
@@ -108,6 +112,10 @@ class Problem(Setting):
         unpaired = self.has_table and blocks is None and not self.source.blocks
         if self.over and unpaired and len(self.table.scenarios) > 1:
             self.source = as_blocks(self.table)
+        if self.over and self.factors and str(assume).strip().lower() != "nothing":
+            bounded = to_noise(noise).bounds if isinstance(noise, str | Noise) else None
+            if assume or not (self.is_listed and bounded):
+                self.over = None  # A model of factors is always about these very blocks.
         if self.over and noise is None and not median:
             raise InputError(NEEDS_BOUNDS, "noise")
         self.exact_eps, self.relative_eps = read_eps(eps)
@@ -148,6 +156,8 @@ class Problem(Setting):
         self.question.check(self)
         self._check_numbers()
         self._check_source()
+        with about("per_round"):
+            self.per_round = self._per_round(per_round or ())
         with about("known"):
             self.known = self._known(self.source.known if known is None else known)
         with about("cost"):
@@ -292,6 +302,23 @@ class Problem(Setting):
         for name in (name for name, noise in stated.items() if noise is None):
             raise InputError(f"Say how noisy {name} is too, as in `noise={f'{name}=gaussian'!r}`.")
         return {name: to_noise(noise) for name, noise in stated.items()}  # type: ignore[arg-type]
+
+    def _per_round(self, given: str | Iterable[str]) -> tuple[str, ...]:
+        names = tuple(dict.fromkeys([given] if isinstance(given, str) else given))
+        if not names:
+            return ()
+        is_modelled = self.assumption.is_modelled and "top_share" not in self.question.stored()
+        if self.factors is None or not is_modelled:
+            raise InputError(
+                "`per_round=` needs the model of factors to choose the trials, so it goes with "
+                "`assume='factors'` and not with `top_share=`."
+            )
+        factors = self.factors.factors
+        if len({column_of(factors, name) for name in names}) == len(factors):
+            raise InputError(
+                "`per_round=` names every factor, so a round could try only one thing."
+            )
+        return tuple(factors[column_of(factors, name)].name for name in names)
 
     def _known(self, known: Any) -> Cells | None:
         if known is not None and not self.over:

@@ -72,8 +72,9 @@ class Driver:
 
     def reserve(self, arm: int, count: int) -> int | None:
         """Note that these pulls were asked for. Return their block, if the learner picks it."""
-        if self._picks_blocks:
-            return int(self.learner.reserve(arm, count))  # type: ignore[arg-type]
+        if self._picks_blocks or self._patience == math.inf:
+            block = self.learner.reserve(int(arm), int(count))
+            return None if block is None else int(block)
         self._call(self._rng, _RESERVE, arm, 0.0, count)
         return None
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from argbest.core.arms import Bools, Floats, Ints
 from argbest.core.problem import Problem
-from argbest.engine.loop import LOW_BITS, Desk, GrowingCounts, Limits, Outcomes, run_each
+from argbest.engine.loop import LOW_BITS, UNLIMITED, Desk, GrowingCounts, Limits, Outcomes, run_each
 from argbest.engine.seeds import Streams, opening, run_seeds
 from argbest.engine.state import fresh_copy
 from argbest.engine.worlds import Judge, World, make_world
@@ -84,6 +84,8 @@ def make_job(
     learner: Any = prepared.learner
     if hasattr(learner, "preallocated"):
         learner = learner.preallocated(pulls)
+    if hasattr(learner, "trials"):  # A model of factors may meet a block more than once.
+        learner.budget, limits = max_pulls, limits._replace(pulls_per_arm=UNLIMITED)
     return Job(
         learner,
         world,

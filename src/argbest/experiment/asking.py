@@ -1,6 +1,7 @@
 """Asking by hand or by a worker: trials to redo, trials that the user chose, and budgets."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,9 @@ from argbest.errors import InputError, listed
 from argbest.experiment import cautions
 from argbest.experiment.experiment import Experiment, Trial
 from argbest.results import Result, columns, counted, paragraph, percent
+
+Levels = Mapping[str, Any] | None
+"""A level for each of some factors."""
 
 
 @dataclass(frozen=True)
@@ -24,13 +28,21 @@ class Asked(Result):
     shares: dict[Any, float] | None = None
 
     def body(self) -> str:
-        width = 2 + any(trial.block is not None for trial in self.trials)
-        lines = [(trial.id, trial.arm, trial.block)[:width] for trial in self.trials]
-        table = columns(("id", "arm", "block")[:width], lines, align="><<"[:width]) if lines else ""
+        cells = {
+            "id": [trial.id for trial in self.trials],
+            "arm": [trial.arm for trial in self.trials],
+            "block": ["" if trial.block is None else str(trial.block) for trial in self.trials],
+            "repeat": ["yes" * trial.repeat for trial in self.trials],
+        }
+        used = {title: own for title, own in cells.items() if any(cell != "" for cell in own)}
+        lines = list(zip(*used.values(), strict=True))
+        table = columns(list(used), lines, align="><<<"[: len(used)]) if lines else ""
         return "\n\n".join(filter(None, [table, paragraph(self.note)]))
 
 
-def report(experiment: Experiment, trials: list[Trial], wanted: int | None, state: str) -> Asked:
+def report(
+    experiment: Experiment, trials: list[Trial], wanted: int | None, state: str, fix: Levels
+) -> Asked:
     """Explain what an ask came to. `state` is the study's, after the checks."""
     ledger, note = experiment.ledger, ""
     if state != "running":
@@ -45,6 +57,9 @@ def report(experiment: Experiment, trials: list[Trial], wanted: int | None, stat
             f"{experiment.problem.arms[repeated]} is repeated on purpose, to check that trials are "
             "exact, as was stated. Measure it afresh: the verdict waits for it."
         )
+    elif fix and not trials and not experiment.evidence.is_waiting and ledger.room:
+        levels = listed(f"{name}={level}" for name, level in fix.items())
+        note = f"Nothing is left to try with {levels}."
     elif len(trials) < (wanted or 1):
         arm, count = experiment.next_choice()
         spent = ledger.room == 0 or (count and not experiment.affordable(arm))
@@ -54,7 +69,14 @@ def report(experiment: Experiment, trials: list[Trial], wanted: int | None, stat
     return Asked(trials, state, note, warnings)
 
 
-def ask(experiment: Experiment, count: int | None, *, force: bool, worker: str = "") -> list[Trial]:
+def ask(
+    experiment: Experiment,
+    count: int | None,
+    *,
+    force: bool,
+    worker: str = "",
+    fix: Levels = None,
+) -> list[Trial]:
     """Issue up to `count` trials, or a batch. Abandoned ones that must be redone come first."""
     ledger = experiment.ledger
     if experiment.evidence.state != "running" or experiment.policy().shares():
@@ -74,9 +96,10 @@ def ask(experiment: Experiment, count: int | None, *, force: bool, worker: str =
     wanted = min(count - len(trials), ledger.room)
     if wanted > 0 and in_rounds(experiment):
         _keep_rounds(experiment, wanted, force)
-    if shuffled := _in_random_order(experiment, wanted):
-        return trials + [_issue(experiment, arm, **owner) for arm in shuffled]
-    trials += [experiment.trial(trial) for ids in experiment.ask(wanted, **owner) for trial in ids]
+    with experiment.policy().fixing(fix or {}):
+        if shuffled := _in_random_order(experiment, wanted):
+            return trials + [_issue(experiment, arm, **owner) for arm in shuffled]
+        trials += [experiment.trial(at) for ids in experiment.ask(wanted, **owner) for at in ids]
     if wanted > 0 and not experiment.evidence.is_waiting and not experiment.next_choice()[1]:
         experiment.end()
     return trials
@@ -95,7 +118,7 @@ def register(experiment: Experiment, arm: int, count: int, *, force: bool) -> li
             f"The option {name} was dropped. Bring it back with `study.amend(add_arm=...)`."
         )
     left = blocks - ledger.turns_of(arm) - ledger.known_arm.count(arm)
-    if blocks and count > left:
+    if blocks and count > left and not experiment.evidence.counts_earlier:
         name = experiment.problem.arms[arm]
         raise InputError(f"The option {name} has {counted(left, 'block')} left to meet.")
     if experiment.policy().picks_blocks:
@@ -163,6 +186,7 @@ def _in_random_order(experiment: Experiment, wanted: int) -> list[int]:
     """
     ledger, blocks, policy = experiment.ledger, len(experiment.block_order), experiment.policy()
     free = policy.any_sampling and not policy.picks_blocks and ledger.cost_budget is None
+    free = free and not experiment.evidence.counts_earlier
     if wanted < 2 or not (blocks and free) or cautions.budget_shortage(experiment):
         return []
     rng = np.random.default_rng([experiment.seed, 1, len(ledger.queue)])

@@ -11,7 +11,7 @@ from argbest.core.noise.base import FALSE_ALARM
 from argbest.core.problem import Problem
 from argbest.core.question import State
 from argbest.errors import InputError
-from argbest.experiment.ledger import FAILED, TOLD, Ledger
+from argbest.experiment.ledger import DROPPED, FAILED, TOLD, Ledger
 
 
 class Evidence:
@@ -85,6 +85,10 @@ class Evidence:
         before = [*before, *[first_block] * (arms - len(before))]
         return [self.ledger.turns_of(arm) - before[arm] for arm in range(arms)]
 
+    def is_repeat(self, trial: int) -> bool:
+        """Tell whether the trial at this index stands out as a repeat. Most learners repeat all."""
+        return False
+
     def require_room(self, arms: Sequence[int]) -> None:
         """Refuse further measurements of these arms, if the learner could not hold them."""
 
@@ -109,8 +113,18 @@ class ModelEvidence(Evidence):
 
     def results(self) -> tuple[Ints, Floats]:
         arms, rewards = super().results()
-        earlier = np.array(self.ledger.earlier_arm, dtype=np.int64)
-        return np.append(arms, earlier), np.append(rewards, self.ledger.earlier_reward)
+        earlier, values = np.array(self.ledger.earlier_arm), np.array(self.ledger.earlier_reward)
+        told = ~np.isnan(values)
+        return np.append(arms, earlier[told]), np.append(rewards, values[told])
+
+    def is_repeat(self, trial: int) -> bool:
+        ledger = self.ledger
+        arm, turn, _ = ledger.assignment(trial)
+        before = (at for at in range(trial if turn else 0) if ledger.status[at] != DROPPED)
+        cells = {(ledger.arm[at], ledger.block[ledger.slot[at]]) for at in before}
+        if arm in ledger.earlier_arm:
+            cells.update(zip(ledger.earlier_arm, ledger.earlier_block, strict=True))
+        return (arm, ledger.block[ledger.slot[trial]]) in cells
 
     def require_room(self, arms: Sequence[int]) -> None:
         from argbest.learners.factors.surrogate import MAX_RESULTS

@@ -7,7 +7,7 @@ import dataclasses
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -45,14 +45,17 @@ class Trial(Result):
         id: The number by which its result is told.
         arm: What to try.
         block: In a paired study, what to try it on.
+        repeat: In a search over factors, whether it repeats an earlier trial on purpose.
     """
 
     id: int
     arm: Any
     block: Any = None
+    repeat: bool = field(default=False, compare=False)
 
     def __str__(self) -> str:
-        return f"trial {self.id}: {self.arm}" + ("" if self.block is None else f" on {self.block}")
+        on = "" if self.block is None else f" on {self.block}"
+        return f"trial {self.id}: {self.arm}{on}{' (a repeat)' * self.repeat}"
 
 
 class Experiment(ABC):
@@ -117,7 +120,8 @@ class Experiment(ABC):
     def trial(self, number: int) -> Trial:
         """Describe the trial with this id, under the user's names."""
         assignment = self.ledger.assignment(number - 1)
-        return Trial(number, self.arms[assignment.arm], self.block_name(assignment))
+        name, block = self.arms[assignment.arm], self.block_name(assignment)
+        return Trial(number, name, block, self.evidence.is_repeat(number - 1))
 
     def block_name(self, assignment: Assignment) -> Any:
         """Name the block that a trial meets, or return None if trials are not paired."""
@@ -149,9 +153,10 @@ class Experiment(ABC):
             by_slot = self.slot_blocks() if problem.over else np.array(ledger.turn, dtype=np.int64)
             blocks = by_slot[slots[told]]
         arms, outcomes = np.array(ledger.arm, dtype=np.int64), self._outcomes("", told + 1)
-        return Sample(
+        found = Sample(
             self.arms, told + 1, arms[told], rewards[told], blocks, ledger.timed, outcomes
         )
+        return self._by_cell(found, ledger.block, slots[told])
 
     def earlier_sample(self) -> Sample:
         """Return the measurements that were not asked for, and are in no slot."""
@@ -161,7 +166,16 @@ class Experiment(ABC):
             np.array(ledger.earlier_arm, dtype=np.int64),
             np.array(ledger.earlier_reward),
         )
-        return Sample(self.arms, ids, arms, rewards, outcomes=self._outcomes("earlier ", ids))
+        found = Sample(self.arms, ids, arms, rewards, outcomes=self._outcomes("earlier ", ids))
+        return self._by_cell(found, ledger.earlier_block, ids - 1).take(~np.isnan(rewards))
+
+    def _by_cell(self, sample: Sample, blocks: Sequence[int], places: Ints) -> Sample:
+        """A model meets blocks unpaired, so only results of an arm on one block are repeats."""
+        if not ((names := self.problem.blocks) and self.evidence.counts_earlier):
+            return sample
+        cells = sample.arms * len(names) + np.array(blocks, dtype=np.int64)[places]
+        titles = [f"{arm} on {block}" for arm in self.arms for block in names]
+        return sample._replace(names=titles, arms=cells, blocks=None)
 
     def _outcomes(self, kind: str, ids: Ints) -> list[tuple[str, Any]]:
         measured = self.ledger.measured
@@ -214,7 +228,7 @@ class Experiment(ABC):
                 return arm, 1
             opening.popleft()
         arm, count = policy.select()
-        if count and policy.problem.blocks:
+        if count and policy.problem.blocks and not self.evidence.counts_earlier:
             count = min(count, len(self.block_order) - ledger.turns_of(arm))
         return arm, max(count, 0)
 

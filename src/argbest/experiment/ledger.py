@@ -41,6 +41,8 @@ class Ledger:
     status: "array[int]" = field(default_factory=_integers)
     reward: "array[float]" = field(default_factory=_reals)
     cost: "array[float]" = field(default_factory=_reals)  # As told, or else as expected.
+    round: "array[int]" = field(default_factory=_integers)  # The results before it was asked for.
+    results: int = 0
     # By slot:
     queue: "array[int]" = field(default_factory=_integers)  # The index of its trial.
     turn: "array[int]" = field(default_factory=_integers)  # Its arm's earlier slots.
@@ -62,6 +64,7 @@ class Ledger:
     # Measurements that only guide sampling:
     earlier_arm: "array[int]" = field(default_factory=_integers)
     earlier_reward: "array[float]" = field(default_factory=_reals)
+    earlier_block: "array[int]" = field(default_factory=_integers)  # -1 for none.
     imports: dict[str, int] = field(default_factory=dict)  # The lists' lengths, by digest.
     imported: int = 0  # Slots filled by earlier measurements that count.
     stretches: list[list[int]] = field(default_factory=list)  # Of those slots: start and stop.
@@ -151,6 +154,7 @@ class Ledger:
         del self.workers[trial]
         self._measure(trial, outcomes)
         self.status[trial - 1] = status
+        self.results += status in (TOLD, FAILED)
         self.reward[trial - 1] = math.nan if reward is None else reward
         self._charge(trial, cost)
         if self.slot[trial - 1] < self.start:
@@ -351,7 +355,8 @@ class Ledger:
 
     def _on_earlier(self, event: Any) -> None:
         self.earlier_arm.append(event.arm)
-        self.earlier_reward.append(event.reward)
+        self.earlier_reward.append(math.nan if event.reward is None else event.reward)
+        self.earlier_block.append(event.detail.get("block", -1))
         self._measure(f"earlier {len(self.earlier_arm)}", event.outcomes)
         self.revision = self.events
         if self.learner_name == "surrogate":  # A model counts it.
@@ -379,13 +384,12 @@ class Ledger:
 
     def _on_verdict(self, event: Any) -> None:
         self.verdict = {"arm": event.arm, **event.detail}
-        trials = self.status.count(TOLD) + self.status.count(FAILED)
         self.settled = {
             "time": event.time,
             "earlier": len(self.earlier_arm),
             "totals": len(self.totals),
         }
-        self.settled["trials"] = trials + sum(total[2] for total in self.totals.values())
+        self.settled["trials"] = self.results + sum(total[2] for total in self.totals.values())
 
     def _on_withdraw(self, event: Any) -> None:
         self.verdict = None
@@ -406,6 +410,7 @@ class Ledger:
         self.status.append(PENDING)
         self.reward.append(math.nan)
         self.cost.append(0.0)
+        self.round.append(self.results)
         self._charge(len(self.arm), cost)
         self.workers[len(self.arm)] = ""
 

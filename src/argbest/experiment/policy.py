@@ -1,14 +1,16 @@
 """A learner at work on an experiment."""
 
+import contextlib
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from argbest.core.problem import Problem
 from argbest.core.trial import Assignment, Observation
 from argbest.engine.driver import Driver
 from argbest.engine.picking import picks_blocks
+from argbest.errors import InputError
 from argbest.experiment.ledger import Ledger
 from argbest.learners.protocol import NO_ARM, Prepared
 
@@ -43,6 +45,16 @@ class Policy:
     def select(self) -> tuple[int, int]:
         """Return an arm, and how many trials of it to make. That is 0 if it has no choice."""
         return NO_ARM, 0
+
+    def fixing(self, levels: Mapping[str, Any]) -> contextlib.AbstractContextManager[None]:
+        """Within the block, choose only arms with these levels of some factors."""
+        if levels:
+            raise InputError("`fix=` is for a study whose model searches a space of factors.")
+        return contextlib.nullcontext()
+
+    def placing(self, arm: int) -> dict[str, Any]:
+        """Return the block that it picks for a trial of this arm, if any, as the log holds it."""
+        return {}
 
     def shares(self) -> dict[Any, float]:
         """Return each arm's share of the next period, if it asks for totals and not for trials."""

@@ -25,6 +25,8 @@ def objection(experiment: Experiment) -> str | None:
         return None
     if not (question.is_claimed and problem.is_listed) or len(problem.arms) > MAX_ARMS:
         return None
+    if problem.blocks and experiment.evidence.counts_earlier:  # Its trials are not paired.
+        return None
     if not (
         reason := (_by_totals if experiment.evidence.totals() else _by_trials)(experiment, answer)
     ):

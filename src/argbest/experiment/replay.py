@@ -1,12 +1,13 @@
 """Log replay: bring a learner up to date with a ledger, whichever process wrote it."""
 
 import bisect
+import contextlib
 import functools
 import math
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from argbest.engine.driver import Driver
 from argbest.engine.picking import unhurried
 from argbest.engine.seeds import block_order, is_short
 from argbest.engine.state import Saved, clone, load_state, save_state
+from argbest.errors import about
 from argbest.experiment.evidence import Evidence, ModelEvidence, TotalsEvidence
 from argbest.experiment.ledger import DROPPED, FAILED, PENDING, TOLD, Ledger, in_turns
 from argbest.experiment.packing import pack_snapshot, unpack_snapshot
@@ -258,21 +260,65 @@ class _AllAtOnce(Replay, ABC):
 class ModelReplay(_AllAtOnce):
     """For a model, to which no result need wait for an earlier trial's."""
 
+    _of_round: Mapping[str, Any] = {}
+    _fixed: Mapping[str, Any] = {}
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.takes_guidance = True
+
+    @contextlib.contextmanager
+    def fixing(self, levels: Mapping[str, Any]) -> Iterator[None]:
+        try:
+            self._fix(levels)
+            yield
+        finally:
+            self._fix({})
+
+    def _fix(self, levels: Mapping[str, Any]) -> None:
+        self._fixed, self._choice = levels, (-1, -1, NO_ARM)
+        with about("fix"):
+            self.judge.learner.fix({**self._of_round, **levels})  # type: ignore[attr-defined]
+
+    def placing(self, arm: int) -> dict[str, Any]:
+        block = self.judge.learner.block_for(arm)  # type: ignore[attr-defined]
+        return {} if block is None else {"block": block}
+
     def _give(self, ledger: Ledger) -> None:
+        from argbest.learners.factors.trials import Cell
+
         learner: Any = self.judge.learner
         if self._events < 0:
             self.judge.begin(self._rng(0))
+        plates: dict[Any, int] = {}
+
+        def cell(arm: int, block: int, when: int | None, noted_as: str) -> Cell:
+            """A plate is a round, or the part of it on one plate or day of the user's sheet."""
+            noted = {name.lower(): own for name, own in ledger.notes.get(noted_as, {}).items()}
+            key = when, noted.get("plate"), noted.get("day")
+            return Cell(arm, block, plates.setdefault(key, len(plates)))
+
+        def trial(at: int) -> Cell:
+            return cell(
+                ledger.arm[at], ledger.block[ledger.slot[at]], ledger.round[at], str(at + 1)
+            )
+
         checks = ledger.repeats if self.problem.noise.is_exact else ()
         trials = [at for slot, at in enumerate(ledger.queue) if slot not in checks]
         told = [at for at in trials if ledger.status[at] in (TOLD, FAILED)]
+        pending = [at for at in trials if ledger.status[at] == PENDING]
         rewards = [self.earlier(ledger, place) for place in range(len(ledger.earlier_arm))]
         rewards += [self.result(ledger, at) for at in told]
-        pending = [ledger.arm[at] for at in trials if ledger.status[at] == PENDING]
+        earlier = enumerate(zip(ledger.earlier_arm, ledger.earlier_block, strict=True), 1)
+        cells = [cell(arm, block, None, f"earlier {number}") for number, (arm, block) in earlier]
         unchosen = set(ledger.unchosen)
         own = [ledger.arm[at] for at in told if ledger.slot[at] not in unchosen]
-        arms = [*ledger.earlier_arm, *(ledger.arm[at] for at in told)]
-        learner.absorb(arms, rewards, pending, own)
+        learner.absorb([*cells, *map(trial, told)], rewards, [*map(trial, pending)], own)
+        in_round = [ledger.arm[at] for at in pending if ledger.round[at] == ledger.results]
+        self._of_round = learner.levels_per_round(in_round[-1]) if in_round else {}
+        self._fix(self._fixed)
         self.judge.ending = learner.verdict()
+        learner.budget = ledger.budget and ledger.budget + len(cells)
 
 
 class TotalsReplay(_AllAtOnce):

@@ -13,6 +13,7 @@ from argbest.experiment.ledger import FAILED, PENDING, STATUSES, TO_REDO, TOLD
 
 WORDS = ("failed", "abandoned", "lost")
 """What can be told in place of a reward."""
+NAN = ("nan", "-nan")
 
 SAME = 1e-14
 """How near two values must be to count as one. Spreadsheets keep 15 digits."""
@@ -31,7 +32,8 @@ def trial_id(experiment: Experiment, trial: Any) -> int:
             f"This study has no trial {str(given)[:60]!r}. {known}; `study.status()` lists the "
             "pending ones."
         )
-    if isinstance(trial, Trial) and str(trial) != str(ours := experiment.trial(int(number))):
+    ours = experiment.trial(int(number)) if isinstance(trial, Trial) else None
+    if ours and (str(trial.arm), str(trial.block)) != (str(ours.arm), str(ours.block)):
         raise InputError(f"{trial} is from another study. This one has {ours}.")
     return int(number)
 
@@ -73,12 +75,7 @@ def tell(
             first="abandoned",
             then=result,
         )
-    failed = word == "failed"
-    if word == "nan" or (isinstance(result, float) and math.isnan(result)):
-        raise InputError(
-            "A result must be a finite number, not nan. If the trial gave none, record it as "
-            "failed, or as lost if the cause had nothing to do with its option."
-        )
+    failed = has_failed(experiment, result)
     reward = _failure_score(experiment) if failed else experiment.problem.noise.check(result)
     fields = {} if failed else measured(experiment.problem, outcomes)
     if ledger.status[trial - 1] == PENDING:
@@ -86,6 +83,24 @@ def tell(
         experiment.record(kind, trial, reward=reward, price=cost, fields=fields, **detail or {})
     else:
         _tell_again(experiment, trial, (reward, cost, fields), failed, correct)
+
+
+def has_failed(experiment: Experiment, result: Any) -> bool:
+    """Tell whether a result is "failed", or NaN, which is the same to a model of factors."""
+    word = str(result).strip().lower()
+    if word in NAN and experiment.evidence.needs_worst:
+        raise InputError(
+            "A result must be a finite number, not nan. If the trial gave none, record it as "
+            "failed, or as lost if the cause had nothing to do with its option."
+        )
+    return word == "failed" or word in NAN
+
+
+def earlier_reward(experiment: Experiment, result: Any) -> float:
+    """Check an earlier measurement. One that failed is NaN, which only a model can take."""
+    if not experiment.evidence.needs_worst and has_failed(experiment, result):
+        return math.nan if experiment.worst is None else experiment.worst
+    return experiment.problem.noise.check(result)
 
 
 def measured(problem: Problem, outcomes: Any) -> dict[str, Any]:

@@ -15,6 +15,8 @@ MISSING = frozenset(
     | {"missing", "nd", "n.d.", "n/d", "-", "--", ".", "?", "\N{EM DASH}"}
 )
 """The spellings of a hole, in lower case."""
+NOT_YET = ("pending", "tbd", "todo", "to do", "running", "in progress", "queued", "waiting")
+"""What people write where a result is still to come."""
 
 _INVISIBLE = " \t\n\0\x1a\ufeff\u200b\u200e\u200f"
 _TO_ASCII = {  # Not NFKC, which would turn a squared 2 into 22.

@@ -3,7 +3,7 @@
 import array
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -119,14 +119,16 @@ def named_batches(grid: Grid, labels: list[Names]) -> Iterator[Batch]:
 
 
 class Column:
-    """The numbers of one column."""
+    """The numbers of one column. Holes give NaN, as do the lower-case words in `skip`."""
 
-    def __init__(self, grid: Grid, column: int) -> None:
+    def __init__(self, grid: Grid, column: int, skip: Collection[str] = ()) -> None:
         self._grid, self.column, self.reader = grid, column, grid.number_reader()
-        self._values = array.array("d")
+        self._values, self._skip = array.array("d"), skip
 
     def add(self, batch: Batch) -> None:
         cells = batch.column(self.column)
+        if self._skip:
+            cells = ["" if cell.strip().lower() in self._skip else cell for cell in cells]
         values = self.reader.read(cells, lambda i: self._grid.where(batch.lines[i], self.column))
         self._values.frombytes(values.tobytes())
 

@@ -1,5 +1,6 @@
 """A file of allowed combinations, with a column for each factor; and files of descriptors."""
 
+import functools
 import itertools
 import logging
 import os
@@ -14,7 +15,7 @@ from argbest.core.factor import Factor, as_levels, twins
 from argbest.core.factors import Campaign, Factors, check_campaigns, check_factors, define
 from argbest.core.table import Replicates, Table
 from argbest.errors import InputError, about, listed
-from argbest.files.cells import clean, is_missing, is_number, spell
+from argbest.files.cells import NOT_YET, clean, is_missing, is_number, spell
 from argbest.files.columns import Column, Names, gather
 from argbest.files.grid import Grid, read_grid
 from argbest.files.long import priced, with_outcomes
@@ -30,9 +31,11 @@ def read_space(
     """Read the arms. Their values are the hidden truth, or with a scenario, past campaigns."""
     _check_roles(grid, roles)
     levels = [Names(grid, [column], "level") for column in roles["factors"]]
-    keys = {kind: Names(grid, roles[kind], kind) for kind in ("scenario", "arm") if roles[kind]}
-    numbers = {kind: Column(grid, roles[kind][0]) for kind in ("value", "cost") if roles[kind]}
-    outcomes = {at: Column(grid, at) for at in roles["outcomes"] if at not in roles["factors"]}
+    kinds = "scenario", "arm", "block"
+    keys = {kind: Names(grid, roles[kind], kind) for kind in kinds if roles[kind]}
+    numeric = functools.partial(Column, grid, skip=(*NOT_YET, "failed", "abandoned", "lost"))
+    numbers = {kind: numeric(roles[kind][0]) for kind in ("value", "cost") if roles[kind]}
+    outcomes = {at: numeric(at) for at in roles["outcomes"] if at not in roles["factors"]}
     optional = [own for own in levels if grid.header[own.columns[0]] in conditional_names(only_if)]
     named = [own for own in levels if own not in optional]
     read = gather(
@@ -57,10 +60,14 @@ def read_space(
                 f"{lines[first[arm_of[row]]]}, for the same option. Correct it, or drop `arm=`."
             )
     space = Factors.assemble(domain, points, titles=titles)
+    block_of = None
+    if "block" in keys:
+        space.blocks, block_of = tuple(keys["block"].names()), keys["block"].codes[kept]
     if "scenario" in keys:
         space.past = _campaigns(keys["scenario"], every, numbers["value"].finish())
     elif "value" in numbers:
-        space.truths = _truths(grid, space, arm_of, numbers["value"].finish()[kept], roles)
+        every_line = Replicates(0 * arm_of, arm_of, numbers["value"].finish()[kept], block_of)
+        space.truths = _truths(grid, space, every_line, grid.header[roles["value"][0]])
     priced(space, arm_of, None, numbers["cost"].finish()[kept] if "cost" in numbers else None)
     if "scenario" not in keys:
         values = {at: column.finish()[kept] for at, column in outcomes.items()}
@@ -125,7 +132,7 @@ def _read_descriptors(source: Any, factor: Any) -> dict[str, dict[str, float]]:
 def _check_roles(grid: Grid, roles: Mapping[str, list[int]]) -> None:
     with about("factors"):
         check_factors(len(roles["factors"]))
-    for role in ("features", "block", "group"):
+    for role in ("features", "group"):
         if roles[role]:
             mend = "Name those columns in `factors=` too." if role == "features" else "Drop one."
             raise InputError(f"`{role}=` does not go with `factors=`. {mend}")
@@ -134,7 +141,7 @@ def _check_roles(grid: Grid, roles: Mapping[str, list[int]]) -> None:
     for role in ("value", "cost"):
         if len(roles[role]) > 1:
             raise InputError(f"`{role}=` takes one column.")
-    for role in ("value", "scenario"):
+    for role in ("value", "scenario", "block"):
         for column in set(roles[role]) & set(roles["factors"]):
             raise InputError(
                 f"The column {grid.header[column]!r} is given to both `{role}=` and `factors=`. "
@@ -193,11 +200,10 @@ def _campaigns(scenarios: Names, points: Floats, values: Floats) -> tuple[Campai
     )
 
 
-def _truths(
-    grid: Grid, space: Factors, arm_of: Ints, values: Floats, roles: Mapping[str, list[int]]
-) -> Table | None:
-    title, known = grid.header[roles["value"][0]], ~np.isnan(values)
-    arms, values = arm_of[known], values[known]
+def _truths(grid: Grid, space: Factors, every: Replicates, title: str) -> Table | None:
+    known = ~np.isnan(every.value)
+    lines = Replicates(*(None if column is None else column[known] for column in every))  # type: ignore[arg-type]
+    arms, values = lines.arm, lines.value
     if lacking := len(space.arms) - len(np.unique(arms)):
         grid.warnings.append(
             f"{title!r} has no value for {lacking:,} of the {len(space.arms):,} options, so it "
@@ -210,5 +216,6 @@ def _truths(
         arms=space.arms,
         scenarios=[title],
         features=space.features,
-        replicates=Replicates(np.zeros_like(arms), arms, values),
+        blocks=space.blocks,
+        replicates=lines,
     )

@@ -35,7 +35,8 @@ def diagnose(
         return Diagnosis()
     fault = _against_noise(problem, sample)
     noise = f"{fault} {NEW_NOISE}" if fault else _too_few_timings(problem, sample, answer)
-    if not means or not problem.means_premise or not problem.is_listed:
+    has_premise = problem.means_premise and problem.is_listed and not problem.assumption.is_modelled
+    if not (means and has_premise):
         return Diagnosis(noise)
     found = estimate(problem, sample.arms, sample.rewards, FALSE_ALARM)
     misfit = None if noise else problem.assumption.contradiction(problem, found)

@@ -14,7 +14,7 @@ from argbest.core.scores import known_scores
 from argbest.errors import InputError
 from argbest.exact import Number, to_count
 from argbest.experiment import asking, telling
-from argbest.experiment.asking import Asked
+from argbest.experiment.asking import Asked, Levels
 from argbest.experiment.assessment import assess
 from argbest.experiment.events import Event
 from argbest.experiment.experiment import Trial
@@ -152,18 +152,19 @@ class Study:
         with self._journal.reading():
             return self._journal.problem
 
-    def ask(self, *, arm: Any = None, force: bool = False) -> Trial | None:
+    def ask(self, *, arm: Any = None, force: bool = False, fix: Levels = None) -> Trial | None:
         """Issue one new trial, as `ask_batch` does, or return None if there is none to issue.
 
         Args:
             arm: Register a trial of your own choice, before you measure it.
             force: Give the guarantee up, if the request would void it.
+            fix: Levels that the trial must have, such as {"temp": 80}.
         """
-        trials = self.ask_batch(1, arm=arm, force=force)
+        trials = self.ask_batch(1, arm=arm, force=force, fix=fix)
         return trials[0] if trials else None
 
     def ask_batch(
-        self, count: int | None = None, *, arm: Any = None, force: bool = False
+        self, count: int | None = None, *, arm: Any = None, force: bool = False, fix: Levels = None
     ) -> list[Trial]:
         """Issue new trials, allowing for pending ones.
 
@@ -174,32 +175,38 @@ class Study:
             count: How many; by default the problem's batch, or one with `arm`.
             arm: Register trials of your own choice, before you measure them.
             force: Give the guarantee up, if the request would void it.
+            fix: Levels that all these trials must have, such as {"temp": 80}.
         """
+        if not isinstance(fix, Mapping | None) or (fix and arm is not None):
+            raise InputError("Give `fix=` as levels by factor, and without `arm=`.")
         count = (
             None if count is None else to_count(count, "The count", most=MAX_BATCH, option="count")
         )
         with self._journal.writing():
             if arm is None:
-                return asking.ask(self._journal, count, force=force)
+                return asking.ask(self._journal, count, force=force, fix=fix)
             return asking.register(self._journal, self._arm(arm), count or 1, force=force)
 
-    def ask_round(self, count: int | None = None, *, arm: Any = None, force: bool = False) -> Asked:
+    def ask_round(
+        self, count: int | None = None, *, arm: Any = None, force: bool = False, fix: Levels = None
+    ) -> Asked:
         """Do as `ask_batch`, and also say why there are fewer trials than were wanted.
 
         Args:
             count: How many; by default the problem's batch, or one with `arm`.
             arm: Register trials of your own choice, before you measure them.
             force: Give the guarantee up, if the request would void it.
+            fix: Levels that all these trials must have, such as {"temp": 80}.
 
         Returns:
             The new `trials`, the study's `state`, a `note` and any `warnings`.
         """
         with self._journal.writing():
-            trials = self.ask_batch(count, arm=arm, force=force)
+            trials = self.ask_batch(count, arm=arm, force=force, fix=fix)
             state = self._journal.evidence.state
             if self._journal.ledger.verdict is not None:
                 state = assess(self._journal).ruling.answer.state
-            return asking.report(self._journal, trials, count, state)
+            return asking.report(self._journal, trials, count, state, fix)
 
     def tell(
         self,
@@ -318,7 +325,7 @@ class Study:
 
     def add_earlier(
         self,
-        measurements: Iterable[tuple[Any, Number]],
+        measurements: Iterable[tuple[Any, ...]],
         *,
         as_evidence: bool = False,
         force: bool = False,
@@ -327,22 +334,26 @@ class Study:
         """Add measurements that were not asked for. Those told before are skipped.
 
         Args:
-            measurements: (arm, reward) pairs. By default they only guide the sampling.
+            measurements: (arm, reward) pairs. By default they only guide the sampling. A search
+                over factors counts them, and if it has blocks, takes (arm, block, reward).
             as_evidence: Make them count. This declares that each arm's are complete and in the
                 order measured, and that they decided neither the problem nor how many each arm got.
             force: Give the guarantee up, if counting them would void it.
             outcomes: For each measurement, what the problem's limits are on.
         """
-        journal, given, others = self._journal, _pairs(measurements, "arm"), list(outcomes)
+        journal, others, blocks = self._journal, list(outcomes), []
+        if journal.problem.blocks and journal.evidence.counts_earlier:
+            measurements, blocks = earlier.split_blocks(journal, measurements)
+        given = _pairs(measurements, "arm")
         if others and len(others) != len(given):
             raise InputError(
                 f"There are {len(given):,} measurements, and {len(others):,} outcomes."
             )
         with journal.writing():
             number = partial(amending.tried_arm, journal) if journal.problem.factors else self._arm
-            pairs = [(number(arm), journal.problem.noise.check(reward)) for arm, reward in given]
+            pairs = [(number(arm), telling.earlier_reward(journal, each)) for arm, each in given]
             how = {"evidence": as_evidence, "force": force, "once": len(pairs) > 1}
-            earlier.add_earlier(journal, pairs, outcomes=others, **how)
+            earlier.add_earlier(journal, pairs, outcomes=others, blocks=blocks, **how)
 
     def add_totals(self, totals: Iterable[Mapping[str, Any]], *, correct: bool = False) -> None:
         """Add totals, after which the study asks for no single trials. Those so far still count.

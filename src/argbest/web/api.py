@@ -124,17 +124,17 @@ def version(handle: Opened) -> Json:
 @router.post("/studies/{name}/ask")
 def ask(handle: Opened, body: bodies.Ask) -> Json:
     """Get trials to run, as `argbest ask` does."""
-    if body.arm is not None and body.key is None:
+    if (body.arm is not None or body.fix) and body.key is None:
         raise Refusal("A pick of your own needs a key, so that repeating it is harmless.")
     with handle.use() as study, study.transaction():
 
         def issue() -> Json:
-            return study.ask_round(body.count, arm=body.arm).to_dict()
+            return study.ask_round(body.count, arm=body.arm, fix=body.fix).to_dict()
 
         if body.key is None:
             found = _topped_up(study, body.count or study.problem.batch)
         else:
-            found = study.once(f"ask {body.key}", body.given("count", "arm"), issue)
+            found = study.once(f"ask {body.key}", body.given("count", "arm", "fix"), issue)
         study.sheet(plate=body.plate, shuffle=study.problem.factors is not None)
         return found | {"plain": handle.say(found["note"])}
 

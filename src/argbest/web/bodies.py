@@ -86,6 +86,7 @@ class Ask(Body):
 
     count: Annotated[int | None, _about("By default, the study's batch.", ge=1, le=10_000)] = None
     arm: Annotated[Arm | None, _about("Your own pick. It needs a key.")] = None
+    fix: Annotated[dict[str, Any] | None, _about("Levels that all new trials must have.")] = None
     key: Annotated[
         str | None,
         _about(

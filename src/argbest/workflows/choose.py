@@ -86,7 +86,8 @@ def default_learner(problem: Problem) -> str:
             "With nothing assumed, the best of options that cannot be listed cannot be found. Ask "
             "for one of the best few with `top_share=0.05`, or use `assume='factors'`."
         )
-    served = problem.noise.family in registry.recipe(name).noises and problem.blocks is None
+    served = problem.noise.family in registry.recipe(name).noises
+    served &= problem.blocks is None or name == "surrogate"
     return name if served else "race" if problem.is_listed else "winnow"
 
 

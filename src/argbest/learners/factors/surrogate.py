@@ -4,18 +4,20 @@ docs/theory/factors.md describes the method.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from argbest.core.arms import Bools, Floats
+from argbest.core.factors import Factors
 from argbest.core.noise import Noise
 from argbest.core.problem import Problem
 from argbest.core.roster import Roster
 from argbest.core.trial import Observation
 from argbest.errors import InputError
 from argbest.exact import Number, to_float
-from argbest.inference.kernel import ANYWHERE, BLOCK
+from argbest.inference.kernel import ANYWHERE, BLOCK, PLATE
 from argbest.learners.factors import pools, stopping_rule
 from argbest.learners.factors.acquisition import View, borderline, next_place, outlook
 from argbest.learners.factors.model import InputTransform, Model, Posterior, Tally
@@ -23,6 +25,7 @@ from argbest.learners.factors.pending import Imagined
 from argbest.learners.factors.stopping_rule import Evidence
 from argbest.learners.factors.trials import Cell, Trials
 from argbest.learners.protocol import ANY_NOISE, EXHAUSTED, NO_ARM, RUNNING, Prepared, Recipe
+from argbest.results import counted
 
 MAX_RESULTS = 2000
 """The most distinct arms, tried or pending, that the model holds."""
@@ -46,6 +49,9 @@ class Surrogate:
     """The most trials that it will have in all, if that is known."""
     trials: Trials
     _view: View | None
+    _fixed: dict[str, Any]
+    _narrowed: Factors | None  # To the fixed levels.
+    _narrowed_view: View | None
 
     def __init__(self, problem: Problem, threshold: float) -> None:
         """It stops once the chance that its answer is wrong is at most `threshold`."""
@@ -84,7 +90,7 @@ class Surrogate:
         taken, control = self.trials.taken, self.problem.question.control
         if len(set(taken)) >= MAX_RESULTS:
             return NO_ARM, 0
-        if control is not None and control not in taken:
+        if control is not None and control not in taken and self._within().open[control]:
             return control, 1
         if len(self.trials.told) < _OPENING or len(taken) < self._opening or not self._has_answer():
             arm = self.spread(taken, rng)
@@ -97,7 +103,18 @@ class Surrogate:
         block = self.block_for(arm)
         plate = len(self.trials.told)
         self.trials.pending += [Cell(arm, ANYWHERE if block is None else block, plate)] * count
+        self.fix(self.levels_per_round(arm))
         return block
+
+    def fix(self, levels: Mapping[str, Any]) -> None:
+        """Choose only arms with these levels, until the next result."""
+        if levels != self._fixed:
+            self._narrowed = self.roster.space.fixing(levels) if levels else None
+            self._fixed, self._narrowed_view = dict(levels), None
+
+    def levels_per_round(self, arm: int) -> dict[str, Any]:
+        """Return the levels that the rest of this arm's round must share with it."""
+        return {name: self.arms[arm][name] for name in self.problem.per_round}
 
     def block_for(self, arm: int) -> int | None:
         """Return the block on which this arm, and then its neighbours, have been tried least."""
@@ -114,6 +131,7 @@ class Surrogate:
     def observe(self, arm: int, total: float | Observation, count: int) -> None:
         self.trials.add(arm, total, count)
         self._view = None
+        self.fix({})
 
     def verdict(self) -> int:
         if self.trials.pending or not self.trials.told:
@@ -196,10 +214,24 @@ class Surrogate:
         """Return what a model expects of these points, given the rewards so far."""
         return model.posterior(self._transform(points), self._cells(), self.trials.column(0))
 
+    def offsets(self) -> Floats:
+        """Return by how much each result's plate lies above the average one, by the model."""
+        posterior, cells = self.view().posteriors[0], self._cells()
+        on_plates = posterior.process.predict(cells, posterior.residuals)
+        cells[:, PLATE] = ANYWHERE
+        return posterior.unit * (on_plates - posterior.process.predict(cells, posterior.residuals))
+
     def view(self) -> View:
         """Return the models as of the results so far, of which there must be some."""
-        if self._view is not None:
-            return self._view
+        if self._view is None:
+            self._view, self._narrowed_view = self._new_view(self.roster.space), None
+        return self._view
+
+    def _within(self) -> Factors:
+        return self._narrowed or self.roster.space
+
+    def _new_view(self, within: Factors) -> View:
+        """Where there is no list, the untried arms that it weighs lie `within` this part."""
         told, space = self.trials.arms, self.roster.space
         tally, pool, known = Tally.of(told, self.trials.column(0)), space.points, len(space.points)
         if (seen := self._listed) is None:
@@ -207,7 +239,7 @@ class Surrogate:
             merit = tally.means if self._exact and not self._blocks else self._merit(tried)
             best = tried[np.argsort(-merit, kind="stable")]
             rng = np.random.default_rng([self._seed, len(told)])
-            pool = pools.candidates(space, self.roster.points[:known], best, rng)
+            pool = pools.candidates(within, self.roster.points[:known], best, rng)
             seen = self._transform(pool)
         allowed = space.open if self._listed is not None else space.allows(pool)
         posteriors = [self._posterior(at, seen) for at in range(len(self._models))]
@@ -215,11 +247,11 @@ class Surrogate:
         found = outlook(self.problem, posteriors, tried, allowed)
         is_round = allowed if self._listed is not None else pools.is_round(space, pool)
         unspent = allowed & ~self._spent(self.trials.told, len(pool))
-        self._view = View(pool, known, posteriors, tried, allowed, unspent, is_round, found, tally)
-        return self._view
+        return View(pool, known, posteriors, tried, allowed, unspent, is_round, found, tally)
 
     def _forget(self) -> None:
         self.trials, self._view = Trials(self.problem), None
+        self._fixed, self._narrowed, self._narrowed_view = {}, None, None
         if not self.problem.question.selects_one:
             self.chosen = np.zeros(len(self.arms), dtype=np.bool_)
         self._imagined: tuple[View, Imagined] | None = None
@@ -232,12 +264,8 @@ class Surrogate:
     def _cells(self, cells: Sequence[Cell] | None = None) -> Floats:
         """Return the kernel's point for each trial, and by default for each result."""
         places = np.array(self.trials.told if cells is None else cells)
-        arms = places[:, 0]
-        seen = (
-            self._transform(self.roster.points[arms])
-            if self._listed is None
-            else self._listed[arms]
-        )
+        arms, listed = places[:, 0], self._listed
+        seen = self._transform(self.roster.points[arms]) if listed is None else listed[arms]
         seen[:, BLOCK:] = places[:, 1:]
         return seen
 
@@ -274,7 +302,7 @@ class Surrogate:
 
     def spread(self, taken: list[int], rng: np.random.Generator) -> int:
         """Return an arm far from those taken: any, or one of those that the past favours."""
-        space = self.roster.space
+        space = self._within()
         if self._listed is not None:
             free = np.setdiff1d(np.flatnonzero(space.open), taken)
             if not len(free):
@@ -301,10 +329,17 @@ class Surrogate:
         return self.roster.number(few[crowding.argmin()])
 
     def _promising(self, rng: np.random.Generator) -> int:
-        view, imagined, trials = self.view(), self._with_pending(), self.trials
+        view, trials = self.view(), self.trials
+        if self._narrowed is not None and self._listed is None:
+            view = self._narrowed_view = self._narrowed_view or self._new_view(self._narrowed)
+        imagined = self._with_pending(view)
         usable = view.unspent & ~(self._exact & imagined.asked)
         if self._blocks:
             usable = view.allowed & ~self._spent([*trials.told, *trials.pending], len(view.pool))
+        if (narrowed := self._narrowed) is not None:
+            usable = usable & (
+                narrowed.allows(view.pool) if self._listed is None else narrowed.open
+            )
         if not (usable & ~imagined.crowded).any() and self._listed is not None:
             return _least_tried([cell.arm for cell in trials.pending], usable)
         if not usable.any():
@@ -313,9 +348,9 @@ class Surrogate:
         place = next_place(self.problem, view, imagined, usable, left, rng)
         return place if place < view.known else self.roster.number(view.pool[place])
 
-    def _with_pending(self) -> Imagined:
+    def _with_pending(self, view: View) -> Imagined:
         """Return the models as if each pending trial had given just what they expect."""
-        view, pending = self.view(), [cell._replace(plate=ANYWHERE) for cell in self.trials.pending]
+        pending = [cell._replace(plate=ANYWHERE) for cell in self.trials.pending]
         made_for, imagined = self._imagined or (None, None)
         if imagined is None or made_for is not view or not imagined.leads_to(pending):
             imagined = Imagined(self.roster.space, view.pool, view.tried, view.posteriors)
@@ -339,15 +374,18 @@ def _scaled_sd(noise: Noise) -> float | None:
 
 def prepare(problem: Problem, *, threshold: Number | None = None) -> Prepared:
     """`threshold` is the risk at which to stop, and 0 never stops while an arm is in doubt."""
-    if problem.factors is None or problem.blocks:
-        raise InputError("The learner surrogate needs a space of factors, and unpaired trials.")
+    if problem.factors is None or problem.over:
+        raise InputError("The learner surrogate needs a space of factors, and `assume='factors'`.")
     if threshold is None:
         level, note = stopping_rule.threshold_for(problem), stopping_rule.uncovered(problem)
     else:
         level = to_float(threshold, "The threshold", option="learner")
         note = "The threshold was given, not calibrated, so nothing is promised."
-    learner = Surrogate(problem, level)
-    return Prepared(learner, "none" if note else "modelled", notes=(note,) if note else ())
+    notes = [note] if note else []
+    if problem.blocks:
+        blocks = counted(len(problem.blocks), "block")
+        notes.append(f"Options are compared by their average over these {blocks}.")
+    return Prepared(Surrogate(problem, level), "none" if note else "modelled", notes=tuple(notes))
 
 
 RECIPE = Recipe(
@@ -356,6 +394,7 @@ RECIPE = Recipe(
     ("factors",),
     ANY_NOISE,
     any_sampling=True,
+    paired=ANY_NOISE,
     thrifty=True,
     version=2,
     former={1: prepare},

@@ -133,6 +133,8 @@ def _describe(problem: Problem) -> tuple[dict[str, Any], dict[str, Any]]:
     source = problem.source
     assert isinstance(source, Arms)
     options = {keyword: getattr(problem, keyword) for keyword in PROBLEM if keyword != "noise"}
+    if not problem.per_round:
+        del options["per_round"]
     options["eps"] = str(problem.relative_eps or problem.exact_eps)
     options["delta"] = str(problem.exact_delta)
     noises = {o.name: str(o.noise) for o in problem.outcomes[1:] if o.noise != problem.noise}

@@ -168,6 +168,8 @@ class Journal(Experiment):
             from argbest.learners.blocks.search import offer
 
             detail["block"], detail["bet"] = offer(self.policy().judge.learner, arm)  # type: ignore[arg-type]
+        elif self.problem.blocks and "redoes" not in detail:
+            detail |= self.policy().placing(arm)
         return super().issue(arm, count, **detail)
 
     def numbered(self, point: Floats) -> int:

@@ -7,14 +7,16 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
-from argbest.errors import InputError
+from argbest.core.arms import MAX_ARMS
+from argbest.errors import InputError, unknown
 from argbest.experiment import telling
 from argbest.experiment.asking import require_any_sampling
-from argbest.experiment.ledger import TOLD
+from argbest.experiment.ledger import FAILED, TOLD
 from argbest.results import counted
 from argbest.studies.log.journal import Journal
 
@@ -27,6 +29,7 @@ _LONG = 20  # A list this long does not start or end another by chance.
 _MANY_TIES, _TIED_SHARE = 5, 0.1
 _FINE = 10**6
 _STRETCHES = 200
+_FAILURE = -1e300
 
 
 def add_earlier(
@@ -37,10 +40,11 @@ def add_earlier(
     force: bool,
     once: bool,
     outcomes: Sequence[Any] = (),
+    blocks: Sequence[int] = (),
 ) -> Sequence[int]:
     """Record pairs that were measured without being asked for. Return the places of those added.
 
-    With `once`, those that the study already has are skipped.
+    With `once`, those that the study already has are skipped. A model with blocks needs each one's.
     """
     ledger = journal.ledger
     if journal.problem.over:
@@ -49,14 +53,21 @@ def add_earlier(
             "scores with `study.add_known(...)`."
         )
     fields = [
-        telling.measured(journal.problem, each) for each in outcomes or [None] * len(measurements)
+        {} if math.isnan(reward) else telling.measured(journal.problem, each)
+        for (_, reward), each in zip_longest(measurements, outcomes)
     ]
     journal.evidence.require_room([arm for arm, _ in measurements])
-    new = _new_lines(journal, measurements, evidence) if once else range(len(measurements))
+    lines = [
+        (_cell(arm, block), reward)
+        for (arm, reward), block in zip_longest(measurements, blocks, fillvalue=-1)  # type: ignore[misc]
+    ]
+    new = _new_lines(journal, lines, evidence) if once else range(len(measurements))
     measurements, fields = [measurements[at] for at in new], [fields[at] for at in new]
     if not evidence or journal.evidence.counts_earlier:
-        for (arm, reward), own in zip(measurements, fields, strict=True):
-            journal.record("earlier", arm=arm, reward=reward, fields=own)
+        for at, (arm, reward), own in zip(new, measurements, fields, strict=True):
+            where: Any = {"block": blocks[at]} if blocks else {}
+            told = None if math.isnan(reward) else reward
+            journal.record("earlier", arm=arm, reward=told, fields=own, **where)
         return new
     if journal.block_order:
         raise InputError(
@@ -78,6 +89,28 @@ def add_earlier(
     return new
 
 
+def split_blocks(journal: Journal, triples: Iterable[Any]) -> tuple[list[Any], list[int]]:
+    """Turn (arm, block, reward) triples into pairs, and their blocks' places."""
+    given = list(triples)
+    if not all(isinstance(each, tuple | list) and len(each) == 3 for each in given):
+        raise InputError(
+            "This study has blocks, so say which each measurement was on, by `block=`."
+        )
+    return [each[::2] for each in given], [block_place(journal, each[1]) for each in given]
+
+
+def block_place(journal: Journal, name: Any) -> int:
+    """Return the place of the block with this name."""
+    if str(name) not in (names := [str(block) for block in journal.problem.blocks or ()]):
+        raise unknown("block", name, names)
+    return names.index(str(name))
+
+
+def _cell(arm: int, block: int) -> int:
+    """Number an arm on a block, so that equal results on two blocks are two measurements."""
+    return arm + (block + 1) * MAX_ARMS
+
+
 def _first_free_slot(journal: Journal) -> int:
     """Return the first slot that may still change places with new measurements.
 
@@ -96,11 +129,16 @@ def _new_lines(journal: Journal, measurements: Sequence[Line], evidence: bool) -
     """Return the places of the lines that were not told before, and note the list as told."""
     ledger = journal.ledger
     lines = _rounded(measurements)
-    guides = _rounded(zip(ledger.earlier_arm, ledger.earlier_reward, strict=True))
+    cells = map(_cell, ledger.earlier_arm, ledger.earlier_block)
+    guides = _rounded(zip(cells, ledger.earlier_reward, strict=True))
     counting = [trial for start, stop in ledger.stretches for trial in ledger.queue[start:stop]]
     had = _rounded((ledger.arm[trial], ledger.reward[trial]) for trial in counting)
     asked = set(range(len(ledger.arm))) - set(counting)
-    results = _rounded((ledger.arm[t], ledger.reward[t]) for t in asked if ledger.status[t] == TOLD)
+    results = _rounded(
+        (_cell(ledger.arm[trial], ledger.block[ledger.slot[trial]]), ledger.reward[trial])
+        for trial in asked
+        if ledger.status[trial] in (TOLD, FAILED)
+    )
     if not evidence or journal.evidence.counts_earlier:
         had += guides
     elif asked and _told_before(journal, measurements, False, guides, []):
@@ -193,8 +231,8 @@ def _share_a_stretch(had: list[Line], lines: list[Line]) -> bool:
 
 
 def _rounded(lines: Iterable[Line]) -> list[Line]:
-    """Round as far as a spreadsheet may have."""
-    return [(arm, float(f"{reward:.14g}")) for arm, reward in lines]
+    """Round as far as a spreadsheet may have. Failures become a number, so as to be equal."""
+    return [(arm, _FAILURE if math.isnan(own) else float(f"{own:.14g}")) for arm, own in lines]
 
 
 def _digest(lines: Sequence[Line], evidence: bool) -> str:

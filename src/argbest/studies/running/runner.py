@@ -84,7 +84,7 @@ class Runner:
             ahead = len(ledger.queue) - ledger.prefix > _LEAD * max(len(ledger.workers), 1)
             if ledger.to_redo:
                 self._ask(len(ledger.to_redo))
-            elif asking.in_rounds(journal):
+            elif asking.in_rounds(journal) or journal.problem.per_round:
                 if not journal.evidence.is_waiting:
                     self._ask(None)
             elif free > 0 and not ahead:

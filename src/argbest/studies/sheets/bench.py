@@ -55,8 +55,8 @@ def bench_sheet(journal: Journal, ids: Sequence[int]) -> Sheet:
     for trial in (journal.trial(number) for number in _in_order(journal, ids)):
         kept = notes.cells_of(journal, trial.id)
         layout = {name: kept[name] for name in LAYOUT if name in kept}
-        rows.append(described.of(trial.arm) | layout | vars(trial))
-    used = [name for name in LAYOUT if any(name in row for row in rows)]
+        rows.append(vars(trial) | {"repeat": None} | described.of_trial(trial) | layout)
+    used = [name for name in (*LAYOUT, described.repeat) if any(row.get(name) for row in rows)]
     names = ["id", "arm", "block", *described.names, *used, *result_columns(journal.problem)]
     return _sheet(journal, names, rows)
 

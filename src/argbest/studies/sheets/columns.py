@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from argbest.core.problem import Problem
+from argbest.experiment.experiment import Trial
 from argbest.files.cells import fold, free_name
 from argbest.studies.log.journal import Journal
 
@@ -48,6 +49,8 @@ class ArmCells:
         for name in dict.fromkeys([*factors, *self._listed]):
             column = free_name(name, [*self._ours, *LAYOUT, *self.names])
             (self.factors if name in factors else self._others)[column] = name
+        self.repeat = free_name("repeat", [*self._ours, *self.names])
+        """The column that marks deliberate repeats."""
 
     @property
     def names(self) -> list[str]:
@@ -60,6 +63,10 @@ class ArmCells:
         return levels | {
             col: self._listed[name].get(str(arm)) for col, name in self._others.items()
         }
+
+    def of_trial(self, trial: Trial) -> dict[str, Any]:
+        """Return the cells of its arm, and its mark if it is a repeat."""
+        return self.of(trial.arm) | ({self.repeat: "yes"} if trial.repeat else {})
 
     def beside(self, record: dict[str, Any], kept: Mapping[str, Any]) -> dict[str, Any]:
         """Return a trial's record with its arm's cells and its own, which replace none of ours."""

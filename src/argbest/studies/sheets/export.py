@@ -22,9 +22,13 @@ def trial_records(journal: Journal) -> list[dict[str, Any]]:
         counts = told and ledger.slot[index] in evidence.slots
         outcome = STATUSES[ledger.status[index]]
         lines.append((trial.id, trial.arm, trial.block, reward if told else None, outcome, counts))
+    arms, blocks = journal.problem.arms, [*(journal.problem.blocks or ()), None]
+    rewards = [None if math.isnan(reward) else reward for reward in ledger.earlier_reward]
     earlier: list[Any] = [
-        (None, journal.problem.arms[arm], None, reward, "earlier", evidence.counts_earlier)
-        for arm, reward in zip(ledger.earlier_arm, ledger.earlier_reward, strict=True)
+        (None, arms[arm], blocks[block], reward, "earlier", evidence.counts_earlier)
+        for arm, block, reward in zip(
+            ledger.earlier_arm, ledger.earlier_block, rewards, strict=True
+        )
     ]
     known = [(None, *cell, "known", True) for cell in journal.known_scores().triples()]
     records: list[Any] = [
@@ -40,7 +44,7 @@ def trial_records(journal: Journal) -> list[dict[str, Any]]:
     for arm, period, count, total, sd in ledger.totals.values():
         mean, more = total / count if count else None, {"trials": count, "sd": sd}
         counts = period >= ledger.first_period
-        cells = (None, journal.problem.arms[arm], None, mean, "total", counts)
+        cells = (None, arms[arm], None, mean, "total", counts)
         record = dict(zip(TRIAL_COLUMNS, cells, strict=True))
         records.append(record | {"period": ledger.periods[period], **more})
     return [

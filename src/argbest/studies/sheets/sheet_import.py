@@ -11,7 +11,7 @@ from argbest.core.combination import JOINER
 from argbest.errors import InputError
 from argbest.experiment import telling
 from argbest.experiment.ledger import STATUSES
-from argbest.files.cells import clean, fold, read_cell
+from argbest.files.cells import NOT_YET, clean, fold, read_cell
 from argbest.files.columns import column_names, extra_cell
 from argbest.files.grid import Grid, read_grid
 from argbest.results import counted, printable
@@ -27,7 +27,6 @@ _EXPORTED = {
     "outcome": (*STATUSES, *telling.WORDS, "earlier", "known"),
     "evidence": ("true", "false"),
 }
-_NOT_YET = ("pending", "tbd", "todo", "to do", "running", "in progress", "queued", "waiting")
 _DATE = re.compile(r"\d{1,4}[-/.]\w{1,4}([-/.]\d{1,4})?([ T]\d\d?:\d\d(:\d\d)?)?")
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _LIKE_A_DATE = re.compile(rf"\d[-/.]\d|^{_MONTH}[- ]?\d+$|^\d+[- ]?{_MONTH}$", re.IGNORECASE)
@@ -82,7 +81,7 @@ class FilledSheet:
                     result = "failed" if failed else result
                     extras = {"cost": costs.get(line), "outcomes": outcomes.get(line)}
                     telling.tell(journal, trial, result, correct=correct, **extras)  # type: ignore[arg-type]
-                    own = described.of(journal.trial(trial).arm)
+                    own = described.of_trial(journal.trial(trial))
                     self._keep(journal, trial, row, others, own)
 
     def _others(
@@ -134,14 +133,14 @@ class FilledSheet:
             place = printable(f"Line {line} of {self._grid.name}")
             _log.warning("%s has no result and matches no trial, so it is not kept.", place)
         else:
-            self._keep(journal, trial, row, others, described.of(journal.trial(trial).arm))
+            self._keep(journal, trial, row, others, described.of_trial(journal.trial(trial)))
 
     def _outcomes(self, journal: Journal) -> dict[int, dict[str, float]]:
         """Return each line's values of the outcomes that limits are on."""
         grid = self._grid
         found: dict[int, dict[str, float]] = {line: {} for line in grid.lines}
         for name in journal.problem.question.outcomes:
-            values = grid.numbers(grid.column(name), skip=(*telling.WORDS, *_NOT_YET)).tolist()
+            values = grid.numbers(grid.column(name), skip=(*telling.WORDS, *NOT_YET)).tolist()
             for line, value in zip(grid.lines, values, strict=True):
                 found[line] |= {} if math.isnan(value) else {name: value}
         return found
@@ -154,15 +153,13 @@ class FilledSheet:
         cells = zip(grid.lines, grid.numbers(column).tolist(), strict=True)
         return {line: cost for line, cost in cells if not math.isnan(cost)}
 
-    def add_earlier(self, journal: Journal, arm: str, *, as_evidence: bool, force: bool) -> None:
+    def add_earlier(
+        self, journal: Journal, arm: str, block: str = "block", *, as_evidence: bool, force: bool
+    ) -> None:
         """Add the lines as earlier measurements, in order. Lines told before are skipped.
 
-        `arm` gives the columns that name the arm.
+        `arm` and `block` give the columns that name those. The journal must be open for writing.
         """
-        with journal.writing():
-            self._add_earlier(journal, arm, as_evidence, force)
-
-    def _add_earlier(self, journal: Journal, arm: str, as_evidence: bool, force: bool) -> None:
         space = journal.problem.factors
         by_level = space is not None and arm == "arm"
         levels = {  # A sheet numbers the title of a factor that is named like one of its columns.
@@ -179,14 +176,19 @@ class FilledSheet:
         columns = (
             [*map(self._grid.column, levels.values())] if by_level else self._grid.columns(arm)
         )
-        pairs = []
+        pairs, blocks, on = [], [], None
+        if journal.problem.blocks and journal.evidence.counts_earlier:
+            on = self._grid.column(block)
         names = {clean(str(name)): arm for arm, name in enumerate(journal.problem.arms)}
         must_be_whole = as_evidence and space is None
-        lines = [line for line in self._lines if must_be_whole or line[2] is not None]
+        unmeasured = (None, "abandoned", "lost") if journal.evidence.counts_earlier else (None,)
+        lines = [line for line in self._lines if must_be_whole or line[2] not in unmeasured]
         for line, row, result in lines:
             with _at(self._grid, line):
-                if not isinstance(result, float):
+                if not isinstance(result, float) and journal.evidence.needs_worst:
                     raise InputError("An earlier measurement needs a number as its result.")
+                if on is not None:
+                    blocks.append(earlier.block_place(journal, _unguarded(clean(row[on]))))
                 cell = JOINER.join(clean(row[column]) for column in columns)
                 if space is not None and cell not in names:
                     cells = (_level(self._grid, row[column]) for column in columns)
@@ -194,19 +196,18 @@ class FilledSheet:
                     names[cell] = amending.tried_arm(journal, given)
                 elif cell not in names:
                     names[cell] = _respelled(cell, journal.problem.arms)
-                pairs.append((names[cell], journal.problem.noise.check(result)))
+                pairs.append((names[cell], telling.earlier_reward(journal, result)))
         with journal.writing():
             ledger, described = journal.ledger, ArmCells(journal)
             trials, guides = len(ledger.arm), len(ledger.earlier_reward)
             by_line = self._outcomes(journal)
             outcomes = [by_line[line] for line, *_ in lines]
-            new = earlier.add_earlier(
-                journal, pairs, evidence=as_evidence, force=force, once=True, outcomes=outcomes
-            )
+            how = {"evidence": as_evidence, "force": force, "once": True}
+            new = earlier.add_earlier(journal, pairs, outcomes=outcomes, blocks=blocks, **how)
             added: list[int | str] = [*range(trials + 1, len(ledger.arm) + 1)]
             added += [f"earlier {n + 1}" for n in range(guides, len(ledger.earlier_reward))]
             others = self._others(
-                [*columns, *map(self._grid.find, journal.problem.question.outcomes)],
+                [*columns, on, *map(self._grid.find, journal.problem.question.outcomes)],
                 journal,
                 described,
             )
@@ -221,6 +222,8 @@ def _announce(grid: Grid, results: list[float | str]) -> None:
     facts = f"{counted(len(results), 'result')} on {counted(len(grid.rows), 'line')}"
     if rewards:
         facts += f", results from {min(rewards):g} to {max(rewards):g}"
+    if nans := sum(result in telling.NAN for result in results):
+        facts += f", and NaN in {nans:,}"
     _log.info("%s", printable(f"Read {grid.name}: {'; '.join([facts, *grid.notes])}."))
 
 
@@ -244,16 +247,12 @@ def _respelled(cell: str, arms: Sequence[Any]) -> int:
 def _results(grid: Grid, value: str) -> list[float | str | None]:
     """Return each line's reward, or its word, or None if it is still to be filled in."""
     column = grid.column(value)
-    numbers = grid.numbers(column, skip=(*telling.WORDS, *_NOT_YET)).tolist()
-    results: list[float | str | None] = []
-    for line, row, number in zip(grid.lines, grid.rows, numbers, strict=True):
-        if (word := row[column].lower()) in ("nan", "-nan"):
-            raise InputError(
-                f"{row[column]!r} at {grid.where(line, column)} is no result. Write a number, "
-                "failed or abandoned, or leave the cell empty. Nothing was recorded."
-            )
-        results.append(word if word in telling.WORDS else None if math.isnan(number) else number)
-    return results
+    numbers = grid.numbers(column, skip=(*telling.WORDS, *NOT_YET)).tolist()
+    words = (row[column].lower() for row in grid.rows)
+    return [
+        word if word in (*telling.WORDS, *telling.NAN) else None if math.isnan(number) else number
+        for word, number in zip(words, numbers, strict=True)
+    ]
 
 
 def _trial(journal: Journal, cell: str) -> int:

@@ -1,0 +1,188 @@
+"""A search over factors at a real bench: rounds, plates, substrates, repeats and failures."""
+
+import csv
+import math
+
+import numpy as np
+import pytest
+from commands import refusal, run
+
+import argbest as ab
+from argbest.errors import InputError
+
+RANGES = {"temp": "40:120", "time": "1:10", "cat": ["A", "B"]}
+LEVELS = {"temp": [40, 60, 80, 100, 120], "time": [1, 2, 4, 6, 8, 10], "cat": ["A", "B"]}
+SUBSTRATES = {"easy": (20, -25), "hard": (-30, 25), "usual": (0, 0), "odd": (10, 0)}
+
+
+def mean(arm, block="usual"):
+    """The best is 80 at 80 degrees, 6 hours and B. So it is on average, but not on each block."""
+    level, shift = SUBSTRATES[block]
+    off = ((arm["temp"] - 80 - shift) / 8) ** 2 - (shift / 8) ** 2 + (arm["time"] - 6) ** 2
+    return 80 + level - off - 6 * (arm["cat"] == "A")
+
+
+def problem(levels=RANGES, **options):
+    usual = {"eps": 3, "delta": 0.1, "noise": "gaussian", "batch": 8}
+    return ab.Problem(ab.Factors(levels), **usual | options)
+
+
+@pytest.fixture
+def start(tmp_path):
+    names = (tmp_path / f"{number}.db" for number in range(100))
+    return lambda *given, **more: ab.Study.create(next(names), problem(*given, **more), seed=0)
+
+
+def play(study, rounds, measure):
+    asked = []
+    for number in range(rounds):
+        asked.append(trials := study.ask_batch())
+        study.tell_batch([(trial, measure(trial, number)) for trial in trials])
+    return [trials for trials in asked if trials]
+
+
+@pytest.mark.parametrize("levels", [RANGES, LEVELS])
+def test_a_per_round_factor_has_one_level_in_each_round_and_the_best_is_found(start, levels):
+    rng, study = np.random.default_rng(0), start(levels, per_round="temp")
+    rounds = play(study, 5, lambda trial, _: rng.normal(mean(trial.arm)))
+    temps = [{trial.arm["temp"] for trial in trials} for trials in rounds]
+    assert {len(each) for each in temps} == {1}
+    assert len(set.union(*temps)) > 2
+    assert mean(study.status().best) >= 77
+
+
+def test_a_round_keeps_its_level_when_another_process_tops_it_up(start, tmp_path):
+    first = start(per_round="temp").ask_batch(3)
+    with ab.Study.open(tmp_path / "0.db") as study:
+        study.tell(first[2], "abandoned")
+        assert {trial.arm["temp"] for trial in study.ask_batch(3)} == {first[0].arm["temp"]}
+
+
+def test_find_keeps_a_per_round_factor_within_each_batch():
+    found = ab.find(problem(per_round=["temp", "cat"], noise="none"), mean, max_pulls=24, seed=0)
+    shared = [(arm["temp"], arm["cat"]) for arm, _ in found.history]
+    assert [len(set(shared[at : at + 8])) for at in (0, 8, 16)] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("levels", [RANGES, LEVELS])
+def test_a_level_is_fixed_for_one_ask(start, levels):
+    study = start(levels, noise="none")
+    for _ in range(2):
+        trials = study.ask_batch(4, fix={"temp": 100})
+        assert [trial.arm["temp"] for trial in trials] == [100] * 4
+        assert len({trial.arm for trial in trials}) == 4
+        study.tell_batch([(trial, mean(trial.arm)) for trial in trials])
+    assert {trial.arm["temp"] for trial in study.ask_batch()} != {100}
+
+
+def test_a_fixed_level_with_nothing_left_does_not_end_the_study(start):
+    study, fix = start(LEVELS, noise="none"), {"temp": 40, "time": 1}
+    study.tell_batch([(trial, mean(trial.arm)) for trial in study.ask_batch(fix=fix)])
+    asked = study.ask_round(fix=fix)
+    assert (asked.trials, asked.state) == ([], "running")
+    assert "with temp=40, time=1" in asked.note
+    assert len(study.ask_batch()) == 8
+
+
+def test_bad_levels_and_factors_are_refused_by_name(start, tmp_path):
+    study = start()
+    for fix, cause in [({"tmep": 80}, "tmep"), ({"temp": 800}, "800"), ({"cat": "Z"}, "'Z'")]:
+        with pytest.raises(InputError, match=cause):
+            study.ask(fix=fix)
+    assert study.status().pending == 0
+    assert "tmep" in refusal("ask", tmp_path / "0.db", "--fix", "tmep=80")
+    for options, cause in [
+        ({"per_round": "oven"}, "oven"),
+        ({"per_round": list(RANGES)}, "every factor"),
+        ({"per_round": "temp", "top_share": 0.1}, "top_share"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            problem(**options)
+
+
+@pytest.mark.parametrize("noise", ["gaussian", "gaussian:1"])
+def test_a_lucky_round_does_not_supply_the_leader(start, noise):
+    rng, study, offsets = np.random.default_rng(0), start(noise=noise), [0, 25, -10, 0, -15]
+    play(study, 5, lambda trial, at: rng.normal(mean(trial.arm) + offsets[at]))
+    status = study.status()
+    assert mean(status.best) >= 77
+    assert status.chance_good is not None
+
+
+def test_days_within_a_round_have_offsets_of_their_own(start):
+    rng, study = np.random.default_rng(0), start(LEVELS)
+    for trial in study.ask_batch(40):
+        is_lucky = mean(trial.arm) < 76 and trial.id % 2
+        reward = rng.normal(mean(trial.arm) + 30 * is_lucky)
+        study.tell(trial, reward, columns={"Day": "Monday" if is_lucky else "Tuesday"})
+    assert mean(study.status().best) >= 76
+
+
+def test_a_deliberate_repeat_is_marked_and_nothing_else_is(start, tmp_path):
+    study = start({"temp": [60, 80, 100], "time": [6], "cat": ["A", "B"]})
+    asked = study.ask_round()
+    assert [trial.repeat for trial in asked.trials] == [False] * 6 + [True] * 2
+    assert "repeat" in str(asked)
+    assert str(asked.trials[-1]).endswith("(a repeat)")
+    sheet = study.sheet(shuffle=False)
+    assert [row["repeat"] for row in sheet.rows] == [None] * 6 + ["yes"] * 2
+    study.tell_sheet(sheet.to_bytes().replace(b",\n", b",50\n"))
+    assert "repeat" not in study.export().columns
+
+
+def test_nan_is_a_failed_trial_wherever_it_is_told(start, tmp_path):
+    study = start()
+    trials = study.ask_batch(4)
+    study.tell(trials[0], math.nan)
+    run("tell", tmp_path / "0.db", 2, "NaN")
+    study.tell_sheet(b"id,reward\n3,NaN\n4,PENDING\n")
+    assert [each["outcome"] for each in study.trials()] == ["failed"] * 3 + ["pending"]
+
+
+def test_a_scope_with_pending_and_failed_cells_starts_a_study(tmp_path):
+    scope, study = tmp_path / "scope.csv", tmp_path / "study.db"
+    arms = ab.Factors(LEVELS).arms
+    cells = [*map(mean, arms[:5]), "NaN", "failed", *["PENDING"] * (len(arms) - 7)]
+    with scope.open("w", newline="") as file:
+        lines = [[*arm.values(), cell] for arm, cell in zip(arms, cells, strict=True)]
+        csv.writer(file).writerows([[*LEVELS, "yield"], *lines])
+    layout = "--factors", "temp,time,cat", "--value", "yield"
+    run("start", study, scope, *layout, "--eps", 3, "--noise", "none")
+    for _ in range(2):
+        run("tell", study, "--file", scope, "--earlier", "--value", "yield")
+    with ab.Study.open(study) as opened:
+        assert [each["reward"] for each in opened.trials()] == [*cells[:5], None, None]
+        assert not {trial.arm for trial in opened.ask_batch(8)} & set(arms[:7])
+
+
+@pytest.mark.parametrize(("levels", "noise"), [(RANGES, "gaussian"), (LEVELS, "none")])
+def test_general_conditions_are_best_on_average_over_the_substrates(start, levels, noise):
+    rng, study = np.random.default_rng(0), start(levels, blocks=SUBSTRATES, noise=noise)
+    play(study, 6, lambda trial, _: rng.normal(mean(trial.arm, trial.block), noise != "none"))
+    status, blocks = study.status(), [each["block"] for each in study.trials()]
+    assert mean(status.best) >= 77
+    assert min(map(blocks.count, SUBSTRATES)) >= len(blocks) / 8
+    assert "these 4 blocks" in status.statement
+    assert not status.warnings
+
+
+def test_earlier_measurements_keep_their_blocks(start, tmp_path):
+    study, arm = start(LEVELS, blocks=SUBSTRATES, noise="none"), "80 / 6 / B"
+    with pytest.raises(InputError, match="block"):
+        study.add_earlier([(arm, 50)])
+    (old := tmp_path / "old.csv").write_text("temp,time,cat,on,reward\n80,6,B,easy,50\n")
+    run("tell", tmp_path / "0.db", "--file", old, "--earlier", "--block", "on")
+    study.add_earlier([(arm, "easy", 50), (arm, "hard", 50)])
+    run("tell", tmp_path / "0.db", "--arm", arm, "--block", "odd", 70)
+    assert [each["block"] for each in study.trials()] == ["easy", "hard", "odd"]
+    assert not study.status().warnings
+
+
+def test_a_measured_scope_with_substrates_is_simulated(tmp_path):
+    lines = [[*a.values(), on, mean(a, on)] for a in ab.Factors(LEVELS).arms for on in SUBSTRATES]
+    with (path := tmp_path / "scope.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([[*LEVELS, "substrate", "yield"], *lines])
+    space = ab.read_table(path, factors=list(LEVELS), block="substrate", value="yield")
+    (found,) = ab.simulate(ab.Problem(space, eps=3, delta=0.2, noise="none"), runs=3).results
+    assert (found.learner, found.error_rate) == ("surrogate", 0)
+    assert found.mean_pulls < len(lines) / 3
