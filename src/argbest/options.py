@@ -1,10 +1,12 @@
-"""The `name,key=value,...` form that names gallery classes and learners."""
+"""The spellings `name,key=value,...` of classes and learners, and `name:number` of parts."""
 
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from argbest.errors import InputError, unknown
+
+_T = TypeVar("_T")
 
 
 def split_options(text: str) -> tuple[str, dict[str, str]]:
@@ -35,3 +37,16 @@ def check_options(function: Callable[..., Any], options: Mapping[str, Any], owne
     for name, parameter in parameters.items():
         if parameter.default is parameter.empty and name not in options:
             raise InputError(f"{owner} needs the option {name!r}.")
+
+
+def from_spelling(kind: str, text: object, classes: Mapping[str, type[_T]]) -> _T:
+    """Make the noise, assumption or question that is spelled so. `classes` has them by name."""
+    name, *numbers = str(text).strip().split(":")
+    forms: dict[str, Any] = {key: vars(each)["form"] for key, each in classes.items()}
+    if name not in classes:
+        raise unknown(kind, name, forms.values())
+    try:
+        inspect.signature(classes[name]).bind(*numbers)
+    except TypeError:
+        raise InputError(f"Write this {kind} as {forms[name]}, not {text!r}.") from None
+    return classes[name](*numbers)

@@ -3,13 +3,13 @@
 import numpy as np
 
 from argbest.assumptions.table import likely_row
-from argbest.core.arms import Floats, Ints
-from argbest.core.assumption import Assumption
+from argbest.core.arms import Floats
+from argbest.core.assumption import Untestable
 from argbest.core.problem import Problem
 from argbest.core.sample import Estimates
 
 
-class LikeThePast(Assumption[Problem]):
+class LikeThePast(Untestable[Problem]):
     """The new scenario and the rows are draws from one population."""
 
     form = "history"
@@ -20,12 +20,6 @@ class LikeThePast(Assumption[Problem]):
 
     def learner(self, problem: Problem) -> str:
         return "history"
-
-    def floor(self, problem: Problem, rows: Ints) -> None:
-        return None
-
-    def distances(self, problem: Problem, means: Floats, enough: Floats) -> Floats:
-        return np.zeros(len(means))
 
     def plausible_means(
         self, problem: Problem, found: Estimates, errors: Floats, rng: np.random.Generator

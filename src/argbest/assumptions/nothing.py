@@ -3,12 +3,12 @@
 import numpy as np
 
 from argbest.core.arms import Floats, Ints
-from argbest.core.assumption import Assumption
+from argbest.core.assumption import Untestable
 from argbest.core.problem import Problem
 from argbest.core.sample import Estimates
 
 
-class Nothing(Assumption[Problem]):
+class Nothing(Untestable[Problem]):
     """The arms are unrelated."""
 
     form = "nothing"
@@ -24,9 +24,6 @@ class Nothing(Assumption[Problem]):
 
         return float(np.mean([unstructured_lower_bound(problem, row) for row in rows]))
 
-    def distances(self, problem: Problem, means: Floats, enough: Floats) -> Floats:
-        return np.zeros(len(means))
-
     def plausible_means(
         self, problem: Problem, found: Estimates, errors: Floats, rng: np.random.Generator
     ) -> Floats | None:
@@ -34,6 +31,3 @@ class Nothing(Assumption[Problem]):
             return None
         means = rng.normal(found.mean, errors)
         return np.where(tried, means, rng.choice(means[tried], len(means)))
-
-    def contradiction(self, problem: Problem, found: Estimates) -> None:
-        return None

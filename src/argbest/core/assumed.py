@@ -2,13 +2,9 @@
 
 from typing import Any
 
-import numpy as np
-
-from argbest.core.arms import Floats, Ints
-from argbest.core.assumption import Assumption, to_assumption
+from argbest.core.assumption import Assumption, Untestable, to_assumption
 from argbest.core.factors import MAX_LISTED, Factors
 from argbest.core.implicit import ImplicitClass
-from argbest.core.sample import Estimates
 from argbest.core.space import Space
 from argbest.core.table import Table
 from argbest.errors import InputError
@@ -50,7 +46,7 @@ def _for_factors(space: Factors, assumption: Assumption[Any], paired: bool) -> A
     return assumption
 
 
-class InClass(Assumption[object]):
+class InClass(Untestable[object]):
     """The truth is in an implicit class. It has no spelling, since the class says it all."""
 
     implies = ()
@@ -64,20 +60,6 @@ class InClass(Assumption[object]):
 
     def learner(self, problem: object) -> str:
         return self._learner or "winnow"
-
-    def floor(self, problem: object, rows: Ints) -> None:
-        return None
-
-    def distances(self, problem: object, means: Floats, enough: Floats) -> Floats:
-        return np.zeros(len(means))
-
-    def plausible_means(
-        self, problem: object, found: Estimates, errors: Floats, rng: np.random.Generator
-    ) -> None:
-        return None
-
-    def contradiction(self, problem: object, found: Estimates) -> None:
-        return None
 
     def __str__(self) -> str:
         return self._name

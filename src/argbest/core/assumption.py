@@ -11,7 +11,7 @@ import numpy as np
 
 from argbest.core.arms import Floats, Ints
 from argbest.core.sample import Estimates
-from argbest.core.spelling import from_spelling
+from argbest.options import from_spelling
 
 _HOME = "assumptions"
 _KINDS: dict[str, type["Assumption[Any]"]] = {}
@@ -109,6 +109,24 @@ class Assumption(ABC, Generic[_Problem]):
 
     def __str__(self) -> str:
         return self.form
+
+
+class Untestable(Assumption[_Problem]):
+    """One that rules out no list of means. By default it knows no floor, and draws no means."""
+
+    def floor(self, problem: _Problem, rows: Ints) -> float | None:
+        return None
+
+    def distances(self, problem: _Problem, means: Floats, enough: Floats) -> Floats:
+        return np.zeros(len(means))
+
+    def plausible_means(
+        self, problem: _Problem, found: Estimates, errors: Floats, rng: np.random.Generator
+    ) -> Floats | None:
+        return None
+
+    def contradiction(self, problem: _Problem, found: Estimates) -> str | None:
+        return None
 
 
 def to_assumption(assume: Assumption[Any] | str) -> Assumption[Any]:

@@ -170,7 +170,7 @@ def amend(handle: Opened, body: bodies.Amend) -> Json:
     with handle.use() as study:
 
         def change() -> None:
-            handle.require_fresh(body.seen, lambda kind: kind in _AMENDMENTS)
+            handle.require_fresh(body.seen, _AMENDMENTS)
             study.amend(**changes)
 
         if body.key is None and body.seen is None:

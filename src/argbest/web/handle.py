@@ -92,7 +92,7 @@ class Handle:
     def latest(self, kinds: Collection[str]) -> int:
         """Return the number of the last event of these kinds. The study must be in use."""
         self._follow()
-        return max(self._latest.get(kind, 0) for kind in kinds)
+        return max((self._latest.get(kind, 0) for kind in kinds), default=0)
 
     def version(self) -> str:
         """Return what `View.version` would be now, without working out the status."""
@@ -115,11 +115,11 @@ class Handle:
                 view.cache[key] = read(study)
         return view.cache[key]
 
-    def require_fresh(self, seen: str | None, matters: Callable[[str], bool]) -> None:
-        """Within a transaction, refuse a client that missed an event of a kind that matters."""
+    def require_fresh(self, seen: str | None, kinds: Collection[str]) -> None:
+        """Within a transaction, refuse a client that missed an event of one of these kinds."""
         if seen is None:
             return
-        self._follow()
+        latest = self.latest(kinds)
         identity, _, number = seen.partition(".")
         if identity != self._identity or not (number.isdecimal() and len(number) < 20):
             raise Refusal(
@@ -127,7 +127,7 @@ class Handle:
                 "changed. Reload the page.",
                 "stale",
             )
-        if any(last > int(number) and matters(kind) for kind, last in self._latest.items()):
+        if latest > int(number):
             raise Refusal(
                 "This page was out of date: someone else has changed the study meanwhile. Nothing "
                 "was changed. Check how it stands now, and try again if you still want to.",

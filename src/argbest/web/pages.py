@@ -8,9 +8,10 @@ from fastapi import APIRouter, Query, Request
 from starlette.responses import HTMLResponse, Response
 
 import argbest as ab
+from argbest.core.question import margin_text
 from argbest.web.api import Opened
 from argbest.web.handle import Handle, View
-from argbest.web.status import claim_of, digits_for, happened, margin, number
+from argbest.web.status import claim_of, digits_for, happened, number
 from argbest.web.words import LABELS
 
 router = APIRouter(include_in_schema=False)
@@ -30,7 +31,7 @@ _templates.globals |= {
     "claim_of": claim_of,
     "happened": happened,
     "labels": LABELS,
-    "margin": margin,
+    "margin": lambda problem: margin_text(problem) or "0",
 }
 
 
@@ -153,12 +154,5 @@ def _totals(study: ab.Study) -> list[dict[str, Any]]:
 
 
 def _study(tab: str, handle: Handle, view: View, **values: Any) -> Response:
-    facts: dict[str, Any] = {
-        "name": handle.name,
-        "view": view,
-        "status": view.status,
-        "problem": view.problem,
-    }
-    return render(
-        f"{tab}.html", tab=tab, disputes=list(handle.disputes.values()), **facts, **values
-    )
+    values |= {"name": handle.name, "view": view, "status": view.status, "problem": view.problem}
+    return render(f"{tab}.html", tab=tab, disputes=list(handle.disputes.values()), **values)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import argbest as ab
-from argbest.reports.plots.canvas import GREY, canvas, figure_of, legend, line_style
+from argbest.reports.plots.canvas import GREY, canvas, finished, line_style
 from argbest.web.handle import View
 from argbest.web.refusals import Refusal
 
@@ -54,6 +54,4 @@ def _progress(view: View, told: list[dict[str, Any]]) -> Any:
         ax.set_ylabel("average so far")
     ax.set_xlabel("round")
     ax.locator_params(axis="x", integer=True, min_n_ticks=1)
-    if key:
-        legend(ax, key)
-    return figure_of(ax)
+    return finished(ax, key)

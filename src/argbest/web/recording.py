@@ -17,7 +17,7 @@ _WORDS = ("failed", "abandoned", "lost")
 def changing(handle: Handle, body: Change, *stale_after: str) -> Iterator[ab.Study]:
     """Open one transaction, unless the request's page has missed an event of these kinds."""
     with handle.use() as study, study.transaction():
-        handle.require_fresh(body.seen, lambda kind: kind in stale_after)
+        handle.require_fresh(body.seen, stale_after)
         yield study
 
 

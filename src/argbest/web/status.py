@@ -4,7 +4,6 @@ import decimal
 import math
 from typing import Any, NamedTuple
 
-import argbest as ab
 from argbest.engine.verdict import FALLEN, likelihood
 from argbest.errors import listed
 from argbest.web.handle import View
@@ -131,11 +130,6 @@ def happened(event: dict[str, Any]) -> str | None:
         if event["kind"] == "amend" and "eps" in detail
         else words
     )
-
-
-def margin(problem: ab.Problem) -> str:
-    """Write eps as it was given: in the results' units, or in percent."""
-    return f"{float(100 * problem.relative_eps):g}%" if problem.relative_eps else f"{problem.eps:g}"
 
 
 def digits_for(values: list[float], eps: float) -> int:

@@ -7,9 +7,9 @@ import numpy as np
 
 from argbest.core.arms import Floats
 from argbest.core.sample import Sample
-from argbest.core.spelling import from_spelling
 from argbest.errors import InputError
 from argbest.exact import LARGEST, Number, to_float
+from argbest.options import from_spelling
 
 Family = Literal["none", "bounded", "gaussian", "gaussian-unknown", "variance", "any"]
 """The premises that the learners' proofs use. Every noise is a case of one of them."""

@@ -13,9 +13,9 @@ from argbest.core.questions.relative import RelativeBest
 from argbest.core.questions.sets import Above, Control, Top
 from argbest.core.questions.share import TopShare
 from argbest.core.setting import Setting
-from argbest.core.spelling import from_spelling
 from argbest.errors import InputError, about, unknown
 from argbest.exact import to_count, to_float, to_fraction
+from argbest.options import from_spelling
 from argbest.schema import QUESTION
 
 OPTIONS = (*(key for key in QUESTION if key not in ("median", "over")), "question")

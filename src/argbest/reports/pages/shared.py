@@ -1,6 +1,7 @@
 """The parts that several pages have."""
 
 from argbest.core.problem import Problem
+from argbest.core.question import margin_text
 from argbest.engine.summary import Summary
 from argbest.reports import plots
 from argbest.reports.page import Block, Grid, Picture, Section
@@ -24,9 +25,7 @@ def facts(problem: Problem | None, **more: object) -> dict[str, str]:
             "assumed": problem.assumption,
             "tolerance": f"{problem.tolerance:g}" if problem.tolerance else None,
             "noise": problem.noise,
-            "eps": percent(float(problem.relative_eps))
-            if problem.relative_eps
-            else f"{problem.eps:g}",
+            "eps": margin_text(problem) or "0",
             "compared by": "median" if problem.median else None,
             "over": problem.over,
             "delta": f"{problem.delta:g}",
@@ -39,11 +38,9 @@ def facts(problem: Problem | None, **more: object) -> dict[str, str]:
 def goal(problem: Problem) -> str:
     """Name what is sought."""
     right = problem.question.goal(problem)
-    return (
-        f"an option {right}"
-        if right.startswith("within")
-        else right.replace("best", "best option", 1)
-    )
+    if right.startswith("within"):
+        return f"an option {right}"
+    return "the best option" if right == "the best" else right
 
 
 def trials(run: Summary) -> str:

@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 
 from argbest.errors import InputError
 from argbest.experiment.status import ArmStatus, Status
-from argbest.reports.plots.canvas import BLUE, GREY, INK, figure_of, legend, named_rows, require
+from argbest.reports.plots.canvas import BLUE, GREY, INK, finished, named_rows, require
 from argbest.reports.plots.learners import Simulated, summaries
 from argbest.reports.plots.weight_bars import weights
 from argbest.results import counted
@@ -80,14 +80,13 @@ def arm_intervals(status: Status, *, ax: Axes | None = None) -> Figure:
                 ax.plot([edge], [row], arrow, color=colour, markersize=4)
     if status._is_modelled():
         key["model's estimate"] = Line2D([], [], color=INK, marker="s", fillstyle="none", lw=0)
-    legend(ax, [(line, word) for word, line in key.items()])
     better = "smaller" if status._minimize else "larger"
     part = f"\n{len(shown):,} of {counted(len(status.arms), 'arm')}"
     ax.set_xlabel(
         f"{status._statistic} and {status._confidence} interval "
         f"({better} is better)" + part * (len(shown) < len(status.arms))
     )
-    return figure_of(ax)
+    return finished(ax, [(line, word) for word, line in key.items()])
 
 
 def standing(status: Status, arm: ArmStatus) -> str:

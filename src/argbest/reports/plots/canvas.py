@@ -8,7 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogFormatter, LogLocator, ScalarFormatter
 
 from argbest.errors import InputError
 from argbest.reports.plots.names import NAME_LINE, short_names, two_lines
@@ -17,6 +17,7 @@ from argbest.reports.plots.names import NAME_LINE, short_names, two_lines
 BLUE, RED, GREEN, PINK = "#0072b2", "#d55e00", "#009e73", "#cc79a7"
 ORANGE, SKY, YELLOW = "#e69f00", "#56b4e9", "#f0e442"
 INK, GREY, FAINT = "#222222", "#8d949b", "#e6e8eb"
+FILLS = (SKY, ORANGE, GREEN, PINK, YELLOW, GREY)
 VERBATIM: dict[str, Any] = {"parse_math": False, "usetex": False}
 WIDTH = 8.4
 SMALL = 9
@@ -84,6 +85,18 @@ def line_style(place: int) -> dict[str, Any]:
     }
 
 
+def finished(ax: Axes, key: Sequence[tuple[Artist, object]] = (), grid: Any = None) -> Figure:
+    """Write out the axes' numbers, add any key and any grid on "x", "y" or "both", and be done."""
+    for axis in (ax.xaxis, ax.yaxis):
+        if isinstance(axis.get_major_formatter(), ScalarFormatter | LogFormatter):
+            plain_ticks(axis)
+    if grid:
+        ax.grid(axis=grid, color=FAINT)
+    if key:
+        legend(ax, key)
+    return figure_of(ax)
+
+
 def legend(ax: Axes, entries: Sequence[tuple[Artist, object]]) -> None:
     """Put a key above the axes, where it hides nothing."""
     labels = short_names([name for _, name in entries], 70)
@@ -109,7 +122,7 @@ def plain_ticks(axis: Axis) -> None:
     if axis.get_scale() == "log":
         if high < 300 * low:
             axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        axis.set_minor_formatter(NullFormatter())
+        axis.set_minor_formatter("")
     axis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value)))
 
 

@@ -15,16 +15,13 @@ from argbest.exact import Number
 from argbest.measures.noise_curves import NoiseCurve
 from argbest.reports.plots.canvas import (
     BLUE,
-    FAINT,
     GREEN,
     GREY,
     ORANGE,
     RED,
     SMALL,
     canvas,
-    figure_of,
-    legend,
-    plain_ticks,
+    finished,
     require,
 )
 from argbest.results import figure
@@ -118,8 +115,9 @@ def draw_plans(plans: list[Plan], own: Plan, ax: Axes | None = None) -> Figure:
         )
     ax.axvline(own._problem.eps, color=GREY, linewidth=0.8, zorder=1)
     _scale(ax, xs, [y for _, values, *_ in lines for y in values if y is not None])
-    legend(ax, key)
-    return figure_of(ax)
+    ax.set_xticks(xs, [f"{x:.4g}" for x in xs])
+    ax.set_xlabel("eps: how far from the best is still good")
+    return finished(ax, key, grid="y")
 
 
 def pulls_against_noise(curve: NoiseCurve, *, ax: Axes | None = None) -> Figure:
@@ -152,20 +150,11 @@ def pulls_against_noise(curve: NoiseCurve, *, ax: Axes | None = None) -> Figure:
         if point.unfinished:
             place: dict[str, Any] = {"xytext": (0, 6), "textcoords": "offset points"}
             ax.annotate("over", (x, point.mean), ha="center", fontsize=SMALL, **place)
-    ax.set_xscale("log")
-    if min(y for _, ys, *_ in lines for y in ys) > 0:
-        ax.set_yscale("log")
-    else:
-        ax.set_yscale("symlog", linthresh=1, linscale=0.5)
-        ax.set_ylim(bottom=0)
+    _scale(ax, xs, [y for _, ys, *_ in lines for y in ys])
     named = slice(None, None, 1 + len(xs) // _MOST_TICKS)
     ax.set_xticks(xs[named], [f"{sd:.3g}" if sd else "exact" for sd in sds[named]])
-    ax.minorticks_off()
-    ax.set(xlabel="sd of the Gaussian noise", ylabel="pulls (logarithmic scale)")
-    ax.grid(axis="y", color=FAINT)
-    plain_ticks(ax.yaxis)
-    legend(ax, key)
-    return figure_of(ax)
+    ax.set_xlabel("sd of the Gaussian noise")
+    return finished(ax, key, grid="y")
 
 
 def _scale(ax: Axes, xs: list[float], ys: list[float]) -> None:
@@ -179,9 +168,5 @@ def _scale(ax: Axes, xs: list[float], ys: list[float]) -> None:
         ax.set_ylim(bottom=0)
     if min(xs) > 0:
         ax.set_xscale("log")
-    ax.set_xticks(xs, [f"{x:.4g}" for x in xs])
     ax.minorticks_off()
-    ax.set_xlabel("eps: how far from the best is still good")
     ax.set_ylabel("pulls" + " (logarithmic scale)" * wide)
-    ax.grid(axis="y", color=FAINT)
-    plain_ticks(ax.yaxis)

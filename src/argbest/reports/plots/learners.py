@@ -10,16 +10,13 @@ from argbest.engine.summary import Summary
 from argbest.errors import InputError
 from argbest.reports.plots.canvas import (
     BLUE,
-    FAINT,
     INK,
     RED,
     beside,
     canvas,
-    figure_of,
-    legend,
+    finished,
     line_style,
     named_rows,
-    plain_ticks,
 )
 from argbest.results import counted, figure, percent
 from argbest.workflows.backtest_result import Backtest
@@ -65,11 +62,9 @@ def pulls_by_learner(result: Simulated, *, ax: Axes | None = None) -> Figure:
         ax.set(xlim=(0, top**1.25), xlabel="pulls (logarithmic scale)")
     else:
         ax.set(xlim=(0, 1.2 * top), xlabel="pulls")
-    plain_ticks(ax.xaxis)
     mean = Line2D([], [], color=BLUE, marker="o", linestyle="")
     band = Line2D([], [], color=BLUE, alpha=0.4, linewidth=5)
-    legend(ax, [(mean, "mean"), (band, "eight runs in ten")])
-    return figure_of(ax)
+    return finished(ax, [(mean, "mean"), (band, "eight runs in ten")])
 
 
 def errors_by_learner(result: Simulated, *, ax: Axes | None = None) -> Figure:
@@ -99,17 +94,10 @@ def errors_by_learner(result: Simulated, *, ax: Axes | None = None) -> Figure:
         meaning = "clearly above delta" if broken else "with its 95% interval"
         looks[meaning] = Line2D([], [], color=colour, marker=marker)
     top = max(delta, *(run.error_interval[1] for run in runs))
-    ax.set(xlim=(0, 1.2 * top), xlabel="wrong answers")
-    ax.set_xticks(
-        [
-            x
-            for x in MaxNLocator(8, steps=[1, 2, 5]).tick_values(0, 1.2 * top)
-            if x <= min(1, 1.2 * top)
-        ]
-    )
+    ticks = np.array(MaxNLocator(8, steps=[1, 2, 5]).tick_values(0, 1.2 * top))
+    ax.set(xlim=(0, 1.2 * top), xlabel="wrong answers", xticks=ticks[ticks <= min(1, 1.2 * top)])
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    legend(ax, key + [(line, meaning) for meaning, line in looks.items()])
-    return figure_of(ax)
+    return finished(ax, key + [(line, meaning) for meaning, line in looks.items()])
 
 
 def pulls_by_scenario(result: Simulated, *, ax: Axes | None = None) -> Figure:
@@ -140,10 +128,7 @@ def pulls_by_scenario(result: Simulated, *, ax: Axes | None = None) -> Figure:
     ax.set_xlim(0.5, len(ranked) + 0.5)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set(xlabel=f"{counted(len(ranked), 'scenario')}, from the easiest", ylabel="mean pulls")
-    ax.grid(axis="y", color=FAINT)
-    plain_ticks(ax.yaxis)
-    legend(ax, key)
-    return figure_of(ax)
+    return finished(ax, key, grid="y")
 
 
 def regret_curves(simulation: Simulation, *, ax: Axes | None = None) -> Figure:
@@ -171,8 +156,4 @@ def regret_curves(simulation: Simulation, *, ax: Axes | None = None) -> Figure:
         band = regret - 2 * error, regret + 2 * error
         ax.fill_between(pulls, *band, color=style["color"], alpha=0.15, linewidth=0)
     ax.set(xlabel="pulls", ylabel="mean regret", xlim=(0, None), ylim=(0, None))
-    ax.grid(color=FAINT)
-    plain_ticks(ax.xaxis)
-    plain_ticks(ax.yaxis)
-    legend(ax, key)
-    return figure_of(ax)
+    return finished(ax, key, grid="both")

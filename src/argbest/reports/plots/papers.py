@@ -1,6 +1,7 @@
 """The papers' curves and phase diagrams."""
 
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,23 +15,14 @@ from argbest.measures import DecCurve
 from argbest.papers.claims.record import Plot
 from argbest.reports.plots.canvas import (
     BLUE,
-    FAINT,
-    GREEN,
-    GREY,
-    ORANGE,
-    PINK,
-    SKY,
+    FILLS,
     VERBATIM,
-    YELLOW,
     canvas,
-    figure_of,
-    legend,
+    finished,
     line_style,
-    plain_ticks,
     require,
 )
 
-_FILLS = (SKY, ORANGE, GREEN, PINK, YELLOW, GREY)
 _HATCHES = ("", "//", "..", "xx", "\\\\", "||", "--")
 
 
@@ -47,16 +39,14 @@ def claim_plot(plot: Plot, *, ax: Axes | None = None) -> Figure:
     """
     require(plot, Plot)
     ax = canvas(ax, 4.2)
-    (_lines if plot.kind == "lines" else _phases)(ax, plot)
+    key = (_lines if plot.kind == "lines" else _phases)(ax, plot)
     if "x" in plot.log:
         ax.set_xscale("log")
     if "y" in plot.log:
         ax.set_yscale("log", nonpositive="mask")
     ax.set_xlabel(plot.x_label, **VERBATIM)
     ax.set_ylabel(plot.y_label, **VERBATIM)
-    plain_ticks(ax.xaxis)
-    plain_ticks(ax.yaxis)
-    return figure_of(ax)
+    return finished(ax, key, grid="both" * (plot.kind == "lines"))
 
 
 def dec_against_radius(curve: DecCurve, *, ax: Axes | None = None) -> Figure:
@@ -76,22 +66,19 @@ def dec_against_radius(curve: DecCurve, *, ax: Axes | None = None) -> Figure:
     ax.fill_between(radii, lower, upper, color=BLUE, alpha=0.15, linewidth=0)
     below, above = ax.plot(radii, lower, **line_style(0)), ax.plot(radii, upper, **line_style(1))
     ax.set(xlabel="radius", ylabel="dec")
-    ax.grid(color=FAINT)
-    legend(ax, [(above[0], "at most"), (below[0], "at least")])
-    return figure_of(ax)
+    return finished(ax, [(above[0], "at most"), (below[0], "at least")], grid="both")
 
 
-def _lines(ax: Axes, plot: Plot) -> None:
+def _lines(ax: Axes, plot: Plot) -> list[Any]:
     key = []
     for place, (name, values) in enumerate(plot.series.items()):
         ys = [math.nan if value is None else value for value in values]
         every = 1 + len(ys) // 25
         key.append((ax.plot(plot.x, ys, markevery=every, **line_style(place))[0], name))
-    ax.grid(color=FAINT)
-    legend(ax, key)
+    return key
 
 
-def _phases(ax: Axes, plot: Plot) -> None:
+def _phases(ax: Axes, plot: Plot) -> list[Any]:
     xs, ys = _edges(plot.x, "x" in plot.log), _edges(plot.y, "y" in plot.log)
     regions: dict[str, list[list[tuple[float, float]]]] = {}
     for j, row in enumerate(plot.cells):
@@ -100,11 +87,11 @@ def _phases(ax: Axes, plot: Plot) -> None:
             regions.setdefault(name, []).append(corners)
     key = []
     for place, (name, cells) in enumerate(regions.items()):
-        fill, hatch = to_rgba(_FILLS[place % len(_FILLS)], 0.7), _HATCHES[place % len(_HATCHES)]
+        fill, hatch = to_rgba(FILLS[place % len(FILLS)], 0.7), _HATCHES[place % len(_HATCHES)]
         ax.add_collection(PolyCollection(cells, facecolor=fill, edgecolor="white", hatch=hatch))
         key.append((Patch(facecolor=fill, edgecolor="white", hatch=hatch), name))
     ax.set(xlim=(xs[0], xs[-1]), ylim=(ys[0], ys[-1]))
-    legend(ax, key)
+    return key
 
 
 def _edges(centres: list[float], log: bool) -> Floats:

@@ -10,10 +10,11 @@ from matplotlib.patches import Patch
 
 from argbest.core.arms import Bools, Floats, Ints
 from argbest.core.problem import Problem
+from argbest.core.question import margin_text
 from argbest.core.questions.median import of_medians
-from argbest.reports.plots.canvas import INK, ORANGE, VERBATIM, canvas, figure_of, legend, require
+from argbest.reports.plots.canvas import INK, ORANGE, VERBATIM, canvas, finished, require
 from argbest.reports.plots.names import short_names
-from argbest.results import counted, figure, percent
+from argbest.results import counted, figure
 
 _GOOD = "#08306b"
 _SHADES = LinearSegmentedColormap.from_list("shortfall", ["#7fb6dc", "#c9dff0", "#fbfcfe"])
@@ -46,7 +47,7 @@ def heat_map(problem: Problem, *, ax: Axes | None = None) -> Figure:
     upright = (longest + 1) * len(arms) > 66
     body = min(0.3 * len(rows), max(4.6, 0.135 * len(row_names)))
     ax = canvas(ax, 1.3 + body + 0.07 * longest * upright)
-    _paint(ax, shortfall, good, problem)
+    key = _paint(ax, shortfall, good, problem)
     size = 9 if len(rows) <= 28 else 7
     ax.set_yticks(range(len(row_names)), row_names, fontsize=size, **VERBATIM)
     size = 9 if len(arms) <= 30 else 7
@@ -57,7 +58,7 @@ def heat_map(problem: Problem, *, ax: Axes | None = None) -> Figure:
     ax.set_xlabel(_count(arms, table.arms, "arm", arm_names, "most often good first"))
     if len(rows) <= 28 and len(arms) <= 14:
         _write_means(ax, table.means[np.ix_(rows, arms)], good)
-    return figure_of(ax)
+    return finished(ax, key)
 
 
 def _chosen(problem: Problem, good: Bools) -> tuple[Ints, Ints]:
@@ -81,7 +82,8 @@ def _count(chosen: Ints, names: tuple[Any, ...], noun: str, labels: list[str], o
     return noun if labels else f"{part}{counted(len(names), noun)}, {order}"
 
 
-def _paint(ax: Axes, shortfall: Floats, good: Bools, problem: Problem) -> None:
+def _paint(ax: Axes, shortfall: Floats, good: Bools, problem: Problem) -> list[Any]:
+    """Shade the cells, and return the key."""
     holes, eps = np.isnan(shortfall), problem.eps
     rest = shortfall[~good & ~holes]
     far = float(np.quantile(rest, 0.9, method="higher")) if rest.size else eps
@@ -89,15 +91,14 @@ def _paint(ax: Axes, shortfall: Floats, good: Bools, problem: Problem) -> None:
     colours = _SHADES(scale(np.nan_to_num(shortfall)))
     colours[good], colours[holes] = to_rgba(_GOOD), to_rgba(ORANGE)
     ax.imshow(colours, aspect="auto", interpolation="none")
-    near = percent(float(problem.relative_eps)) if problem.relative_eps else f"{eps:g}"
-    dark = "the best" if near == "0" else f"good: within {near}"
+    dark = f"good: within {near}" if (near := margin_text(problem)) else "the best"
     dark = dark if problem.question.selects_one else "in a right answer"
     key: list[tuple[Any, str]] = [(_GOOD, dark)]
     for level in dict.fromkeys([float(rest.min()), far] if rest.size else []):
         more = " or more" if level == far < rest.max() else ""
         key.append((_SHADES(scale(level)), f"{figure(level)}{more} behind"))
     key += [(ORANGE, "missing")] * bool(holes.any())
-    legend(ax, [(Patch(facecolor=colour, edgecolor="#999999"), text) for colour, text in key])
+    return [(Patch(facecolor=colour, edgecolor="#999999"), text) for colour, text in key]
 
 
 def _write_means(ax: Axes, means: Floats, good: Bools) -> None:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from argbest.errors import InputError
-from argbest.reports.plots.canvas import BLUE, beside, figure_of, named_rows, plain_ticks
+from argbest.reports.plots.canvas import BLUE, beside, finished, named_rows
 from argbest.reports.plots.names import NAME_LINE
 from argbest.results import figure
 
@@ -47,8 +47,7 @@ def weights(
     ax.set_xlabel(label, parse_math=False)
     if all(isinstance(size, int) for size in sizes):
         ax.locator_params(axis="x", integer=True)
-    plain_ticks(ax.xaxis)
-    return figure_of(ax)
+    return finished(ax)
 
 
 def is_cut(shares: Mapping[Any, Any]) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 
 from argbest.core.noise import Noise
 from argbest.errors import InputError
-from argbest.studies.totals.total import Total
+from argbest.studies.totals.total import Total, by_arm
 
 Series = list[list[Total]]
 """Each arm's totals, from the first period to the last."""
@@ -67,11 +67,8 @@ def _orders(totals: Sequence[Total]) -> list[Series]:
     def numbers(total: Total) -> list[int]:
         return [int(digits) for digits in re.findall(r"[0-9]{1,18}", total.period or "")]
 
-    by_arm: dict[Any, list[Total]] = {}
-    for total in totals:
-        if total.trials:
-            by_arm.setdefault(total.arm, []).append(total)
-    return [[*by_arm.values()], [sorted(own, key=numbers) for own in by_arm.values()]]
+    series = [*by_arm(total for total in totals if total.trials).values()]
+    return [series, [sorted(own, key=numbers) for own in series]]
 
 
 def _pairs(series: Series) -> Iterator[tuple[Total, Total]]:

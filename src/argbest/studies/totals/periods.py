@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from argbest.errors import InputError, listed
 from argbest.results import printable
 from argbest.studies.log.journal import Journal
-from argbest.studies.totals.total import Total
+from argbest.studies.totals.total import Total, by_arm
 
 _log = logging.getLogger("argbest")
 
@@ -20,13 +20,13 @@ class Periods:
         self._places: dict[str | None, int] = {
             period: place for place, period in enumerate(self._names)
         }
-        self._series = _by_arm(sorted(self._told, key=lambda total: self._places[total.period]))
+        self._series = by_arm(sorted(self._told, key=lambda total: self._places[total.period]))
         self.last = {arm: self._places[own[-1].period] for arm, own in self._series.items()}
         """The place of each arm's latest period."""
 
     def named(self, totals: Sequence[Total], *, correct: bool) -> list[Total]:
         """Give each total its period: its arm's next, unless it repeats or corrects its latest."""
-        unnamed = _by_arm(total for total in totals if total.period is None)
+        unnamed = by_arm(total for total in totals if total.period is None)
         again = self._told_again(unnamed, correct)
         self._require_in_step(
             {arm: own for arm, own in unnamed.items() if arm not in again}, totals
@@ -119,10 +119,3 @@ class Periods:
                     "Record theirs first. To replace that total, use `correct=True`. If this one "
                     f"is really the next period's, add `period={self._name_at(latest + 1)!r}`."
                 )
-
-
-def _by_arm(totals: Iterable[Total]) -> dict[int, list[Total]]:
-    found: dict[int, list[Total]] = {}
-    for total in totals:
-        found.setdefault(total.arm, []).append(total)
-    return found

@@ -1,7 +1,7 @@
 """One total: what an arm's trials came to in one period."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from argbest.core.problem import Problem
@@ -69,3 +69,11 @@ class RunningTotal(Total):
 
 class OwnTotal(Total):
     """A total that was declared to hold only its own period's trials."""
+
+
+def by_arm(totals: Iterable[Total]) -> dict[Any, list[Total]]:
+    """Return each arm's totals, in order."""
+    found: dict[Any, list[Total]] = {}
+    for total in totals:
+        found.setdefault(total.arm, []).append(total)
+    return found
