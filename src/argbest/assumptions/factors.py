@@ -9,7 +9,7 @@ class LikeLevels(Nothing):
     """No list of means is ruled out, so this supports a model and never a proof."""
 
     form = "factors"
-    is_modelled = True
+    basis = "model"
 
     def premise(self, problem: Problem) -> str:
         return "this space is like those"

@@ -13,7 +13,7 @@ class LikeThePast(Untestable[Problem]):
     """The new scenario and the rows are draws from one population."""
 
     form = "history"
-    rows_are_past = True
+    basis = "past"
 
     def premise(self, problem: Problem) -> str:
         return "the new scenario comes from the same population as the table's rows"

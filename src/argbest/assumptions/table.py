@@ -17,7 +17,7 @@ class OneOfRows(Assumption[Problem]):
     """The table lists every possibility."""
 
     form = "table"
-    rows_are_truths = True
+    basis = "rows"
 
     def premise(self, problem: Problem) -> str:
         return "the true means are one of the table's rows"
@@ -57,8 +57,8 @@ def _widened_by_rounding(found: Estimates) -> Estimates:
 
 def _too_far(problem: Problem, found: Estimates) -> bool:
     """Under a stated sd, compare the squared errors from the nearest row with a chi-square."""
-    sd, tried = problem.noise.spread, found.trials > 0
-    if not (sd and problem.noise.is_normal) or problem.noise.is_estimated or problem.blocks:
+    noise, sd, tried = problem.noise, problem.noise.spread, found.trials > 0
+    if not sd or noise.shape != "normal" or noise.basis != "stated" or problem.blocks:
         return False
     misses = np.abs(problem.table.means[:, tried] - found.mean[tried]) - problem.tolerance
     squares = (np.maximum(misses, 0) / sd) ** 2 + (found.sd[tried] / sd) ** 2

@@ -124,7 +124,7 @@ def _defaults(name: str, own: dict[str, Any]) -> dict[str, Any]:
 
 def _is_wider_than_its_rows(problem: Any) -> bool:
     return hasattr(problem.source, "means") and (
-        not problem.assumption.rows_are_truths or problem.tolerance > 0
+        problem.assumption.basis != "rows" or problem.tolerance > 0
     )
 
 

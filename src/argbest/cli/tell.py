@@ -113,7 +113,7 @@ def tell(
         scores = _known_scores(words, known or file, arm, block, value, dialect)
         with Study.open(where) as study, study.transaction():
             study.amend(worst=worst)
-            if study.problem.assumption.is_modelled and isinstance(scores, list):
+            if study.problem.assumption.basis == "model" and isinstance(scores, list):
                 study.add_earlier(scores, outcomes=[outcomes])
             else:
                 study.add_known(scores, correct=correct)

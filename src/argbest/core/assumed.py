@@ -22,7 +22,7 @@ def assumption_for(
         return _for_factors(space, to_assumption("factors" if stated is None else stated), paired)
     usual = "table" if isinstance(space, Table) and not paired else "nothing"
     assumption = to_assumption(usual if stated is None else stated)
-    if assumption.uses_rows and not isinstance(space, Table):
+    if assumption.basis in ("rows", "past") and not isinstance(space, Table):
         raise InputError(
             f"`assume='{assumption}'` needs a table of means, and this is only a list of options. "
             "Give a table, or use `assume='nothing'`."
@@ -31,7 +31,7 @@ def assumption_for(
 
 
 def _for_factors(space: Factors, assumption: Assumption[Any], paired: bool) -> Assumption[Any]:
-    if assumption.uses_rows:
+    if assumption.basis in ("rows", "past"):
         raise InputError(
             f"`assume='{assumption}'` reads a table's rows, and not factors. Name the options with "
             "`arm=` in place of `factors=`, or use `assume='factors'`."

@@ -5,7 +5,7 @@ import pkgutil
 from abc import ABC, abstractmethod
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 import numpy as np
 
@@ -28,14 +28,11 @@ class Assumption(ABC, Generic[_Problem]):
     form: ClassVar[str]
     implies: ClassVar[tuple[str, ...]] = ("nothing",)
     """The weaker assumptions that follow from it, whose learners serve it too."""
-    rows_are_truths: ClassVar[bool] = False
-    """Whether the truth is one of the table's rows."""
-    rows_are_past: ClassVar[bool] = False
-    """Whether the rows are a sample of the population that the truth comes from."""
+    basis: ClassVar[Literal["premise", "rows", "past", "model"]] = "premise"
+    """What it knows the means by: its premise alone; a table's rows, of which one is the truth;
+    rows that are past draws from the truth's population; or a model, which rules out no means."""
     is_shape: ClassVar[bool] = False
     """Whether it ties the means to the arms' features."""
-    is_modelled: ClassVar[bool] = False
-    """Whether it only supports a model, and rules out no means."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -94,10 +91,11 @@ class Assumption(ABC, Generic[_Problem]):
         """The name in its spelling."""
         return self.form.partition(":")[0]
 
-    @property
-    def uses_rows(self) -> bool:
-        """Whether a table's rows are knowledge, and not just truths to simulate."""
-        return self.rows_are_truths or self.rows_are_past
+    # Earlier spellings of `basis`.
+    uses_rows = property(lambda self: self.basis in ("rows", "past"))
+    rows_are_truths = property(lambda self: self.basis == "rows")
+    rows_are_past = property(lambda self: self.basis == "past")
+    is_modelled = property(lambda self: self.basis == "model")
 
     def gamma_upper_bound(self, problem: _Problem, uniform: Fraction) -> Fraction:
         """Bound gamma by that of a uniform draw if any one arm may be the only good one."""

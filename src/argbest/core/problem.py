@@ -191,7 +191,7 @@ class Problem(Setting):
     @property
     def is_approximate(self) -> bool:
         """Whether a guarantee would rest on the central limit theorem, for want of a noise."""
-        unknown = any(outcome.noise.is_approximate for outcome in self.outcomes)
+        unknown = any(outcome.noise.basis == "large samples" for outcome in self.outcomes)
         return unknown and not self.median
 
     def _blind(self) -> "Problem":
@@ -264,7 +264,7 @@ class Problem(Setting):
 
     def require_assumption(self) -> None:
         """Refuse to judge the real world from a table without being told what its rows are."""
-        if self.assume is None and self.assumption.rows_are_truths:
+        if self.assume is None and self.assumption.basis == "rows":
             raise InputError(
                 "Say what the table's rows are. `assume='table'`: the truth is one of them. "
                 "`assume='history'`: they are past cases, and the truth is a new one like them."
@@ -307,7 +307,7 @@ class Problem(Setting):
         names = tuple(dict.fromkeys([given] if isinstance(given, str) else given))
         if not names:
             return ()
-        is_modelled = self.assumption.is_modelled and "top_share" not in self.question.stored()
+        is_modelled = self.assumption.basis == "model" and "top_share" not in self.question.stored()
         if self.factors is None or not is_modelled:
             raise InputError(
                 "`per_round=` needs the model of factors to choose the trials, so it goes with "
@@ -350,7 +350,7 @@ class Problem(Setting):
             raise InputError(
                 f"The tolerance must be 0 or more, not {self.tolerance:g}.", "tolerance"
             )
-        if self.tolerance and not (self.assumption.rows_are_truths or self.assumption.is_shape):
+        if self.tolerance and not (self.assumption.basis == "rows" or self.assumption.is_shape):
             raise InputError(
                 "A tolerance has a meaning only for a table or a shape. Drop it.", "tolerance"
             )
@@ -375,7 +375,7 @@ class Problem(Setting):
             )
         if not self.has_table:
             return
-        if not (self.assumption.rows_are_past or self.over):
+        if not (self.assumption.basis == "past" or self.over):
             self.table.require_complete()
         if self.noise.bounds is not None:
             low, high = self.noise.bounds

@@ -103,7 +103,10 @@ class Question(ABC):
 
     @property
     def rule(self) -> Any:
-        """What has its `propose` and `claims`: itself, or a twin that can be compiled."""
+        """What has its `propose` and `claims`: itself, or a twin that can be compiled.
+
+        It is None if the question is not about the arms' means, so that no contest can prove it.
+        """
         return self
 
     @property
@@ -111,10 +114,7 @@ class Question(ABC):
         """What each trial must measure besides its reward."""
         return tuple(dict.fromkeys(limit.column for limit in self.limits))
 
-    @property
-    def is_claimed(self) -> bool:
-        """Whether its claims are about the arms' means, so that a contest can prove them."""
-        return True
+    is_claimed = property(lambda self: self.rule is not None)  # Its earlier spelling.
 
     def read(self, given: Mapping[str, Any] | None) -> dict[str, float]:
         """Check one trial's other outcomes."""

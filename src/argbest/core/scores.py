@@ -163,7 +163,7 @@ def _suspects(values: Floats, noise: Noise) -> list[int]:
     """Return the entries that are refused if any is."""
     if not len(values):
         return []
-    between = np.flatnonzero((values != 0) & (values != 1))[: int(noise.is_binary)].tolist()
+    between = np.flatnonzero((values != 0) & (values != 1))[: int(noise.shape == "binary")].tolist()
     return [int(values.argmin()), int(values.argmax()), *between]
 
 

@@ -125,7 +125,7 @@ def awkward_laws(problem: Problem, pulls_per_arm: float) -> list[str]:
 
     Spikes do most harm when they are as large as they can be while a run may still meet one.
     """
-    if not problem.noise.is_heavy:
+    if problem.noise.shape != "heavy":
         return []
     chances = [min(rate / max(pulls_per_arm, 1), 0.2) for rate in _SPIKES_PER_ARM]
     spikes = itertools.product(dict.fromkeys(chances), ("up", "down"))
@@ -162,13 +162,14 @@ def _choose(problem: Problem, law: str | None) -> _Choice:
 
 def _breach(problem: Problem, choice: _Choice) -> str:
     noise = problem.noise
-    if noise.is_normal and not noise.is_estimated and not isinstance(choice.law, Normal):
+    assumes_normal = noise.shape == "normal" and noise.basis != "replicates"
+    if assumes_normal and not isinstance(choice.law, Normal):
         return f"breaks the stated noise ({noise})"
     if math.isnan(choice.sd):
         return f"may break the stated noise ({noise}), as its variance grows with the mean"
     if noise.spread is None or choice.sd <= noise.spread * (1 + 1e-9):
         return ""
-    cause = f", as its variance reaches {choice.sd**2:.4g}" if noise.is_heavy else ""
+    cause = f", as its variance reaches {choice.sd**2:.4g}" if noise.shape == "heavy" else ""
     return f"breaks the stated noise ({noise}){cause}"
 
 

@@ -30,7 +30,7 @@ def usual_law(problem: Problem) -> str:
     table, noise = problem.table, problem.noise
     if table.replicates is not None and len(table.replicates.value) > table.means.size:
         return REPLAY
-    if noise.is_normal or noise.is_heavy or noise.is_exact:
+    if noise.shape in ("exact", "normal", "heavy"):
         return noise.law
     return "lognormal" if (table.means > 0).all() else "gaussian"
 

@@ -160,9 +160,9 @@ def make_world(
     if replays(problem, law):
         replay, truth, wording = replay_world(problem, scale)
         return replay, judge_of(truth), wording
-    if problem.assumption.rows_are_past:
+    if problem.assumption.basis == "past":
         problem = without_holes(problem)
-    if problem.noise.is_estimated and law is None and problem.table.replicates is not None:
+    if problem.noise.basis == "replicates" and law is None and problem.table.replicates is not None:
         return ReplicateWorld.start(problem.table, scale), judge_of(problem), WORDING
     chosen, wording = choose_law(problem, law)
     if not problem.is_listed:

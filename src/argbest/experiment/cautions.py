@@ -131,7 +131,7 @@ def _cut_short(experiment: Experiment) -> list[str]:
 def _at_worst(experiment: Experiment, best: int) -> list[str]:
     """Query a verdict for an arm whose rewards never leave the worse bound."""
     ledger, noise, worst = experiment.ledger, experiment.problem.noise, experiment.worst
-    if ledger.verdict is None or noise.bounds is None or noise.is_binary:
+    if ledger.verdict is None or noise.bounds is None or noise.shape == "binary":
         return []
     own = (np.array(ledger.status) == TOLD) & (np.array(ledger.arm) == best)
     if set(np.array(ledger.reward)[own]) != {worst}:

@@ -47,7 +47,7 @@ class Comparison(NamedTuple):
             # A verdict that an earlier release stored may rest on other arithmetic.
             return cls(problem, own, state != "certified" or bounds.proves(own, answer))
         wanted = problem.blocks or question.control is not None
-        plain = question.is_claimed and not (question.limits or problem.relative_eps)
+        plain = question.rule is not None and not (question.limits or problem.relative_eps)
         if not (plain and wanted) or len(problem.arms) > MAX_ARMS:
             return None
         if problem.blocks and problem.noise.is_exact:

@@ -162,7 +162,7 @@ def too_wide(problem: Problem, totals: Iterable[Any]) -> list[str]:
     from scipy.special import chdtrc
 
     given = [(trials - 1, sd) for *_, trials, _, sd in totals if sd is not None and trials > 1]
-    if not (problem.noise.is_normal and problem.noise.spread and given):
+    if not (problem.noise.shape == "normal" and problem.noise.spread and given):
         return []
     freedom, squares = sum(n for n, _ in given), sum(n * sd**2 for n, sd in given)
     stated, found = problem.noise.spread or 1.0, math.sqrt(squares / freedom)

@@ -23,7 +23,7 @@ def objection(experiment: Experiment) -> str | None:
     state, answer = ledger.answer or ("running", ())
     if state != "certified" or verdict["guarantee"] == "none":
         return None
-    if not (question.is_claimed and problem.is_listed) or len(problem.arms) > MAX_ARMS:
+    if question.rule is None or not problem.is_listed or len(problem.arms) > MAX_ARMS:
         return None
     if problem.blocks and experiment.evidence.counts_earlier:  # Its trials are not paired.
         return None

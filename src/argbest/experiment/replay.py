@@ -364,7 +364,7 @@ def contest_of_totals(problem: Problem, ledger: Ledger, most: int | None = None)
     rounds, totals = _rounds(problem, ledger), []
     for place, results in enumerate(rounds):
         for arm, own in results.items():
-            sd = None if problem.noise.is_binary else float(np.std(own, ddof=len(own) > 1))
+            sd = None if problem.noise.shape == "binary" else float(np.std(own, ddof=len(own) > 1))
             totals.append([arm, place, len(own), math.fsum(own), sd])
     counted = TotalsEvidence(ledger).totals(most)
     totals += [[arm, at + len(rounds), *rest] for arm, at, *rest in counted]

@@ -35,7 +35,9 @@ def diagnose(
         return Diagnosis()
     fault = _against_noise(problem, sample)
     noise = f"{fault} {NEW_NOISE}" if fault else _too_few_timings(problem, sample, answer)
-    has_premise = problem.means_premise and problem.is_listed and not problem.assumption.is_modelled
+    has_premise = (
+        problem.means_premise and problem.is_listed and problem.assumption.basis != "model"
+    )
     if not (means and has_premise):
         return Diagnosis(noise)
     found = estimate(problem, sample.arms, sample.rewards, FALSE_ALARM)
@@ -74,7 +76,7 @@ def _against_noise(problem: Problem, sample: Sample) -> str | None:
 
 def _too_few_timings(problem: Problem, sample: Sample, answer: tuple[int, ...]) -> str | None:
     """Times have rare stalls, and a few trials without one look perfectly bell-shaped."""
-    if not (sample.timed and problem.noise.is_normal) or problem.is_approximate:
+    if not (sample.timed and problem.noise.shape == "normal") or problem.is_approximate:
         return None
     needed = math.ceil(math.log(problem.delta) / math.log1p(-_SPIKE_RATE))
     if answer and min(np.count_nonzero(sample.arms == arm) for arm in answer) >= needed:
@@ -89,7 +91,8 @@ def _too_few_timings(problem: Problem, sample: Sample, answer: tuple[int, ...]) 
 def _outside_table(problem: Problem, sample: Sample) -> str | None:
     """Query a reward that no cell of the table comes near."""
     noise = problem.noise
-    if not problem.assumption.uses_rows or noise.is_heavy or noise.spread is None:
+    has_rows = problem.assumption.basis in ("rows", "past")
+    if not has_rows or noise.shape == "heavy" or noise.spread is None:
         return None
     low, high = float(np.nanmin(problem.table.means)), float(np.nanmax(problem.table.means))
     room = _SDS * noise.spread + problem.tolerance + (high - low) / 2

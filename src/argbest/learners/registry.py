@@ -78,7 +78,7 @@ def build(
     note = None
     if prepared.guarantee != "none" and (unpaired := pairing_fault(bare, problem)):
         note = unpaired
-    elif prepared.guarantee == "proven" and problem.noise.is_estimated:
+    elif prepared.guarantee == "proven" and problem.noise.basis == "replicates":
         note = "The noise was estimated from the table, so no proof covers it. State `noise=`."
     elif prepared.guarantee in ("proven", "calibrated") and problem.is_approximate:
         note = f"The learner {bare} needs a stated noise. With an unknown one, use contest."

@@ -208,7 +208,7 @@ def _likeliest_row(problem: Problem) -> Rule:
 def _tails(problem: Problem, squared: Floats) -> Floats:
     from scipy.special import ndtr
 
-    if problem.noise.is_heavy:
+    if problem.noise.shape == "heavy":
         return 1 / (1 + squared)
     return ndtr(-np.sqrt(squared)) if problem.noise.bounds is None else np.exp(-squared / 2)
 

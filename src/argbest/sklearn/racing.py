@@ -36,7 +36,7 @@ def noise_of(search: Any, scoring: Any, cv: Any) -> Noise | None:
                 return Bounded(low, high)
         return None
     noise = to_noise(search.noise)
-    if noise.is_binary or (noise.bounds is None and not noise.is_normal):
+    if noise.shape == "binary" or (noise.bounds is None and noise.shape != "normal"):
         raise InputError(f"noise must be 'bounded:LO:HI' or 'gaussian', not '{noise}'.", "noise")
     if noise.bounds is None and not isinstance(cv, _RESAMPLERS):
         raise InputError(

@@ -16,7 +16,7 @@ _MOST_REPEATS = 2**53
 
 def tail(noise: Noise, errors: float) -> float:
     """Bound the chance that an average lies this many standard errors above its mean."""
-    if noise.is_heavy:
+    if noise.shape == "heavy":
         return 1 / (1 + errors * errors)  # Cantelli.
     if noise.bounds is not None:
         return math.exp(-errors * errors / 2)  # Hoeffding.

@@ -54,7 +54,7 @@ def prepare(
     if not isinstance(learner, str):
         return build_custom(learner, problem)
     problem.question.require_learner(split_options(learner)[0].lower())
-    if problem.assumption.rows_are_past and registry.recipe(learner).calibrated:
+    if problem.assumption.basis == "past" and registry.recipe(learner).calibrated:
         return calibrate(learner, problem, seed=seed)
     if problem.over:
         return _over_blocks(problem, learner)
@@ -75,8 +75,8 @@ def default_learner(problem: Problem) -> str:
     """Name the learner recommended for a question, class and noise."""
     if problem.over and problem.known is None and _is_tall(problem):
         return "race,over=blocks"
-    unmodelled = problem.is_listed and not problem.assumption.is_modelled
-    if problem.is_approximate and problem.question.is_claimed and unmodelled:
+    unmodelled = problem.is_listed and problem.assumption.basis != "model"
+    if problem.is_approximate and problem.question.rule is not None and unmodelled:
         return "contest"
     if own := problem.question.default_learner(problem):
         return own

@@ -156,7 +156,7 @@ class Plan(Result):
             counts = [(self.arms, "arm"), (len(self._problem.blocks or ()), "block")]
         size = ", ".join(counted(count, noun) for count, noun in counts if count)
         if self._volume is None or (
-            self._problem.is_listed and not self._problem.assumption.uses_rows
+            self._problem.is_listed and self._problem.assumption.basis not in ("rows", "past")
         ):
             return size and f"{size}."
         meaning = self._volume.reason or (

@@ -61,12 +61,12 @@ def worst_case(problem: Problem) -> WorstCase:
     table = Table([means.tolist()], arms=problem.arms, scenarios=["tied"])
     table.outcomes = {limit.column: np.full((1, arms), limit.value) for limit in question.limits}
     tied = problem.replace(source=table)
-    plain = question.selects_one and question.is_claimed and not problem.blocks
+    plain = question.selects_one and question.rule is not None and not problem.blocks
     floor = unstructured_lower_bound(tied, 0) if plain else None
     bounds = []
     if floor and noise.spread is not None:
         name = "change of measure, tied options"
-        bounds.append(Bound(name, "lower", "worst-case trials", None, floor, str(noise)))
+        bounds.append(Bound(name, "lower", "worst-case pulls", None, floor, str(noise)))
     return WorstCase(tied, _warnings(problem), bounds, floor, _cap(problem))
 
 

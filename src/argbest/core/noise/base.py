@@ -14,6 +14,16 @@ from argbest.options import from_spelling
 Family = Literal["none", "bounded", "gaussian", "gaussian-unknown", "variance", "any"]
 """The premises that the learners' proofs use. Every noise is a case of one of them."""
 
+Shape = Literal["exact", "binary", "bounded", "normal", "heavy", "any"]
+_SHAPES: dict[Family, Shape] = {
+    "none": "exact",
+    "bounded": "bounded",
+    "gaussian": "normal",
+    "gaussian-unknown": "normal",
+    "variance": "heavy",
+    "any": "any",
+}
+
 FALSE_ALARM = 0.002
 """About how often one check may contradict a noise that was stated rightly."""
 
@@ -28,10 +38,9 @@ class Noise(ABC):
     """
 
     form: ClassVar[str]
-    is_binary: ClassVar[bool] = False
-    is_estimated: ClassVar[bool] = False
-    is_approximate: ClassVar[bool] = False
-    """Whether its family holds only of averages in large samples, by the central limit theorem."""
+    basis: ClassVar[Literal["stated", "replicates", "large samples"]] = "stated"
+    """What its family rests on: the user's word, an estimate from a table's replicates, or the
+    central limit theorem. Only the first supports a proof."""
 
     def __init_subclass__(cls) -> None:
         if "form" in vars(cls):
@@ -92,19 +101,21 @@ class Noise(ABC):
         return self.family == "none"
 
     @property
-    def is_normal(self) -> bool:
-        """Whether errors are bell-shaped, of known size or not."""
-        return self.family.startswith("gaussian")
+    def shape(self) -> Shape:
+        """What the errors are like, whatever their size. Heavy ones may have outliers."""
+        return _SHAPES[self.family]
 
-    @property
-    def is_heavy(self) -> bool:
-        """Whether only the variance is bounded, so that outliers are allowed."""
-        return self.family == "variance"
+    # Earlier spellings of the two attributes above.
+    is_normal = property(lambda self: self.shape == "normal")
+    is_heavy = property(lambda self: self.shape == "heavy")
+    is_binary = property(lambda self: self.shape == "binary")
+    is_estimated = property(lambda self: self.basis == "replicates")
+    is_approximate = property(lambda self: self.basis == "large samples")
 
     @property
     def size_is_learned(self) -> bool:
         """Whether the rewards' own spread says more than the premise does."""
-        return self.spread is None or (self.bounds is not None and not self.is_binary)
+        return self.spread is None or (self.bounds is not None and self.shape != "binary")
 
     def across_blocks(self) -> "Noise":
         """Return what still holds of one arm's rewards when each block adds an effect."""

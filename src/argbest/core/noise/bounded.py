@@ -28,7 +28,7 @@ class Bernoulli(Noise):
     family = "bounded"
     spread = 0.5
     law = "binary"
-    is_binary = True
+    shape = "binary"
 
     @property
     def bounds(self) -> tuple[float, float]:

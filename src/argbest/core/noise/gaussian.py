@@ -74,7 +74,7 @@ class EstimatedNoise(Noise):
 
     family = "gaussian"
     law = "gaussian"
-    is_estimated = True
+    basis = "replicates"
     sd: float
 
     @property

@@ -40,7 +40,7 @@ class UnknownNoise(Noise):
     family = "gaussian-unknown"
     spread = None
     law = "gaussian"
-    is_approximate = True
+    basis = "large samples"
 
     def describe(self) -> str:
         return f"{_ANY_SHAPE}, with no extreme results too rare to have shown"

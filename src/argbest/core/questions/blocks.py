@@ -20,10 +20,7 @@ class BestOverBlocks(BestArm):
 
     statistic = "estimate"
     learner = "leaderboard"
-
-    @property
-    def is_claimed(self) -> bool:
-        return False
+    rule = None
 
     def goal(self, problem: Setting) -> str:
         return f"{super().goal(problem)} over these {counted(len(problem.blocks or ()), 'block')}"

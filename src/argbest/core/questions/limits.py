@@ -112,7 +112,7 @@ class Limited(Question):
 
     def _is_modelled(self, problem: Setting) -> bool:
         plain = self.base.selects_one and not (problem.blocks or problem.relative_eps)
-        return plain and problem.assumption.is_modelled
+        return plain and problem.assumption.basis == "model"
 
     def premise(self, problem: Setting) -> str:
         noises = {outcome.name: outcome.noise for outcome in self.measures}

@@ -27,10 +27,7 @@ class BestMedian(RelativeBest):
     flag = "`median=True`"
     learner = "median-race"
     learners = (learner, "head-start")  # type: ignore[assignment]
-
-    @property
-    def is_claimed(self) -> bool:
-        return False
+    rule = None
 
     def goal(self, problem: Setting) -> str:
         return f"{super().goal(problem)} by its median"

@@ -71,10 +71,10 @@ class SetQuestion(Question):
     def default_learner(self, problem: Setting) -> str:
         """Use the assumption's learner where it serves the question, and else assume nothing."""
         unserved = problem.blocks or problem.tolerance or problem.relative_eps
-        if problem.assumption.rows_are_truths:
-            unserved = unserved or (problem.noise.is_normal and not problem.noise.spread)
+        if problem.assumption.basis == "rows":
+            unserved = unserved or (problem.noise.shape == "normal" and not problem.noise.spread)
             unserved = unserved or len(problem.table.scenarios) > MAX_ROWS
-        if problem.assumption.rows_are_past:
+        if problem.assumption.basis == "past":
             unserved = unserved or len(problem.arms) > MAX_MODELLED
         return "contest" if unserved else _LEARNERS.get(problem.kind, "contest")
 

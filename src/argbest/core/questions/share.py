@@ -21,6 +21,7 @@ class TopShare(BestArm):
 
     flag = "`top_share=`"
     learners = ("top-share",)
+    rule = None
     share: Fraction
 
     @classmethod
@@ -35,10 +36,6 @@ class TopShare(BestArm):
     def size(self, arms: int) -> int:
         """Return how many of so many arms the best share holds."""
         return math.ceil(self.share * arms)
-
-    @property
-    def is_claimed(self) -> bool:
-        return False
 
     def goal(self, problem: Setting) -> str:
         near = f"within {problem.eps:g} of" if problem.eps else "among"

@@ -171,7 +171,7 @@ def prepare(problem: Problem) -> Prepared:
             "top_share",
         )
     picks = min(drawn // 2, _MOST_PICKS, (arms or 2 * drawn) - drawn) * (
-        problem.assumption.is_modelled
+        problem.assumption.basis == "model"
     )
     picks *= drawn <= 10 * _MOST_PICKS
     if space is not None and arms is None:

@@ -25,7 +25,7 @@ def old_stop(problem: Problem) -> list[str]:
     flaws = []
     if (errors := cell_errors(problem)) is not None:
         flaws.append(f"the past cells as exact, though they may be off by {errors.typical:.2g}")
-    if problem.noise.is_heavy:
+    if problem.noise.shape == "heavy":
         flaws.append("the noise to have one shape")
     if not flaws:
         return []

@@ -130,7 +130,7 @@ class MedianRace:
 def prepare(problem: Problem) -> Prepared:
     """Race the arms' medians, in the user's own units. Bell-shaped errors make them the means."""
     paired, share = problem.blocks is not None, float(problem.relative_eps)
-    if not (problem.median or (problem.noise.is_normal and not paired)):
+    if not (problem.median or (problem.noise.shape == "normal" and not paired)):
         raise InputError("The learner median-race compares medians. Give `median=True`.", "learner")
     learner = MedianRace(len(problem.arms), problem.eps, share, problem.delta, paired=paired)
     scale = Scale(0.0, -1.0 if problem.minimize else 1.0)

@@ -79,9 +79,8 @@ def plans_around(plan: Plan, eps: Sequence[Number] | None = None) -> list[Plan]:
 
 def _can_halve(problem: Problem, run: Summary) -> bool:
     """Half the eps can take four times the pulls, so only a cheap plan tries it unasked."""
-    most = (
-        _CHEAP_CALIBRATION / len(problem.arms) if problem.assumption.rows_are_past else _CHEAP_PULLS
-    )
+    calibrates = problem.assumption.basis == "past"
+    most = _CHEAP_CALIBRATION / len(problem.arms) if calibrates else _CHEAP_PULLS
     return run.mean_pulls < most and not run.unfinished
 
 

@@ -16,7 +16,7 @@ from argbest.solvers.trees import Tree
 def require_table(problem: Problem, what: str) -> Table:
     """Return the table, or refuse a problem whose truth need not be exactly one of its rows."""
     require_problem(problem)
-    if not problem.assumption.rows_are_truths:
+    if problem.assumption.basis != "rows":
         raise InputError(
             f"{what} needs a table whose rows are all the possible truths (`assume='table'`), "
             f"and this class is {problem.assumption}."

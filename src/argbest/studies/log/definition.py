@@ -143,7 +143,7 @@ def _describe(problem: Problem) -> tuple[dict[str, Any], dict[str, Any]]:
         "arms": _write_names(source.arms),
         "blocks": _write_names(problem.blocks),
         "noise": str(problem.noise),
-        "estimated_sd": problem.noise.spread if problem.noise.is_estimated else None,
+        "estimated_sd": problem.noise.spread if problem.noise.basis == "replicates" else None,
         "question": problem.question.stored() | {key: own for key, own in more.items() if own},
         "options": options,
     }

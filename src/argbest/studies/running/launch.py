@@ -85,14 +85,10 @@ def _check_command(command: Command, problem: Problem, worst: object) -> None:
             "The study looks for the largest reward, which with --wall-time is the slowest arm. "
             "Start one with --minimize."
         )
-    if command.wall_time and (problem.noise.is_exact or problem.noise.is_binary):
+    if command.wall_time and problem.noise.shape in ("exact", "binary"):
         raise InputError(f"Wall times do not fit --noise {problem.noise}. Try --median.")
-    if (
-        command.timeout is not None
-        and worst is None
-        and problem.noise.bounds is None
-        and not problem.assumption.is_modelled
-    ):
+    needs_worst = problem.noise.bounds is None and problem.assumption.basis != "model"
+    if command.timeout is not None and worst is None and needs_worst:
         raise InputError("A trial that times out scores the worst value. Give it with --worst.")
 
 

@@ -119,7 +119,8 @@ def _moves(totals: list[Total], noise: Noise) -> dict[Any, tuple[float, float, f
     moves = {}
     for earlier, later in itertools.pairwise(totals):
         mean = later.total / later.trials
-        variance = mean * (1 - mean) if noise.is_binary else (later.sd or noise.spread or 0) ** 2
+        sd = later.sd or noise.spread or 0
+        variance = mean * (1 - mean) if noise.shape == "binary" else sd**2
         before, after = variance / earlier.trials, variance / later.trials
         moves[later.period] = mean - earlier.total / earlier.trials, before + after, before - after
     return moves

@@ -55,11 +55,11 @@ class Total(NamedTuple):
             raise InputError(f"With {noise} noise, a mean cannot be {mean:g}.")
         if sd is not None and sd < 0:
             raise InputError(f"An sd must be 0 or more, not {sd:g}.")
-        if sd is None and trials > 1 and (noise.is_heavy or noise.spread is None):
+        if sd is None and trials > 1 and (noise.shape == "heavy" or noise.spread is None):
             raise InputError(
                 f"With `noise={str(noise)!r}`, a total needs its sd as well as its mean."
             )
-        sd = 0.0 if trials == 1 else None if noise.is_binary else sd
+        sd = 0.0 if trials == 1 else None if noise.shape == "binary" else sd
         return kind(given["arm"], period, trials, mean * trials, sd)
 
 

@@ -28,7 +28,7 @@ class Tuner:
     """Sets up one learner for any horizon, keeping what it has set up before."""
 
     def __init__(self, problem: Problem, learner: str | Factory | None) -> None:
-        usual = "algorithm-2" if problem.noise.is_heavy else "algorithm-1-lean"
+        usual = "algorithm-2" if problem.noise.shape == "heavy" else "algorithm-1-lean"
         self._problem, self._learner = problem, learner or usual
         self.span = _span(problem)
         self._ready: dict[int, Prepared] = {}
@@ -65,7 +65,7 @@ def build_any(learner: str | Factory, problem: Problem) -> Prepared:
     """Set up a built-in learner or the user's own."""
     if not isinstance(learner, str):
         return build_custom(learner, problem)
-    if problem.assumption.rows_are_past and registry.recipe(learner).calibrated:
+    if problem.assumption.basis == "past" and registry.recipe(learner).calibrated:
         raise InputError(f"A reduction cannot calibrate the learner {learner}. Choose another.")
     return registry.build(learner, problem)
 
