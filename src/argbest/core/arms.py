@@ -43,7 +43,7 @@ class Arms(Space):
         blocks: Iterable[Hashable] | None = None,
     ) -> None:
         self.blocks = None if blocks is None else distinct_names(blocks, "block")
-        self.arms = distinct_names(arms, "arm")
+        self.arms = distinct_names(arms, "option")
         if not self.arms:
             raise InputError("There are no options to choose among.")
         if len(self.arms) > MAX_ARMS:

@@ -23,7 +23,9 @@ class Names:
     """Numbers the distinct names in some columns, in order of first appearance."""
 
     def __init__(self, grid: Grid, columns: list[int], kind: str) -> None:
-        self._grid, self.columns, self.kind = grid, columns, kind
+        self._grid, self.columns = grid, columns
+        self.kind = "option" if kind == "arm" else kind
+        """What messages call each name's owner."""
         self.first_lines: list[int] = []
         self.first_cells: list[str] = []
         self._codes = array.array("q")

@@ -135,7 +135,7 @@ def _read_array(means: Any, name: str, transposed: bool, described: bool) -> Arm
     if described:
         raise InputError(
             f"There are no named columns or sheets in {name}: its rows are scenarios and its "
-            "columns options. Of the file options, only `transposed=True` applies."
+            "columns options. To lay it out, only `transposed=True` applies."
         )
     means = np.atleast_2d(means)
     return _announce(Table(frozen(means.T if transposed else means)), name, [], [])
@@ -213,7 +213,7 @@ def _announce(found: Arms, name: str, notes: list[str], warnings: list[str]) -> 
 def _facts(found: Arms) -> list[str]:
     if isinstance(found, Factors):
         return space_facts(found)
-    facts = [_named(found.arms, "arm")]
+    facts = [_named(found.arms, "option")]
     if found.features is not None:
         facts.append(counted(found.features.shape[1], "feature"))
     if found.blocks:

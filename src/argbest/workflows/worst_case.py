@@ -65,7 +65,7 @@ def worst_case(problem: Problem) -> WorstCase:
     floor = unstructured_lower_bound(tied, 0) if plain else None
     bounds = []
     if floor and noise.spread is not None:
-        name = "change of measure, tied options"
+        name = "change of measure, tied arms"
         bounds.append(Bound(name, "lower", "worst-case pulls", None, floor, str(noise)))
     return WorstCase(tied, _warnings(problem), bounds, floor, _cap(problem))
 

@@ -182,7 +182,7 @@ def prepare(problem: Problem) -> Prepared:
         noise, minimize = problem.noise, problem.minimize
         among = Problem(field, eps=eps, delta=chance, noise=noise, minimize=minimize)
         race = registry.build("race", among).learner
-    note = f"It rests on {counted(drawn, 'arm')} drawn at random" + (
+    note = f"It rests on {counted(drawn, 'option')} drawn at random" + (
         f", beside {picks:,} that a model picks." if picks else "."
     )
     budget = drawn + picks if exact else None
