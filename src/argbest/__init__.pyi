@@ -23,8 +23,7 @@ from .reports.html import to_html
 from .studies.analysis.analyze import analyze
 from .studies.sheets.sheet import Sheet
 from .studies.study import Study
-from .workflows.backtest import backtest
-from .workflows.backtest_result import Backtest
+from .workflows.backtest import Backtest, backtest
 from .workflows.find import Verdict, find
 from .workflows.plan import plan
 from .workflows.plan_result import Plan

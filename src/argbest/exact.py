@@ -1,10 +1,13 @@
 """Users' numbers as exact rationals."""
 
+import itertools
 import math
 import numbers
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
+from typing import Any
 
 from argbest.errors import InputError
 
@@ -66,6 +69,15 @@ def to_count(
     if most is not None and exact > most:
         raise InputError(f"{what} is {value}, and the limit is {most:,}.", option)
     return int(exact)
+
+
+def to_list(values: object, what: str, *, most: int) -> list[Any]:
+    """Read one number or more, which `what` names in the plural."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InputError(f"The {what} must be a list of numbers, not {values!r}.")
+    if not 0 < len(given := list(itertools.islice(values, most + 1))) <= most:
+        raise InputError(f"Give between 1 and {most:,} {what}.")
+    return given
 
 
 def to_flag(value: object, what: str) -> bool:

@@ -4,9 +4,16 @@ from argbest.core.arms import Arms
 from argbest.core.implicit import ImplicitClass
 from argbest.errors import unknown
 from argbest.options import check_options, split_options
-from argbest.papers.gallery.functions import all_functions, f1, lipschitz_cube, sphere
+from argbest.papers.gallery.infinite import (
+    all_functions,
+    f1,
+    f2,
+    harmonic,
+    lipschitz_cube,
+    singletons,
+    sphere,
+)
 from argbest.papers.gallery.sat import noisy_sat, sat
-from argbest.papers.gallery.spikes import f2, harmonic, singletons
 from argbest.papers.gallery.tables import breadcrumbs, informative, lock, needle, tree
 
 __all__ = [

@@ -7,7 +7,7 @@ from golden import CASES
 
 from argbest import measures
 from argbest.measures import queries
-from argbest.solvers.search import limit
+from argbest.solvers.search import randomised
 
 NEEDLE = ("gallery:needle,k=5", "--eps", "0")
 
@@ -74,7 +74,7 @@ def test_a_slow_randomised_search_names_the_deterministic_value(monkeypatch):
                 thread.join()
         return search(*arguments, **options)
 
-    monkeypatch.setattr(limit, "_PATIENCE", 0.0)
+    monkeypatch.setattr(randomised, "_PATIENCE", 0.0)
     monkeypatch.setattr(queries, "fewest_pulls", outlasting_the_notice)
     ran = run("measure", "queries", *NEEDLE, "--delta", "2/5")
     assert "With --delta 0, which is the deterministic complexity, the queries are 4" in ran.err

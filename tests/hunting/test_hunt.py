@@ -12,9 +12,8 @@ import argbest as ab
 from argbest.measures import maximin_volume, query_complexity
 from argbest.papers.hunting import judge
 from argbest.papers.hunting.family import Family
-from argbest.papers.hunting.inequality import parse
+from argbest.papers.hunting.inequality import Values, parse
 from argbest.papers.hunting.intervals import FUNCTIONS, OPERATORS, Interval, Undefined, Unsettled
-from argbest.papers.hunting.quantities import Values
 
 FLOOR = "queries >= log2(1/gamma)"
 THEOREM_16 = "queries(delta=1/100, sd=gap / sqrt({} * ln(200 * queries))) <= queries"

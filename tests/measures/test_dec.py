@@ -16,11 +16,11 @@ import argbest as ab
 from argbest import gallery
 from argbest.measures import dec_curve, original_dec
 from argbest.measures import decision_estimation_coefficient as dec
-from argbest.solvers.dec import solve
+from argbest.solvers.dec.branch_and_bound import branch_and_bound
 from argbest.solvers.dec.distances import Hull
-from argbest.solvers.dec.games import exact_game, uniform
 from argbest.solvers.dec.losses import Misses
 from argbest.solvers.dec.search import plan_for, search
+from argbest.solvers.games import exact_game, uniform
 from argbest.solvers.search.limit import NO_LIMIT
 
 HALF = Fraction(1, 2)
@@ -91,7 +91,7 @@ def test_the_compiled_search_agrees_with_the_exact_one_despite_ties(case, eps):
     distances = Hull(problem.table).around(weights, Fraction(radius or 1 / 16))
     misses = Misses(problem.good)
     start = plan_for(uniform(means.shape[1]), distances, misses)
-    lower, plan, _ = solve.branch_and_bound(distances, misses, start, NO_LIMIT)
+    lower, plan, _ = branch_and_bound(distances, misses, start, NO_LIMIT)
     assert lower == plan.value == search(distances, misses).lower
 
 

@@ -15,8 +15,8 @@ from argbest.measures.queries import query_complexity
 from argbest.measures.regret import least_regret
 from argbest.measures.success import best_success
 from argbest.solvers.search.limit import Limit
-from argbest.solvers.search.space import Space
-from argbest.solvers.search.sure import shallowest_tree
+from argbest.solvers.search.version_space import Space
+from argbest.solvers.search.zero_error import shallowest_tree
 
 deltas = st.sampled_from([Fraction(0), Fraction(1, 10), Fraction(1, 4), Fraction(1, 2)])
 few = settings(max_examples=25)

@@ -12,7 +12,7 @@ from argbest import gallery
 from argbest.measures import (
     Measure,
     best_success,
-    budgets,
+    error_bounds,
     maximin_volume,
     query_complexity,
     reward_gap,
@@ -41,9 +41,9 @@ def test_the_proofs_bracket_the_exact_game(seed, pulls):
     cells = np.random.default_rng(seed).choice([0, 0.1, 0.5, 0.9, 1], (4, 2))
     problem = ab.Problem(cells, eps=0.05, noise="bernoulli")
     error = 1 - best_success(problem, pulls=pulls).value
-    for rule in budgets.lower_bounds(problem, maximin_volume(problem).upper):
+    for rule in error_bounds.lower_bounds(problem, maximin_volume(problem).upper):
         assert rule.error(pulls) <= error + 1e-9, rule.name
-    for rule in budgets.upper_bounds(problem):
+    for rule in error_bounds.upper_bounds(problem):
         assert rule.error(pulls) >= error - 1e-9, rule.name
 
 
@@ -62,7 +62,7 @@ def test_the_interval_closes_on_two_gaussian_scenarios():
     assert query_complexity(problem).exact == math.ceil((NormalDist().inv_cdf(0.25) / 0.1) ** 2)
     success = best_success(problem, pulls=100)
     assert success.value == pytest.approx(NormalDist().cdf(1))
-    with pytest.raises(ab.InputError, match="proofs"):
+    with pytest.raises(ab.InputError, match="rests on a proof"):
         success.check(problem)
 
 
@@ -76,7 +76,7 @@ def test_non_adaptive_bounds_use_no_learner_that_adapts():
     """Two stages need few pulls here, while fixed pulls must reach most of the 256 arms."""
     problem = ab.Problem(gallery.informative(k=256), eps=0.1, noise="gaussian:0.05")
     adaptive, fixed = (
-        min(rule.pulls(0.05) for rule in budgets.upper_bounds(problem, adaptive=adapts))
+        min(rule.pulls(0.05) for rule in error_bounds.upper_bounds(problem, adaptive=adapts))
         for adapts in (True, False)
     )
     assert adaptive < 100 < 200 < fixed

@@ -8,7 +8,7 @@ from scipy.stats import norm
 import argbest as ab
 from argbest.measures import expected_pulls
 from argbest.solvers.change_of_measure import bernoulli_kl
-from argbest.solvers.search_bounds import crowd_lower_bound, fano_lower_bound
+from argbest.solvers.lower_bounds import crowd_lower_bound, fano_lower_bound
 from argbest.workflows.bounds import expected_lower_bounds
 
 

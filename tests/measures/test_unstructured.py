@@ -10,7 +10,7 @@ from scipy.special import rel_entr
 
 import argbest as ab
 from argbest.solvers.unstructured import characteristic_time, unstructured_lower_bound
-from argbest.workflows.worst_case import worst_case
+from argbest.workflows.plan_runs import worst_case
 
 grid = st.integers(0, 20).map(lambda step: step / 20)
 
@@ -73,8 +73,8 @@ def test_the_scenario_and_the_noise_must_be_known():
 def test_the_worst_case_floor_charges_for_every_arm():
     case = worst_case(ab.Problem(range(50), noise="gaussian:3", eps=0.3))
     assert case.problem.table.means.tolist() == [[0.0] * 50]
-    assert case.at_least == pytest.approx(50 * kl(49 / 50, 0.05) * 2 * 10**2, rel=0.01)
-    assert [bound.pulls for bound in case.bounds] == [case.at_least]
+    (bound,) = case.bounds
+    assert bound.pulls == pytest.approx(50 * kl(49 / 50, 0.05) * 2 * 10**2, rel=0.01)
 
 
 def test_the_worst_case_is_noisiest_and_needs_an_eps():

@@ -8,7 +8,7 @@ import argbest as ab
 from argbest.engine.summary import binomial_interval
 from argbest.workflows import calibration
 from argbest.workflows.calibration import calibrate, try_calibrating
-from argbest.workflows.held_out import held_out_summary, misprediction_warning
+from argbest.workflows.cross_validation import held_out_summary, misprediction_warning
 
 OPTIONS = ("--eps", 0.2, "--delta", 0.1, "--noise", "gaussian:0.3", "--cell-noise", 0)
 LONG = ("--scenario", "case", "--arm", "arm", "--value", "reward")

@@ -10,10 +10,9 @@ from argbest.engine.executors import Threads
 from argbest.engine.jobs import make_job
 from argbest.engine.threads import run_job
 from argbest.learners import registry
-from argbest.workflows import calibration, replays
-from argbest.workflows.calibration import calibrate
-from argbest.workflows.folds import in_own_units, split
-from argbest.workflows.replays import lowest_safe_rung
+from argbest.workflows import calibration
+from argbest.workflows.calibration import calibrate, lowest_safe_rung
+from argbest.workflows.cross_validation import in_own_units, split
 
 DELTA = 0.1
 
@@ -135,7 +134,7 @@ def test_a_late_error_counts_against_every_lower_rung():
 
 def test_no_replay_meets_a_row_that_its_prior_was_fitted_on(monkeypatch):
     fitted, met = [], []
-    build, replay = registry.build, replays.error_rates
+    build, replay = registry.build, calibration.error_rates
 
     def noting_build(name, rest, *settings):
         prepared = build(name, rest, *settings)
@@ -149,7 +148,7 @@ def test_no_replay_meets_a_row_that_its_prior_was_fitted_on(monkeypatch):
         return replay(job, *rest)
 
     monkeypatch.setattr(registry, "build", noting_build)
-    monkeypatch.setattr(replays, "error_rates", noting_replay)
+    monkeypatch.setattr(calibration, "error_rates", noting_replay)
     table = ab.Table(two_kinds(np.random.default_rng(0), 36), groups=np.arange(36) % 12)
     calibrate("history", problem(table), seed=0)
     assert set(met) == set(range(36))

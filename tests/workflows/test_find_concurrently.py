@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import argbest as ab
-from argbest.workflows import pulling
+from argbest.workflows import pull_executor
 from argbest.workflows.choose import prepare
 
 ARMS = ["a", "b", "c"]
@@ -157,7 +157,7 @@ def test_ctrl_c_waits_for_the_calls_under_way():
 
 
 def test_ctrl_c_while_a_call_is_handed_over_keeps_that_call(monkeypatch):
-    begun, submit = threading.Event(), pulling.futures.ThreadPoolExecutor.submit
+    begun, submit = threading.Event(), pull_executor.futures.ThreadPoolExecutor.submit
 
     def interrupted(pool, *arguments):
         submit(pool, *arguments)
@@ -169,7 +169,7 @@ def test_ctrl_c_while_a_call_is_handed_over_keeps_that_call(monkeypatch):
         threading.Event().wait(0.2)
         return 1
 
-    monkeypatch.setattr(pulling.futures.ThreadPoolExecutor, "submit", interrupted)
+    monkeypatch.setattr(pull_executor.futures.ThreadPoolExecutor, "submit", interrupted)
     with pytest.raises(ab.FindInterrupted) as stop:
         ab.find(PAIRED, pull, jobs=2)
     assert len(stop.value.history) == 1
@@ -184,7 +184,7 @@ def test_an_interrupt_within_a_coroutine_ends_the_search():
 
 
 def test_only_the_declared_errors_are_retried(monkeypatch):
-    monkeypatch.setattr(pulling, "_FIRST_PAUSE", 0)
+    monkeypatch.setattr(pull_executor, "_FIRST_PAUSE", 0)
     flaky = Meter(failing_at(5, ConnectionResetError()))
     verdict = ab.find(PAIRED, flaky, retry_on=ConnectionError, seed=1)
     assert verdict == ab.find(PAIRED, score, seed=1)

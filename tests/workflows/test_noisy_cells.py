@@ -15,7 +15,7 @@ from argbest.learners.history.cells import cell_errors
 from argbest.learners.history.population import hardest_mixture, hardest_population
 from argbest.workflows import calibration
 from argbest.workflows.calibration import calibrate
-from argbest.workflows.folds import in_own_units
+from argbest.workflows.cross_validation import in_own_units
 from argbest.workflows.simulate import run_learner
 
 

@@ -3,10 +3,10 @@ import pytest
 
 import argbest as ab
 from argbest.assumptions.shape import shape_warnings
-from argbest.solvers import shape_bounds
+from argbest.solvers import change_of_measure
 from argbest.solvers.change_of_measure import bernoulli_kl
 from argbest.solvers.designs import optimal_design
-from argbest.workflows.worst_case import tied_under_shape
+from argbest.workflows.plan_runs import tied_under_shape
 
 FIRST = np.arange(1)
 SHAPES = ["linear", "unimodal", "lipschitz:3"]
@@ -40,11 +40,11 @@ def test_every_rival_behind_a_floor_has_the_shape(assume, minimize, monkeypatch)
     problem = make(doses, 1 - curve if minimize else curve, assume, minimize=minimize)
     seen = []
     monkeypatch.setattr(
-        shape_bounds.change_of_measure,
+        change_of_measure,
         "scenario_lower_bound",
         lambda finite, _: seen.append(finite),
     )
-    shape_bounds.shape_lower_bound(problem, 0, problem.assumption.rivals)
+    change_of_measure.shape_lower_bound(problem, 0, problem.assumption.rivals)
     rows = seen[0].table.means
     assert len(rows) > 12
     assert problem.assumption.distances(problem, rows, np.full(len(rows), 1e-9)).max() < 1e-9

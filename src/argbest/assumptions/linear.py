@@ -19,7 +19,7 @@ class Linear(Shape):
         return "the true means are linear in the options' features"
 
     def rivals(self, problem: Problem, means: Floats, eps: float, high: float) -> Iterator[Floats]:
-        from argbest.solvers.shape_bounds import tilts
+        from argbest.solvers.change_of_measure import tilts
 
         return tilts(problem, means, eps)
 

@@ -31,7 +31,7 @@ class Lipschitz(Shape):
         return f"the true means change by at most {self.slope} per unit of distance"
 
     def rivals(self, problem: Problem, means: Floats, eps: float, high: float) -> Iterator[Floats]:
-        from argbest.solvers.shape_bounds import peaks
+        from argbest.solvers.change_of_measure import peaks
 
         return peaks(means, eps, high, lambda arm: self._reach(problem.features, arm))
 

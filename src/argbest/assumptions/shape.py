@@ -31,7 +31,7 @@ class Shape(Assumption[Problem]):
         return self.kind
 
     def floor(self, problem: Problem, rows: Ints) -> float | None:
-        from argbest.solvers.shape_bounds import shape_lower_bound
+        from argbest.solvers.change_of_measure import shape_lower_bound
 
         if problem.noise.spread is None or shape_warnings(problem, rows):
             return None

@@ -26,7 +26,7 @@ class Unimodal(Shape):
         return None if _places(problem) is None else super().floor(problem, rows)
 
     def rivals(self, problem: Problem, means: Floats, eps: float, high: float) -> Iterator[Floats]:
-        from argbest.solvers.shape_bounds import peaks
+        from argbest.solvers.change_of_measure import peaks
 
         best, place = int(np.argmax(means)), varying(problem.features).sum(axis=1)
 

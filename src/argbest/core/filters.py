@@ -13,7 +13,7 @@ from argbest.core.factors import Factors
 from argbest.core.limit import Limit, limit_texts, read_limits
 from argbest.core.scores import to_costs
 from argbest.core.space import Space
-from argbest.core.table import Replicates, Table
+from argbest.core.table import Table
 from argbest.errors import InputError, listed
 
 _OPERATOR = re.compile(r"(?<=[\w)\s])[-+*/^](?=[\s\w(.])")
@@ -84,8 +84,7 @@ def _only(source: Arms, kept: Bools) -> Arms:
         found = found.having(past=source.past, truths=truths, is_product=source.is_product)
     elif isinstance(source, Table):
         if (lines := source.replicates) is not None:
-            own: Any = [None if part is None else part[kept[lines.arm]] for part in lines]
-            lines = Replicates(*own)._replace(arm=(np.cumsum(kept) - 1)[own[1]])
+            lines = lines._replace(arm=(np.cumsum(kept) - 1)[lines.arm]).take(kept[lines.arm])
         about: dict[str, Any] = {key: getattr(source, key) for key in ("scenarios", "groups")}
         found = Table(
             source.means[:, kept], arms=names, features=features, replicates=lines, **about

@@ -35,6 +35,11 @@ class Replicates(NamedTuple):
     value: Floats
     block: Ints | None = None  # Indexes `Table.blocks`.
 
+    def take(self, lines: Bools | Ints) -> "Replicates":
+        """Return these lines alone."""
+        block = None if self.block is None else self.block[lines]
+        return Replicates(self.scenario[lines], self.arm[lines], self.value[lines], block)
+
 
 class Table(Arms):
     """Mean rewards in the user's units: one row per scenario, one column per arm.
@@ -193,13 +198,8 @@ class Table(Arms):
         if replicates is not None:
             place = np.full(len(self.scenarios), -1)
             place[chosen] = np.arange(len(chosen))
-            kept = place[replicates.scenario] >= 0
-            replicates = Replicates(
-                place[replicates.scenario[kept]],
-                replicates.arm[kept],
-                replicates.value[kept],
-                None if replicates.block is None else replicates.block[kept],
-            )
+            moved = place[replicates.scenario]
+            replicates = replicates._replace(scenario=moved).take(moved >= 0)
         table = Table(
             self.means[chosen],
             arms=self.arms,
@@ -222,14 +222,8 @@ class Table(Arms):
 
     def name_cells(self, marked: Bools, first_row: int = 0) -> str:
         """Name the first few marked cells, for a message."""
-        cells = itertools.islice(
-            (
-                (row, arm)
-                for row in np.flatnonzero(marked.any(axis=1))
-                for arm in np.flatnonzero(marked[row])
-            ),
-            5,
-        )
+        rows = np.flatnonzero(marked.any(axis=1))[:5]
+        cells = [(rows[at], arm) for at, arm in np.argwhere(marked[rows])[:5]]
         names = [self._name_cell(int(row) + first_row, int(arm)) for row, arm in cells]
         more = int(np.count_nonzero(marked)) - len(names)
         return "; ".join(names) + (f"; and {more:,} more" if more else "")

@@ -185,5 +185,4 @@ def _known(grid: Grid, every: Replicates, lines: Ints, column: Column) -> Replic
         )
     first, count = grid.where(lines[~known][0], column.column), np.count_nonzero(~known)
     grid.leave_out(f"Values that are empty or NaN are left out: {count:,}, first at {first}.")
-    block = None if every.block is None else every.block[known]
-    return Replicates(every.scenario[known], every.arm[known], every.value[known], block)
+    return every.take(known)

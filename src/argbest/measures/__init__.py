@@ -8,10 +8,13 @@ from argbest.measures.queries import Queries, query_complexity
 from argbest.measures.regret import Regret, least_regret
 from argbest.measures.sample_complexity import ExpectedPulls, expected_pulls
 from argbest.measures.success import Success, best_success
-from argbest.solvers.dec.center import Dec
-from argbest.solvers.dec.original import original_dec
-from argbest.solvers.dec.supremum import DecSupremum
-from argbest.solvers.dec.variant import DecCurve, dec_curve, decision_estimation_coefficient
+from argbest.solvers.dec.certificates import Dec, DecSupremum
+from argbest.solvers.dec.coefficients import (
+    DecCurve,
+    dec_curve,
+    decision_estimation_coefficient,
+    original_dec,
+)
 from argbest.solvers.designs import Design, optimal_design
 from argbest.solvers.gamma import Volume, maximin_volume
 from argbest.solvers.result import Measure

@@ -12,19 +12,19 @@ from argbest.exact import Number, to_fraction
 from argbest.measures import checks
 from argbest.measures.queries import Queries, named_adversary, named_prior
 from argbest.results import counted, paragraph
-from argbest.solvers.result import Measure, Side
+from argbest.solvers.result import Measure
 from argbest.solvers.search.limit import TIME_LIMIT, Limit
+from argbest.solvers.search.max_gap import max_gap
 from argbest.solvers.search.randomised import fewest_pulls, is_sure_anyway, waiting_for_mixtures
-from argbest.solvers.search.space import Space, require_table
-from argbest.solvers.search.sure import shallowest_tree
-from argbest.solvers.search.widest import wider_trees, widest
+from argbest.solvers.search.version_space import Space, require_table
+from argbest.solvers.search.zero_error import shallowest_tree
 from argbest.solvers.snapping import Snapping
 from argbest.solvers.trees import Strategy, surely
 
 
 @dataclass(frozen=True)
 class Gap(Measure):
-    """Gap, with trees that attain it.
+    """Gap, with trees that attain it and serve every scenario in the fewest pulls.
 
     Attributes:
         pulls: The most that the trees take without noise.
@@ -37,6 +37,8 @@ class Gap(Measure):
     strategy: Strategy
     _attained: Fraction | float  # The gap of the trees: `lower`, unless fewer pulls might do.
     _fewest: Queries  # The evidence that fewer will not.
+
+    checkable = "the lower bound"
 
     def noise_threshold(self, delta: Number, *, closed_form: bool = False) -> float:
         """Return a Gaussian sd up to which `pulls` still suffice, erring within a larger `delta`.
@@ -70,16 +72,7 @@ class Gap(Measure):
         lower_bound, trees = self._fewest.certificate, self.strategy.to_dict()
         return {"pulls": self.pulls, "noise_threshold": threshold, **trees, **lower_bound}
 
-    @property
-    def checkable(self) -> Side:
-        return "the lower bound"
-
     def check(self, problem: Problem) -> bool:
-        """Confirm that trees with a gap of `lower` serve every scenario in the fewest pulls.
-
-        Args:
-            problem: The problem that it was computed for.
-        """
         return checks.confirms_gap(problem.replace(noise="none"), self.certificate, self.lower)
 
     def __str__(self) -> str:
@@ -122,11 +115,10 @@ def reward_gap(problem: Problem, *, time_limit: float = TIME_LIMIT) -> Gap:
     scenarios = None
     if target < 1:
         with waiting_for_mixtures(f"at most {pulls}", target, limit):
-            needed = fewest_pulls(space, sure, target, limit.share(0.6))
+            needed = fewest_pulls(sure, target, limit.share(0.6))
         least, pulls, mixture = needed.lower, needed.upper, needed.mixture
         scenarios = named_prior(problem, needed.prior)
-    wider = wider_trees(sure, pulls, target, limit)
-    best = widest(table, mixture, wider)
+    best = max_gap(sure, mixture, pulls, target, limit)
     # If fewer pulls might do, their best gap can only be smaller, unless they are none at all.
     lower = best.lower if least == pulls else 0
     upper = best.upper if least else math.inf

@@ -13,12 +13,12 @@ from argbest.core.noise import Gaussian, NoNoise
 from argbest.core.problem import Problem
 from argbest.core.table import dust
 from argbest.errors import InputError
-from argbest.exact import Number, to_float
+from argbest.exact import Number, to_float, to_list
 from argbest.measures.queries import query_complexity
 from argbest.results import Result, columns, figure, paragraph, plain
 from argbest.solvers.result import Measure
 from argbest.solvers.search.limit import TIME_LIMIT, Limit
-from argbest.solvers.search.space import require_table
+from argbest.solvers.search.version_space import require_table
 from argbest.workflows.plan import plan
 
 ABOUT = (
@@ -161,11 +161,9 @@ def noise_curve(
 def _read_sds(problem: Problem, sds: Iterable[Number] | None) -> list[float]:
     if sds is None:
         return _usual_sds(problem)
-    if isinstance(sds, str) or not isinstance(sds, Iterable):
-        raise InputError(f"The sds must be a list of numbers, not {sds!r}.")
-    given = [to_float(sd, "An sd") for sd in itertools.islice(sds, _MOST_SDS + 1)]
-    if not 0 < len(given) <= _MOST_SDS or min(given) < 0:
-        raise InputError(f"A curve needs between 1 and {_MOST_SDS} sds, each 0 or more.")
+    given = [to_float(sd, "An sd") for sd in to_list(sds, "sds", most=_MOST_SDS)]
+    if min(given) < 0:
+        raise InputError(f"An sd must be 0 or more, not {min(given):g}.")
     return sorted(set(given))
 
 

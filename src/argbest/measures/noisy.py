@@ -11,18 +11,17 @@ import numpy as np
 
 from argbest.core.problem import Problem
 from argbest.errors import InputError
-from argbest.measures import budgets
-from argbest.measures.search.coins import CoinReplies, is_within_reach
+from argbest.measures.error_bounds import Rule, lower_bounds, upper_bounds
 from argbest.solvers import change_of_measure
 from argbest.solvers.lower_bounds import Bound
-from argbest.solvers.search.fixed_sets import smallest_set
-from argbest.solvers.search.game import Value, play
+from argbest.solvers.search.best_responses import CoinReplies, answers_alone, is_within_reach
+from argbest.solvers.search.column_generation import Value, play
 from argbest.solvers.search.limit import Limit, OutOfReach
+from argbest.solvers.search.max_gap import max_gap
+from argbest.solvers.search.non_adaptive import smallest_set
 from argbest.solvers.search.randomised import Needed, best_chance, fewest_pulls, without_pulls
-from argbest.solvers.search.replies import answers_alone
-from argbest.solvers.search.space import Space
-from argbest.solvers.search.sure import Sure, shallowest_tree
-from argbest.solvers.search.widest import wider_trees, widest
+from argbest.solvers.search.version_space import Space
+from argbest.solvers.search.zero_error import Sure, shallowest_tree
 from argbest.solvers.snapping import Snapping
 from argbest.solvers.trees import Mixture, Tree, surely
 
@@ -70,16 +69,16 @@ def noisy_pulls(problem: Problem, limit: Limit, *, adaptive: bool) -> NoisyPulls
         found.mixture = guess.mixture
         return found
     sure = shallowest_tree(space, limit.share(0.1, work=_SIDE_WORK))
-    free = fewest_pulls(space, sure, target, limit.share(0.1, work=_SIDE_WORK))
-    fixed = 0 if adaptive else _fixed_without_noise(space, sure, target, limit)
+    free = fewest_pulls(sure, target, limit.share(0.1, work=_SIDE_WORK))
+    fixed = 0 if adaptive else _fixed_without_noise(sure, target, limit)
     found.add(_NOISE_FREE, "lower", max(free.lower, fixed))
-    for rule in _in_time(budgets.upper_bounds(problem, adaptive=adaptive), limit):
+    for rule in _in_time(upper_bounds(problem, adaptive=adaptive), limit):
         found.add(rule.name, "upper", rule.pulls(problem.delta))
-    for rule in _in_time(budgets.lower_bounds(problem, guess.upper, guess.prior), limit):
+    for rule in _in_time(lower_bounds(problem, guess.upper, guess.prior), limit):
         found.add(rule.name, "lower", rule.pulls(problem.delta))
     found.add("change of measure", "lower", _change_of_measure(problem, guess, limit.share(0.2)))
     if adaptive and not limit.is_spent:
-        found.add(_SNAP, "upper", _snapped_pulls(problem, space, sure, free, limit.share(0.1)))
+        found.add(_SNAP, "upper", _snapped_pulls(problem, sure, free, limit.share(0.1)))
         if problem.noise.bounds is not None:
             with contextlib.suppress(OutOfReach):
                 _bisect_game(problem, space, found, limit)
@@ -101,22 +100,19 @@ def noisy_success(problem: Problem, pulls: int, limit: Limit) -> tuple[Value, st
             if exact.upper - exact.lower < 1e-3:
                 return exact, _GAME, _GAME
     sure = shallowest_tree(space, limit.share(0.1, work=_SIDE_WORK))
-    free = best_chance(space, sure, pulls, limit.share(0.3, work=_SIDE_WORK))
-    reached = [(1 - r.error(pulls), r.name) for r in _in_time(budgets.upper_bounds(problem), limit)]
-    widened = _widest_tree(space, sure, limit.share(0.1))
+    free = best_chance(sure, pulls, limit.share(0.3, work=_SIDE_WORK))
+    reached = [(1 - r.error(pulls), r.name) for r in _in_time(upper_bounds(problem), limit)]
+    widened = _widest_tree(sure, limit.share(0.1))
     for chance, trees in ((1.0, [widened]), (free.lower, [tree for _, tree in free.mixture])):
         plans = [Snapping(tree, problem.noise).within_pulls(pulls) for tree in trees]
         reached.append((chance * (1 - max(plan.error if plan else 1 for plan in plans)), _SNAP))
-    barred = [
-        (1 - r.error(pulls), r.name)
-        for r in budgets.lower_bounds(problem, guess.upper, guess.prior)
-    ]
+    barred = [(1 - r.error(pulls), r.name) for r in lower_bounds(problem, guess.upper, guess.prior)]
     low, how = max([(float(guess.lower), "gamma"), *((c * (1 - 1e-12), n) for c, n in reached)])
     high, why = min([(float(free.upper), _NOISE_FREE), *barred])
     return Value(Fraction(low), Fraction(high), ()), how, why
 
 
-def _in_time(rules: Iterator[budgets.Rule], limit: Limit) -> Iterator[budgets.Rule]:
+def _in_time(rules: Iterator[Rule], limit: Limit) -> Iterator[Rule]:
     """Yield the first rule, which is cheap, and the others while time remains."""
     for rule in rules:
         yield rule
@@ -137,11 +133,11 @@ def _space(problem: Problem) -> Space:
     return Space(problem)
 
 
-def _fixed_without_noise(space: Space, sure: Sure, target: Fraction, limit: Limit) -> int:
+def _fixed_without_noise(sure: Sure, target: Fraction, limit: Limit) -> int:
     """Return a lower bound on the exact pulls of a learner that fixes them beforehand."""
     fixed = smallest_set(sure, limit.share(0.1, work=_SIDE_WORK))
     stage = limit.share(0.1, work=_SIDE_WORK)
-    return fewest_pulls(space, fixed, target, stage, adaptive=False).lower
+    return fewest_pulls(fixed, target, stage, adaptive=False).lower
 
 
 def _change_of_measure(problem: Problem, guess: Value, limit: Limit) -> int:
@@ -156,17 +152,16 @@ def _change_of_measure(problem: Problem, guess: Value, limit: Limit) -> int:
     return math.ceil(lower_bound * (1 - 1e-6))
 
 
-def _widest_tree(space: Space, sure: Sure, limit: Limit) -> Tree:
+def _widest_tree(sure: Sure, limit: Limit) -> Tree:
     stage = limit.share(1, work=_SIDE_WORK)
-    wider = wider_trees(sure, sure.upper, Fraction(1), stage)
-    return widest(space.table, surely(sure.tree), wider).mixture[0][1]
+    return max_gap(sure, surely(sure.tree), sure.upper, Fraction(1), stage).mixture[0][1]
 
 
-def _snapped_pulls(problem: Problem, space: Space, sure: Sure, free: Needed, limit: Limit) -> float:
+def _snapped_pulls(problem: Problem, sure: Sure, free: Needed, limit: Limit) -> float:
     """Snap onto the widest sure tree, or onto a mixture with what it leaves of delta."""
     least = math.inf
     for spare, trees in (
-        (problem.delta, [_widest_tree(space, sure, limit)]),
+        (problem.delta, [_widest_tree(sure, limit)]),
         (float(1 - (1 - problem.exact_delta) / free.chance), [tree for _, tree in free.mixture]),
     ):
         if spare > 0:

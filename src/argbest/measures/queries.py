@@ -11,11 +11,11 @@ from argbest.measures.noisy import noisy_pulls
 from argbest.results import columns, counted, figure, paragraph
 from argbest.solvers.lower_bounds import Bound
 from argbest.solvers.result import OUT_OF_TIME, Measure, Side
-from argbest.solvers.search.fixed_sets import smallest_set
 from argbest.solvers.search.limit import TIME_LIMIT, Limit
+from argbest.solvers.search.non_adaptive import smallest_set
 from argbest.solvers.search.randomised import fewest_pulls, is_sure_anyway, waiting_for_mixtures
-from argbest.solvers.search.space import Space, require_table
-from argbest.solvers.search.sure import Sure, adversary, shallowest_tree, shortened
+from argbest.solvers.search.version_space import Space, require_table
+from argbest.solvers.search.zero_error import Sure, adversary, shallowest_tree, shortened
 from argbest.solvers.trees import Strategy, surely
 
 _PROOF_WORK = 1e6
@@ -61,15 +61,8 @@ class Queries(Measure):
         return None if self.strategy is None or by_argument else "both bounds"
 
     def check(self, problem: Problem) -> bool:
-        """Confirm both bounds in exact arithmetic, with code that shares nothing with the solver.
-
-        Unless `adversary` or counting proves the lower bound, this tries every tree, which is slow.
-
-        Args:
-            problem: The problem that it was computed for.
-        """
         if not self.checkable:
-            raise InputError("A bound here rests on a proof, and has no certificate to check.")
+            return super().check(problem)
         adaptive = not self.non_adaptive
         return checks.confirms_pulls(
             problem, self.certificate, int(self.lower), int(self.upper), adaptive=adaptive
@@ -116,7 +109,7 @@ def query_complexity(
     if non_adaptive or not is_sure_anyway(space, 1 - problem.exact_delta):
         return _mixed_or_fixed(problem, space, limit, non_adaptive)
     sure = shallowest_tree(space, limit)
-    strategy = Strategy(surely(shortened(space, sure, limit)), space.table)
+    strategy = Strategy(surely(shortened(sure, limit)), space.table)
     claims, reason = named_adversary(sure, limit), _unfinished(sure.lower, sure.upper)
     return Queries("queries", sure.lower, sure.upper, strategy, None, claims, reason=reason)
 
@@ -149,10 +142,10 @@ def _mixed_or_fixed(problem: Problem, space: Space, limit: Limit, non_adaptive: 
     if delta:
         span = str(most) if sure.lower == most else f"between {sure.lower} and {most}"
         with waiting_for_mixtures(span, 1 - delta, limit):
-            best = fewest_pulls(space, sure, 1 - delta, limit, adaptive=not non_adaptive)
+            best = fewest_pulls(sure, 1 - delta, limit, adaptive=not non_adaptive)
         lower, upper, mixture, prior = best.lower, best.upper, best.mixture, best.prior
         if upper == most and not non_adaptive:
-            mixture = surely(shortened(space, sure, limit))
+            mixture = surely(shortened(sure, limit))
         reason = (
             f"That allows a chance of {problem.delta:g} to be wrong. With delta 0, it is {span}. "
         )

@@ -13,8 +13,8 @@ from argbest.errors import InputError
 from argbest.exact import Number, to_float, to_fraction
 from argbest.learners import registry
 from argbest.learners.custom import Derived
-from argbest.measures.search.hints import compiled_steps
-from argbest.measures.search.sequential import Search
+from argbest.measures.pomdp.relaxation import compiled_steps
+from argbest.measures.pomdp.search import Search
 from argbest.measures.sequential_checks import (
     ANSWER,
     Machine,
@@ -26,7 +26,7 @@ from argbest.results import columns, counted, figure, paragraph, percent, plain
 from argbest.solvers.gamma import table_volume
 from argbest.solvers.result import OUT_OF_TIME, Measure, Side
 from argbest.solvers.search.limit import TIME_LIMIT, Limit
-from argbest.solvers.search.space import require_table
+from argbest.solvers.search.version_space import require_table
 from argbest.workflows.bounds import expected_lower_bounds
 
 ACCURACY = 0.01
@@ -84,11 +84,6 @@ class ExpectedPulls(Measure):
         return "both bounds"
 
     def check(self, problem: Problem) -> bool:
-        """Confirm the `checkable` bounds without the search, allowing for rounding.
-
-        Args:
-            problem: The problem that it was computed for.
-        """
         require_coins(problem)
         least, relaxation = self.lower if self._by_argument else 0.0, self._relaxation
         if relaxation is not None:

@@ -5,7 +5,6 @@ from fractions import Fraction
 from typing import Any
 
 from argbest.core.problem import Problem
-from argbest.errors import InputError
 from argbest.exact import to_count
 from argbest.measures import checks
 from argbest.measures.noisy import noisy_success
@@ -14,8 +13,8 @@ from argbest.results import counted, paragraph
 from argbest.solvers.result import Measure, Side
 from argbest.solvers.search.limit import TIME_LIMIT, Limit
 from argbest.solvers.search.randomised import best_chance
-from argbest.solvers.search.space import Space, require_table
-from argbest.solvers.search.sure import shallowest_tree
+from argbest.solvers.search.version_space import Space, require_table
+from argbest.solvers.search.zero_error import shallowest_tree
 from argbest.solvers.trees import Strategy
 
 
@@ -46,13 +45,8 @@ class Success(Measure):
         return None if self.strategy is None else "both bounds"
 
     def check(self, problem: Problem) -> bool:
-        """Confirm both bounds exactly. Unless counting gives `upper`, this tries every tree.
-
-        Args:
-            problem: The problem that it was computed for.
-        """
         if self.strategy is None:
-            raise InputError("These bounds rest on proofs, and have no trees to check.")
+            return super().check(problem)
         return checks.confirms_success(problem, self.certificate, self.lower, self.upper)
 
     def __str__(self) -> str:
@@ -80,9 +74,8 @@ def best_success(problem: Problem, *, pulls: int, time_limit: float = TIME_LIMIT
     table, limit = require_table(problem, "Success"), Limit.of(time_limit)
     pulls = to_count(pulls, "The number of pulls", least=0, most=10**18)
     if problem.noise.is_exact:
-        space = Space(problem)
-        sure = shallowest_tree(space, limit.share(0.25 if pulls else 0), enough=pulls)
-        value = best_chance(space, sure, pulls, limit)
+        sure = shallowest_tree(Space(problem), limit.share(0.25 if pulls else 0), enough=pulls)
+        value = best_chance(sure, pulls, limit)
     else:
         value, how, why = noisy_success(problem, pulls, limit)
         if not value.mixture:

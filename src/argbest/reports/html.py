@@ -24,7 +24,7 @@ from argbest.reports.page import MOST_ROWS, Page
 from argbest.reports.pages import papers, runs, studies
 from argbest.results import Result, learners_notes, printable
 from argbest.solvers.result import Measure
-from argbest.workflows.backtest_result import Backtest
+from argbest.workflows.backtest import Backtest
 from argbest.workflows.find import Verdict
 from argbest.workflows.plan_result import Plan
 from argbest.workflows.simulate import Simulation

@@ -1,13 +1,22 @@
-"""The lower bound on expected pulls when one given row of a table is the truth."""
+"""Lower bounds on expected pulls in one row, by change of measure: for tables, shapes and sets.
 
+Whatever is answered must be told apart from the means under which it is wrong.
+"""
+
+import itertools
 import math
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import rel_entr
 
-from argbest.core.arms import Bools, Floats, Ints
+from argbest.core.arms import Bools, Floats, Ints, span
 from argbest.core.problem import Problem
+from argbest.core.question import Question
+from argbest.core.table import Table
+from argbest.solvers.designs import leads_of, solve_design
 from argbest.solvers.lp import Program
 
 _ROWS_PER_ROUND = 40
@@ -15,6 +24,14 @@ _ROUNDS = 30
 _LARGE = 10_000_000  # Cells. Such a table gets no more rounds once one gains under 1%.
 _FEWEST_ROUNDS = 8
 _CELLS_AT_ONCE = 2**16
+
+_CELLS = 3_000_000
+_JUST_OVER = 1e-6
+_SINKS = (0.0, 0.05, 0.12, 0.25, 0.5)  # How much of the way the top comes down to meet a rival.
+_STRIDES = (1.0, 1.15, 1.4, 2.0)
+
+_MOST_RIVALS = 3000  # The nearest are kept. Leaving others out only lowers the bound.
+_MOST_ARMS = 200
 
 
 def scenario_lower_bound(problem: Problem, row: int) -> float:
@@ -41,9 +58,9 @@ def scenario_lower_bound(problem: Problem, row: int) -> float:
     return max(some_pull, _least_pulls(problem, row, kept, refuses[kept.rows]))
 
 
-def bernoulli_kl(p: float, q: float) -> float:
-    """Return the divergence between two coins, for 0 < p, q < 1."""
-    return p * math.log(p / q) + (1 - p) * (math.log1p(-p) - math.log1p(-q))
+def bernoulli_kl(p: Floats | float, q: Floats | float) -> Any:
+    """Return the Kullback-Leibler divergence between coins."""
+    return np.maximum(rel_entr(p, q) + rel_entr(1 - p, 1 - q), 0.0)
 
 
 class _Rivals(NamedTuple):
@@ -80,10 +97,8 @@ def _divergences(problem: Problem, row: int, rivals: Ints) -> Floats:
         divergence *= problem.scale.factor * 0.5**0.5
         with np.errstate(over="ignore"):
             return np.square(divergence, out=divergence)
-    from scipy.special import rel_entr
-
     here, there = (np.clip(problem.scale.inward(means[r]), 0, 1) for r in (row, rivals))
-    return np.maximum(rel_entr(here, there) + rel_entr(1 - here, 1 - there), 0.0)
+    return bernoulli_kl(here, there)
 
 
 def _least_pulls(problem: Problem, row: int, rivals: _Rivals, refuses: Bools) -> float:
@@ -121,3 +136,105 @@ def _least_pulls(problem: Problem, row: int, rivals: _Rivals, refuses: Bools) ->
         if rivals.rough.size > _LARGE and turn >= _FEWEST_ROUNDS and pulls.sum() < 1.01 * former:
             break
     return float(pulls.sum()) / unit
+
+
+def shape_lower_bound(problem: Problem, row: int, rivals: Callable[..., Iterator[Floats]]) -> float:
+    """Return a lower bound on any correct learner's expected pulls when this row is the truth.
+
+    The row must have the shape. Any list of rivals of that shape gives a lower bound, by change of
+    measure.
+    """
+    sign = -1.0 if problem.minimize else 1.0
+    means = sign * problem.table.means[row]
+    eps = problem.eps * (1 + _JUST_OVER) + 1e-12 * float(np.abs(means).max()) + 1e-100
+    low, high = sorted(sign * np.array(problem.noise.bounds or (-1e100, 1e100)))
+    near = rivals(problem, means, eps, high)
+    rows = [means, *(rival for rival in near if low <= rival.min() and rival.max() <= high)]
+    finite = Problem(
+        Table(sign * np.array(rows)),
+        eps=problem.exact_eps,
+        delta=problem.exact_delta,
+        noise=problem.noise,
+        minimize=problem.minimize,
+    )
+    return scenario_lower_bound(finite, 0)
+
+
+def peaks(
+    means: Floats, eps: float, high: float, falls: Callable[[int], Floats]
+) -> Iterator[Floats]:
+    """Cut the means off at a level, and raise one arm above it, with what the shape drags along.
+
+    `falls(arm)` is how far below that arm the shape lets each of the others be.
+    """
+    best = int(np.argmax(means))
+    for arm in np.argsort(-means, kind="stable")[: 2 + _CELLS // (len(_SINKS) * len(means))]:
+        fall = falls(arm)
+        for sink in _SINKS:
+            level = means[best] - sink * (means[best] - means[arm] + eps)
+            level = min(level, high - eps * (1 + 1e-3))
+            yield np.maximum(np.minimum(means, level), level + eps - fall)
+
+
+def tilts(problem: Problem, means: Floats, eps: float) -> Iterator[Floats]:
+    """Add the linear functions that are hardest to notice under the row's optimal design."""
+    points, best = span(problem.features, intercept=problem.intercept), int(np.argmax(means))
+    leads = leads_of(best, points, means, eps)
+    if not len(leads.first):
+        return
+    leads = leads._replace(factor=leads.factor / leads.factor.max())
+    weights = solve_design(points, leads, 0.02)[1].weights * 0.999 + 0.001 / len(means)
+    white = np.linalg.solve(np.linalg.cholesky((points.T * weights) @ points), points.T).T
+    good = np.flatnonzero(means >= means[best] - eps)
+    allowed = max(_CELLS // (len(_STRIDES) * len(means)), 2)
+    answers = [best, *good[good != best][: allowed // 2]]
+    for answer in answers:
+        steps = white - white[answer]
+        lengths, room = np.sum(steps**2, axis=1), means[answer] - means + eps
+        others = np.flatnonzero((lengths > 1e-20) & (room > 0))
+        closest = others[np.argsort(room[others] / np.sqrt(lengths[others]), kind="stable")]
+        for arm in closest[: min(allowed // 2, 300) if answer == best else 2]:
+            tilt = white @ steps[arm] * (room[arm] / lengths[arm])
+            yield from (means + stride * tilt for stride in _STRIDES)
+
+
+def question_lower_bound(problem: Problem, question: Question, row: int) -> float | None:
+    """Return the bound for one row of the table, with nothing assumed, or None if there is none.
+
+    With several right answers, some one is given often enough to be told from its rivals. With
+    more than 1 / delta of them that says nothing. See docs/proofs/questions.md.
+    """
+    means, delta = problem.table.means[row], problem.delta
+    if not problem.noise.spread or len(means) > _MOST_ARMS or not delta:
+        return None
+    if math.isinf(question.answers(1)[0]):  # Its right answers are not known.
+        return None
+    rights = question.rights(problem, means[None])
+    must, free = np.flatnonzero(rights.must[0]), np.flatnonzero(rights.may[0] & ~rights.must[0])
+    sizes = range(max(rights.fewest[0] - len(must), 0), rights.most - len(must) + 1)
+    every = (extra for size in sizes for extra in itertools.combinations(free.tolist(), size))
+    extras = list(itertools.islice(every, min(int(1 / delta), 200) + 1))
+    if (likeliest := (1 - delta) / len(extras)) <= delta or len(extras) > 200:
+        return None
+    times = [_time(problem, question, means, (*must.tolist(), *extra)) for extra in extras]
+    return min(times) * float(bernoulli_kl(likeliest, delta))
+
+
+def _time(problem: Problem, question: Question, means: Floats, arms: tuple[int, ...]) -> float:
+    """Return the fewest pulls that gather a nat against each rival of this answer."""
+    if not (rivals := list(itertools.islice(question.rivals(problem, means, arms), _MOST_RIVALS))):
+        return 0.0
+    own, others = problem.scale.inward(means), problem.scale.inward(np.vstack(rivals))
+    if problem.noise.bounds is None:
+        costs = (others - own) ** 2 / 2
+    else:
+        others = others[((others > 0) & (others < 1) | (others == own)).all(axis=1)]
+        costs = bernoulli_kl(own, others)
+    costs = costs[costs.any(axis=1)]
+    if not len(costs):
+        return 0.0
+    costs, unit = costs[np.argsort(costs.sum(axis=1))[:_MOST_RIVALS]], costs.sum(axis=1).min()
+    from scipy.optimize import linprog
+
+    found = linprog(np.ones(len(means)), A_ub=-costs / unit, b_ub=-np.ones(len(costs)))
+    return float(found.fun / unit) if found.success else 0.0

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from argbest.core.arms import Bools, Floats, Ints
-from argbest.solvers.lp import Program, solve_whole
+from argbest.solvers.games import Mixture, equaliser, normalised
+from argbest.solvers.lp import Program
 
 _ROWS_PER_ROUND = 256
 _LARGEST_EXACT_BASIS = 120
@@ -16,9 +17,6 @@ _GRID = 2**52
 _WIDE_SUPPORT = 120
 _MOST_MARKS_GUESSED = 4_000_000
 _PENALTY = 5.0
-
-Mixture = dict[int, Fraction]
-"""A distribution over rows or columns, by index, without its zeros."""
 
 
 class Cover(NamedTuple):
@@ -128,11 +126,6 @@ def _certified(game: Bools, columns: Mixture, rows: Mixture) -> Cover:
     return Cover(coverage(game, columns)[0], coverage(game.T, rows)[1], columns, rows)
 
 
-def _normalised(weights: Mapping[Any, Fraction]) -> Mixture:
-    total = sum(weights.values())
-    return {int(index): weight / total for index, weight in weights.items() if weight}
-
-
 def _simplest(weights: Floats) -> Mixture:
     """Guess small fractions. Give up early where they share no small denominator."""
     guesses, scale = {}, 1
@@ -140,16 +133,18 @@ def _simplest(weights: Floats) -> Mixture:
         guesses[index] = Fraction(weights[index]).limit_denominator(10_000)
         if (scale := math.lcm(scale, guesses[index].denominator)) > 10**8:
             return _on_grid(weights)
-    return _normalised(guesses) if any(guesses.values()) else _on_grid(weights)
+    return normalised(guesses) if any(guesses.values()) else _on_grid(weights)
 
 
 def _on_grid(weights: Floats) -> Mixture:
     shares = weights / weights.sum()
-    return _normalised({i: Fraction(round(shares[i] * _GRID)) for i in np.flatnonzero(shares)})
+    return normalised({i: Fraction(round(shares[i] * _GRID)) for i in np.flatnonzero(shares)})
 
 
 def _solve_support(game: Bools, x: Floats, y: Floats) -> Cover | None:
     """Solve each side's tight equations in rationals, and keep the result if it closes the gap."""
+    from scipy.linalg import qr
+
     sides = []
     for matrix, weights in ((game, x), (game.T, y)):
         support = np.flatnonzero(weights)
@@ -157,23 +152,11 @@ def _solve_support(game: Bools, x: Floats, y: Floats) -> Cover | None:
             return None
         part = matrix[:, support]
         tight = part[np.abs(np.einsum("ra,a->r", part, weights[support]) - 1) < 1e-7]
-        solution = _solve_ones(tight)
-        if solution is None or min(solution) < 0:
+        if len(tight) < len(support):
             return None
-        sides.append(_normalised(dict(zip(support, solution, strict=True))))
+        independent = qr(tight.T.astype(np.float64), mode="r", pivoting=True)[1][: len(support)]
+        if (solution := equaliser(tight[independent].astype(object))) is None:
+            return None
+        sides.append(normalised(dict(zip(support, map(Fraction, solution), strict=True))))
     cover = _certified(game, *sides)
     return cover if cover.lower == cover.upper else None
-
-
-def _solve_ones(matrix: Bools) -> list[Fraction] | None:
-    """Solve matrix @ z = 1 on independent rows, exactly."""
-    from scipy.linalg import qr
-
-    size = matrix.shape[1]
-    if len(matrix) < size:
-        return None
-    independent = qr(matrix.T.astype(np.float64), mode="r", pivoting=True)[1][:size]
-    system = np.column_stack([matrix[independent], np.ones(size, np.int64)]).astype(object)
-    if (solved := solve_whole(system)) is None:
-        return None
-    return [Fraction(value, solved[1]) for value in solved[0]]

@@ -69,6 +69,8 @@ class Design(Measure):
     targets: list[dict[str, Any]]
     scenario: Any
 
+    checkable = "both bounds"
+
     @property
     def gap(self) -> float:
         """The share by which this design may be worse than the best."""
@@ -80,11 +82,6 @@ class Design(Measure):
         return {name: getattr(self, name) for name in names}
 
     def check(self, problem: Problem) -> bool:
-        """Confirm both bounds from the weights, up to rounding and without a solver.
-
-        Args:
-            problem: The problem that it was computed for.
-        """
         points, index = _points(problem), {arm: at for at, arm in enumerate(problem.arms)}
         weights = np.array([self.weights.get(arm, 0.0) for arm in problem.arms])
         prices = np.array([target["weight"] for target in self.targets])

@@ -15,6 +15,7 @@ from argbest.core.table import Table
 from argbest.errors import InputError
 from argbest.results import heaviest, paragraph
 from argbest.solvers.covering import coverage, solve_cover
+from argbest.solvers.games import indexed, is_mixture, named
 from argbest.solvers.result import Measure, Side
 
 _MOST_ANSWERS = 5000
@@ -46,24 +47,13 @@ class Volume(Measure):
         return None if self.reason else "both bounds"
 
     def check(self, problem: Problem) -> bool:
-        """Confirm both bounds on the problem's table, in exact arithmetic and without a solver.
-
-        Args:
-            problem: The problem that it was computed for.
-        """
         if not self.checkable:
-            raise InputError("This gamma rests on its reason, and has no certificate to check.")
+            return super().check(problem)
         table, good = problem.table, problem.good
-        sides = []
-        for names, weights in ((table.arms, self.arms), (table.scenarios, self.scenarios)):
-            index = {name: place for place, name in enumerate(names)}
-            if sum(weights.values()) != 1 or any(
-                n not in index or w < 0 for n, w in weights.items()
-            ):
-                return False
-            sides.append({index[name]: weight for name, weight in weights.items()})
-        hit, covered = coverage(good, sides[0])[0], coverage(good.T, sides[1])[1]
-        return hit >= self.lower and covered <= self.upper
+        arms, rows = indexed(self.arms, table.arms), indexed(self.scenarios, table.scenarios)
+        if not (is_mixture(arms, len(table.arms)) and is_mixture(rows, len(good))):
+            return False
+        return coverage(good, arms)[0] >= self.lower and coverage(good.T, rows)[1] <= self.upper
 
     def __str__(self) -> str:
         if self.reason:
@@ -139,7 +129,7 @@ def _answers_volume(problem: Problem, question: Question) -> Volume:
     masks, good = listing(problem, question, question.answers(len(problem.arms))[1])
     cover, names = solve_cover(good), np.array([str(arm) for arm in problem.arms])
     answers = {" + ".join(names[masks[at]]) or "none": w for at, w in cover.columns.items()}
-    scenarios = {problem.table.scenarios[row]: weight for row, weight in cover.rows.items()}
+    scenarios = named(cover.rows, problem.table.scenarios)
     return Volume("gamma", cover.lower, cover.upper, answers, scenarios)
 
 
@@ -147,6 +137,5 @@ def table_volume(table: Table, good: Bools) -> Volume:
     """Return gamma for a table whose good cells are marked."""
     table.require_complete()
     cover = solve_cover(good)
-    arms = {table.arms[arm]: weight for arm, weight in cover.columns.items()}
-    scenarios = {table.scenarios[row]: weight for row, weight in cover.rows.items()}
+    arms, scenarios = named(cover.columns, table.arms), named(cover.rows, table.scenarios)
     return Volume("gamma", cover.lower, cover.upper, arms, scenarios)

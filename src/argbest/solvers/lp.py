@@ -1,4 +1,4 @@
-"""Linear programs by HiGHS, set up safely, and exact solutions of their tight equations."""
+"""Linear programs by HiGHS, set up safely."""
 
 from typing import Any
 
@@ -42,18 +42,13 @@ class Program:
         costs = np.asarray(cost, dtype=np.float64)
         count = len(costs)
         entries = _packed(np.zeros((count, 0)) if matrix is None else matrix)
-        self._check(
-            self.highs.addCols(count, costs, _filled(lower, count), _filled(upper, count), *entries)
-        )
+        limits = (np.full(count, side, dtype=np.float64) for side in (lower, upper))
+        self._check(self.highs.addCols(count, costs, *limits, *entries))
 
     def add_rows(self, matrix: Any, lower: ArrayLike = -np.inf, upper: ArrayLike = np.inf) -> None:
-        """Require lower <= matrix @ x <= upper. The matrix is dense or a SciPy sparse array."""
-        count = matrix.shape[0]
-        self._check(
-            self.highs.addRows(
-                count, _filled(lower, count), _filled(upper, count), *_packed(matrix)
-            )
-        )
+        """Require lower <= matrix @ x <= upper."""
+        limits = (np.full(len(matrix), side, dtype=np.float64) for side in (lower, upper))
+        self._check(self.highs.addRows(len(matrix), *limits, *_packed(matrix)))
 
     def make_integer(self, columns: ArrayLike) -> None:
         """Restrict these variables to whole numbers."""
@@ -107,34 +102,8 @@ class Program:
             raise ArgbestError("The solver refused the program; its numbers may be too extreme.")
 
 
-def _filled(value: ArrayLike, count: int) -> Floats:
-    return np.full(count, value, dtype=np.float64)
-
-
 def _packed(matrix: Any) -> tuple[int, Any, Any, Floats]:
     """Return a matrix in compressed rows, as HiGHS takes it."""
-    if hasattr(matrix, "tocsr"):
-        sparse = matrix.tocsr()
-        starts, index, values = sparse.indptr[:-1], sparse.indices, sparse.data
-    else:
-        rows, index = np.nonzero(np.abs(matrix) > TINY)
-        starts, values = np.searchsorted(rows, np.arange(len(matrix))), matrix[rows, index]
+    rows, index = np.nonzero(np.abs(matrix) > TINY)
+    starts, values = np.searchsorted(rows, np.arange(len(matrix))), matrix[rows, index]
     return len(values), starts.astype(np.int32), index.astype(np.int32), values.astype(np.float64)
-
-
-def solve_whole(system: Any) -> tuple[Any, int] | None:
-    """Return the solution's numerators and positive denominator, or None if it is not unique.
-
-    `system` is a square matrix of Python integers with the right-hand side as one more column. It
-    is overwritten by fraction-free elimination (Bareiss).
-    """
-    previous = 1
-    for step in range(len(system)):
-        candidates = np.flatnonzero(system[step:, step])
-        if not len(candidates):
-            return None
-        system[[step, step + candidates[0]]] = system[[step + candidates[0], step]]
-        line, pivot = system[step, step:].copy(), system[step, step]
-        system[:, step:] = (system[:, step:] * pivot - np.outer(system[:, step], line)) // previous
-        system[step, step:], previous = line, pivot
-    return system[:, -1] * (1 if previous > 0 else -1), abs(previous)

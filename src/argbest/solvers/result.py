@@ -6,6 +6,8 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, Literal
 
+from argbest.core.problem import Problem
+from argbest.errors import InputError
 from argbest.results import Result, plain
 
 Side = Literal["both bounds", "the lower bound", "the upper bound"] | None
@@ -48,7 +50,19 @@ class Measure(Result):
     @property
     def checkable(self) -> Side:
         """What `check` confirms, or None if the bounds rest on an argument alone."""
-        return "both bounds" if hasattr(self, "check") else None
+        return None
+
+    def check(self, problem: Problem) -> bool:
+        """Confirm the `checkable` bounds from the certificate, without a solver.
+
+        The arithmetic is exact, except that `Design` and `ExpectedPulls` allow for rounding. Where
+        neither counting nor an adversary proves a bound of `Queries` or `Success`, this tries
+        every tree, which is slow.
+
+        Args:
+            problem: The problem that it was computed for.
+        """
+        raise InputError(f"This {self.name} rests on a proof, and has no certificate to check.")
 
     def to_dict(self) -> dict[str, Any]:
         return plain(

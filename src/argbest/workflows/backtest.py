@@ -15,7 +15,7 @@ from argbest.core.table import Table
 from argbest.engine.executors import Executor, open_executor, progress_bar
 from argbest.engine.jobs import MAX_RUNS
 from argbest.engine.seeds import to_seed
-from argbest.engine.summary import Summary, binomial_interval
+from argbest.engine.summary import Summary, binomial_interval, lay_out, leader_column
 from argbest.errors import InputError
 from argbest.exact import to_count
 from argbest.learners import registry
@@ -23,16 +23,118 @@ from argbest.learners.custom import Factory
 from argbest.learners.fixed.shortlist import Shortlist
 from argbest.learners.history.holes import holes_note, without_holes
 from argbest.learners.protocol import Prepared
-from argbest.results import figure, percent
-from argbest.workflows.backtest_result import AVERAGE, BASELINES, LOUDER, Backtest, GroupSummary
+from argbest.results import Result, counted, figure, paragraph, percent
 from argbest.workflows.calibration import calibrate, scenarios_needed, try_calibrating
 from argbest.workflows.choose import default_learner, prepare
-from argbest.workflows.folds import split, truths_behind, usual_folds
-from argbest.workflows.held_out import Fold, deal_runs, hold_out, run_folds
+from argbest.workflows.cross_validation import (
+    Fold,
+    deal_runs,
+    hold_out,
+    run_folds,
+    split,
+    truths_behind,
+    usual_folds,
+)
+from argbest.workflows.replicate_check import ReplicateCheck, check_on_replicates
 from argbest.workflows.simulate import listed_learners, warnings_about
-from argbest.workflows.spare_lines import check_on_replicates
+
+LOUDER = 1.5
+AVERAGE = "best-on-average"
+BASELINES = {
+    AVERAGE: ("history", "no pulls at all"),
+    "equal-allocation": ("history", "every arm in turn"),
+    "race": ("nothing", "no structure"),
+    "sieve": ("table", "the rows as the truth"),
+    "history": ("history", "the rows as past cases"),
+}
 
 _MOST_FOLDS = 25
+
+
+@dataclass(frozen=True)
+class GroupSummary(Result):
+    """The chosen learner's record on one group, held out whole."""
+
+    group: Any
+    scenarios: int
+    runs: int
+    mean_pulls: float
+    error_rate: float
+
+
+@dataclass(frozen=True)
+class Backtest(Result):
+    """How learners did on scenarios that they had not seen.
+
+    Attributes:
+        expect: What to expect of the next scenario, in a sentence.
+        results: One summary per learner, the chosen one first. Intervals count scenarios, not runs.
+        noisier: The chosen learner, set up as before, under 1.5 times the noise. It is None with no
+            noise, or with bounded rewards, already as noisy as they can be.
+        groups: The chosen learner's record on each group of scenarios.
+        worst_group: The group where it was most often wrong.
+        folds: How many sets of scenarios were held out in turn.
+        seed: The seed that repeats it.
+        warnings: What a reader of these figures could miss.
+        replicates: The chosen learner judged on held-out replicates, where the table has some.
+    """
+
+    expect: str
+    results: list[Summary]
+    noisier: Summary | None
+    groups: list[GroupSummary]
+    worst_group: GroupSummary | None
+    folds: int
+    seed: int
+    warnings: list[str]
+    _problem: Problem
+    replicates: ReplicateCheck | None = None
+
+    def body(self) -> str:
+        first, worst, noisier = self.results[0], self.worst_group, self.noisier
+        method = (
+            f"{counted(first.runs, 'run')} over {counted(len(first.scenarios), 'scenario')}, held "
+            f"out in {self.folds} folds, simulating {first.law} (seed {self.seed})."
+        )
+        parts = [paragraph(self.expect), paragraph(method), lay_out(beside_baselines(self.results))]
+        if self.replicates is not None:
+            parts.append(paragraph(str(self.replicates)))
+        if noisier is not None:
+            parts.append(
+                paragraph(
+                    f"If the noise is really {LOUDER} times as large, {first.learner} is good "
+                    f"{percent(noisier.good_rate)} of the time, after {figure(noisier.mean_pulls)} "
+                    "pulls."
+                )
+            )
+        if worst is not None:
+            parts.append(
+                paragraph(
+                    f"The worst of {len(self.groups):,} groups is {worst.group} "
+                    f"({counted(worst.scenarios, 'scenario')}), where it is wrong "
+                    f"{percent(worst.error_rate)} of the time. The guarantee is an average over "
+                    "scenarios, and does not hold for each group."
+                )
+            )
+        return "\n\n".join(parts)
+
+
+def beside_baselines(results: list[Summary]) -> dict[str, list[object]]:
+    """Return the columns that compare a backtest's learners."""
+    priced = results[0].mean_cost is not None
+    table: dict[str, list[object]] = {
+        "learner": [s.learner for s in results],
+        "meaning": [BASELINES.get(s.learner, ("", ""))[1] for s in results],
+        "mean pulls": [figure(s.mean_pulls) for s in results],
+        **({"mean cost": [figure(s.mean_cost) for s in results]} if priced else {}),
+        "good": [percent(s.good_rate) for s in results],
+        "wrong": [percent(s.error_rate) for s in results],
+        "95% interval": [" to ".join(f"{x:.0%}" for x in s.error_interval) for s in results],
+    }
+    for state in ("unfinished", "misfit"):
+        if any(getattr(s, state) for s in results):
+            table[state] = [percent(getattr(s, state) / s.runs) for s in results]
+    return table | leader_column(results)
 
 
 def backtest(
@@ -98,22 +200,22 @@ def backtest(
         truths, notes = truths_behind(
             problem, np.concatenate(deal_runs(folds, runs, seed)), seed, law
         )
-        trial = _Trial(truths, folds, runs, seed, executor, max_pulls, law, whole, [])
-        ready = trial.set_up(problem, choices[0])
-        results, noisier = [trial.run(ready, truths)], trial.run_noisier(ready)
+        bench = _Bench(truths, folds, runs, seed, executor, max_pulls, law, whole, [])
+        ready = bench.set_up(problem, choices[0])
+        results, noisier = [bench.run(ready, truths)], bench.run_noisier(ready)
         check = check_on_replicates(problem, ready, seed, executor, max_pulls) if notes else None
         for choice in choices[1:]:
             report(len(results))
-            results.append(trial.run(trial.set_up(problem, choice), trial.truths))
+            results.append(bench.run(bench.set_up(problem, choice), truths))
         for name in extras:
             report(len(results))
             try:
-                results.append(trial.run_baseline(problem, name))
+                results.append(bench.run(bench.set_up(problem, name, BASELINES[name][0]), truths))
             except InputError as error:
                 skipped.append(f"The baseline {name} is left out. {error}")
     groups = _groups(problem.table, results[0])
     notes += whole[calibrated[0]].notes if calibrated else holes_note(problem)
-    notes += [_borrowed(name, trial) for name in calibrated if name in trial.borrowers]
+    notes += [_borrowed(name, bench) for name in calibrated if name in bench.borrowers]
     notes += check.warnings() if check else []
     warnings = notes + _warnings(problem, results, len(choices)) + skipped
     worst = max(groups, key=lambda group: group.error_rate, default=None)
@@ -124,7 +226,7 @@ def backtest(
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _Bench:
     """The conditions that every learner of one backtest meets."""
 
     truths: list[Problem]
@@ -171,9 +273,6 @@ class _Trial:
         options["compile"] = ready[0].prepared.name != AVERAGE or self.runs > 50_000
         return run_folds(ready, truths, seed=self.seed, executor=self.executor, **options)
 
-    def run_baseline(self, problem: Problem, name: str) -> Summary:
-        return self.run(self.set_up(problem, name, BASELINES[name][0]), self.truths)
-
     def run_noisier(self, ready: list[Fold]) -> Summary | None:
         first, noise = self.truths[0], self.truths[0].noise
         if self.law is not None or noise.bounds is not None or not noise.spread:
@@ -194,9 +293,9 @@ def _louder(truths: Problem) -> Problem:
     return truths.replace(source=table)
 
 
-def _borrowed(name: str, trial: _Trial) -> str:
+def _borrowed(name: str, bench: _Bench) -> str:
     return (
-        f"In {trial.borrowers.count(name)} of {len(trial.folds)} folds, the other scenarios were "
+        f"In {bench.borrowers.count(name)} of {len(bench.folds)} folds, the other scenarios were "
         f"too few or too unlike to calibrate {name} on, so it took the whole table's threshold. "
         "These figures flatter it, and the table only just supports this delta."
     )
@@ -238,18 +337,14 @@ def _groups(table: Table, result: Summary) -> list[GroupSummary]:
 
 def _expectation(problem: Problem, result: Summary) -> str:
     good = f"an arm within {problem.eps:g} of the best" if problem.eps else "the best arm"
-    low, high = _good_interval(result)
+    count = len(result.scenarios)
+    low, high = binomial_interval(result.good_rate * count, count)
     cost = "" if result.mean_cost is None else f" costing {figure(result.mean_cost)}"
     return (
         f"On the next scenario like these, expect {result.learner} to find {good} about "
         f"{percent(result.good_rate)} of the time (plausibly {percent(low)} to {percent(high)}), "
         f"after about {figure(result.mean_pulls)} pulls{cost}."
     )
-
-
-def _good_interval(result: Summary) -> tuple[float, float]:
-    count = len(result.scenarios)
-    return binomial_interval(result.good_rate * count, count)
 
 
 def _warnings(problem: Problem, results: list[Summary], chosen: int) -> list[str]:

@@ -1,16 +1,15 @@
-"""The floors and ceilings that a plan lists."""
+"""The lower and upper bounds that a plan lists."""
 
 from argbest.core.arms import Ints
 from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.learners import registry
 from argbest.learners.protocol import Prepared
-from argbest.solvers.lower_bounds import Bound
-from argbest.solvers.question_bounds import question_lower_bound
-from argbest.solvers.search_bounds import crowd_lower_bound, fano_lower_bound
+from argbest.solvers.change_of_measure import question_lower_bound
+from argbest.solvers.lower_bounds import Bound, crowd_lower_bound, fano_lower_bound
 
-_MOST_ROWS = 50  # That get a floor for a question about sets. The others count as 0.
-_CEILINGS = {
+_MOST_ROWS = 50  # That get a bound for a question about sets. The others count as 0.
+_THEOREMS = {
     "algorithm-1": "Hanneke & Wang, Theorem 2",
     "algorithm-1-lean": "Theorem 2, cheaper form",
     "algorithm-2": "Hanneke & Wang, Theorem 9",
@@ -19,18 +18,18 @@ _CEILINGS = {
 
 
 def expected_lower_bounds(problem: Problem, rows: Ints) -> list[Bound]:
-    """Return the known floors on the expected pulls, on average over these rows, largest first."""
+    """Return the lower bounds on the expected pulls, on average over these rows, largest first."""
     noise = problem.noise
     if problem.blocks is not None or noise.is_estimated or not len(rows):
         return []
-    if problem.median or problem.relative_eps:  # The floors are for means and a fixed eps.
+    if problem.median or problem.relative_eps:  # The bounds are for means and a fixed eps.
         return []
     if (pulls := _lower_bound(problem, rows)) is None:
         return []
-    floors = {"change of measure": pulls}
+    lower = {"change of measure": pulls}
     if problem.assumption.rows_are_truths:
-        floors["Fano and capacity"] = fano_lower_bound(problem, rows)
-        floors["a crowd of like scenarios"] = crowd_lower_bound(problem, rows)
+        lower["Fano and capacity"] = fano_lower_bound(problem, rows)
+        lower["a crowd of like scenarios"] = crowd_lower_bound(problem, rows)
     gaussian = f"gaussian:{noise.spread or 1:g}"
     laws = {
         "bounded": "rewards at their bounds",
@@ -38,8 +37,8 @@ def expected_lower_bounds(problem: Problem, rows: Ints) -> list[Bound]:
         "gaussian-unknown": gaussian,
     }
     wording = laws.get(noise.kind, str(noise))
-    ranked = sorted(floors, key=floors.__getitem__, reverse=True)
-    return [Bound(name, "lower", "expected pulls", None, floors[name], wording) for name in ranked]
+    ranked = sorted(lower, key=lower.__getitem__, reverse=True)
+    return [Bound(name, "lower", "expected pulls", None, lower[name], wording) for name in ranked]
 
 
 def _lower_bound(problem: Problem, rows: Ints) -> float | None:
@@ -49,14 +48,14 @@ def _lower_bound(problem: Problem, rows: Ints) -> float | None:
         return problem.assumption.floor(problem, rows)
     if problem.means_premise:
         return None
-    floors = [question_lower_bound(problem, question, row) for row in rows[:_MOST_ROWS]]
-    return sum(floor or 0.0 for floor in floors) / len(rows) or None
+    lower = [question_lower_bound(problem, question, row) for row in rows[:_MOST_ROWS]]
+    return sum(bound or 0.0 for bound in lower) / len(rows) or None
 
 
 def upper_bounds(problem: Problem, chosen: Prepared | None) -> list[Bound]:
     """Return the hard caps of the chosen learner and of the papers' own, where they are proven."""
-    learners = [] if chosen is None or chosen.name in _CEILINGS else [chosen]
-    for name in _CEILINGS:
+    learners = [] if chosen is None or chosen.name in _THEOREMS else [chosen]
+    for name in _THEOREMS:
         if name != "algorithm-2" or problem.noise.is_heavy:
             try:
                 learners.append(registry.build(name, problem))
@@ -64,7 +63,7 @@ def upper_bounds(problem: Problem, chosen: Prepared | None) -> list[Bound]:
                 continue
     return [
         Bound(
-            _CEILINGS.get(each.name, "its own cap"),
+            _THEOREMS.get(each.name, "its own cap"),
             "upper",
             "worst-case pulls",
             each.name,

@@ -21,9 +21,8 @@ from argbest.learners.protocol import Guarantee, Prepared
 from argbest.results import Result, counted, paragraph
 from argbest.workflows.choose import Choice, prepare, require_stopping
 from argbest.workflows.live import LiveSearch
-from argbest.workflows.paid_pulls import PaidPulls, Pull, PullFailed
-from argbest.workflows.pulling import Errors, Puller
-from argbest.workflows.resuming import split_history
+from argbest.workflows.pull_executor import Errors, PullExecutor
+from argbest.workflows.pull_history import PaidPulls, Pull, PullFailed, split_history
 
 _log = logging.getLogger("argbest")
 
@@ -138,7 +137,7 @@ def find(
     """
     require_problem(problem)
     problem.require_assumption()
-    puller = Puller(pull, jobs=jobs, batched=batched, retry_on=retry_on, retries=retries)
+    puller = PullExecutor(pull, jobs=jobs, batched=batched, retry_on=retry_on, retries=retries)
     if not isinstance(resume, Verdict | PullError | FindInterrupted | None):
         raise InputError(
             "resume takes the verdict or the error of an earlier find, not a "
@@ -204,7 +203,7 @@ def _cost_of(problem: Problem, pulls: list[Pull]) -> float:
     return sum(usual[str(pull.arm)] if pull.cost is None else pull.cost for pull in pulls)
 
 
-def _window(problem: Problem, prepared: Prepared, puller: Puller) -> int:
+def _window(problem: Problem, prepared: Prepared, puller: PullExecutor) -> int:
     """Return how many rounds may be under way. Spare ones keep jobs busy behind a slow call."""
     if puller.jobs == 1 or (problem.batch > 1 and not puller.batched):
         return 1
@@ -219,7 +218,9 @@ def _window(problem: Problem, prepared: Prepared, puller: Puller) -> int:
 
 
 @contextlib.contextmanager
-def _keeping(pulls: PaidPulls, puller: Puller, seed: int, known: list[Pull]) -> Iterator[None]:
+def _keeping(
+    pulls: PaidPulls, puller: PullExecutor, seed: int, known: list[Pull]
+) -> Iterator[None]:
     """Let the calls under way end, and hand back what was paid for with any error."""
 
     def stopped(kind: Any, cause: str) -> BaseException:

@@ -19,7 +19,7 @@ from argbest.experiment.ledger import TOLD, Ledger
 from argbest.experiment.policy import Policy
 from argbest.learners.custom import Custom
 from argbest.learners.protocol import Prepared
-from argbest.workflows.paid_pulls import PaidPulls, Pull, Request, keeps_fractions
+from argbest.workflows.pull_history import PaidPulls, Pull, Request, keeps_fractions
 
 _LONGEST_STRETCH = 2**20  # Of one arm's trials that are entered in the table at once.
 

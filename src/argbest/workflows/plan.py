@@ -16,13 +16,12 @@ from argbest.solvers.gamma import Volume, can_list_answers, maximin_volume
 from argbest.solvers.lower_bounds import Bound, worst_case_lower_bounds
 from argbest.workflows.bounds import expected_lower_bounds, upper_bounds
 from argbest.workflows.choose import Choice, prepare, require_stopping
-from argbest.workflows.expected import Expected, expect
-from argbest.workflows.held_out import misprediction_warning
+from argbest.workflows.cross_validation import misprediction_warning
 from argbest.workflows.plan_result import BatchCost, Plan, Pulls
+from argbest.workflows.plan_runs import Expected, WorstCase, expect, tied_under_shape, worst_case
 from argbest.workflows.simulate import truth_warnings
-from argbest.workflows.worst_case import WorstCase, tied_under_shape, worst_case
 
-_FAINT_FLOOR = 10_000
+_FAINT_BOUND = 10_000
 _ITEMS = re.compile(
     r"(question|item|task|prompt|example|instance|problem|query|test|doc|block|fold)s?[ _-]?(id)?",
     re.IGNORECASE,
@@ -86,14 +85,14 @@ def plan(
     warnings = [*notes, *case.warnings, *found.warnings]
     if (run := found.summary) is not None and truths is not None:
         warnings += truth_warnings(truths, law, found.rows)
-        floors = (
+        lower = (
             []
             if law and problem.noise.spread is None
             else expected_lower_bounds(truths, found.rows)
         )
-        bounds += floors
+        bounds += lower
         q90 = run.pull_quantiles["q90"]
-        pulls = Pulls(floors[0].pulls if floors else None, run.mean_pulls, q90, run.mean_rounds)
+        pulls = Pulls(lower[0].pulls if lower else None, run.mean_pulls, q90, run.mean_rounds)
         if problem.batch > 1:
             alone = prepare(problem.replace(batch=1), learner, seed=seed)
             single = expect(alone, truths.replace(batch=1), **options).summary
@@ -150,10 +149,10 @@ def _case(problem: Problem) -> WorstCase:
     return dataclasses.replace(case, problem=tied_under_shape(problem), bounds=[])
 
 
-def _faint_cap(floors: list[Bound]) -> int | None:
+def _faint_cap(lower: list[Bound]) -> int | None:
     """Where every pull says little, the sieve pulls in long blocks, so a high cap is cheap."""
-    floor = max((bound.pulls for bound in floors), default=0)
-    return int(min(1000 * floor, MAX_PULLS)) if floor > _FAINT_FLOOR else None
+    least = max((bound.pulls for bound in lower), default=0)
+    return int(min(1000 * least, MAX_PULLS)) if least > _FAINT_BOUND else None
 
 
 def _learnable(problem: Problem, volume: Volume | None, learner: Choice) -> bool | None:

@@ -23,7 +23,7 @@ from argbest.exact import Number, to_count
 from argbest.learners.protocol import Prepared
 from argbest.results import Result, counted, paragraph, percent
 from argbest.workflows.choose import Choice, prepare, require_stopping
-from argbest.workflows.folds import in_own_units
+from argbest.workflows.cross_validation import in_own_units
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """Simulate every combination of learners, noise, eps and delta."""
 
+import csv
 import hashlib
+import io
 import itertools
 import logging
 import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NamedTuple
@@ -19,17 +21,45 @@ from argbest.core.table import Table
 from argbest.engine.executors import open_executor, progress_bar
 from argbest.errors import ArgbestError, InputError
 from argbest.exact import Number
+from argbest.files.checkpoint import Checkpoint
 from argbest.jit import source_digest
 from argbest.learners import registry
 from argbest.results import Result, columns, counted, figure, percent, printable
 from argbest.solvers.trees import Strategy
 from argbest.workflows.choose import Choice
 from argbest.workflows.simulate import Conditions, Simulation, compare, listed_learners
-from argbest.workflows.sweep_file import COLUMNS, Row, SweepFile, csv_text
 
 MAX_COMBINATIONS = 10_000
 
 _log = logging.getLogger("argbest")
+
+COLUMNS: dict[str, type] = {
+    "learner": str,
+    "noise": str,
+    "eps": float,
+    "delta": float,
+    "guarantee": str,
+    "runs": int,
+    "mean_pulls": float,
+    "mean_pulls_se": float,
+    "median_pulls": int,
+    "q90_pulls": int,
+    "mean_rounds": float,
+    "error_rate": float,
+    "error_low": float,
+    "error_high": float,
+    "unfinished": int,
+    "misfit": int,
+    "mean_regret": float,
+    "law": str,
+    "seed": int,
+    "warnings": str,
+    "key": str,
+}
+Row = dict[str, Any]
+
+_HEADER = ",".join(COLUMNS) + "\n"
+_FORMULA_SIGNS = tuple("=+-@' \uff1d\uff0b\uff0d\uff20")
 
 
 @dataclass(frozen=True)
@@ -125,9 +155,10 @@ def sweep(
     conditions = Conditions.checked(problem, choices, runs, seed, law, max_pulls, horizon)
     cells = _cells(problem, choices, {"noise": noise, "eps": eps, "delta": delta})
     setup = _setup(problem, conditions)
-    file = None if out is None else SweepFile(out, setup)
+    file = None if out is None else Checkpoint(out)
+    finished = _finished(file, setup) if file else {}
     keys = [f"{setup}-{_digest(cell.label)}" for cell in cells]
-    rows = {key: file.finished[key] for key in keys if file and key in file.finished}
+    rows = {key: finished[key] for key in keys if key in finished}
     resumed = len(rows)
     refusals: list[tuple[str, InputError]] = []
     if resumed:
@@ -147,7 +178,7 @@ def sweep(
                 refusals.append((cell.label, error))
                 continue
             if file:
-                file.add(rows[key])
+                file.add(csv_text([rows[key]], header=file.is_empty))
     if not rows:
         raise refusals[0][1]
     table = [rows[key] for key in keys if key in rows]
@@ -258,3 +289,46 @@ def _row_warnings(rows: list[Row], most: int = 5) -> list[str]:
     if len(first) > most:
         warnings.append(f"The column warnings has {counted(len(first) - most, 'other')}.")
     return warnings
+
+
+def csv_text(rows: Iterable[Mapping[str, Any]], *, header: bool = True) -> str:
+    """Write one line per row. Text that a spreadsheet would run gets an apostrophe first."""
+    file = io.StringIO()
+    lines = ([_spelled(row[column]) for column in COLUMNS] for row in rows)
+    csv.writer(file, lineterminator="\n").writerows(lines)
+    return (_HEADER if header else "") + file.getvalue()
+
+
+def _finished(file: Checkpoint, setup: str) -> dict[str, Row]:
+    """Read the rows of an earlier sweep. Each one's key starts with that of its setup."""
+    try:
+        lines = list(csv.reader(file.whole.decode("utf-8-sig").splitlines()))
+        if not (file.is_empty or lines[:1] == [list(COLUMNS)]):
+            raise ValueError(lines[:1])
+        cells = (zip(COLUMNS.items(), line, strict=True) for line in lines[1:] if line)
+        rows = [{name: _read(kind, text) for (name, kind), text in row} for row in cells]
+    except (ValueError, csv.Error):
+        raise InputError(
+            f"{file.path} is not a sweep's file, or has been edited. It is left as it is; give "
+            "another file."
+        ) from None
+    if not all(row["key"].startswith(setup) for row in rows):
+        raise InputError(
+            f"{file.path} holds a sweep of another table, seed, run count or options, or by "
+            "another version of argbest. Repeat that sweep's command to go on with it, or "
+            "give another file."
+        )
+    return {row["key"]: row for row in rows}
+
+
+def _spelled(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    return f"'{text}" if text.startswith(_FORMULA_SIGNS) else text
+
+
+def _read(kind: type, text: str) -> Any:
+    if kind is str:
+        return text.removeprefix("'")
+    return kind(text) if text else None

@@ -31,8 +31,8 @@ from argbest.learners.dec.schedule import (
 from argbest.learners.decisions import decided
 from argbest.learners.fixed.shortlist import MAX_BUDGET, noise_to_eps
 from argbest.learners.protocol import NO_ARM, RUNNING, SUB_GAUSSIAN, Prepared, Recipe
+from argbest.solvers.dec.coefficients import read_radius, small_table
 from argbest.solvers.dec.distances import Hull
-from argbest.solvers.dec.inputs import read_radius, small_table
 from argbest.solvers.dec.losses import Misses
 
 _RADII = [2 ** (-step / 2) for step in range(15)]  # In ranges of the means.

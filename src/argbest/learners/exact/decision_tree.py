@@ -10,7 +10,7 @@ from argbest.learners.exact.solving import appraise, given_trees, solve, to_spen
 from argbest.learners.exact.walk import Walk
 from argbest.learners.protocol import Prepared, Recipe
 from argbest.results import counted, percent
-from argbest.solvers.search.space import Space, require_table
+from argbest.solvers.search.version_space import Space, require_table
 from argbest.solvers.trees import Strategy
 
 _NEVER_SPENT = Fraction(1, 20)

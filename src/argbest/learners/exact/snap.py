@@ -11,7 +11,7 @@ from argbest.exact import Number
 from argbest.learners.exact.solving import appraise, given_trees, solve, to_spend
 from argbest.learners.exact.walk import Walk
 from argbest.learners.protocol import Prepared, Recipe
-from argbest.solvers.search.space import Space, require_table
+from argbest.solvers.search.version_space import Space, require_table
 from argbest.solvers.snapping import Schedule, Snapping, least_passing, tail
 from argbest.solvers.trees import Mixture, Strategy, depth
 

@@ -12,10 +12,10 @@ from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.exact import Number, to_fraction
 from argbest.solvers.search.limit import Limit
+from argbest.solvers.search.max_gap import max_gap
 from argbest.solvers.search.randomised import fewest_pulls
-from argbest.solvers.search.space import Space
-from argbest.solvers.search.sure import shallowest_tree, shortened
-from argbest.solvers.search.widest import wider_trees, widest
+from argbest.solvers.search.version_space import Space
+from argbest.solvers.search.zero_error import shallowest_tree, shortened
 from argbest.solvers.trees import Mixture, Strategy, surely
 
 _WORK = 600_000
@@ -29,18 +29,17 @@ def solve(space: Space, spend: Fraction) -> Iterator[tuple[Mixture, int]]:
     """
     sure = shallowest_tree(space, Limit(work=_WORK))
     mixture, floor, pulls = (
-        surely(shortened(space, sure, Limit(work=_WORK))),
+        surely(shortened(sure, Limit(work=_WORK))),
         sure.lower,
         sure.upper,
     )
     if spend:
-        needed = fewest_pulls(space, sure, 1 - spend, Limit(work=_WORK))
+        needed = fewest_pulls(sure, 1 - spend, Limit(work=_WORK))
         floor = needed.lower
         if needed.upper < pulls:
             mixture, pulls = needed.mixture, needed.upper
     yield mixture, floor
-    wider = wider_trees(sure, pulls, 1 - spend, Limit(work=_WORK))
-    yield widest(space.table, mixture, wider).mixture, floor
+    yield max_gap(sure, mixture, pulls, 1 - spend, Limit(work=_WORK)).mixture, floor
 
 
 def to_spend(spend: Number, problem: Problem) -> Fraction:

@@ -5,7 +5,6 @@ import math
 import os
 from collections.abc import Sequence
 from fractions import Fraction
-from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 import argbest
@@ -13,10 +12,10 @@ from argbest.core.problem import Problem
 from argbest.core.table import Table
 from argbest.engine.executors import Executor
 from argbest.errors import InputError
+from argbest.files.checkpoint import Checkpoint
 from argbest.papers.hunting.family import Cells
-from argbest.papers.hunting.inequality import Comparison, Status, parse
+from argbest.papers.hunting.inequality import Comparison, Status, Values, parse
 from argbest.papers.hunting.intervals import rough
-from argbest.papers.hunting.quantities import Values
 from argbest.results import plain
 
 _TABLES_PER_CALL = 4
@@ -69,13 +68,10 @@ class Judge:
         out: str | os.PathLike[str] | None,
     ) -> None:
         self._conjecture, self._time_limit, self._executor = conjecture, time_limit, executor
-        self._path = None if out is None else Path(out)
+        self._file = None if out is None else Checkpoint(out)
         self._known: dict[Cells, Outcome] = {}
-        if self._path is not None:
-            try:
-                self._resume(self._path)
-            except OSError as error:
-                raise InputError(f"Cannot use {self._path}: {error.strerror}.") from None
+        if self._file is not None:
+            self._resume(self._file)
 
     def __call__(self, tables: Sequence[Cells]) -> list[Outcome]:
         """Return the tables' outcomes."""
@@ -88,16 +84,14 @@ class Judge:
         self._write([[cells, *outcome, self._time_limit] for cells, outcome in found.items()])
         return [self._known[cells] for cells in tables]
 
-    def _resume(self, path: Path) -> None:
+    def _resume(self, file: Checkpoint) -> None:
         """Read what is finished. A table left undecided in less time is tried again."""
         heading = plain({"hunt": argbest.__version__, **self._conjecture._asdict()})
-        content = path.read_bytes() if path.is_file() else b""
-        if not content:
+        if file.is_empty:
             self._write([heading])
             return
-        whole = content[: content.rfind(b"\n") + 1]  # A crash may have cut the last line short.
         try:
-            first, *lines = map(json.loads, whole.splitlines())
+            first, *lines = map(json.loads, file.whole.splitlines())
             if first != heading:
                 raise ValueError(first)
             for cells, status, ratio, why, seconds in lines:
@@ -107,17 +101,11 @@ class Judge:
                     self._known[tuple(map(tuple, cells))] = Outcome(status, float(ratio), str(why))
         except (ValueError, TypeError, RecursionError):
             raise InputError(
-                f"{path} is not the record of a hunt with this inequality, premise, values, eps, "
-                "delta and noise, by this version of argbest. It is left as it is; give "
+                f"{file.path} is not the record of a hunt with this inequality, premise, values, "
+                "eps, delta and noise, by this version of argbest. It is left as it is; give "
                 "another file."
             ) from None
-        os.truncate(path, len(whole))
 
     def _write(self, lines: list[Any]) -> None:
-        if self._path is None or not lines:
-            return
-        try:
-            with self._path.open("a", encoding="utf-8") as file:
-                file.write("".join(json.dumps(plain(line)) + "\n" for line in lines))
-        except OSError as error:
-            raise InputError(f"Cannot use {self._path}: {error.strerror}.") from None
+        if self._file is not None and lines:
+            self._file.add("".join(json.dumps(plain(line)) + "\n" for line in lines))

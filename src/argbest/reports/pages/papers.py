@@ -26,7 +26,7 @@ from argbest.reports.page import Block, Grid, Listing, Page, Picture, Points, Se
 from argbest.reports.pages.shared import facts, table_section
 from argbest.reports.plots.weight_bars import is_cut
 from argbest.results import counted, figure
-from argbest.solvers.dec.original import OriginalDec
+from argbest.solvers.dec.coefficients import OriginalDec
 from argbest.solvers.designs import Design
 from argbest.solvers.gamma import Volume
 from argbest.solvers.result import Measure

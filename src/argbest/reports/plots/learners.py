@@ -19,7 +19,7 @@ from argbest.reports.plots.canvas import (
     named_rows,
 )
 from argbest.results import counted, figure, percent
-from argbest.workflows.backtest_result import Backtest
+from argbest.workflows.backtest import Backtest
 from argbest.workflows.plan_result import Plan
 from argbest.workflows.simulate import Simulation
 

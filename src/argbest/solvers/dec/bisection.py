@@ -15,17 +15,17 @@ from typing import NamedTuple
 import numpy as np
 
 from argbest.core.arms import Floats
-from argbest.solvers.covering import Mixture
+from argbest.solvers.dec.branch_and_bound import solve
 from argbest.solvers.dec.distances import Distances, Hull, Point
-from argbest.solvers.dec.games import (
+from argbest.solvers.dec.losses import Misses
+from argbest.solvers.dec.search import Plan, Solution, attained, plan_for, search
+from argbest.solvers.games import (
+    Mixture,
     normalised,
     rough_game,
     roundings,
     uniform,
 )
-from argbest.solvers.dec.losses import Misses
-from argbest.solvers.dec.search import Plan, Solution, attained, plan_for, search
-from argbest.solvers.dec.solve import solve
 from argbest.solvers.search.limit import Limit, OutOfReach
 
 _MOST_ENTRIES = 600_000

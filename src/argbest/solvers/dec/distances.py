@@ -1,6 +1,7 @@
 """How far each row lies from a centre on each arm, and which rows a distribution q excludes."""
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -9,9 +10,10 @@ import numpy as np
 
 from argbest.core.arms import Bools, Floats
 from argbest.core.table import Table
-from argbest.solvers.covering import Mixture
-from argbest.solvers.dec.games import exact_game, rough_game, roundings
+from argbest.solvers.games import Mixture, exact_game, rough_game, roundings
 from argbest.solvers.search.limit import NO_LIMIT, Limit
+
+_ROOT_GRID = 10**30
 
 Point = Sequence[Fraction]
 """A mean for every arm."""
@@ -117,3 +119,23 @@ class Hull:
         widest = float(gaps.max())
         slack = 3 * rounding * (widest + rounding) + 1e-10 * widest**2 + 1e-300
         return Distances(gaps**2, slack, lambda row, arm: exact(row, arm) ** 2, radius**2)
+
+
+def hellinger(hull: Hull, weights: Mixture, radius: Fraction) -> tuple[Distances, Distances]:
+    """Bound the squared Hellinger distances from below and from above. Rational ones are exact."""
+    center, (rows, arms) = hull.point(weights), hull.means.shape
+    bounds = np.empty((2, rows, arms), dtype=object)
+    for row, arm in np.ndindex(rows, arms):
+        mean = hull.cell(row, arm)
+        ones, zeros = _root(mean * center[arm]), _root((1 - mean) * (1 - center[arm]))
+        bounds[:, row, arm] = [max(2 - 2 * (ones[s] + zeros[s]), Fraction(0)) for s in (1, 0)]
+    near, far = (Distances(side.astype(float), 1e-10, side.item, radius**2) for side in bounds)
+    return near, far
+
+
+def _root(square: Fraction) -> tuple[Fraction, Fraction]:
+    """Bracket a square root."""
+    scale = square.denominator * _ROOT_GRID
+    whole = square.numerator * square.denominator * _ROOT_GRID**2
+    below = math.isqrt(whole)
+    return Fraction(below, scale), Fraction(below + (below**2 < whole), scale)

@@ -14,10 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from argbest.core.arms import Bools
-from argbest.solvers.covering import Mixture
 from argbest.solvers.dec.distances import Distances
-from argbest.solvers.dec.games import is_mixture, uniform
 from argbest.solvers.dec.losses import Losses
+from argbest.solvers.games import Mixture, is_mixture, uniform
 from argbest.solvers.search.limit import NO_LIMIT, Limit, OutOfReach
 
 _Case = tuple[tuple[int, ...], tuple[int, ...]]

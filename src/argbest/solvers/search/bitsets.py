@@ -10,7 +10,7 @@ import numpy as np
 
 from argbest.core.arms import Bools, Ints
 from argbest.solvers.search.limit import Limit, OutOfReach
-from argbest.solvers.search.space import Space
+from argbest.solvers.search.version_space import Space
 from argbest.solvers.trees import Step, Tree, grow
 
 MAX_ROWS = 10_000

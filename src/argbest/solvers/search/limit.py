@@ -1,31 +1,13 @@
 """When a search must give up and return what it has."""
 
-import contextlib
-import logging
 import math
-import threading
 import time
-from collections.abc import Iterator
 
 from argbest.errors import InputError
 from argbest.exact import Number, to_float
 
 TIME_LIMIT = 30.0
 """The default for every exact measure, in seconds."""
-
-_PATIENCE = 1.5  # Seconds.
-_log = logging.getLogger("argbest")
-
-
-@contextlib.contextmanager
-def saying_if_slow(message: str) -> Iterator[None]:
-    """Log the message if the block keeps its user waiting."""
-    timer = threading.Timer(_PATIENCE, _log.info, ["%s", message])
-    timer.start()
-    try:
-        yield
-    finally:
-        timer.cancel()
 
 
 class OutOfReach(Exception):

@@ -2,27 +2,30 @@
 
 import contextlib
 import itertools
+import logging
 import math
-from contextlib import AbstractContextManager
+import threading
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
-from argbest.solvers.search.bitsets import MAX_CELLS, MAX_ROWS, Bitsets
-from argbest.solvers.search.fixed_sets import FixedReplies
-from argbest.solvers.search.game import Column, Value, play
-from argbest.solvers.search.limit import Limit, OutOfReach, saying_if_slow
-from argbest.solvers.search.replies import (
+from argbest.solvers.search.best_responses import (
     ExactReplies,
     GreedyReplies,
     answers_alone,
     counted_upper_bounds,
 )
-from argbest.solvers.search.space import Space
-from argbest.solvers.search.sure import Sure
+from argbest.solvers.search.bitsets import MAX_CELLS, MAX_ROWS, Bitsets
+from argbest.solvers.search.column_generation import Column, Value, play
+from argbest.solvers.search.limit import Limit, OutOfReach
+from argbest.solvers.search.non_adaptive import FixedReplies
+from argbest.solvers.search.version_space import Space
+from argbest.solvers.search.zero_error import Sure
 from argbest.solvers.trees import Mixture, Node, surely
 
 _HOPELESS = 10**7  # More sets of arms than this cannot be written out.
 _MOST_SACRIFICES = 400
+_PATIENCE = 1.5  # Seconds.
 
 
 @dataclass
@@ -58,19 +61,25 @@ def is_sure_anyway(space: Space, target: Fraction) -> bool:
     return (1 - target) * len(space.rows) < 1
 
 
-def waiting_for_mixtures(most: str, target: Fraction, limit: Limit) -> AbstractContextManager[None]:
+@contextlib.contextmanager
+def waiting_for_mixtures(most: str, target: Fraction, limit: Limit) -> Iterator[None]:
     """Tell a user who is kept waiting that the deterministic complexity, `most`, comes sooner."""
     wait = f", for up to {limit.seconds:.0f} s" if limit.seconds < math.inf else ""
-    return saying_if_slow(
+    message = (
         f"With `delta=0`, which is the deterministic complexity, the queries are {most}.\n"
         f"Searching for randomised learners that may err with chance {float(1 - target):g}{wait}."
     )
+    timer = threading.Timer(_PATIENCE, logging.getLogger("argbest").info, ["%s", message])
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
-def fewest_pulls(
-    space: Space, sure: Sure, target: Fraction, limit: Limit, *, adaptive: bool = True
-) -> Needed:
+def fewest_pulls(sure: Sure, target: Fraction, limit: Limit, *, adaptive: bool = True) -> Needed:
     """Return the least pulls with which a mixture succeeds with chance `target` in every row."""
+    space = sure.space
     most = sure.upper if adaptive else len({node.arm for node in sure.tree if node.branches})
     best = Needed(0, most, surely(sure.tree), Fraction(1), [])
     if is_sure_anyway(space, target):
@@ -99,8 +108,9 @@ def fewest_pulls(
     return best
 
 
-def best_chance(space: Space, sure: Sure, pulls: int, limit: Limit) -> Value:
+def best_chance(sure: Sure, pulls: int, limit: Limit) -> Value:
     """Return the value of the game with this many pulls."""
+    space = sure.space
     if sure.upper <= pulls:
         return Value(Fraction(1), Fraction(1), surely(sure.tree), [1] * len(space.rows))
     best = without_pulls(space)

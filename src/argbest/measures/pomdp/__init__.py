@@ -1,0 +1,1 @@
+"""The least expected pulls, as a constrained partially observed Markov decision process."""

@@ -1,1 +1,0 @@
-"""Exact searches that only the measures use."""
