@@ -8,8 +8,6 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, TypeVar
 
-import numpy as np
-
 WIDTH = 96
 _MESSAGES = ("statement", "warnings", "note", "notes", "reason")
 _T = TypeVar("_T")
@@ -41,7 +39,7 @@ def plain(value: Any) -> Any:
     """Convert to JSON's types. Fractions become "3/7", infinity "inf", and NaN null."""
     if isinstance(value, Result):
         return value.to_dict()
-    if isinstance(value, np.ndarray | np.generic):
+    if hasattr(value, "tolist"):  # NumPy is not imported here, so that commands start quickly.
         return plain(value.tolist())
     if isinstance(value, Mapping) and not hasattr(value, "is_name"):
         return {str(key): plain(item) for key, item in value.items()}

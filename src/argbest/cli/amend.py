@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+import argbest as ab
 from argbest.cli.factors import described
 from argbest.cli.groups import flags, using
 from argbest.cli.output import Output, output_options
@@ -24,12 +25,10 @@ def amend(
     ] = None,
 ) -> None:
     """Change a study, and keep its results."""
-    from argbest.studies.study import Study
-
     if not changes.keys() - (details := {"cost", "outcome"}):
         choices = listed(as_flag(keyword) for keyword in AMENDMENT if keyword not in details)
         raise InputError(f"Say what to change: {choices}.")
-    with Study.open(where) as study:
+    with ab.Study.open(where) as study:
         if describe:
             changes["add_level"] = described(changes.get("add_level", []), describe)
         study.amend(**changes)

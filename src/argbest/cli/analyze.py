@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+import argbest as ab
 from argbest.cli.groups import using
 from argbest.cli.listing import split_names
 from argbest.cli.output import Output, output_options
@@ -26,7 +27,6 @@ def analyze(
     ] = None,
 ) -> None:
     """Say what results that you already have show, and how many more trials would settle it."""
-    import argbest
     from argbest.studies.totals.reading import read_totals
 
     layout, options = stated.layout, stated.options
@@ -37,4 +37,4 @@ def analyze(
         dialect = {keyword: value for keyword, value in layout.items() if keyword in DIALECT}
         results = read_totals(stated.source, {"arm": layout.get("arm"), **totals}, **dialect)
     more = split_names(blocks, "--blocks") if blocks else ()
-    output.show(argbest.analyze(results, start=start, more_blocks=more, **options))
+    output.show(ab.analyze(results, start=start, more_blocks=more, **options))

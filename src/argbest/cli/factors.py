@@ -3,30 +3,27 @@
 import logging
 import math
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import argbest as ab
 from argbest.cli.listing import split_names
 from argbest.errors import InputError, unknown
-
-if TYPE_CHECKING:
-    from argbest.core.factors import Factors
+from argbest.results import printable
 
 _RANGE = re.compile(r"[-+.\deE ]+:[-+.\deE ]+(:[^,]*)?|\d+ *\.\. *\d+ *: *(?i:log)")
 _OWN = ("factor", "describe", "exclude", "only_if", "cost", "outcomes")
 
 
-def space_of(layout: dict[str, Any]) -> "Factors":
+def space_of(layout: dict[str, Any]) -> "ab.Factors":
     """Return the space that the --factor options give."""
-    from argbest.core.factors import Factors
     from argbest.files.spaces import descriptors
-    from argbest.results import printable
 
     for name in (name for name in layout if name not in _OWN):
         raise InputError(f"--{name.replace('_', '-')} describes a file, and --factor needs none.")
     spelled = named(layout["factor"], "--factor", "base=KOAc,CsOAc or temp=60:120")
     factors = {name: _factor(name, text) for name, text in spelled.items()}
     given = extras(layout)
-    space = Factors(factors, **given | {"describe": descriptors(given.get("describe"))})
+    space = ab.Factors(factors, **given | {"describe": descriptors(given.get("describe"))})
     logging.getLogger("argbest").info("%s", printable(f"Read {space.summary()}."))
     return space
 

@@ -1,15 +1,13 @@
 """--expect: an exit status for CI, which says whether the verdict names a given arm."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Exit, Option
 
+import argbest as ab
 from argbest.errors import about, unknown
-
-if TYPE_CHECKING:
-    from argbest.core.problem import Problem
-    from argbest.experiment.status import Status
+from argbest.results import paragraph
 
 NOT_AS_EXPECTED = 3
 
@@ -19,7 +17,7 @@ Expect = Annotated[
 ]
 
 
-def place_of(expected: str, problem: "Problem") -> int:
+def place_of(expected: str, problem: "ab.Problem") -> int:
     """Return the expected arm's place in the list. A mistyped name is bad input, not a failure."""
     if expected not in (names := [str(arm) for arm in problem.arms]):
         with about("expect"):
@@ -27,7 +25,7 @@ def place_of(expected: str, problem: "Problem") -> int:
     return names.index(expected)
 
 
-def favouring(expected: str, problem: "Problem") -> str | None:
+def favouring(expected: str, problem: "ab.Problem") -> str | None:
     """Name a learner that settles ties for this arm, if the problem has one."""
     from argbest.learners.questions.head_start import RACES
     from argbest.workflows.choose import default_learner
@@ -37,10 +35,8 @@ def favouring(expected: str, problem: "Problem") -> str | None:
     return f"head-start,place={place}" if served else None
 
 
-def require(expected: str, status: "Status", problem: "Problem") -> None:
+def require(expected: str, status: "ab.Status", problem: "ab.Problem") -> None:
     """Say on standard error what the gate has shown, and exit unless it was passed."""
-    from argbest.results import paragraph
-
     arm = problem.arms[place_of(expected, problem)]
     decided = status.state == "certified" and status.guarantee != "none"
     if passed := decided and arm in status.answer:
@@ -59,5 +55,5 @@ def require(expected: str, status: "Status", problem: "Problem") -> None:
         raise Exit(NOT_AS_EXPECTED)
 
 
-def _has_negative_estimate(status: "Status") -> bool:
+def _has_negative_estimate(status: "ab.Status") -> bool:
     return any(arm.estimate is not None and arm.estimate <= 0 for arm in status.arms)

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+import argbest as ab
 from argbest.cli.groups import flags, using
 from argbest.cli.output import Output, output_options, report_check, require_room, write_file
 from argbest.cli.problem import Stated, source_problem
@@ -85,12 +86,11 @@ def measure(
     \b
     argbest measure queries gallery:tree,depth=3 --eps 0.1 --delta 0 --check
     """
-    from argbest import measures
     from argbest.core.problem import require_means
 
     if name not in _MEASURES:
         raise unknown("measure", name, _MEASURES)
-    function = getattr(measures, _MEASURES[name])
+    function = getattr(ab.measures, _MEASURES[name])
     own = {"scenario" if key == "row" else key: value for key, value in own.items()}
     _, *parameters = inspect.signature(function).parameters.values()
     for key in own.keys() - {parameter.name for parameter in parameters}:

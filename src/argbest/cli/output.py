@@ -9,16 +9,14 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
+import argbest as ab
 from argbest.cli.words import for_commands
 from argbest.errors import ArgbestError, InputError
-
-if TYPE_CHECKING:
-    from argbest.core.problem import Problem
-    from argbest.results import Result
+from argbest.results import Result, printable, reworded, warning_lines
 
 _PAGE = "--html", "page", "report.html", b"<!doctype html>"
 _FAILED_WRITES = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBADF)
@@ -33,10 +31,8 @@ class Output:
     as_json: bool
     html: Path | None = None
 
-    def show(self, result: "Result", problem: "Problem | None" = None) -> None:
+    def show(self, result: Result, problem: "ab.Problem | None" = None) -> None:
         """Print the result and its warnings, then write its page, which may show the problem."""
-        from argbest.results import printable, reworded, warning_lines
-
         about = getattr(result, "_problem", problem)
         names = () if about is None else about.own_names()
         say = functools.partial(for_commands, names=names)

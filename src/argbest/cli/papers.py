@@ -5,9 +5,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-import argbest
+import argbest as ab
 from argbest.cli.groups import flags, using
 from argbest.cli.output import AsJson, Output, output_options, report_check, resumable
+from argbest.results import paragraph
 from argbest.schema import WORKERS, unlabelled
 
 HUNT = {
@@ -48,7 +49,7 @@ def hunt(
     argbest hunt "queries >= log2(1/gamma)" --delta 0 --check
     """
     with resumable("hunt", own.get("out")):
-        result = argbest.hunt(inequality, **own)
+        result = ab.hunt(inequality, **own)
     Output(as_json).show(result)
     if check:
         has_any = any(measure.checkable for measure in result.measures.values())
@@ -67,7 +68,6 @@ def reproduce(
 ) -> None:
     """Put the papers' claims to the test. Exits 1 if one fails."""
     from argbest.papers.claims.reproduce import statements
-    from argbest.results import paragraph
 
     if only_list:
         output.refuse_page("--list")
@@ -76,7 +76,7 @@ def reproduce(
         words = "\n\n".join(f"{name}\n{paragraph(text)}" for name, text in found.items())
         print(json.dumps({"claims": entries}, indent=2) if output.as_json else words)
         return
-    result = argbest.reproduce(*claims or (), seed=seed)
+    result = ab.reproduce(*claims or (), seed=seed)
     output.show(result)
     if result.failed:
         raise Exit(1)

@@ -1,17 +1,15 @@
 """The options that state a problem, the same on every command."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+import argbest as ab
 from argbest.cli.groups import flag, flags, using
 from argbest.cli.source import layout_options, load_source_or_arms
 from argbest.errors import InputError
 from argbest.schema import AMENDMENT, PROBLEM, QUESTION
-
-if TYPE_CHECKING:
-    from argbest.core.problem import Problem
 
 Budget = Annotated[str | None, flag("budget", AMENDMENT["budget"])]
 Source = Annotated[
@@ -48,14 +46,12 @@ class Stated:
         layout = with_outcomes(self.layout, self.options)
         return load_source_or_arms(self.source, self.arms, self.blocks, layout)
 
-    def problem(self, space: Any = None, **defaults: Any) -> "Problem":
+    def problem(self, space: Any = None, **defaults: Any) -> "ab.Problem":
         """Build it, with the command's defaults for options not given."""
-        from argbest.core.problem import Problem
-
         space, given = self.space() if space is None else space, defaults | self.options
         if "eps" not in given:
             raise InputError("Give --eps: how far from the best an arm may be and still be good.")
-        return Problem(space, **given)
+        return ab.Problem(space, **given)
 
 
 any_problem = using(options=problem_options, layout=layout_options)(Stated)

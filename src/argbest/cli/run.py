@@ -5,11 +5,12 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Context, Exit, Option
 from typer.core import TyperCommand
 
+import argbest as ab
 from argbest.cli import gate
 from argbest.cli import study as shared
 from argbest.cli.groups import flags, using
@@ -17,11 +18,8 @@ from argbest.cli.listing import split_names
 from argbest.cli.output import Output, output_options
 from argbest.cli.problem import Budget, Stated, any_problem
 from argbest.errors import InputError
+from argbest.results import printable
 from argbest.schema import unlabelled
-
-if TYPE_CHECKING:
-    from argbest.core.problem import Problem
-    from argbest.studies.study import Study
 
 _TERMINAL_SECONDS, _LOG_SECONDS = 0.5, 10.0  # Between lines of progress.
 COMMAND = {
@@ -117,7 +115,7 @@ def run(
 
 def _new_problem(
     stated: Stated, commands: list[str] | None, learner: str | None, *, wall_time: bool
-) -> "Problem | None":
+) -> "ab.Problem | None":
     """Return the problem, or None if none is stated and the study is to hold its own."""
     has_arms = stated.source is not None or stated.arms is not None
     if not (commands or has_arms or "factor" in stated.layout):
@@ -148,7 +146,7 @@ def _stoppable() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _showing_progress(study: "Study") -> Iterator[Callable[[], None]]:
+def _showing_progress(study: "ab.Study") -> Iterator[Callable[[], None]]:
     """Yield a function that shows the headline: live in a terminal, and now and then in a log."""
     if not sys.stderr.isatty():
         yield _every(_LOG_SECONDS, study, lambda line: print(line, file=sys.stderr))
@@ -160,8 +158,7 @@ def _showing_progress(study: "Study") -> Iterator[Callable[[], None]]:
         yield _every(_TERMINAL_SECONDS, study, lambda line: spinner.update(Text(line)))
 
 
-def _every(seconds: float, study: "Study", show: Callable[[str], None]) -> Callable[[], None]:
-    from argbest.results import printable
+def _every(seconds: float, study: "ab.Study", show: Callable[[str], None]) -> Callable[[], None]:
 
     due = time.monotonic() + seconds
 

@@ -3,10 +3,11 @@
 import contextlib
 import json
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
 
+import argbest as ab
 from argbest.cli.factors import named
 from argbest.cli.groups import using
 from argbest.cli.output import Output, output_options
@@ -14,9 +15,7 @@ from argbest.cli.problem import Budget
 from argbest.cli.study import Force, Where, spelled
 from argbest.cli.words import for_commands
 from argbest.errors import InputError
-
-if TYPE_CHECKING:
-    from argbest.studies.study import Study
+from argbest.results import plain, printable
 
 Plate = Annotated[
     str | None,
@@ -55,9 +54,7 @@ def ask(
     shuffle: Shuffle = None,
 ) -> None:
     """Issue new trials to run. Pending ones are allowed for, and `status` lists them."""
-    from argbest.results import printable
     from argbest.studies.sheets import sheet as sheets
-    from argbest.studies.study import Study
 
     if file == "-" and output.as_json:
         raise InputError("--file - and --json both write to standard output. Drop one.")
@@ -67,7 +64,7 @@ def ask(
         raise InputError("--plate and --shuffle lay out a sheet. Name it with --file.")
     levels = named(fix or [], "--fix", "temp=80")
     opening = contextlib.nullcontext() if file is None else sheets.new_file(file)
-    with Study.open(where) as study, opening as target:
+    with ab.Study.open(where) as study, opening as target:
         with study.transaction():
             study.amend(budget=budget)
             asked = study.ask_round(count, arm=arm, force=force, fix=levels)
@@ -103,9 +100,7 @@ def export(
     shuffle: Shuffle = None,
 ) -> None:
     """Write out a study's trials and results as CSV or xlsx, or copy the study."""
-    from argbest.results import plain
     from argbest.studies.sheets import sheet as sheets
-    from argbest.studies.study import Study
 
     if (plate is not None or shuffle) and (as_json or not pending):
         raise InputError("--plate and --shuffle lay out the sheet of --pending.")
@@ -114,13 +109,13 @@ def export(
     if copy is not None:
         if pending or log or as_json or file != "-":
             raise InputError("--copy writes the whole study, so it takes no other option.")
-        with Study.open(where) as study:
+        with ab.Study.open(where) as study:
             study.copy(copy)
         print("Copied the study.", file=sys.stderr)
         return
     if pending and log:
         raise InputError("Give --pending or --log, not both.")
-    with Study.open(where) as study, sheets.new_file(file) as target:
+    with ab.Study.open(where) as study, sheets.new_file(file) as target:
         if as_json:
             records = study.events() if log else study.trials()
             records = [each for each in records if not pending or each["outcome"] == "pending"]
@@ -132,7 +127,9 @@ def export(
             study.export(log=log)._write(target)
 
 
-def _layout(study: "Study", file: str, plate: str | None, shuffle: bool | None) -> dict[str, Any]:
+def _layout(
+    study: "ab.Study", file: str, plate: str | None, shuffle: bool | None
+) -> dict[str, Any]:
     """Return the arguments of `Study.sheet`. Plain CSV, for scripts, is in the order of ids."""
     from argbest.studies.sheets.columns import factor_names
     from argbest.studies.sheets.sheet import is_workbook

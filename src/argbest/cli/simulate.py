@@ -3,18 +3,15 @@
 import contextlib
 import logging
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import argbest
+import argbest as ab
 from argbest.cli.groups import flags, using
 from argbest.cli.output import Output, output_options, resumable
 from argbest.cli.problem import Source, Stated, any_problem, source_problem
 from argbest.cli.source import layout_options, load_source
 from argbest.errors import InputError
 from argbest.schema import PROBLEM, QUESTION, SIMULATION, unlabelled
-
-if TYPE_CHECKING:
-    from argbest.core.problem import Problem
 
 _MOST_BASELINE_WORK = 5e8  # Arms times pulls: about half a minute of Thompson sampling.
 _USUAL_RUNS = 1000
@@ -54,7 +51,7 @@ def plan(own: dict[str, Any], stated: Stated, output: Output) -> None:
     space = stated.space()
     problem = stated.problem(space, **_class_defaults(space))
     real = not (stated.source or "").startswith("gallery:")  # The papers' rows are meant to differ.
-    output.show(argbest.plan(problem, check_rows=real, **own))
+    output.show(ab.plan(problem, check_rows=real, **own))
 
 
 @using(own=flags(SIMULATE), stated=source_problem, output=output_options)
@@ -65,13 +62,13 @@ def simulate(own: dict[str, Any], stated: Stated, output: Output) -> None:
         own["learner"] = _with_baselines(problem, own.get("runs", _USUAL_RUNS), own.get("horizon"))
     if "truths" in own:
         own["truths"] = _load_truths(own["truths"], stated.layout)
-    output.show(argbest.simulate(problem, **own))
+    output.show(ab.simulate(problem, **own))
 
 
 @using(own=flags(BACKTEST), stated=source_problem, output=output_options)
 def backtest(own: dict[str, Any], stated: Stated, output: Output) -> None:
     """Hold past scenarios out, and see how a learner does on them."""
-    output.show(argbest.backtest(stated.problem(assume="history"), **own))
+    output.show(ab.backtest(stated.problem(assume="history"), **own))
 
 
 @using(
@@ -92,14 +89,14 @@ def sweep(
     first = Stated(options | {name: own[name][0] for name in _AXES if name in own}, layout, source)
     problem = first.problem(**{"eps": 0} if "horizon" in own else {})
     with resumable("sweep", own.get("out")):
-        output.show(argbest.sweep(problem, **own))
+        output.show(ab.sweep(problem, **own))
 
 
 def _class_defaults(space: Any) -> dict[str, Any]:
     """An implicit class gets the papers' noise, and needs no eps if it is not learnable at all."""
     if getattr(space, "bounds", None) is None:
         return {}
-    noise = {"noise": getattr(space, "usual_noise", None) or argbest.Bounded(*space.bounds)}
+    noise = {"noise": getattr(space, "usual_noise", None) or ab.Bounded(*space.bounds)}
     unlearnable = space.hopeless_without_noise and space.coverage(eps := Fraction(1, 10)) == 0
     return noise | {"eps": eps} if unlearnable else noise
 
@@ -114,7 +111,7 @@ def _load_truths(file: str, layout: dict[str, Any]) -> Any:
         raise error
 
 
-def _with_baselines(problem: "Problem", runs: int, horizon: int | None) -> list[str | None]:
+def _with_baselines(problem: "ab.Problem", runs: int, horizon: int | None) -> list[str | None]:
     """Return the recommended learner, and over a horizon the usual baselines for regret."""
     from argbest.learners.protocol import KNOWN_SIZE
 

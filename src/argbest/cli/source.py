@@ -5,17 +5,16 @@ import os
 import re
 import shlex
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import argbest as ab
 from argbest.cli.factors import extras, space_of
 from argbest.cli.groups import flags, using
 from argbest.cli.listing import split_names
 from argbest.cli.words import as_flag, for_commands
 from argbest.errors import InputError, listed
+from argbest.results import counted, printable
 from argbest.schema import DIALECT, LAYOUT, SOURCE, TOTALS
-
-if TYPE_CHECKING:
-    from argbest.core.arms import Arms
 
 _DIMACS = re.compile(r"\.(cnf|dimacs)(\.(gz|bz2|xz))?$", re.IGNORECASE)
 _NUMBERS = re.compile(r"[-+.\deE ]+(,[-+.\deE ]+)+")
@@ -34,21 +33,18 @@ def totals_options(given: dict[str, Any]) -> dict[str, Any] | None:
 def load_source(source: str, layout: dict[str, Any]) -> Any:
     """Return the class that a SOURCE names."""
     if source.startswith("gallery:"):
-        from argbest import gallery
-
         _refuse_layout(layout, source)
-        return gallery.load(source)
+        return ab.gallery.load(source)
     if _DIMACS.search(source):
         from argbest.papers.gallery.sat import sat
 
         for name in layout:
             raise InputError(f"{as_flag(name)} describes a table, not a DIMACS formula.")
         return sat(file=source)
-    from argbest.files import read_table
     from argbest.files.preview import NeedsOptions
 
     try:
-        return _with_extras(read_table(source, **_own_layout(layout)), layout)
+        return _with_extras(ab.read_table(source, **_own_layout(layout)), layout)
     except NeedsOptions as error:
         if not error.options or source not in sys.argv[1:]:
             raise
@@ -85,13 +81,11 @@ def load_source_or_arms(
     return load_source(source, layout)
 
 
-def load_arms(arms: list[str], blocks: list[str] | None, layout: dict[str, Any]) -> "Arms":
-    from argbest.core.arms import Arms
-    from argbest.results import counted, printable
+def load_arms(arms: list[str], blocks: list[str] | None, layout: dict[str, Any]) -> "ab.Arms":
 
     _refuse_layout(layout, "--arms")
     paired = None if blocks is None else split_names(blocks, "--blocks")
-    found = Arms(split_names(arms, "--arms"), blocks=paired)
+    found = ab.Arms(split_names(arms, "--arms"), blocks=paired)
     if len(found.arms) == 1:
         lone = f"There is one arm, {found.arms[0]!r}. Commas split names, as in --arms A,B."
         if re.search(r"[\s;|]", found.arms[0]) and '"' not in arms[0]:
@@ -104,13 +98,12 @@ def load_arms(arms: list[str], blocks: list[str] | None, layout: dict[str, Any])
 
 def _beside_known(arms: list[str] | None, blocks: list[str] | None, layout: dict[str, Any]) -> Any:
     """The arms are those of the known scores and any `--arms`; the blocks, theirs or `--blocks`."""
-    from argbest.core.arms import Arms
     from argbest.files.reader import read_scores
 
     scores = read_scores(layout["known"], _own_layout(layout))
     names = dict.fromkeys([*map(str, scores.arms), *split_names(arms or [], "--arms")])
     paired = split_names(blocks, "--blocks") if blocks else scores.blocks or scores.scenarios
-    found = Arms(names, blocks=paired)
+    found = ab.Arms(names, blocks=paired)
     found.known, found.cost = scores, scores.cost
     return _with_extras(found, {name: option for name, option in layout.items() if name != "known"})
 

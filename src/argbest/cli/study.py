@@ -6,11 +6,13 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+import argbest as ab
 from argbest.cli import gate
 from argbest.cli.groups import flag, using
 from argbest.cli.output import Output, output_options
 from argbest.cli.problem import Budget, Stated, any_problem
 from argbest.errors import import_extra
+from argbest.results import printable
 from argbest.schema import AMENDMENT
 
 Where = Annotated[str, Argument(metavar="STUDY", help="A SQLite file, or a postgresql:// URL.")]
@@ -22,8 +24,6 @@ FreshSeed = Annotated[int | None, Option(help="Seed of all random draws [default
 
 def spelled(command: str, where: str, *words: str) -> str:
     """Write a command to suggest. A URL may hold a password, so it is not repeated."""
-    from argbest.results import printable
-
     study = "STUDY" if "://" in where else where
     return printable(shlex.join(["argbest", command, study, *words]))
 
@@ -41,12 +41,11 @@ def start(
     """Start a live study. It holds the whole problem, so the source file is not needed again."""
     from argbest.studies.storage.location import locate
     from argbest.studies.storage.store import require_vacant
-    from argbest.studies.study import Study
 
     require_vacant(locate(where))
     problem = stated.problem()
     settings: dict[str, Any] = {"learner": learner, "budget": budget, "worst": worst, "seed": seed}
-    with Study.create(where, problem, **settings) as study:
+    with ab.Study.create(where, problem, **settings) as study:
         output.show(status := study.status())
     if problem.over and problem.has_table and problem.known is None:
         advice = (
@@ -67,9 +66,7 @@ def status(
     expect: gate.Expect = None,
 ) -> None:
     """Show the leader, the estimates and what is pending."""
-    from argbest.studies.study import Study
-
-    with Study.open(where) as study:
+    with ab.Study.open(where) as study:
         if expect is not None:
             gate.place_of(expect, study.problem)
         output.show(found := study.status(forecast=forecast))
