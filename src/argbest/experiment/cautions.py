@@ -68,7 +68,7 @@ def about_results(experiment: Experiment, best: int | None, found: Estimates) ->
         if ledger.earlier_arm and not experiment.policy().takes_guidance:
             notes.append(
                 "The earlier measurements are kept but not used: they cannot guide paired trials, "
-                "or a learner whose guarantee needs its own choices."
+                "or a method whose guarantee needs its own choices."
             )
     notes += _unmatched(experiment) + _failures(experiment)
     return [*notes, *partial_note(known.take(found.trials[known.arms] < len(known.block_names)))]

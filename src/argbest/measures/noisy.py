@@ -143,7 +143,7 @@ def _fixed_without_noise(sure: Sure, target: Fraction, limit: Limit) -> int:
 def _change_of_measure(problem: Problem, guess: Value, limit: Limit) -> int:
     """A hard cap is at least the expected pulls in any one row. Try the hardest rows first."""
     stated = problem.replace(noise=f"gaussian:{problem.noise.spread}")
-    stated = stated if problem.noise.is_estimated else problem
+    stated = stated if problem.noise.basis == "replicates" else problem
     lower_bound = 0.0
     with contextlib.suppress(OutOfReach):
         for row in np.argsort(np.array(guess.prior, dtype=object))[::-1][:_LOWER_BOUND_ROWS]:

@@ -189,7 +189,7 @@ def solve(problem: Problem, limit: Limit, *, average: bool, accuracy: Number) ->
 def require_coins(problem: Problem) -> None:
     """Refuse all but a small table of coins."""
     rows, arms = require_table(problem, "The least expected pulls").shape
-    if not problem.noise.is_binary or problem.blocks is not None:
+    if problem.noise.shape != "binary" or problem.blocks is not None:
         raise InputError(
             "The least expected pulls are computed for independent rewards of 0 or 1. Give "
             "`noise='bernoulli'` and no blocks, or see the floors of: `plan(problem)`."

@@ -74,7 +74,7 @@ def worst_case_lower_bounds(problem: Problem, gamma: Fraction | float) -> list[B
         pulls = binary_lower_bound(gamma, problem.exact_delta)
         bounds.append(_bound("Hanneke & Wang, Theorem 3", pulls, "rewards at their bounds"))
     if (
-        (noise.is_heavy or (noise.is_normal and not noise.is_estimated))
+        (noise.shape == "heavy" or (noise.shape == "normal" and noise.basis != "replicates"))
         and noise.spread
         and (half_range := _half_range(problem))
     ):
@@ -84,7 +84,7 @@ def worst_case_lower_bounds(problem: Problem, gamma: Fraction | float) -> list[B
 
 
 def _half_range(problem: Problem) -> float | None:
-    if problem.assumption.rows_are_truths:
+    if problem.assumption.basis == "rows":
         return float(np.ptp(problem.table.means, axis=0).max()) / 2
     bounds = None if problem.is_listed else problem.source.mean_range()
     return None if bounds is None else (bounds[1] - bounds[0]) / 2

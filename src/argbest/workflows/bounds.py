@@ -20,14 +20,14 @@ _THEOREMS = {
 def expected_lower_bounds(problem: Problem, rows: Ints) -> list[Bound]:
     """Return the lower bounds on the expected pulls, on average over these rows, largest first."""
     noise = problem.noise
-    if problem.blocks is not None or noise.is_estimated or not len(rows):
+    if problem.blocks is not None or noise.basis == "replicates" or not len(rows):
         return []
     if problem.median or problem.relative_eps:  # The bounds are for means and a fixed eps.
         return []
     if (pulls := _lower_bound(problem, rows)) is None:
         return []
     lower = {"change of measure": pulls}
-    if problem.assumption.rows_are_truths:
+    if problem.assumption.basis == "rows":
         lower["Fano and capacity"] = fano_lower_bound(problem, rows)
         lower["a crowd of like scenarios"] = crowd_lower_bound(problem, rows)
     gaussian = f"gaussian:{noise.spread or 1:g}"
@@ -42,7 +42,7 @@ def expected_lower_bounds(problem: Problem, rows: Ints) -> list[Bound]:
 
 
 def _lower_bound(problem: Problem, rows: Ints) -> float | None:
-    if not (question := problem.question).is_claimed:
+    if (question := problem.question).rule is None:
         return None
     if question.selects_one:
         return problem.assumption.floor(problem, rows)
@@ -56,7 +56,7 @@ def upper_bounds(problem: Problem, chosen: Prepared | None) -> list[Bound]:
     """Return the hard caps of the chosen learner and of the papers' own, where they are proven."""
     learners = [] if chosen is None or chosen.name in _THEOREMS else [chosen]
     for name in _THEOREMS:
-        if name != "algorithm-2" or problem.noise.is_heavy:
+        if name != "algorithm-2" or problem.noise.shape == "heavy":
             try:
                 learners.append(registry.build(name, problem))
             except InputError:  # It does not serve this problem.

@@ -62,7 +62,7 @@ def without(problem: Problem, held_out: Ints) -> Problem:
     """Return the problem as it would be had these scenarios never been measured."""
     rest = np.setdiff1d(np.arange(len(problem.table.scenarios)), held_out)
     table = problem.table.take(rest)
-    if problem.noise.is_estimated:
+    if problem.noise.basis == "replicates":
         with contextlib.suppress(InputError):  # The rest may have no replicates.
             return problem.replace(source=table, noise=None)
     return problem.replace(source=table)
@@ -88,7 +88,7 @@ def population_behind(problem: Problem, law: str | None = None) -> Population | 
 
     They are when exact, when assumed to be, and when their own lines are replayed as the rewards.
     """
-    measured = problem.assumption.rows_are_past or problem.cell_noise
+    measured = problem.assumption.basis == "past" or problem.cell_noise
     return hardest_population(problem) if measured and not replays(problem, law) else None
 
 

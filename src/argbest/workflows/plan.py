@@ -71,7 +71,7 @@ def plan(
     case = _case(problem)
     bounds = list(case.bounds)
     one_arm = problem.question.selects_one
-    if volume and one_arm and (problem.assumption.rows_are_truths or not problem.is_listed):
+    if volume and one_arm and (problem.assumption.basis == "rows" or not problem.is_listed):
         bounds += worst_case_lower_bounds(problem, volume.upper)
     found, pulls, batches = Expected(None, np.zeros(0, dtype=np.int64), "", []), Pulls(), []
     options: dict[str, Any] = {"runs": runs, "seed": seed, "law": law, "progress": progress}
@@ -101,7 +101,7 @@ def plan(
         if (
             check_rows
             and one_arm
-            and problem.assumption.rows_are_truths
+            and problem.assumption.basis == "rows"
             and problem.noise.spread is not None
         ):
             warnings += filter(None, [misprediction_warning(problem, run.mean_pulls, seed=seed)])
@@ -139,7 +139,7 @@ def plan(
 def _case(problem: Problem) -> WorstCase:
     """Return the truths to simulate: the problem's own, or for a bare list of arms a hard case."""
     if problem.factors is not None and not problem.has_table:
-        if problem.assumption.is_modelled or not problem.is_listed:
+        if problem.assumption.basis == "model" or not problem.is_listed:
             return WorstCase(None, [])
     elif problem.has_table or not problem.is_listed:
         return WorstCase(problem, [])
@@ -166,7 +166,7 @@ def _learnable(problem: Problem, volume: Volume | None, learner: Choice) -> bool
 
 
 def _worth_trying(problem: Problem, volume: Volume | None) -> list[dict[str, Any]]:
-    if volume is None or not volume.arms or not problem.assumption.uses_rows:
+    if volume is None or not volume.arms or problem.assumption.basis not in ("rows", "past"):
         return []
     counts = np.count_nonzero(problem.good, axis=0) / len(problem.good)
     shares = dict(zip(problem.arms, counts.tolist(), strict=True))
@@ -176,7 +176,7 @@ def _worth_trying(problem: Problem, volume: Volume | None) -> list[dict[str, Any
 
 def matrix_warning(problem: Problem) -> str | None:
     """Warn if the cells look like single scores: mostly at their two ends, or on lines so named."""
-    if not problem.has_table or problem.blocks or not problem.assumption.uses_rows:
+    if not problem.has_table or problem.blocks or problem.assumption.basis not in ("rows", "past"):
         return None
     table = problem.table
     if len(table.scenarios) < _FEWEST_LINES or table.replicates is not None:
@@ -189,7 +189,7 @@ def matrix_warning(problem: Problem) -> str | None:
     block = f"`block={table.line_title!r}` " if table.line_title else ""
     return (
         "This looks like a matrix of scores, but each line was read as a scenario: a whole world "
-        "in which the cells are the arms' true means. If you want the best average over the lines, "
-        f"these figures do not apply, and are far too low. Give {block}`over='blocks'`"
-        f"{', without `assume=`' * bool(problem.assume)}."
+        "in which the cells are the options' true means. If you want the best average over the "
+        "lines, these figures do not apply, and are far too low. Give "
+        f"{block}`over='blocks'`{', without `assume=`' * bool(problem.assume)}."
     )

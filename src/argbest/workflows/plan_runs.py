@@ -172,7 +172,7 @@ def expect(
         except InputError as error:
             return Expected(None, no_rows, "", [f"Nothing was simulated. {error}"])
         return Expected(summary, no_rows, "scenarios drawn from the class", warnings_about(summary))
-    if problem.assumption.rows_are_past and built_in:
+    if problem.assumption.basis == "past" and built_in:
         summary = held_out_summary(
             prepared, problem, runs or _USUAL_RUNS, seed=options["seed"], law=options["law"]
         )
@@ -198,11 +198,11 @@ def _sample_rows(problem: Problem, seed: int) -> Ints:
 
 def _affordable_runs(prepared: Prepared, problem: Problem, rows: Ints, options: Any) -> int:
     """Choose whole turns through the rows, by the pulls of a pilot."""
-    if problem.assumption.rows_are_truths and problem.table.means.size > _SIMULATION_WORK / 200:
+    if problem.assumption.basis == "rows" and problem.table.means.size > _SIMULATION_WORK / 200:
         return len(rows)  # Even the fewest runs are dear, and a pilot would only add to them.
     pilot = run_learner(prepared, problem, min(len(rows), 4), progress=False, rows=rows, **options)
     size = 10 * len(problem.arms) if problem.means_premise else 0
-    size = problem.table.means.size if problem.assumption.rows_are_truths else size
+    size = problem.table.means.size if problem.assumption.basis == "rows" else size
     size = 2000 + 10 * len(problem.arms) if problem.over else size
     work = (1 + pilot.mean_pulls) * (size + 200)
     work *= _INTERPRETED_WORK if problem.median or problem.relative_eps else 1
@@ -214,4 +214,4 @@ def _affordable_runs(prepared: Prepared, problem: Problem, rows: Ints, options: 
 
 def _affordable_draws(prepared: Prepared, problem: Problem) -> int:
     draws = getattr(prepared.learner, "draws", 200)
-    return min(200, _IMPLICIT_DRAWS // (draws * (21 if problem.noise.is_heavy else 1)))
+    return min(200, _IMPLICIT_DRAWS // (draws * (21 if problem.noise.shape == "heavy" else 1)))

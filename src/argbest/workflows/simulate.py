@@ -178,7 +178,7 @@ def compare(
             "The truths are the rows that the learner was fitted to, taken as exact, so these "
             "figures flatter it. backtest holds them out, and `truths=` gives others."
         )
-    if world is not problem and problem.assumption.rows_are_truths:
+    if world is not problem and problem.assumption.basis == "rows":
         warnings.append(
             "Under `assume='table'`, a guarantee covers only truths among its own rows."
         )

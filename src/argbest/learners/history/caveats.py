@@ -31,7 +31,7 @@ def old_stop(problem: Problem) -> list[str]:
         return []
     return [
         f"This stop was calibrated by an earlier release, which took {', and '.join(flaws)}. Its "
-        "answers can be wrong three times as often as delta. A new study allows for that."
+        "answers can be wrong three times as often as stated. A new study allows for that."
     ]
 
 

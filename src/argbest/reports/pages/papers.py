@@ -189,7 +189,7 @@ def _certainty(measure: Measure) -> str:
 
 
 def _assumption(measure: Measure, problem: Problem | None) -> str:
-    if problem is None or not problem.assumption.rows_are_truths or hasattr(measure, "weights"):
+    if problem is None or problem.assumption.basis != "rows" or hasattr(measure, "weights"):
         return ""  # A design or a characteristic time takes a row as an instance, not as a class.
     return " It is about these scenarios alone, and says nothing of a truth that is none of them."
 

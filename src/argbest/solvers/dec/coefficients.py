@@ -243,7 +243,7 @@ def original_dec(
         0.5
     """
     limit, table = Limit.of(time_limit), small_table(problem, _MAX_ORIGINAL_CELLS)
-    if not problem.noise.is_binary:
+    if problem.noise.shape != "binary":
         raise InputError(
             "The original coefficient depends on the rewards' distribution, and is computed for "
             f"bernoulli noise, not {problem.noise}. State that noise."
