@@ -36,6 +36,7 @@ nav:
       - guides/extending.md
       - guides/factors.md
       - guides/spaces.md
+      - guides/predictions.md
       - guides/files.md
       - guides/history.md
       - guides/hunt.md
@@ -89,6 +90,7 @@ nav:
       - figures/checks.md
       - figures/evaluations.md
       - figures/factors.md
+      - figures/predictions.md
       - figures/files.md
       - figures/history.md
       - figures/independent-arms.md

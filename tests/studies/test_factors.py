@@ -289,7 +289,7 @@ def test_the_chance_of_a_good_answer_is_given_only_where_it_was_calibrated(
     assert study.status().chance_good is None
     study.tell_batch([(trial, reaction(trial.arm)) for trial in study.ask_batch(12)])
     early = study.status()
-    assert ("likely to be good enough" in " ".join(str(early).split())) == is_given
+    assert ("likely to be within" in " ".join(str(early).split())) == is_given
     assert (early.to_dict()["chance_good"] is not None) == is_given
     if is_given:
         assert 0 < early.chance_good < 0.9 <= finish(study).chance_good < 1

@@ -17,6 +17,7 @@ from argbest.cli.analyze import analyze
 from argbest.cli.measure import measure
 from argbest.cli.output import checked_output
 from argbest.cli.papers import hunt, reproduce
+from argbest.cli.predict import predict
 from argbest.cli.sheets import ask, export
 from argbest.cli.simulate import backtest, plan, simulate, sweep
 from argbest.cli.study import serve, start, status
@@ -58,7 +59,9 @@ for command in (plan, backtest, start, ask):
     app.command()(command)
 app.command(**tell.SETTINGS)(tell.tell)
 app.command(**run.SETTINGS)(run.run)
-for other in (status, amend, analyze, export, serve, simulate, sweep, measure, hunt, reproduce):
+for other in (status, predict, amend, analyze, export, serve):
+    app.command()(other)
+for other in (simulate, sweep, measure, hunt, reproduce):
     app.command()(other)
 
 

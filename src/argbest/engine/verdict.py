@@ -19,6 +19,7 @@ from argbest.learners.protocol import Guarantee, Prepared
 from argbest.results import confidence, counted
 
 FALLEN = "No guarantee: the results do not support what was assumed."
+_BENCHMARKS = "public experiments and test surfaces"
 _ROUNDING = 1e-9  # Of the scores' range.
 
 
@@ -47,9 +48,9 @@ class Promise(NamedTuple):
             "approximate": f"Approximate: in large samples, the answer is {good} at least {sure} "
             "of the time",
             "calibrated": f"Calibrated: the answer is {good} in at least {sure} of new scenarios",
-            "modelled": "Modelled: on public experiments and test surfaces that it was not fitted "
-            f"to, this stopping rule was right in at least {sure} of searches overall, but "
-            f"far less often on a few. Here its model judges that the answer is {good}",
+            "modelled": f"Modelled: a verdict is a model's judgement that the answer is "
+            f"{good.rstrip(',')}. On {_BENCHMARKS}, at least {sure} of such verdicts were right, "
+            "though far fewer on some. Expect the same here",
         }[guarantee].rstrip(",")
         premise = problem.assumption.premise(problem) if uses_assumption else ""
         near = f" (give or take {problem.tolerance:g} on each option)" if problem.tolerance else ""
@@ -230,12 +231,32 @@ def why_untried(name: object, mean: float, sd: float) -> str:
     )
 
 
-def headroom(within: float, chance: float | None) -> str:
-    """Say how much better than a model's answer some arm may be, and how likely it is good."""
-    odds = "" if chance is None else f" It is {likelihood(chance)} likely to be good enough."
-    if math.isinf(within):
-        return f"Too little is known to say how far the answer may fall short.{odds}"
-    return f"By the model, the answer is unlikely to fall short by more than {within:.3g}.{odds}"
+def how_sure(problem: Problem, chance: float | None, within: float, more: int | None) -> str:
+    """Say how likely a model's answer is to be good, how far off it may be, and what is to go."""
+    goal = problem.question.goal(problem).rstrip(",")
+    if math.isinf(within) and chance is None:
+        return f"Too little is known to say whether the answer is {goal}."
+    most = within if within in (0, math.inf) else rounded_up(within, 2)
+    bound = problem.question.short_by(min(most, problem.eps) if within <= problem.eps else most)
+    if chance is None:
+        return f"By the model, {bound}. That is its opinion, and has not been calibrated here."
+    sure = f" With {confidence(problem.delta)} confidence, {bound}." * math.isfinite(within)
+    ahead = f" Roughly {counted(int(float(f'{more or 0:.2g}')), 'more trial')} would settle it."
+    return f"{likelihood(chance).capitalize()} likely to be {goal}.{sure}{ahead * bool(more)}"
+
+
+def chance_rests_on(problem: Problem) -> str:
+    """Say what a calibrated chance assumes, where no verdict says so."""
+    return (
+        f"There is no verdict. The chance is a model's, calibrated on {_BENCHMARKS}. It assumes "
+        f"that {problem.assumption.premise(problem)}, and {problem.question.premise(problem)}."
+    )
+
+
+def rounded_up(value: float, digits: int = 3) -> float:
+    """Round a bound up to so many digits."""
+    step = 10.0 ** (math.floor(math.log10(value)) + 1 - digits) if value > 1e-300 else 1.0
+    return math.ceil(value / step - 1e-9) * step
 
 
 def likelihood(chance: float) -> str:

@@ -1,10 +1,9 @@
 """What an experiment shows so far. Every status and every verdict is taken from here."""
 
-import dataclasses
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,8 +14,10 @@ from argbest.core.sample import Estimates, Sample
 from argbest.engine.verdict import (
     Promise,
     Ruling,
-    headroom,
+    chance_rests_on,
+    how_sure,
     ran_out,
+    rounded_up,
     rule,
     why_untried,
 )
@@ -27,6 +28,7 @@ from argbest.experiment.evidence import Evidence, ModelEvidence, TotalsEvidence,
 from argbest.experiment.experiment import Experiment
 from argbest.experiment.forecast import Forecast, forecast
 from argbest.experiment.ledger import FAILED, TOLD
+from argbest.experiment.model_status import ModelStatus
 from argbest.experiment.refutation import objection
 from argbest.experiment.replay import asked_alone, contest_of_totals
 from argbest.experiment.status import ArmStatus, Status
@@ -35,6 +37,9 @@ from argbest.inference.intervals import estimate, estimate_table
 from argbest.learners.questions.bounds import trials_to_go
 from argbest.learners.questions.contest import contest_of
 from argbest.results import confidence, counted
+
+if TYPE_CHECKING:
+    from argbest.learners.factors.insight import Insight
 
 
 class Assessment:
@@ -151,7 +156,7 @@ class Assessment:
         return None
 
     def headroom(self) -> str:
-        """Say how much better some arm may be, if the learner's model tells."""
+        """Put that chance in words, with `within` and the trials to go."""
         return ""
 
     @cached_property
@@ -192,7 +197,7 @@ class Assessment:
         rows = "the truth is one of the table's rows and " * self._trusts_rows()
         return (
             f"With {about}{confidence(problem.delta)} confidence "
-            f"{question.short_by(_rounded_up(self.within))}, "
+            f"{question.short_by(rounded_up(self.within))}, "
             f"provided that {rows}{question.premise(problem)}."
         )
 
@@ -200,7 +205,7 @@ class Assessment:
         """Return a status's statement. Where no answer was certified, it says what is known."""
         if self.answer.state != "exhausted":
             return self.statement
-        claim = self.headroom() or self.bound()
+        claim = self.bound()
         if self.ledger.verdict is None:
             return f"{claim} {cautions.RAISE_BUDGET}"
         if exact := ran_out(self.problem, self.sample, self.ruling.answer):
@@ -336,39 +341,68 @@ class ModelAssessment(Assessment):
             )
         return found
 
-    @cached_property
-    def _insight(self) -> tuple[Any, list[Any], list[Any]]:
-        from argbest.learners.factors.insight import insight
+    @property
+    def _learner(self) -> Any:
+        return self.experiment.policy().judge.learner
 
-        learner: Any = self.experiment.policy().judge.learner
-        return insight(learner) if self.has_results else (None, [], [])
+    @cached_property
+    def insight(self) -> "Insight | None":
+        """What the model has learned, once there are results."""
+        from argbest.learners.factors.insight import Insight
+
+        return Insight(self._learner) if self.has_results else None
 
     @cached_property
     def model(self) -> Any:
-        return self._insight[0]
+        if self.insight is None:
+            return None
+        band = self.insight.reward(self.insight.space.points)
+        return np.column_stack([band.estimates, band.sds]).tolist()
 
     @cached_property
     def within(self) -> float:
-        learner: Any = self.experiment.policy().judge.learner
-        if not self.has_results or learner.diagnostics():
+        if not self.has_results or self._learner.diagnostics():
             return math.inf
-        return float(learner.within() / abs(self.problem.scale.factor))
+        return float(self._learner.within() / abs(self.problem.scale.factor))
 
     @cached_property
     def chance_good(self) -> float | None:
-        learner: Any = self.experiment.policy().judge.learner
-        is_covered = self.has_results and self.promise()[0].guarantee == "modelled"
-        if not (is_covered and self.ruling.trusts_noise) or self.faults() or learner.diagnostics():
+        """On earlier measurements alone it would be far too low."""
+        is_covered = TOLD in self.ledger.status and self.promise()[0].guarantee == "modelled"
+        if not (is_covered and self.ruling.trusts_noise) or self.faults():
             return None
-        return learner.chance()
+        return None if self._learner.diagnostics() else self._learner.chance()
+
+    def outlook(self) -> Forecast | None:
+        if self.chance_good is None or self.answer.state not in ("running", "exhausted"):
+            return None
+        more = self._learner.trials_to_go()
+        if more == 0:  # It waits only for pending results, or for the repeat that checks them.
+            more = len(self.ledger.workers) or int(self.experiment.repeat_due() is not None)
+        return Forecast(more, False) if more else None
 
     def headroom(self) -> str:
-        return headroom(self.within, self.chance_good)
+        if not self.has_results:
+            return ""
+        more = self.outlook()
+        return how_sure(self.problem, self.chance_good, self.within, more.trials if more else None)
+
+    @cached_property
+    def statement(self) -> str:
+        if self.answer.state == "exhausted" and self.chance_good is not None:
+            return chance_rests_on(self.problem)
+        return self.ruling.statement
+
+    def bound(self) -> str:
+        return self.statement
 
     def status(self, *, forecast: bool = False) -> Status:
-        _, predicted, factors = self._insight
-        status = super().status(forecast=forecast)
-        return dataclasses.replace(status, predicted=predicted, factors=factors)
+        """This forecast costs nothing, so it is always made."""
+        status = vars(super().status(forecast=True)) | {"how_sure": self.headroom()}
+        if (insight := self.insight) is not None:
+            status |= {"predicted": insight.best(), "factors": insight.effects}
+            status |= {"cross_validation": insight.reward.cross_validation, "_insight": insight}
+        return ModelStatus(**status)
 
 
 class TotalsAssessment(Assessment):
@@ -425,9 +459,3 @@ _ASSESSMENTS: dict[type[Evidence], type[Assessment]] = {
 def assess(experiment: Experiment) -> Assessment:
     """Assess an experiment as it now stands."""
     return _ASSESSMENTS[type(experiment.evidence)](experiment)
-
-
-def _rounded_up(value: float) -> float:
-    """Round up to three digits."""
-    step = 10.0 ** (math.floor(math.log10(value)) - 2) if value > 1e-300 else 1.0
-    return math.ceil(value / step - 1e-9) * step

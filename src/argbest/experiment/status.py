@@ -4,14 +4,17 @@ import dataclasses
 import functools
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from argbest.core.problem import Problem
-from argbest.engine.verdict import headroom, too_near
+from argbest.engine.verdict import too_near
 from argbest.errors import listed
 from argbest.experiment.experiment import Trial
 from argbest.learners.protocol import Guarantee
 from argbest.results import Result, columns, confidence, counted, paragraph
+
+if TYPE_CHECKING:
+    from argbest.learners.factors.insight import Insight
 
 _ARMS_SHOWN = 20
 _ENDINGS = {
@@ -83,9 +86,13 @@ class Status(Result):
         cost: What was spent, pending trials included, if the problem has costs.
         cost_budget: The cap on that, if any.
         chance_good: Under `factors`, the calibrated chance that the answer is good enough.
-        predicted: Under `factors`, the model's best arms, each with an `estimate` and `interval`.
+        how_sure: Likewise that chance, `within` and `remaining`, in words.
+        predicted: Likewise the model's best arms, each as `Study.predict` gives it.
         factors: Likewise each factor's `name`, its `importance` as a share of the predictions'
-            variance, and for its `levels` each `level` and its `effect`.
+            variance, and for its `levels` each `level`, its `effect` and an `interval` for that.
+        cross_validation: Likewise how well each of the tried `settings` is predicted from the
+            others: the share of variance `explained`, the typical `error`, how many are `covered`
+            by their intervals, and a `statement` on whether to trust the model.
     """
 
     state: str
@@ -119,14 +126,17 @@ class Status(Result):
     unsettled: list[Any] = dataclasses.field(default_factory=list)
     left_out: list[str] = dataclasses.field(default_factory=list)
     chance_good: float | None = None
+    how_sure: str = ""
+    cross_validation: dict[str, Any] | None = None
     _collected: bool = False
+    _insight: "Insight | None" = dataclasses.field(default=None, compare=False, repr=False)
 
     def headline(self) -> str:
         """Say the state in a sentence or two."""
         spent = "" if self.cost is None else f" costing {self.cost:,.6g}"
         guides = f" ({self.guide_only:,} only as a guide)" * bool(self.guide_only)
         after = f"after {counted(self.told, 'trial')}{guides}{spent}"
-        names = listed(self.answer or [self.best], 30)
+        names = listed(self._named or [self.best], 30)
         guess = "" if self.best is None else f" The best guess is {names}."
         role = "leader" if self._problem.question.selects_one else "answer"
         leader = "" if self.best is None else f" The {role} so far is {names}."
@@ -135,7 +145,7 @@ class Status(Result):
         so_far = f"{self.told:,} told{guides}, {self.pending:,} pending{earlier}"
         if self.state in ("certified", "stopped"):
             ended = _ENDINGS.get(self.guarantee, "Certified")
-            return f"{ended} {after}: {self._problem.question.advice(self.answer)}."
+            return f"{ended} {after}: {self._problem.question.advice(self._named)}."
         if self._collected:
             return f"Not settled {after}.{leader}"
         return {
@@ -158,18 +168,22 @@ class Status(Result):
         parts = ["\n".join(map(paragraph, top))]
         if any(arm.estimate is not None or arm.model_sd is not None for arm in self.arms):
             parts.append(self._table())
-        if self.factors:
-            parts += [self._prospects(), self._effects()]
         if self.scenarios_ruled_out:
             out = self.scenarios_ruled_out
             of = f"{len(out):,} of {counted(len(self._problem.table.scenarios), 'scenario')}"
             parts.append(paragraph(f"Ruled out, {of}: {listed(out)}."))
-        if self.unsettled:
-            parts.append(paragraph(too_near(self._problem, self.unsettled)))
-        parts += [paragraph(" ".join(self.left_out))] * bool(self.left_out)
-        if self.pending_trials:
-            parts.append(paragraph(f"Pending: {listed(self.pending_trials, 24)}."))
-        return "\n\n".join(parts)
+        return "\n\n".join([*parts, *self._remarks()])
+
+    def _remarks(self) -> list[str]:
+        remarks = [too_near(self._problem, self.unsettled)] if self.unsettled else []
+        remarks += [" ".join(self.left_out)] * bool(self.left_out)
+        remarks += [f"Pending: {listed(self.pending_trials, 24)}."] * bool(self.pending_trials)
+        return [*map(paragraph, remarks)]
+
+    @property
+    def _named(self) -> list[Any]:
+        """The answer's arms, as a sentence names them."""
+        return self.answer
 
     @property
     def _confidence(self) -> str:
@@ -179,30 +193,14 @@ class Status(Result):
     def _minimize(self) -> bool:
         return self._problem.minimize
 
-    def _prospects(self) -> str:
-        lines = [
-            (each["arm"], f"{each['estimate']:.4g}", "{:.4g} to {:.4g}".format(*each["interval"]))
-            for each in self.predicted[:5]
-        ]
-        header = ["the model's best", "estimate", f"{self._confidence} interval"]
-        known = (self.within, self.chance_good) != (None, None) and self.state == "running"
-        within = math.inf if self.within is None else self.within
-        room = [paragraph(headroom(within, self.chance_good))] * known
-        return "\n\n".join([columns(header, lines, align="<>>"), *room])
-
-    def _effects(self) -> str:
-        lines = []
-        for factor in self.factors:
-            sign = 1 if self._minimize else -1
-            levels = sorted(factor["levels"], key=lambda level: sign * level["effect"])
-            shown = [f"{level['level']} {level['effect']:+.3g}" for level in levels]
-            shown = shown if len(shown) < 5 else [*shown[:3], "...", shown[-1]]
-            lines.append((factor["name"], f"{factor['importance']:.0%}", ", ".join(shown)))
-        return columns(["factor", "importance", "effects, best first"], lines, align="<><")
+    def _budget(self) -> str:
+        budget = "" if self.budget is None else f" The budget is {counted(self.budget, 'trial')}."
+        return budget + (
+            "" if self.cost_budget is None else f" The budget is {self.cost_budget:,.6g}."
+        )
 
     def _outlook(self) -> str:
-        budget = "" if self.budget is None else f" The budget is {counted(self.budget, 'trial')}."
-        budget += "" if self.cost_budget is None else f" The budget is {self.cost_budget:,.6g}."
+        budget = self._budget()
         if self.remaining is None:
             return budget * (self.state == "running")
         size = "Over" if self.remaining_is_floor else "Roughly"
@@ -211,16 +209,14 @@ class Status(Result):
     def _ranked(self) -> list[ArmStatus]:
         sign = 1 if self._minimize else -1
 
-        answer = set(map(str, self.answer))
-
         def place(arm: ArmStatus) -> tuple[bool, bool, float]:
             value = arm.model_estimate if self._is_modelled() else arm.estimate
-            return str(arm.arm) not in answer, value is None, sign * (value or 0)
+            return str(arm.arm) not in self._answer_names, value is None, sign * (value or 0)
 
         return sorted(self.arms, key=place)
 
     def _is_modelled(self) -> bool:
-        return not self.factors and bool(self.arms) and self.arms[0].model_estimate is not None
+        return bool(self.arms) and self.arms[0].model_estimate is not None
 
     def _has(self, name: str) -> bool:
         return any(getattr(arm, name) is not None for arm in self.arms)
@@ -271,19 +267,23 @@ class Status(Result):
         others = [_beside(arm, name) for name in self._outcomes]
         return arm.arm, *counts, *shown, *lift, *[f"{arm.share or 0:.0%}"] * self._shares, *others
 
-    def _table(self) -> str:
+    def _mark(self, arm: ArmStatus) -> str:
+        if str(arm.arm) not in self._answer_names:
+            return "ruled out" * arm.ruled_out
         mark = "best" if self.state == "certified" else "leader"
-        mark = mark if self._problem.question.selects_one else "answer"
-        answer = set(map(str, self.answer))
+        return mark if self._problem.question.selects_one else "answer"
+
+    @functools.cached_property
+    def _answer_names(self) -> set[str]:
+        return set(map(str, self.answer))
+
+    def _table(self) -> str:
         ranked = [
             arm
             for arm in self._ranked()
             if arm.estimate is not None or arm.arm == self.best or self._is_modelled()
         ]
-        lines = [
-            (*self._cells(arm), mark if str(arm.arm) in answer else "ruled out" * arm.ruled_out)
-            for arm in ranked[: _ARMS_SHOWN // (2 if self.factors else 1)]
-        ]
+        lines = [(*self._cells(arm), self._mark(arm)) for arm in ranked[:_ARMS_SHOWN]]
         header = [*self._header(), ""]
         more = len(ranked) - len(lines)
         rest = f"\n  and {more:,} more; `to_dict()` lists them" if more else ""

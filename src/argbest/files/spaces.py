@@ -5,24 +5,33 @@ import itertools
 import logging
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Floats, Ints, frozen
+from argbest.core.arms import Bools, Floats, Ints, frozen
 from argbest.core.exclusions import conditional_names
 from argbest.core.factor import Factor, as_levels, twins
 from argbest.core.factors import Campaign, Factors, check_campaigns, check_factors, define
 from argbest.core.table import Replicates, Table
 from argbest.errors import InputError, about, listed
 from argbest.files.cells import NOT_YET, clean, is_missing, is_number, spell
-from argbest.files.columns import Column, Names, gather
+from argbest.files.columns import Column, LineColumns, Names, gather
 from argbest.files.grid import Grid, read_grid
 from argbest.files.long import priced, with_outcomes
 from argbest.files.numbers import NotANumber, cell_means
 from argbest.results import counted, printable
 
 _MOSTLY = 0.6  # If this share of a column's levels are numbers, the rest are probably slips.
+
+
+class Runs(NamedTuple):
+    """A file's lines, as `analyze` takes them. One that is `used` and has no value failed."""
+
+    lines: Replicates
+    outcomes: dict[str, Floats]
+    used: Bools
+    left_out: list[str]
 
 
 def read_space(
@@ -38,9 +47,9 @@ def read_space(
     outcomes = {at: numeric(at) for at in roles["outcomes"] if at not in roles["factors"]}
     optional = [own for own in levels if grid.header[own.columns[0]] in conditional_names(only_if)]
     named = [own for own in levels if own not in optional]
-    read = gather(
-        grid, [*named, *keys.values()], [*optional, *numbers.values(), *outcomes.values()]
-    )
+    texts = LineColumns(grid, roles["value"])
+    others = [*optional, *numbers.values(), *outcomes.values(), texts]
+    read = gather(grid, [*named, *keys.values()], others)
     factors, entries = zip(*(_factor(grid, own, own in optional) for own in levels), strict=True)
     domain = define(factors, descriptors(describe), exclude, only_if)
     every = domain.canonical(np.column_stack(entries).astype(np.float64))
@@ -72,6 +81,11 @@ def read_space(
     if "scenario" not in keys:
         values = {at: column.finish()[kept] for at, column in outcomes.items()}
         with_outcomes(space, grid, roles, values, arm_of)
+        if "value" in numbers:
+            failed = np.array([cell.lower() == "failed" for cell in next(iter(texts.values()))])
+            used = failed[kept] | ~np.isnan(every_line.value)
+            others_by_name = {grid.header[at]: own for at, own in values.items()}
+            space.runs = Runs(every_line, others_by_name, used, _left_out(grid, roles, kept, used))
     return space
 
 
@@ -200,6 +214,14 @@ def _campaigns(scenarios: Names, points: Floats, values: Floats) -> tuple[Campai
     )
 
 
+def _left_out(grid: Grid, roles: Mapping[str, list[int]], kept: Bools, used: Bools) -> list[str]:
+    skipped = {"with no result": (~used).sum(), "ruled out": (~kept).sum()}
+    lines = [f"Lines {why}: {count:,}." for why, count in skipped.items() if count]
+    read = {column for columns in roles.values() for column in columns}
+    unused = [name for column, name in enumerate(grid.header) if name and column not in read]
+    return [*grid.left_out, *lines, *[f"Columns not used: {listed(unused, 30)}."] * bool(unused)]
+
+
 def _truths(grid: Grid, space: Factors, every: Replicates, title: str) -> Table | None:
     known = ~np.isnan(every.value)
     lines = Replicates(*(None if column is None else column[known] for column in every))  # type: ignore[arg-type]
@@ -207,7 +229,7 @@ def _truths(grid: Grid, space: Factors, every: Replicates, title: str) -> Table 
     if lacking := len(space.arms) - len(np.unique(arms)):
         grid.warnings.append(
             f"{title!r} has no value for {lacking:,} of the {len(space.arms):,} options, so it "
-            "cannot be simulated, and is not used. To give a study the results so far: "
+            "cannot be simulated. To give a new study the results so far: "
             "`study.add_earlier(results)`"
         )
         return None

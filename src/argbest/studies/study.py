@@ -18,6 +18,7 @@ from argbest.experiment.asking import Asked, Levels
 from argbest.experiment.assessment import assess
 from argbest.experiment.events import Event
 from argbest.experiment.experiment import Trial
+from argbest.experiment.model_status import Predictions
 from argbest.experiment.status import Status
 from argbest.studies.changes import amending
 from argbest.studies.changes.restarting import change_noise, withdraw_if_refuted
@@ -449,6 +450,32 @@ class Study:
         """
         with self._journal.reading():
             return assess(self._journal).status(forecast=forecast)
+
+    def predict(self, arms: Any = (), *, file: Any = None, **dialect: Any) -> Predictions:
+        """Return what the model of the factors expects at some settings, tried or not.
+
+        Args:
+            arms: A setting or a list of them, each a mapping from factors to levels or a text such
+                as "temp=90,base=KOAc". Or a data frame with a column for each factor.
+            file: A table of further settings, one a line.
+            **dialect: How that file is written, as `read_table` takes it.
+
+        Returns:
+            In `predicted`, each `arm` with the `estimate` of its mean, an `interval` for that, a
+            `trial_interval` for one more result, and the same for any other `outcomes`. The
+            `statement` says whether to trust the model.
+
+        Examples:
+            >>> problem = Problem(Factors({"temp": "20:80"}), eps=1, noise="none")
+            >>> study = Study.create("bake.db", problem)
+            >>> study.add_earlier([({"temp": temp}, temp / 2) for temp in range(20, 81, 10)])
+            >>> round(study.predict({"temp": 44}).predicted[0]["estimate"])
+            22
+        """
+        from argbest.studies.prediction import predict
+
+        with self._journal.reading():
+            return predict(self._journal, arms, file, dialect)
 
     def trials(self) -> list[dict[str, Any]]:
         """Return every trial, and then every earlier measurement, ready for a data frame."""

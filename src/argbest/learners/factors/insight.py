@@ -1,80 +1,155 @@
-"""What a search has learned of its space: the likeliest best arms, and what each level does."""
+"""What a search has learned of its space: the best arms, each level's effect, and how well."""
 
-from itertools import pairwise
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
 
-from argbest.core.arms import Floats
+from argbest.core.arms import Bools, Floats, Ints
+from argbest.core.exclusions import column_of
 from argbest.core.factor import Factor
+from argbest.core.factors import Factors
+from argbest.learners.factors import pools
+from argbest.learners.factors.prediction import Predictor
 from argbest.learners.factors.surrogate import Surrogate
+from argbest.results import confidence
 
 _PREDICTED = 10
-_SAMPLE = 2000  # Arms of a space with no list, to average over.
+_SAMPLE = 3000  # Arms of a space with no list, to average over.
+_JOINT = 600  # Of those, the most whose covariances give the effects' error bars.
 _STRETCHES = 5  # That a range is cut into.
+_STEPS = 41  # Along a range, in a section.
 
 
-class Insight(NamedTuple):
-    """All in the user's units. The lists are as `Status` has them."""
+class Insight:
+    """All in the user's units. The lists and mappings are as `Status` has them."""
 
-    model: list[list[float]]
-    predicted: list[dict[str, Any]]
-    factors: list[dict[str, Any]]
+    def __init__(self, learner: Surrogate) -> None:
+        self.space, view = learner.roster.space, learner.view()
+        names = [outcome.name for outcome in learner.problem.outcomes]
+        self.predictors = {name: Predictor(learner, names.index(name)) for name in names}
+        self.reward = self.predictors[names[0]]
+        self.confidence = confidence(self.reward.delta)
+        self._sign = -1 if learner.problem.minimize else 1
+        may_be_best = view.allowed & (view.is_round | view.tried)
+        for margin in view.posteriors[1:]:  # Only arms that seem to meet the limits count as best.
+            may_be_best &= margin.means >= 0
+        self._candidates = view.pool[may_be_best]
+        ranked = view.tally.arms[np.argsort(-view.posteriors[0].means[view.tally.arms])]
+        self.leader: Floats = view.pool[[*view.outlook.answer, *ranked][0]]
+        """The point of the answer's first arm, or with no answer, of the best tried one."""
+
+    def predict(self, points: Floats) -> list[dict[str, Any]]:
+        """Return each point's arm, with an estimate and intervals for each outcome."""
+        reward, *others = (_predicted(each, points) for each in self.predictors.values())
+        named = list(zip([*self.predictors][1:], others, strict=True))
+        return [
+            {"arm": self.space.arm_at(point), **reward[at]}
+            | ({"outcomes": {name: own[at] for name, own in named}} if named else {})
+            for at, point in enumerate(points)
+        ]
+
+    def best(self) -> list[dict[str, Any]]:
+        """Predict the arms that the model expects the most of, leaving out near-copies."""
+        order = np.argsort(-self._sign * self.reward(self._candidates).estimates, kind="stable")
+        left, found = self._candidates[order], self._candidates[:0]
+        while len(left) and len(found) < _PREDICTED:
+            found = np.vstack([found, left[0]])
+            left = left[~pools.near_copies(self.space, left, left[0])]
+        return self.predict(found)
+
+    @cached_property
+    def effects(self) -> list[dict[str, Any]]:
+        """Each level's average prediction less the overall one, by factor."""
+        space, rng = self.space, np.random.default_rng(0)
+        points = space.points[space.open] if space.is_listed else space.sample(rng, _SAMPLE)
+        estimates, _, _, sds = self.reward(points := rng.permutation(points))
+        centred = estimates - estimates.mean()
+        total = centred @ centred if np.ptp(estimates) > 1e-9 * np.abs(estimates).max() else np.inf
+        cuts = [levels_of(space, column, points) for column in range(len(space.factors))]
+        found = []
+        for factor, (levels, groups), errors in zip(
+            space.factors, cuts, self._errors(points, cuts), strict=True
+        ):
+            if not (exists := groups >= 0).any():
+                continue
+            groups, own = groups[exists], centred[exists] - centred[exists].mean()
+            counts = np.bincount(groups)
+            effects = np.bincount(groups, own) / counts
+            # A level that is too rare to be among the joint arms is as unsure as its own arms.
+            errors = np.where(np.isnan(errors), np.bincount(groups, sds[exists]) / counts, errors)
+            if not space.is_listed:
+                errors = np.sqrt(errors**2 + np.var(own - effects[groups]) / counts)
+            reaches = (self.reward.reach * errors).tolist()
+            lines = [
+                {"level": level, "effect": effect, "interval": (effect - reach, effect + reach)}
+                for level, effect, reach in zip(levels, effects.tolist(), reaches, strict=True)
+            ]
+            importance = float(counts @ effects**2 / total)
+            found.append({"name": factor.name, "importance": importance, "levels": lines})
+        return sorted(found, key=lambda factor: -factor["importance"])
+
+    def _errors(self, points: Floats, cuts: list[tuple[list[Any], Ints]]) -> list[Floats]:
+        """Return the sds of each factor's effects, from the covariances of the first points."""
+        weights = []
+        for levels, groups in cuts:
+            marks = np.arange(len(levels))[:, None] == groups[:_JOINT]
+            with np.errstate(invalid="ignore"):
+                weights.append(marks / marks.sum(axis=1)[:, None] - marks.sum(axis=0) / marks.sum())
+        sds = self.reward.sds_of(np.vstack(weights), points[:_JOINT])
+        return np.split(sds, np.cumsum([len(own) for own in weights])[:-1])
+
+    def section(self, columns: list[int]) -> tuple[list[Floats], Floats, Bools]:
+        """Vary some factors from the leader's setting, on a grid.
+
+        The rest of a mixture makes up its total. Returns each factor's entries, the grid's points,
+        and which of those may be tried.
+        """
+        axes = [_entries(self.space.factors[column]) for column in columns]
+        grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, len(columns))
+        points = np.tile(self.leader, (len(grid), 1))
+        points[:, columns] = grid
+        if any(np.isfinite(each.high - each.low) for each in self.space.domain.constraints):
+            points = self.space.project(points, columns)
+        points = self.space.domain.canonical(points)
+        exist = ~self.space.domain.absent(points)[:, columns].any(axis=1)
+        return axes, points, self.space.allows(points) & exist
+
+    @cached_property
+    def varying(self) -> list[int]:
+        """The places of the factors that can move from the leader's, most important first."""
+        columns = [column_of(self.space.factors, factor["name"]) for factor in self.effects]
+        return [column for column in columns if self.section([column])[2].sum() > 1]
 
 
-def insight(learner: Surrogate) -> Insight:
-    """Fit the results as they are, since the search itself flattens the worst of them."""
-    problem, view, space = learner.problem, learner.view(), learner.roster.space
-    points, allowed, among = view.pool, view.allowed & (view.is_round | view.tried), view.allowed
-    for margin in view.posteriors[1:]:  # Only arms that seem to meet the limits count as best.
-        allowed = allowed & (margin.means >= 0)
-    if not problem.is_listed:
-        extra = space.points[view.known :]
-        drawn = space.sample(np.random.default_rng(0), _SAMPLE)
-        points = np.vstack([points[: view.known], extra, points[view.known :], drawn])
-        allowed = np.insert(allowed, view.known, np.zeros(len(extra), dtype=np.bool_))
-        among = np.arange(len(points)) >= len(allowed)
-    posterior = learner.posterior(learner.model(), points)
-    means, sds = problem.scale.outward(posterior.means), posterior.sds / abs(problem.scale.factor)
-    if problem.noise.is_exact:
-        means[view.tally.arms], sds[view.tally.arms] = problem.scale.outward(view.tally.means), 0
-    reach = sds * stdtrit(4, 1 - max(problem.delta, 1e-6) / 2)
-    best = np.flatnonzero(allowed)
-    best = best[np.argsort(-posterior.means[best], kind="stable")[:_PREDICTED]]
-    predicted = [
-        {
-            "arm": space.arm_at(points[at]),
-            "estimate": float(means[at]),
-            "interval": (float(means[at] - reach[at]), float(means[at] + reach[at])),
-        }
-        for at in best
+def _predicted(predictor: Predictor, points: Floats) -> list[dict[str, Any]]:
+    columns = *predictor(points)[:3], *predictor(points, of_a_trial=True)[1:3]
+    return [
+        {"estimate": estimate, "interval": (low, high), "trial_interval": tuple(ends)}
+        for estimate, low, high, *ends in np.column_stack(columns).tolist()
     ]
-    columns = zip(space.factors, points[among].T, strict=True)
-    factors = [_effects(factor, entries, means[among]) for factor, entries in columns]
-    factors.sort(key=lambda factor: -factor["importance"])
-    model = np.column_stack([means, sds])[: len(space.points)].tolist()
-    return Insight(model, predicted, factors)
 
 
-def _effects(factor: Factor, entries: Floats, means: Floats) -> dict[str, Any]:
-    """Return each level's average prediction less the overall one, and their share of variance."""
-    if factor.is_range:
+def levels_of(space: Factors, column: int, points: Floats) -> tuple[list[Any], Ints]:
+    """Return the levels or stretches of a factor that these points have, and each point's place.
+
+    That is -1 where the factor does not exist.
+    """
+    factor, exists = space.factors[column], ~space.domain.absent(points)[:, column]
+    entries, groups = points[exists, column], np.full(len(points), -1)
+    if factor.is_range and factor.count > 2 * _STRETCHES:
+        stretches = np.minimum(factor.unit(entries) * _STRETCHES, _STRETCHES - 1)
+        present, groups[exists] = np.unique(stretches.astype(np.intp), return_inverse=True)
         edges = factor.along(np.linspace(0, 1, _STRETCHES + 1))
-        levels: Any = [f"{a:.3g} to {b:.3g}" for a, b in pairwise(edges)]
-        entries = np.minimum(factor.unit(entries) * _STRETCHES, _STRETCHES - 1)
-    else:
-        levels = factor.levels
-    groups, centred = entries.astype(np.intp), means - means.mean()
-    counts = np.bincount(groups, minlength=len(levels))
-    effects = np.bincount(groups, centred, len(levels)) / np.maximum(counts, 1)
-    varies = np.ptp(means) > 1e-9 * np.abs(means).max()
-    return {
-        "name": factor.name,
-        "importance": float(counts @ effects**2 / (centred @ centred)) if varies else 0.0,
-        "levels": [
-            {"level": level, "effect": float(effect)}
-            for level, effect, count in zip(levels, effects, counts, strict=True)
-            if count
-        ],
-    }
+        digits = 3 + max(0, int(np.log10(np.abs(edges).max() / np.ptp(edges))))
+        ends = [f"{float(f'{edge:.{digits}g}'):.12g}" for edge in edges]
+        return [f"{ends[at]} to {ends[at + 1]}" for at in present], groups
+    present, groups[exists] = np.unique(entries, return_inverse=True)
+    return [*map(factor.value, present)], groups
+
+
+def _entries(factor: Factor) -> Floats:
+    if factor.is_range:
+        return np.unique(factor.along(np.linspace(0, 1, _STEPS)))
+    levels = np.array(factor.open_levels, dtype=np.float64)
+    return levels[np.argsort(factor.unit(levels))]

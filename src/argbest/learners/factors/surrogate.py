@@ -206,17 +206,17 @@ class Surrogate:
         means = view.tally.means[np.isin(view.tally.arms, list(measured))]
         return stopping_rule.diagnostics(means, view.posteriors[0].residuals, self.eps)
 
-    def model(self, *, reshapes: bool = False) -> Model:
-        """Return a new model of the reward, which by default takes every result as it is."""
-        return Model(self._transform, self._sds[0], self.eps, reshapes=reshapes)
+    def model(self, at: int = 0, *, reshapes: bool = False) -> Model:
+        """Return a new model of an outcome, which by default takes every result as it is."""
+        return Model(self._transform, self._sds[at], self.trials.margins[at], reshapes=reshapes)
 
     def posterior(self, model: Model, points: Floats) -> Posterior:
         """Return what a model expects of these points, given the rewards so far."""
-        return model.posterior(self._transform(points), self._cells(), self.trials.column(0))
+        return model.posterior(self._transform(points), self.cells(), self.trials.column(0))
 
     def offsets(self) -> Floats:
         """Return by how much each result's plate lies above the average one, by the model."""
-        posterior, cells = self.view().posteriors[0], self._cells()
+        posterior, cells = self.view().posteriors[0], self.cells()
         on_plates = posterior.process.predict(cells, posterior.residuals)
         cells[:, PLATE] = ANYWHERE
         return posterior.unit * (on_plates - posterior.process.predict(cells, posterior.residuals))
@@ -257,11 +257,10 @@ class Surrogate:
         self._imagined: tuple[View, Imagined] | None = None
         # An average over blocks is one of results as they are, so those are not warped.
         reshapes = self.problem.question.threshold is None and not self._blocks
-        others = zip(self._sds[1:], self.trials.margins[1:], strict=True)
         self._models = [self.model(reshapes=reshapes)]
-        self._models += [Model(self._transform, sd, slack) for sd, slack in others]
+        self._models += [self.model(at) for at in range(1, len(self._sds))]
 
-    def _cells(self, cells: Sequence[Cell] | None = None) -> Floats:
+    def cells(self, cells: Sequence[Cell] | None = None) -> Floats:
         """Return the kernel's point for each trial, and by default for each result."""
         places = np.array(self.trials.told if cells is None else cells)
         arms, listed = places[:, 0], self._listed
@@ -275,7 +274,7 @@ class Surrogate:
     def _posterior(self, at: int, seen: Floats) -> Posterior:
         """Model one outcome. Exact results keep their values, which warping would blur."""
         values = self.trials.column(at)
-        posterior = self._models[at].posterior(seen, self._cells(), values)
+        posterior = self._models[at].posterior(seen, self.cells(), values)
         if self._sds[at] == 0 and not self._blocks:
             tally = Tally.of(self.trials.arms, values)
             posterior.means[tally.arms], posterior.process.variances[tally.arms] = tally.means, 0.0
@@ -355,7 +354,7 @@ class Surrogate:
         if imagined is None or made_for is not view or not imagined.leads_to(pending):
             imagined = Imagined(self.roster.space, view.pool, view.tried, view.posteriors)
         for cell in pending[len(imagined.cells) :]:
-            imagined.add(cell, self.roster.points[cell.arm], self._cells([cell])[0])
+            imagined.add(cell, self.roster.points[cell.arm], self.cells([cell])[0])
         self._imagined = view, imagined
         return imagined
 

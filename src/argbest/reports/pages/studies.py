@@ -3,11 +3,13 @@
 import dataclasses
 from collections import Counter
 
+from argbest.core.outcome import REWARD
 from argbest.core.problem import Problem
 from argbest.engine.verdict import too_near
 from argbest.errors import listed
 from argbest.experiment.asking import Asked
 from argbest.experiment.experiment import Trial
+from argbest.experiment.model_status import ModelStatus, Predictions
 from argbest.experiment.status import Status
 from argbest.reports import plots
 from argbest.reports.page import Block, Grid, Page, Picture, Section
@@ -17,6 +19,7 @@ from argbest.results import counted
 from argbest.workflows.find import Verdict
 
 _IMPORTANCE = "Beside each factor is the share of the differences between options that it explains."
+_SECTION = "The star is the leader. Ticks and dots mark the values tried, at any other settings."
 _WHY_STOPPED = (
     "The intervals hold for all options at once, however often one looks. They are cruder than the "
     "method's own evidence, so a study may stop while they still overlap."
@@ -28,7 +31,7 @@ def status_page(status: Status, problem: Problem) -> Page:
     conclusion, whom = status.headline(), ""
     if status.state == "running":
         conclusion = f"No verdict yet, after {counted(status.told, 'trial')}."
-        conclusion += f" The leader so far is {listed(status.answer, 30)}." * bool(status.answer)
+        conclusion += f" The leader so far is {listed(status._named, 30)}." * bool(status.answer)
         whom = "Nothing is certified yet" if status.guarantee != "none" else ""
     counts = {"pending": status.pending, "failed": status.failed, "abandoned": status.abandoned}
     tally = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
@@ -39,15 +42,22 @@ def status_page(status: Status, problem: Problem) -> Page:
     unsettled = [too_near(problem, status.unsettled)] if status.unsettled else []
     ruled_out = Grid("Scenarios ruled out", ["scenario"], [[s] for s in status.scenarios_ruled_out])
     sections = [
-        Section("What was learned", _learned(status)),
-        Section("The options", _arms(status)),
+        *(_learned(status) or [Section("The options", _arms(status))]),
         Section("Still to be measured", _trials(status.pending_trials)),
         table_section(problem, ruled_out),
     ]
-    guarantee = [(whom, "A verdict will come with this promise. " * bool(whom) + status.statement)]
+    promise = "A verdict will come with this promise. " * bool(whom and not status.how_sure)
+    guarantee = [(whom, promise + status.statement)]
     known = facts(problem, learner=status.learner)
-    said = [details, *unsettled, *status.left_out]
+    said = [details, status.how_sure, *unsettled, *status.left_out]
     return Page("Study", conclusion, said, guarantee, sections, status.warnings, known)
+
+
+def predictions_page(found: Predictions, problem: Problem | None) -> Page:
+    """List what the model expects of some settings."""
+    conclusion = f"What the model expects of {counted(len(found.predicted), 'setting')}."
+    sections = [Section("The settings", [_grid("Estimates", *found._cells())])]
+    return Page("Predictions", conclusion, [found.statement], [], sections, found.warnings)
 
 
 def asked_page(asked: Asked, problem: Problem | None) -> Page:
@@ -80,13 +90,30 @@ def verdict_page(verdict: Verdict, problem: Problem | None) -> Page:
     )
 
 
-def _learned(status: Status) -> list[Block]:
-    if not status.factors:
+def _learned(status: Status) -> list[Section]:
+    if not isinstance(status, ModelStatus) or (insight := status._insight) is None:
         return []
+    best = _grid("The model's best, tried or not", *status._best())
+    learned = [Picture("Each level's effect", plots.effects(status), _IMPORTANCE)]
+    checks: list[Block] = [insight.reward.trust]
+    for name, predictor in insight.predictors.items():
+        of = f" of {name}" * (name != REWARD)
+        curves = plots.response_curves(status, outcome=name)
+        learned.append(Picture(f"Response curves{of}", curves, _SECTION))
+        if len(insight.varying) > 1:
+            learned.append(Picture(f"Contours{of}", plots.contour(status, outcome=name)))
+        if found := predictor.cross_validation:
+            figure = plots.cross_validation(status, outcome=name)
+            checks.append(Picture(f"Cross-validation{of}", figure, found["statement"] * bool(of)))
     return [
-        Picture("The model's best options", plots.predictions(status)),
-        Picture("Each level's effect", plots.effects(status), _IMPORTANCE),
+        Section("The settings", [best, _grid("Every setting tried", *status._tried())]),
+        Section("What was learned", learned),
+        Section("Can the model be trusted?", checks),
     ]
+
+
+def _grid(title: str, header: list[str], lines: list[list[str]]) -> Grid:
+    return Grid(title, header, lines, ">" * len(header))
 
 
 def _arms(status: Status) -> list[Block]:

@@ -6,7 +6,13 @@ None changes Matplotlib's settings, and names are drawn as text, never as mathem
 
 from argbest.reports.plots.arms import arm_intervals, where_pulls_go
 from argbest.reports.plots.costs import pulls_against_eps, pulls_against_noise
-from argbest.reports.plots.factors import effects, predictions
+from argbest.reports.plots.factors import (
+    contour,
+    cross_validation,
+    effects,
+    predictions,
+    response_curves,
+)
 from argbest.reports.plots.learners import (
     errors_by_learner,
     pulls_by_learner,
@@ -21,6 +27,8 @@ from argbest.reports.plots.weight_bars import weights
 __all__ = [
     "arm_intervals",
     "claim_plot",
+    "contour",
+    "cross_validation",
     "dec_against_radius",
     "decision_tree",
     "effects",
@@ -32,6 +40,7 @@ __all__ = [
     "pulls_by_learner",
     "pulls_by_scenario",
     "regret_curves",
+    "response_curves",
     "weights",
     "where_pulls_go",
 ]

@@ -1,6 +1,7 @@
 """What all plots share: the figure, the colours, and text that stays text."""
 
 import io
+import math
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
@@ -45,6 +46,16 @@ def canvas(ax: Axes | None, height: float, width: float = WIDTH) -> Axes:
     ax.tick_params(labelsize=SMALL)
     ax.set_axisbelow(True)
     return ax
+
+
+def panels(count: int, height: float) -> list[Axes]:
+    """Return a new figure's axes, in rows of this height with up to four, which share a scale."""
+    rows = math.ceil(count / 4)
+    figure = _Figure(figsize=(WIDTH, 0.5 + rows * height), layout="constrained")
+    grid = figure.subplots(rows, math.ceil(count / rows), squeeze=False, sharey=True).ravel()
+    for spare in grid[count:]:
+        spare.remove()
+    return [canvas(ax, height) for ax in grid[:count]]
 
 
 def figure_of(ax: Axes) -> Figure:

@@ -1,44 +1,76 @@
-"""What a search of a space of factors has learned."""
+"""What the model of a space of factors has learned."""
 
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
-from argbest.errors import InputError
+from argbest.core.arms import Floats
+from argbest.core.exclusions import column_of
+from argbest.core.factor import Factor
+from argbest.core.outcome import REWARD
+from argbest.errors import InputError, unknown
+from argbest.experiment.model_status import spelled
 from argbest.experiment.status import Status
-from argbest.reports.plots.canvas import BLUE, GREY, INK, figure_of, named_rows, require
+from argbest.reports.plots.canvas import (
+    BLUE,
+    FAINT,
+    GREY,
+    INK,
+    RED,
+    SKY,
+    SMALL,
+    VERBATIM,
+    canvas,
+    figure_of,
+    finished,
+    named_rows,
+    panels,
+    plain_ticks,
+    require,
+)
+from argbest.reports.plots.names import short_names
+
+if TYPE_CHECKING:
+    from argbest.learners.factors.insight import Insight
+    from argbest.learners.factors.prediction import Predictor
 
 _MOST_ROWS = 40
 _EACH_END = 4  # Of a factor with many levels, so many of the best and of the worst are shown.
+_MOST_CURVES = 12
+_MOST_TICKS = 24
+_LEADER: dict[str, Any] = {"marker": "*", "markersize": 13, "color": RED, "mec": "white", "ls": ""}
 
 
 def effects(status: Status, *, ax: Axes | None = None) -> Figure:
-    """Draw each level's effect, with the factors in order of importance.
+    """Draw each level's effect with its error bar, and the factors in order of importance.
 
     Args:
-        status: Of a study under `factors` that has results.
+        status: Of a study or an analysis under `factors` that has results.
         ax: The axes to draw on. By default there is a new figure.
 
     Examples:
         >>> import argbest as ab
-        >>> space = ab.Factors({"base": ["a", "b"], "temp": [20, 40, 60]})
-        >>> with ab.Study.create("effects.db", ab.Problem(space, eps=1, noise="none")) as study:
-        ...     study.tell_batch([(trial, trial.arm["temp"]) for trial in study.ask_batch(4)])
-        ...     figure = effects(study.status())
+        >>> runs = {"base": ["a", "a", "b", "b"], "temp": [20, 60] * 2, "yield": [5, 9, 4, 7]}
+        >>> figure = effects(ab.analyze(ab.read_table(runs, factors="base,temp", value="yield")))
     """
-    rows: list[tuple[str, float, int]] = []
-    sign = 1 if _modelled(status)._minimize else -1
+    insight, rows = _insight(status), list[tuple[str, dict[str, Any], int]]()
     for place, factor in enumerate(status.factors):
-        levels = sorted(factor["levels"], key=lambda level: sign * level["effect"])
-        if len(levels) > 3 * _EACH_END:
+        if len(levels := factor["levels"]) > 3 * _EACH_END:
+            levels = sorted(levels, key=lambda level: level["effect"], reverse=not status._minimize)
             levels = levels[:_EACH_END] + levels[-_EACH_END:]
         if len(levels) > 1 and len(rows) + len(levels) <= _MOST_ROWS:
             title = f"{factor['name']} ({factor['importance']:.0%})"
-            rows += [(f"{title}: {level['level']}", level["effect"], place) for level in levels]
+            rows += [(f"{title}: {level['level']}", level, place) for level in levels]
     ax = named_rows(ax, [name for name, *_ in rows])
-    colours = [(BLUE, GREY)[place % 2] for *_, place in rows]
-    ax.barh(range(len(rows)), [effect for _, effect, _ in rows], height=0.7, color=colours)
+    for row, (_, level, place) in enumerate(rows):
+        ax.barh(row, level["effect"], height=0.7, color=(SKY, GREY)[place % 2])
+        ax.plot(level["interval"], [row, row], "|-", color=INK, linewidth=1)
     ax.axvline(0, color=INK, linewidth=0.8)
-    ax.set_xlabel("difference from the overall average")
+    ax.set_xlabel(f"difference from the overall average, and its {insight.confidence} interval")
     return figure_of(ax)
 
 
@@ -46,27 +78,171 @@ def predictions(status: Status, *, ax: Axes | None = None) -> Figure:
     """Draw the arms that the model expects the most of, tried or not, with their intervals.
 
     Args:
-        status: Of a study under `factors` that has results.
+        status: Of a study or an analysis under `factors` that has results.
         ax: The axes to draw on. By default there is a new figure.
 
     Examples:
         >>> import argbest as ab
-        >>> space = ab.Factors({"base": ["a", "b"], "temp": [20, 40, 60]})
-        >>> with ab.Study.create("best.db", ab.Problem(space, eps=1, noise="none")) as study:
-        ...     study.tell_batch([(trial, trial.arm["temp"]) for trial in study.ask_batch(4)])
-        ...     figure = predictions(study.status())
+        >>> runs = ab.read_table({"n": [1, 2, 4], "speed": [5, 9, 7]}, factors="n", value="speed")
+        >>> figure = predictions(ab.analyze(runs))
     """
-    ax = named_rows(ax, [each["arm"] for each in _modelled(status).predicted])
+    insight = _insight(status)
+    ax = named_rows(ax, [spelled(status._problem, each["arm"]) for each in status.predicted])
     for row, each in enumerate(status.predicted):
         ax.plot(each["interval"], [row, row], color=BLUE)
         ax.plot(each["estimate"], row, "o", color=BLUE)
-    ax.set_xlabel(f"the model's estimate, and its {status._confidence} interval")
+    ax.set_xlabel(f"the model's estimate, and its {insight.confidence} interval")
     return figure_of(ax)
 
 
-def _modelled(status: Status) -> Status:
-    if not require(status, Status).factors:
+def response_curves(status: Status, *, outcome: str = REWARD) -> Figure:
+    """Draw the estimate and its interval along each factor, with the others as in the leader.
+
+    Args:
+        status: Of a study or an analysis under `factors` that has results.
+        outcome: The name of an outcome that a limit is on, to draw in place of the result.
+
+    Examples:
+        >>> import argbest as ab
+        >>> runs = ab.read_table({"n": [1, 2, 4], "speed": [5, 9, 7]}, factors="n", value="speed")
+        >>> figure = response_curves(ab.analyze(runs))
+    """
+    insight, predictor = _model(status, outcome)
+    columns = insight.varying[:_MOST_CURVES] or [0]
+    axes = panels(len(columns), 2.5)
+    for ax, column in zip(axes, columns, strict=True):
+        (entries,), points, allowed = insight.section([column])
+        middle, low, high, _ = np.where(allowed, predictor(points), np.nan)
+        factor = insight.space.factors[column]
+        places = _label_axis(ax.xaxis, factor, entries)
+        if factor.is_range:
+            ax.fill_between(places, low, high, color=BLUE, alpha=0.18, linewidth=0)
+            ax.plot(places, middle, color=BLUE)
+            tried = predictor.tried[:, column]
+            ax.plot(tried, 0 * tried + 0.03, "|", color=GREY, transform=ax.get_xaxis_transform())
+        else:
+            ax.vlines(places, low, high, color=BLUE, alpha=0.4, linewidth=3)
+            ax.plot(places, middle, "o" if factor.numbers is None else "o-", color=BLUE, ms=4)
+        own = _places(factor, insight.leader[[column]])
+        ax.plot(own, predictor(insight.leader[None]).estimates, **_LEADER)
+        ax.grid(axis="y", color=FAINT)
+    figure, title = figure_of(axes[0]), f"{_title(outcome)}, with its {insight.confidence} interval"
+    figure.suptitle(f"{title}\n{_through(status)}", fontsize=SMALL + 1, **VERBATIM)
+    return figure
+
+
+def contour(status: Status, *names: str, outcome: str = REWARD) -> Figure:
+    """Map the estimate and its uncertainty over two factors, with the others as in the leader.
+
+    Args:
+        status: Of a study or an analysis under `factors` that has results.
+        *names: The two factors. By default they are the most important, ranges first.
+        outcome: The name of an outcome that a limit is on, to draw in place of the result.
+
+    Examples:
+        >>> import argbest as ab
+        >>> runs = {"base": ["a", "a", "b", "b"], "temp": [20, 60] * 2, "yield": [5, 9, 4, 7]}
+        >>> status = ab.analyze(ab.read_table(runs, factors="base,temp", value="yield"))
+        >>> figure = contour(status, "temp", "base")
+    """
+    insight, predictor = _model(status, outcome)
+    factors = insight.space.factors
+    usual = sorted(insight.varying, key=lambda column: not factors[column].is_range)[:2]
+    columns = [column_of(factors, name) for name in names] or usual
+    if len(set(columns)) != 2 or len(columns) != 2:
+        raise InputError("A contour plot needs two different factors.")
+    entries, points, allowed = insight.section(columns)
+    band, pair = predictor(points), [factors[column] for column in columns]
+    axes = panels(2, 3.7)
+    maps = {
+        _title(outcome): (band.estimates, "viridis_r" if status._minimize else "viridis"),
+        f"give or take ({insight.confidence})": ((band.highs - band.lows) / 2, "Oranges"),
+    }
+    for ax, (title, (values, colours)) in zip(axes, maps.items(), strict=True):
+        places = [*map(_label_axis, (ax.xaxis, ax.yaxis), pair, entries)]
+        heights = np.ma.array(values, mask=~allowed).reshape(len(places[1]), -1)
+        if all(factor.is_range for factor in pair) and min(heights.shape) > 1:
+            shown: Any = ax.contourf(*places, heights, 12, cmap=colours)
+        else:
+            shown = ax.pcolormesh(*places, heights, cmap=colours, shading="nearest")
+        figure_of(ax).colorbar(shown, ax=ax).ax.tick_params(labelsize=SMALL)
+        dots = map(_places, pair, predictor.tried[:, columns].T)
+        ax.plot(*dots, "o", color="white", mec=INK, markersize=3.5, mew=0.6, clip_on=False)
+        ax.plot(*map(_places, pair, insight.leader[columns, None]), **_LEADER, clip_on=False)
+        ax.set_title(title, fontsize=SMALL + 1, **VERBATIM)
+        ax.label_outer()
+    figure_of(axes[0]).suptitle(_through(status), fontsize=SMALL + 1, **VERBATIM)
+    return figure_of(axes[0])
+
+
+def cross_validation(status: Status, *, outcome: str = REWARD, ax: Axes | None = None) -> Figure:
+    """Draw each tried arm's average against what the model predicts of it from the other arms.
+
+    Args:
+        status: Of a study or an analysis under `factors` that has results.
+        outcome: The name of an outcome that a limit is on, to draw in place of the result.
+        ax: The axes to draw on. By default there is a new figure.
+
+    Examples:
+        >>> import argbest as ab
+        >>> runs = ab.read_table({"n": [1, 2, 4], "speed": [5, 9, 7]}, factors="n", value="speed")
+        >>> figure = cross_validation(ab.analyze(runs))
+    """
+    insight, predictor = _model(status, outcome)
+    averages, band = predictor.left_out()
+    ax, inside, entries = canvas(ax, 4.4), band.holds(averages), []
+    ax.axline((averages[0], averages[0]), slope=1, color=GREY, linewidth=1)
+    kinds = (inside, BLUE, "o", "inside"), (~inside, RED, "X", "outside")
+    for marks, colour, marker, word in kinds:
+        ax.vlines(averages[marks], band.lows[marks], band.highs[marks], color=colour, alpha=0.35)
+        (dots,) = ax.plot(averages[marks], band.estimates[marks], marker, color=colour, ms=5)
+        entries.append((dots, f"{marks.sum():,} {word} their {insight.confidence} intervals"))
+    ax.set_xlabel("measured" if outcome == REWARD else f"measured {outcome}", **VERBATIM)
+    ax.set_ylabel("predicted from the other settings")
+    return finished(ax, entries)
+
+
+def _insight(status: Status) -> "Insight":
+    if (insight := require(status, Status)._insight) is None:
         raise InputError(
             "This plot needs a study of factors that has results, and no `top_share=`."
         )
-    return status
+    return insight
+
+
+def _model(status: Status, outcome: str) -> tuple["Insight", "Predictor"]:
+    if outcome not in (insight := _insight(status)).predictors:
+        raise unknown("outcome", outcome, insight.predictors)
+    return insight, insight.predictors[outcome]
+
+
+def _title(outcome: str) -> str:
+    return "the model's estimate" + f" of {outcome}" * (outcome != REWARD)
+
+
+def _through(status: Status) -> str:
+    insight = _insight(status)
+    leader = spelled(status._problem, insight.space.arm_at(insight.leader))
+    return f"the other factors as at the star: {short_names([leader], 70)[0]}"
+
+
+def _places(factor: Factor, entries: Floats) -> Floats:
+    """Return where entries lie on an axis: a range's at their numbers, and levels evenly."""
+    return entries if factor.is_range else factor.unit(entries)
+
+
+def _label_axis(axis: Axis, factor: Factor, entries: Floats) -> Floats:
+    """Name an axis and its ticks for a factor, and return the entries' places."""
+    places, is_x = _places(factor, entries), axis.axis_name == "x"  # type: ignore[attr-defined]
+    axis.set_label_text(short_names([factor.name], 30)[0], **VERBATIM)
+    if factor.log:
+        axis.axes.set(**{"xscale" if is_x else "yscale": "log"})
+        axis.set_view_interval(factor.low, factor.high, ignore=True)
+        plain_ticks(axis)
+    elif not factor.is_range:
+        shown = slice(None, None, math.ceil(len(entries) / _MOST_TICKS))
+        labels = short_names([*map(factor.label, entries[shown])], 16)
+        turn = 90 * (is_x and sum(len(label) + 1 for label in labels) > _MOST_TICKS)
+        axis.set_ticks(places[shown], labels, rotation=turn, **VERBATIM)
+        axis.axes.margins(x=0.1 if is_x else None)
+    return places

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from argbest.core.arms import Arms
+from argbest.core.factors import Factors
 from argbest.core.problem import Problem
 from argbest.core.sample import Sample
-from argbest.core.table import Table
 from argbest.errors import InputError, listed
 from argbest.exact import Number
 from argbest.experiment import telling
@@ -26,7 +26,7 @@ from argbest.studies.totals.total import Total
 
 
 def analyze(
-    results: Table | Iterable[Mapping[str, Any]],
+    results: Arms | Iterable[Mapping[str, Any]],
     *,
     eps: Number = 0,
     period: str | None = None,
@@ -34,7 +34,10 @@ def analyze(
     more_blocks: Iterable[Any] = (),
     **options: Any,
 ) -> Status:
-    """Answer a question from results that are already in hand, assuming nothing of the means.
+    """Answer a question from results that are already in hand.
+
+    It assumes nothing of the means, unless the file was read with `factors=`. Then a model gives
+    estimates, effects and a setting to try, with no guarantee.
 
     Args:
         results: From `read_table`: a long file with a line for each trial, or a wide one with a
@@ -56,6 +59,14 @@ def analyze(
         >>> analyze(totals, control="old", eps=0.005).answer
         ['new']
     """
+    if isinstance(results, Factors) and str(options.get("assume") or "factors") == "factors":
+        from argbest.studies.analysis.design import analyze_design
+
+        if period is not None:
+            raise InputError("A model of the factors pools all the lines. Drop `period=`.")
+        return analyze_design(results, start, options | {"eps": eps})
+    if isinstance(results, Factors):
+        raise InputError("To assume nothing, name those columns with `arm=`, not `factors=`.")
     if str(options.setdefault("assume", "nothing")) != "nothing" or options.get("over"):
         raise InputError("analyze assumes nothing of the means. Drop `assume=` and `over=`.")
     if not isinstance(results, Arms):

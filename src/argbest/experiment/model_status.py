@@ -1,0 +1,152 @@
+"""What a model of the factors says: its search's status, and its predictions."""
+
+import math
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from argbest.core.problem import Problem
+from argbest.errors import listed
+from argbest.experiment.status import Status
+from argbest.results import Result, and_more, columns, counted, paragraph
+
+if TYPE_CHECKING:
+    from argbest.learners.factors.insight import Insight
+
+_TRIED_SHOWN, _BEST_SHOWN = 5, 3
+
+Cells = tuple[list[str], list[list[str]]]
+"""A table's header and its lines."""
+
+
+@dataclass(frozen=True)
+class Predictions(Result):
+    """What a study's model expects of some settings.
+
+    Attributes:
+        predicted: For each `arm`, the `estimate` of its mean, an `interval` for that mean, and a
+            `trial_interval` for one more result. `outcomes` has the same for each other outcome.
+        statement: Whether to trust the model, by its cross-validation.
+        warnings: Such as that a setting is ruled out.
+    """
+
+    predicted: list[dict[str, Any]]
+    statement: str
+    warnings: list[str]
+    _insight: "Insight" = field(compare=False, repr=False)
+
+    def body(self) -> str:
+        return f"{_laid_out(*self._cells())}\n\n{paragraph(self.statement)}"
+
+    def _cells(self) -> Cells:
+        ends = [_written(each["estimate"], each["trial_interval"])[1] for each in self.predicted]
+        header, lines = tabulated(self._insight, self.predicted)
+        return [*header, "one trial"], [[*a, b] for a, b in zip(lines, ends, strict=True)]
+
+
+class ModelStatus(Status):
+    """Says what to do, how sure that is and what it assumes, and then what was learned."""
+
+    def headline(self) -> str:
+        if not (self._collected and self.answer):
+            return super().headline()
+        what = "best setting tried" if self._problem.question.selects_one else "answer"
+        found = f"After {counted(self.told, 'trial')}, the {what} is {listed(self._named, 30)}."
+        if self.predicted and (best := self.predicted[0]["arm"]) not in self._tried_arms():
+            found += f" The model expects more of {spelled(self._problem, best)}: try that next."
+        return found
+
+    def body(self) -> str:
+        if self._brief and self.state == "running":
+            return "\n".join(filter(None, [super().body(), paragraph(self.how_sure)]))
+        top = [self.headline() + self._outlook(), self.how_sure, self.statement]
+        parts = [paragraph(text) for text in top if text]
+        if self._insight is not None:
+            header, lines = self._tried()
+            tried = _laid_out(header, lines[:_TRIED_SHOWN]) + and_more(len(lines) - _TRIED_SHOWN)
+            parts.append(f"The best settings tried:\n{tried}")
+            header, lines = self._best()
+            best = _laid_out(header, lines[:_BEST_SHOWN])
+            parts += [f"The model's best, tried or not:\n{best}"] * bool(lines)
+            parts += [
+                f"What each factor does:\n{self._effects()}",
+                paragraph(self._insight.reward.trust),
+            ]
+        return "\n\n".join([*parts, *self._remarks()])
+
+    @property
+    def _named(self) -> list[Any]:
+        """The control keeps the name that it was given."""
+        control = self._problem.question.stored().get("control")
+        names = [arm if arm == control else spelled(self._problem, arm) for arm in self.answer]
+        return names if len(names) < 2 else [f"({name})" for name in names]
+
+    def _outlook(self) -> str:
+        step = " Next, record the pending results." if self.pending else " Next, run a new round."
+        return (step + self._budget()) * (self.state == "running")
+
+    def _tried_arms(self) -> list[Any]:
+        return [arm.arm for arm in self.arms if arm.trials]
+
+    def _best(self) -> Cells:
+        assert self._insight is not None
+        return tabulated(self._insight, self.predicted)
+
+    def _tried(self) -> Cells:
+        """Tabulate the tried settings, the answer first and the rest by the model's estimates."""
+        assert self._insight is not None
+        arms = [arm for arm in self._ranked() if arm.trials or arm.arm in self.answer]
+        points = [self._insight.space.point_of(arm.arm, closed_too=True) for arm in arms]
+        predicted = self._insight.predict(np.array(points))
+        header, lines = tabulated(self._insight, predicted)
+        for arm, found, line in zip(arms, predicted, lines, strict=True):
+            average = _written(arm.estimate, found["trial_interval"])[0]
+            line += [f"{arm.trials:,}", average, self._mark(arm)]
+        return [*header, "trials", "average", ""], lines
+
+    def _effects(self) -> str:
+        lines = []
+        for factor in self.factors:
+            levels = sorted(factor["levels"], key=lambda level: level["effect"])
+            line = [factor["name"], f"{factor['importance']:.0%}"]
+            for level in (levels[0], levels[-1])[:: 1 if self._minimize else -1]:
+                reach = level["interval"][1] - level["effect"]
+                line += [level["level"], f"{level['effect']:+.3g} +/- {reach:.2g}"]
+            lines.append(line)
+        header = ["factor", "importance", "best level", "its effect", "worst level", "its effect"]
+        return columns(header, lines, align="<><><>")
+
+
+def spelled(problem: Problem, arm: Any) -> str:
+    """Write a setting with its factors' names, as in "temp=90, base=KOAc", unless it has a name."""
+    if problem.factors is None or problem.factors.titles is not None:
+        return str(arm)
+    return ", ".join(f"{name}={label}" for name, label in arm.labels().items())
+
+
+def tabulated(insight: "Insight", predicted: list[dict[str, Any]]) -> Cells:
+    """Give each prediction a line: its levels, and each outcome's estimate and interval."""
+    factors, others = [factor.name for factor in insight.space.factors], [*insight.predictors][1:]
+    is_titled, lines = insight.space.titles is not None, []
+    for each in predicted:
+        labels = each["arm"].labels()
+        line = [str(each["arm"])] if is_titled else [labels.get(name, "") for name in factors]
+        for own in (each, *(each["outcomes"][name] for name in others)):
+            line += _written(own["estimate"], own["interval"])
+        lines.append(line)
+    titles = [(name, f"{insight.confidence} interval") for name in ("estimate", *others)]
+    return [*(["option"] if is_titled else factors), *np.ravel(titles).tolist()], lines
+
+
+def _written(estimate: float | None, interval: tuple[float, float]) -> tuple[str, str]:
+    """Write an estimate and its interval to the second digit of the margin of error."""
+    low, high = interval
+    places = 1 - math.floor(math.log10((high - low) / 2)) if high > low else math.inf
+    style = f"z,.{max(places, 0)}f" if abs(places) < 7 else ",.8g"
+    ends = f"{low:{style}} to {high:{style}}" if high > low else "exact"
+    return "-" if estimate is None else f"{estimate:{style}}", ends
+
+
+def _laid_out(header: list[str], lines: list[list[str]]) -> str:
+    return columns(header, lines, align=">" * len(header))

@@ -1,0 +1,52 @@
+"""Ask a study's model about settings that are named, or listed in a file."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from argbest.core.arms import Floats
+from argbest.core.factors import Factors
+from argbest.errors import InputError, listed
+from argbest.experiment.assessment import ModelAssessment, assess
+from argbest.experiment.model_status import Predictions
+from argbest.files.cells import clean
+from argbest.files.columns import extra_cell
+from argbest.files.grid import read_grid
+from argbest.studies.log.journal import Journal
+
+
+def predict(journal: Journal, arms: Any, file: Any, dialect: dict[str, Any]) -> Predictions:
+    """Predict these arms, and then the file's lines, in their order."""
+    if not isinstance(found := assess(journal), ModelAssessment):
+        raise InputError("Only a study of factors, with no `top_share=`, has a model to ask.")
+    if (insight := found.insight) is None:
+        raise InputError("The study has no results yet, so there is nothing to predict from.")
+    if hasattr(arms, "columns") and file is None:
+        arms, file = (), arms
+    arms = [arms] if isinstance(arms, str | Mapping) else arms
+    points = [insight.space.point_of(arm, closed_too=True) for arm in arms]
+    points += [] if file is None else _points_in(file, insight.space, dialect)
+    if not points:
+        raise InputError("Name the settings to predict, with `arm=` or `file=`.")
+    predicted, allowed = insight.predict(np.array(points)), insight.space.allows(np.array(points))
+    outside = [each["arm"] for each, fits in zip(predicted, allowed, strict=True) if not fits]
+    warning = f"The search does not try these, so the model may know little: {listed(outside)}."
+    warnings = found.ruling.warnings + [warning] * bool(outside)
+    return Predictions(predicted, insight.reward.trust, warnings, insight)
+
+
+def _points_in(source: Any, space: Factors, dialect: dict[str, Any]) -> list[Floats]:
+    """Read a table that has a column for each factor, or else names its arms as a sheet does."""
+    names = [factor.name for factor in space.factors]
+    grid, points = read_grid(source, wanted=names, **dialect), []
+    is_named = grid.find("arm") is not None and None in map(grid.find, names)
+    columns = {name: grid.column(name) for name in (["arm"] if is_named else names)}
+    for line, row in zip(grid.lines, grid.rows, strict=True):
+        cells = {name: clean(row[at]).removeprefix("'") for name, at in columns.items()}
+        levels = {name: extra_cell(grid, x) if "," in x else x for name, x in cells.items()}
+        try:
+            points.append(space.point_of(cells["arm"] if is_named else levels, closed_too=True))
+        except InputError as error:
+            raise InputError(f"Line {line} of {grid.name}: {error}") from None
+    return points
