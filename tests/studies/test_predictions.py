@@ -167,6 +167,7 @@ def test_the_command_predicts_named_settings_and_a_files_lines_in_order(path, tm
     assert first == second == last
     assert (first["arm"], poor["arm"]) == ("70 / 4.5 / a", "20 / 1 / c")
     assert holds(first["interval"], hill({"temp": 70, "time": 4.5}))
+    assert run("predict", path, "--file", file, "--html", tmp_path / "p.html").status == 0
 
 
 def test_what_cannot_be_predicted_is_refused_by_name(path, tmp_path):

@@ -165,6 +165,17 @@ def test_the_standing_shows_outcomes_under_their_own_names_and_enough_digits(ser
     assert all(text in page for text in ("with pull strength&gt;=95", ">92.5<", ">20000.25<"))
 
 
+def test_the_standing_of_factors_says_how_sure_it_is_and_draws_what_was_learned(server):
+    problem = ab.Problem(ab.Factors({"<x>": "0:1", "y": "0:1"}), eps=0.01, noise="none")
+    study = ab.Study.create(server.folder / "hill.db", problem, seed=0)
+    study.tell_batch([(trial, trial.arm["<x>"] + trial.arm["y"]) for trial in study.ask_batch(12)])
+    status, page = study.status(), server.client.get("/studies/hill/standing").text
+    assert all(text in page for text in (status.how_sure, "so far: &lt;x&gt;=", "predicts well"))
+    for kind in ("response_curves", "contour", "cross_validation"):
+        assert f"/plots/{kind}.png" in page
+        assert server.client.get(f"/studies/hill/plots/{kind}.png").content[1:4] == b"PNG"
+
+
 def test_a_plan_whose_searches_do_not_end_promises_no_end():
     plan = Stub(pulls=Stub(expected=4.0, q90=4), simulation=Stub(unfinished=9, runs=10))
     assert re.match("Expect over 4 trials: 90% .* no verdict", expectation(plan, Stub(batch=1)))

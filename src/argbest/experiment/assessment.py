@@ -155,7 +155,7 @@ class Assessment:
         """The calibrated chance that the answer is good, if the learner's model has one."""
         return None
 
-    def headroom(self) -> str:
+    def how_sure(self) -> str:
         """Put that chance in words, with `within` and the trials to go."""
         return ""
 
@@ -381,7 +381,7 @@ class ModelAssessment(Assessment):
             more = len(self.ledger.workers) or int(self.experiment.repeat_due() is not None)
         return Forecast(more, False) if more else None
 
-    def headroom(self) -> str:
+    def how_sure(self) -> str:
         if not self.has_results:
             return ""
         more = self.outlook()
@@ -398,7 +398,7 @@ class ModelAssessment(Assessment):
 
     def status(self, *, forecast: bool = False) -> Status:
         """This forecast costs nothing, so it is always made."""
-        status = vars(super().status(forecast=True)) | {"how_sure": self.headroom()}
+        status = vars(super().status(forecast=True)) | {"how_sure": self.how_sure()}
         if (insight := self.insight) is not None:
             status |= {"predicted": insight.best(), "factors": insight.effects}
             status |= {"cross_validation": insight.reward.cross_validation, "_insight": insight}

@@ -17,6 +17,7 @@ import argbest
 from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.experiment.asking import Asked
+from argbest.experiment.model_status import Predictions
 from argbest.experiment.status import Status
 from argbest.measures import DecCurve
 from argbest.papers.claims.reproduce import Reproduction
@@ -34,6 +35,7 @@ _PAGES: dict[type[Result], Callable[[Any, Any], Page]] = {
     Simulation: runs.simulation_page,
     Backtest: runs.backtest_page,
     Status: studies.status_page,
+    Predictions: studies.predictions_page,
     Asked: studies.asked_page,
     Verdict: studies.verdict_page,
     Reproduction: papers.reproduction_page,

@@ -14,6 +14,7 @@ from argbest.web.refusals import Refusal
 DRAWING = threading.Lock()
 """Matplotlib's fonts and caches are not safe in threads."""
 
+_LEARNED = ("effects", "predictions", "response_curves", "contour", "cross_validation")
 _LINES = 6
 
 
@@ -22,7 +23,7 @@ def draw(kind: str, view: View, trials: list[dict[str, Any]]) -> bytes:
     with DRAWING:
         if kind == "progress":
             figure = _progress(view, [t for t in trials if t["id"] and t["outcome"] == "told"])
-        elif kind in ("effects", "predictions"):
+        elif kind in _LEARNED:
             figure = getattr(ab.plots, kind)(view.status)
         else:
             raise Refusal("There is no such plot.", "missing")

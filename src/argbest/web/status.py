@@ -4,7 +4,7 @@ import decimal
 import math
 from typing import Any, NamedTuple
 
-from argbest.engine.verdict import FALLEN, likelihood
+from argbest.engine.verdict import FALLEN
 from argbest.errors import listed
 from argbest.web.handle import View
 
@@ -53,13 +53,12 @@ class Claim(NamedTuple):
     statement: str
     warnings: list[str]
     room: tuple[str, float] | None
-    chance: str | None
 
 
 def claim_of(view: View) -> Claim:
     """Say where a study stands, how sure that is, and what weakens it."""
     status, say = view.status, view.say
-    names = listed(status.answer, _SHOWN)
+    names = listed(status._named, _SHOWN)
     weak, asked = status.guarantee == "none", view.problem.question.stored().keys()
     if status.state in ("certified", "stopped"):
         advice = view.problem.question.advice(status.answer)
@@ -91,8 +90,7 @@ def claim_of(view: View) -> Claim:
             f"The trials do not show which side of the limits these are on: {unsettled}."
         )
     statement = statement[:1].upper() + statement[1:]
-    chance = None if status.chance_good is None else likelihood(status.chance_good)
-    return Claim(stage, title, tone, label, statement, warnings, _room(view), chance)
+    return Claim(stage, title, tone, label, statement, warnings, _room(view))
 
 
 def _room(view: View) -> tuple[str, float] | None:
@@ -100,11 +98,9 @@ def _room(view: View) -> tuple[str, float] | None:
     status = view.status
     if status.within is None or status.state != "running" or not math.isfinite(status.within):
         return None
-    if status.factors:
-        words = "By the model, the best may lead by"
-    elif status.guarantee == "none":
+    if status.factors or status.guarantee == "none":
         return None
-    elif "control" in view.problem.question.stored():
+    if "control" in view.problem.question.stored():
         words = "The control may still trail by"
     else:
         words = "So far, sure to within"

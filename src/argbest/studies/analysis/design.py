@@ -26,9 +26,9 @@ from argbest.learners import registry
 from argbest.studies.study import Study, Where
 
 _UNPROMISED = (
-    "No guarantee: these are a model's estimates, and a finished design does not show how likely "
-    "its best setting is to be the best of all. To find that out, let a search go on from these "
-    "results, with `start=`."
+    "No guarantee: a model gives these estimates, and takes the results to change smoothly between "
+    "the settings tried. To learn how likely the best of them is to be the best of all, let a "
+    "search go on from here, with `start=`."
 )
 _MISWEIGHED = 0.01  # The share of their total by which a mixture's runs may differ.
 _WIDE = 10  # The least ratio of a logarithmic range's ends.
@@ -80,7 +80,7 @@ class DesignAnalysis(ModelAssessment):
 
     within = math.inf
 
-    def headroom(self) -> str:
+    def how_sure(self) -> str:
         return ""
 
     @cached_property
