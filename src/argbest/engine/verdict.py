@@ -123,7 +123,7 @@ def needs_confirming(problem: Problem, guarantee: str) -> bool:
 
 def repeats_in_find(problem: Problem) -> bool:
     """Tell whether `find` repeats too. On a known class it keeps to the theory's query counts."""
-    return problem.assumption.is_modelled or (not problem.means_premise and problem.is_listed)
+    return problem.assumption.basis == "model" or (not problem.means_premise and problem.is_listed)
 
 
 def ran_out(problem: Problem, sample: Sample, answer: Answer) -> tuple[int, str] | None:
@@ -166,14 +166,14 @@ def _refutation(problem: Problem, answer: Answer, sample: Sample, known: Cells) 
 
 
 def _sd_is_unchecked(problem: Problem, sample: Sample) -> bool:
-    stated = problem.noise.is_normal and problem.noise.spread and sample.blocks is None
+    stated = problem.noise.shape == "normal" and problem.noise.spread and sample.blocks is None
     stated = stated and not problem.median
     return bool(stated and len(sample.ids)) and sample.by_arm().freedom() < REPEATS_TO_CHECK
 
 
 def _unseen_outliers(problem: Problem, answer: Answer, counts: Ints) -> str:
     """Give the rate p of an outlier that n trials miss with chance delta: (1 - p)^n = delta."""
-    if not (problem.noise.is_normal and not problem.median and answer.arms):
+    if not (problem.noise.shape == "normal" and not problem.median and answer.arms):
         return ""
     trials = int(counts[list(answer.arms)].min())
     one_in = math.floor(-1 / math.expm1(math.log(problem.delta) / trials)) if trials else 1
@@ -217,7 +217,7 @@ def short_budget(problem: Problem, budget: int) -> str:
 
 def model_of(problem: Problem, prepared: Prepared) -> list[list[float]] | None:
     """Return each arm's mean and sd by the learner's model, in the user's units, if it has one."""
-    if not problem.assumption.rows_are_past or not hasattr(prepared.learner, "estimates"):
+    if problem.assumption.basis != "past" or not hasattr(prepared.learner, "estimates"):
         return None
     units, (means, sds) = prepared.units(problem), prepared.learner.estimates()
     return np.column_stack([units.outward(means), sds / abs(units.factor)]).tolist()

@@ -186,7 +186,7 @@ class Assessment:
 
     def _trusts_rows(self) -> bool:
         plain = self.problem.question.selects_one
-        return self.problem.assumption.rows_are_truths and self.ruling.trusts_means and plain
+        return self.problem.assumption.basis == "rows" and self.ruling.trusts_means and plain
 
     def bound(self) -> str:
         """Put `within` in words."""
@@ -212,7 +212,7 @@ class Assessment:
             return f"{claim} {exact[1]}"
         if self.problem.blocks:
             return f"{claim} The blocks have run out."
-        return f"{claim} The learner has nothing left to ask."
+        return f"{claim} The search has nothing left to ask."
 
     def ruled_out(self) -> tuple[set[int], list[int]]:
         """Return the arms and rows that are out, by the learner's word or else the intervals'."""
@@ -222,9 +222,9 @@ class Assessment:
         arms, rows = self.learners_view.get("arms_out"), self.learners_view.get("rows_out")
         if arms is None or not ruling.trusts_means:
             low, high = found.upward(problem.minimize)
-            several = not problem.question.selects_one or problem.assumption.is_modelled
+            several = not problem.question.selects_one or problem.assumption.basis == "model"
             arms = [] if several else np.flatnonzero(high < low.max(initial=-np.inf)).tolist()
-        if problem.assumption.rows_are_truths and rows is None:
+        if problem.assumption.basis == "rows" and rows is None:
             rows = np.flatnonzero(~possible_rows(problem, found)).tolist()
         if self._trusts_rows() and not problem.tolerance:
             left = np.delete(problem.good, rows or [], axis=0)

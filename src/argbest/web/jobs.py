@@ -174,7 +174,7 @@ class _Reporter(logging.Handler):
             self._step = record.getMessage()
             progress = {"step": self._step}
         elif record.getMessage().startswith("Compiling"):
-            progress = {"step": record.getMessage()}
+            progress = {"step": "Preparing the method. This takes some seconds the first time."}
         else:
             return
         self._pipe.send(("progress", progress))

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any
 
 import argbest as ab
-from argbest.errors import unknown
 from argbest.web.words import for_pages
 
 STATUS = {
@@ -42,10 +41,7 @@ class Refusal(ab.InputError):
         if isinstance(error, Refusal):
             return error
         code = "input" if isinstance(error, ab.InputError) else "unusable"
-        option = getattr(error, "option", None)
-        if isinstance(error, ab.InputError) and error.fields.get("kind") == "arm":
-            error = unknown("option", error.fields["name"], error.fields["choices"])
-        return cls(for_pages(error.message, names), code, option)
+        return cls(for_pages(error.message, names), code, getattr(error, "option", None))
 
     def to_dict(self) -> dict[str, Any]:
         """Return the value of a reply's key `error`."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from argbest.messages import Reference, worded
+from argbest.messages import Message, Reference, worded
 from argbest.schema import OPTIONS
 
 LABELS = {keyword: option.label for keyword, option in OPTIONS.items()} | {
@@ -60,4 +60,6 @@ def spell(reference: Reference) -> str | None:
 
 def for_pages(message: str, names: Iterable[object] = ()) -> str:
     """Return a message with a page's advice, and these names as they are."""
+    if isinstance(message, Message) and message.fields.get("kind") == "arm":
+        message = Message.of(message.template, **message.fields | {"kind": "option"})
     return worded(message, spell, names)

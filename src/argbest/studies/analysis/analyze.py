@@ -210,7 +210,7 @@ def _start_paired(where: Where, trials: Collection, more: list[Any]) -> None:
     problem, names = trials.problem, [each.name for each in trials.problem.outcomes[1:]]
     if not more:
         raise InputError("To go on, paired trials need new blocks. Name them with `more_blocks=`.")
-    if problem.noise.is_binary and len(trials.by_block()[0]) < len(trials.arms):
+    if problem.noise.shape == "binary" and len(trials.by_block()[0]) < len(trials.arms):
         raise InputError("An arm's repeats in a block are averaged, so give `noise='bounded:0:1'`.")
     met, learner = len(problem.blocks or ()), None if problem.median else "contest"
     problem = problem.replace(blocks=[*(problem.blocks or ()), *more])
