@@ -36,6 +36,7 @@ nav:
       - guides/extending.md
       - guides/factors.md
       - guides/spaces.md
+      - guides/bench.md
       - guides/predictions.md
       - guides/files.md
       - guides/history.md

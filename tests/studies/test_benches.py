@@ -139,6 +139,20 @@ def test_nan_is_a_failed_trial_wherever_it_is_told(start, tmp_path):
     assert [each["outcome"] for each in study.trials()] == ["failed"] * 3 + ["pending"]
 
 
+def test_find_steers_clear_of_trials_that_give_nan_and_resumes_with_a_larger_budget():
+    def pull(arm):
+        return math.nan if arm["temp"] > 100 else mean(arm)
+
+    exact = problem(noise="none", batch=4)
+    first = ab.find(exact, pull, max_pulls=16, seed=0)
+    found = ab.find(exact, pull, max_pulls=40, resume=first)
+    assert any(math.isnan(reward) for _, reward in first.history)
+    assert found.history[:16] == first.history
+    assert mean(found.arm) >= 77
+    with pytest.raises(ab.PullError, match="nan for all"):
+        ab.find(exact, lambda arm: math.nan, seed=0)
+
+
 def test_a_scope_with_pending_and_failed_cells_starts_a_study(tmp_path):
     scope, study = tmp_path / "scope.csv", tmp_path / "study.db"
     arms = ab.Factors(LEVELS).arms

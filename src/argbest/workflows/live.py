@@ -5,6 +5,7 @@ never on how long a pull takes, so a seed repeats a search. With a window of 1, 
 the very calls that `engine/loop.py` gives it in a simulation.
 """
 
+import math
 from collections import Counter, deque
 from collections.abc import Sequence
 from typing import Any
@@ -12,10 +13,11 @@ from typing import Any
 from argbest.core.problem import Problem
 from argbest.core.scores import Cells
 from argbest.core.trial import Assignment, Observation
+from argbest.engine.loop import UNLIMITED
 from argbest.engine.seeds import Streams, block_order, opening, run_seeds
 from argbest.engine.verdict import model_of, repeats_in_find
 from argbest.experiment.experiment import Experiment
-from argbest.experiment.ledger import TOLD, Ledger
+from argbest.experiment.ledger import FAILED, TOLD, Ledger
 from argbest.experiment.policy import Policy
 from argbest.learners.custom import Custom
 from argbest.learners.protocol import Prepared
@@ -73,6 +75,7 @@ class LiveSearch(Experiment):
         most: int,
     ) -> None:
         blocks, met = problem.blocks or (), {repr(pull.block) for pull in guides}
+        met = set() if prepared.name == "surrogate" else met
         order = [at for at in block_order(len(blocks), seed) if repr(blocks[at]) not in met]
         super().__init__(seed, order)
         self._problem, self._pulls, self._guides = problem, pulls, guides
@@ -83,6 +86,7 @@ class LiveSearch(Experiment):
         self._choices = 0  # Those that led to no pull count too.
         name = "custom" if isinstance(prepared.learner, Custom) else prepared.name
         self.record("learner", name=name, settings={}, guarantee=prepared.guarantee)
+        pulls.takes_failures = not self.evidence.needs_worst
 
     @property
     def problem(self) -> Problem:
@@ -113,9 +117,11 @@ class LiveSearch(Experiment):
         self._restart()
         self.record("budget", trials=self.ledger.start + trials, cost=money)
         rounds, batch = deque[list[range]](), self._problem.batch
+        has_model = self.evidence.counts_earlier
         while self._stream.judge.is_running:
             while len(rounds) < (size := self._pulls.window(self._asked, window)):
-                if not (stretches := self.ask(batch, window=size)):
+                cap = self._cap() if has_model else None
+                if not (stretches := self.ask(batch, window=size, cap=cap)):
                     break
                 rounds.append(stretches)
             if not rounds:
@@ -125,6 +131,15 @@ class LiveSearch(Experiment):
                 self._stream.observe(arm, [self._tell(trial) for trial in trials_of_arm])
         self._confirm(window)
         self._finish()
+
+    def _cap(self) -> int | None:
+        """Tell a model its budget. Earlier pulls are asked for under the one that they had."""
+        cap, earlier = self.ledger.budget, self._pulls.earlier
+        cap = cap if cap is not None and cap < UNLIMITED else None
+        if self._asked < len(earlier):
+            cap = earlier[self._asked].cap
+        self._stream.judge.learner.budget = cap  # type: ignore[attr-defined]
+        return cap
 
     def next_choice(self) -> tuple[int, int]:
         """Cut the learner's choice short wherever an earlier search did, for want of money."""
@@ -143,8 +158,8 @@ class LiveSearch(Experiment):
         first = len(ledger.arm) + 1
         for _ in range(count):
             assignment = Assignment(arm, ledger.turns_of(arm), block)
-            request = Request(name, self.block_name(assignment), detail["window"], self._choices)
-            self._pulls.ask(request)
+            terms = detail["window"], self._choices, detail.get("cap")
+            self._pulls.ask(Request(name, self.block_name(assignment), *terms))
             ledger.add(arm, block, self.price(assignment), detail.get("by"))
         return range(first, first + count)
 
@@ -158,6 +173,9 @@ class LiveSearch(Experiment):
         return self._enter(trial, pull, pull.cost)
 
     def _enter(self, trial: int, pull: Pull, cost: float | None) -> Observation:
+        if math.isnan(pull.reward):
+            self.ledger.settle(trial, FAILED, self.worst, None, cost)
+            return self.ledger.observation(trial - 1, self._problem)
         outcomes = dict(zip(self._limited, pull.outcomes, strict=True)) if self._limited else None
         self.ledger.settle(trial, TOLD, float(pull.reward), outcomes, cost)
         return Observation(pull.reward, pull.outcomes, "told", cost)
@@ -171,12 +189,16 @@ class LiveSearch(Experiment):
         """A model takes the guides all at once. Other learners start without them."""
         ledger, stream = self.ledger, self._stream
         if self._guides and self.evidence.counts_earlier:
+            from argbest.learners.factors.trials import Cell
+
             model: Any = stream.judge.learner
-            results = []
+            results, cells, blocks = [], [], self._problem.blocks
             for pull in self._guides:
-                ledger.add(model.roster.number(model.roster.space.point_of(pull.arm)))
+                arm = model.roster.number(model.roster.space.point_of(pull.arm))
+                ledger.add(arm, blocks.index(pull.block) if blocks else None)
                 results.append(stream.inward([self._enter(len(ledger.arm), pull, None)]))
-            model.absorb(ledger.arm, results, [], ledger.arm)
+                cells.append(Cell(arm, ledger.block[-1], len(cells) // self._problem.batch))
+            model.absorb(cells, results, [], ledger.arm)
             stream.judge.ending, stream.observed = model.verdict(), len(results)
         for _ in range(self._guides[-1].restart if self._guides else 0):
             self.record("restart", slot=len(ledger.queue), period=0)

@@ -3,6 +3,7 @@
 import copy
 import functools
 import logging
+import math
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
@@ -22,6 +23,7 @@ from argbest.workflows.choose import Choice
 from argbest.workflows.pull_executor import PullExecutor
 
 _log = logging.getLogger("argbest")
+_MOST_FAILURES = 30  # With no reward yet, after which the pull function is taken to be at fault.
 
 
 class Pull(tuple[Any, Any]):
@@ -40,6 +42,8 @@ class Pull(tuple[Any, Any]):
     """The number, from 1, of the restart that made it a guide. It is 0 while it is evidence."""
     window: int = 1
     """How many rounds could be under way when it was asked for. Resuming needs this, and:"""
+    cap: int | None = None
+    """The budget that the learner was told of."""
     after: tuple[Any, ...] = ()
     """The arms asked for just before it that gave no result."""
     choices: tuple[int, ...] = ()
@@ -57,12 +61,13 @@ class Pull(tuple[Any, Any]):
 
 
 class Request(NamedTuple):
-    """A call to make, under the user's names. `window` and `choice` are kept for resuming."""
+    """A call to make, under the user's names. The rest is kept for resuming."""
 
     arm: Any
     block: Any
     window: int
     choice: int
+    cap: int | None
 
 
 class PullFailed(Exception):
@@ -77,6 +82,9 @@ def keeps_fractions(problem: Problem) -> bool:
 class PaidPulls:
     """Results by their number from 0: from an earlier search's history, or the pull function."""
 
+    takes_failures = False
+    """Whether a reward of NaN is a failed trial."""
+
     def __init__(self, problem: Problem, puller: PullExecutor, history: Iterable[Pull]) -> None:
         self._problem, self._puller = problem, puller
         self._is_exact, self._noises = keeps_fractions(problem), problem.stated_noises
@@ -88,7 +96,7 @@ class PaidPulls:
         for pull in history:
             arms = [*pull.after, pull.arm]
             for arm, choice in zip(arms, pull.choices or [0] * len(arms), strict=True):
-                self.earlier.append(Request(arm, None, pull.window, choice))
+                self.earlier.append(Request(arm, None, pull.window, choice, pull.cap))
             self._paid[len(self.earlier) - 1] = pull
 
     def window(self, number: int, usual: int) -> int:
@@ -178,6 +186,9 @@ class PaidPulls:
 
     def _checked(self, reward: Any) -> tuple[float, tuple[float, ...]]:
         question, noise = self._problem.question, self._problem.noise
+        number = reward.get("reward") if isinstance(reward, Mapping) else reward
+        if self.takes_failures and isinstance(number, float | np.floating) and math.isnan(number):
+            return math.nan, (math.nan,) * len(question.limits)
         if not question.limits:
             return noise.check(reward), ()
         if not isinstance(reward, Mapping) or "reward" not in reward:
@@ -191,7 +202,7 @@ class PaidPulls:
         """One unusable reward does not lose the others of its batch."""
         faults = []
         for number, result in zip(numbers, rewards, strict=True):
-            arm, block, window, choice = self._requests[number]
+            arm, block, window, choice, cap = self._requests[number]
             priced = self._problem.costs is not None and isinstance(result, tuple)
             reward, cost = result if priced and len(result) == 2 else (result, None)
             try:
@@ -201,10 +212,13 @@ class PaidPulls:
                 faults.append(f"The pull function's result for {arm!r} is unusable. {error}")
                 continue
             pull = Pull((arm, reward if self._is_exact and isinstance(reward, Fraction) else value))
-            pull.block, pull.window, pull.cost = block, window, cost
+            pull.block, pull.window, pull.cost, pull.cap = block, window, cost, cap
             pull.of_population = bool(self._problem.blocks) and not self._problem.over
             pull.outcomes, pull.noise, pull.choices = outcomes, self._noises, (choice,)
             self._paid[number] = pull
+        failed = (math.isnan(pull.reward) for pull in self._paid.copy().values())
+        if len(self._paid) - len(numbers) < _MOST_FAILURES <= len(self._paid) and all(failed):
+            faults.append(f"The pull function gave nan for all of {len(self._paid)} arms.")
         if faults:
             raise PullFailed(faults[0])
 
@@ -259,7 +273,8 @@ def _named_sample(problem: Problem, pulls: list[Pull]) -> Sample:
         for at, limit in enumerate(problem.question.limits)
     ]
     ids, paired = np.arange(1, len(pulls) + 1), blocks if problem.blocks else None
-    return Sample(names.tolist(), ids, arms, rewards, paired, outcomes=outcomes)
+    found = Sample(names.tolist(), ids, arms, rewards, paired, outcomes=outcomes)
+    return found.take(~np.isnan(rewards))
 
 
 def _is_of_population(resume: Any) -> bool:
