@@ -205,6 +205,7 @@ AMENDMENT: Group = {
     "drop_arm": Option("arms", "Drop an option", "Drop an arm."),
     "add_level": Option("texts", "Add a level", "Add a level of a factor.", "FACTOR=LEVEL"),
     "drop_level": Option("texts", "Drop a level", "Drop a level of a factor.", "FACTOR=LEVEL"),
+    "range": Option("texts", "A new range", "Widen or narrow a factor's range.", "FACTOR=LO:HI"),
     "cost": Option("number", "Cost of a trial", "What a trial of a new arm costs."),
     "outcome": Option(
         "texts", "What is known of it", "A new arm's value in a column with a limit.", "NAME=VALUE"

@@ -5,7 +5,7 @@ import functools
 import math
 import numbers
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -233,17 +233,18 @@ class Factor:
         places = _places(inside if self.log else max(-self.low, self.high), _EXACT)
         return np.clip(_rounded(inside, np.maximum(places, 0)), self.low, self.high)
 
-    def choices(self, values: Floats, *, coarse: bool) -> list[Floats]:
-        """Return numbers to set in place of these, the most convenient first."""
+    def choices(self, values: Floats, *, coarse: bool) -> Iterator[Floats]:
+        """Yield numbers to set in place of these, the most convenient first."""
         if not self.is_range:
             own, near = self.values(self._ordered), self.values(self.nearest(values))
             beyond = np.searchsorted(own, near) + np.where(values > near, 1, -1)
-            return [near, own[np.clip(beyond, 0, len(own) - 1)]]
-        found = []
-        ways = [(self.rounded, self.round_step(values))] * coarse + [(self.snap, self.step)]
-        for settle, step in ways:
-            found += [near := settle(values), settle(near + np.sign(values - near) * step)]
-        return found if self.step else [*found[:-1], self.nearest(values)]
+            yield from (near, own[np.clip(beyond, 0, len(own) - 1)])
+            return
+        for settle in (self.rounded, self.snap)[not coarse :]:
+            yield (near := settle(values))
+            step = self.round_step(values) if settle == self.rounded else self.step
+            yield settle(near + np.sign(values - near) * step)
+        yield self.nearest(values)
 
     def offers(self, entries: Floats) -> Bools:
         """Mark the entries that may be tried."""
@@ -274,8 +275,8 @@ class Factor:
         """
         if self.is_range:
             number = self._plausible(given)
-            near = float(self.nearest(np.array(number)))
-            return near if self.step and math.isclose(near, number, rel_tol=_SAME) else number
+            near = float(self.nearest(np.array(number))) if self.step else number
+            return near if math.isclose(near, number, rel_tol=_SAME) else number
         if (index := self.find(given)) is None:
             error = unknown(f"{self.name} level", given, self.labels)
             raise InputError(
@@ -460,7 +461,9 @@ class Factor:
 
     def _plausible(self, given: Any) -> float:
         """Refuse a number that is outside by over half the factor's span, as a typo would be."""
-        number, whole = to_float(given, f"The value of {self.name}") + 0.0, self.as_stated()
+        if self.low <= (number := to_float(given, f"The value of {self.name}") + 0.0) <= self.high:
+            return number
+        whole = self.as_stated()
         own = np.array(whole.ends) if self.numbers is None else np.delete(self.numbers, self.strays)
         low, high = self._stretch(np.array([own.min(), own.max()]))
         place = math.inf if self.log and number <= 0 else self._stretch(np.array(number))

@@ -17,7 +17,14 @@ from argbest.core.arms import MAX_ARMS, Arms, Bools, Floats, distinct_names, fro
 from argbest.core.combination import JOINER, Combination
 from argbest.core.constraint import Constraint
 from argbest.core.domain import Domain, distinct
-from argbest.core.exclusions import Condition, Rule, column_of, read_conditionals, read_rules
+from argbest.core.exclusions import (
+    Condition,
+    Rule,
+    column_of,
+    matches,
+    read_conditionals,
+    read_rules,
+)
 from argbest.core.factor import MAX_LEVELS, Factor
 from argbest.core.limit import limit_texts
 from argbest.core.table import Table
@@ -190,10 +197,7 @@ class Factors(Arms):
 
     def measuring(self, arm: Any) -> tuple[Self, Floats]:
         """Return a space that can describe a measured setting, however off it is, and its point."""
-        levels, twin = self._levels_of(arm), self
-        for column, factor in enumerate(self.factors):
-            if (grown := factor.with_stray(levels.get(factor.name, ""))) is not factor:
-                twin = twin._with_factor(column, grown)
+        twin = self.with_strays(levels := self._levels_of(arm))
         point = twin._point(levels)
         values = twin.domain.values(point[None])
         for each in self.domain.constraints:
@@ -205,6 +209,11 @@ class Factors(Arms):
                 )
         return twin, point
 
+    def with_strays(self, levels: Mapping[str, Any]) -> Self:
+        """Return a copy in which any of these numbers that is no level is a closed one."""
+        factors = tuple(factor.with_stray(levels.get(factor.name, "")) for factor in self.factors)
+        return self if factors == self.factors else self._with(factors=factors)
+
     def beside(self, point: Floats, meant: Floats | None = None) -> Floats | None:
         """Return the allowed setting that a measured one barely missed, if there is one."""
         near = self.project(point)[0] if meant is None else meant
@@ -212,6 +221,19 @@ class Factors(Arms):
             if np.ptp(factor.unit(own)) > _NEAR * factor.is_numeric:
                 return None
         return near if self.allows(near)[0] else None
+
+    def unvisited(self, points: Floats, tried: Bools) -> Bools:
+        """Mark the points in the far half of a widened range, if no tried point lies there."""
+        found = np.zeros(len(points), dtype=np.bool_)
+        for frontier in self.frontiers:
+            far = matches((frontier,), self.factors, points, self.domain.absent(points))
+            found |= far & ~far[tried].any()
+        return found
+
+    def vouched_for(self, tried: Bools) -> Bools:
+        """Mark the tried arms, and the allowed ones that a tried one barely missed."""
+        near = [arm for stray, arm in self.stand_ins.items() if stray < len(tried) and tried[stray]]
+        return tried | np.isin(np.arange(len(tried)), near)
 
     def fixing(self, values: Mapping[Any, Any]) -> Self:
         """Return the space in which only points with these factors at these values are allowed."""
@@ -302,11 +324,10 @@ class Factors(Arms):
                 twin = twin.with_level(name, level)
             for level in (before.levels[at] for at in before.open_levels):
                 twin = twin if wanted.find(level) is not None else twin.without_level(name, level)
-        low, high = after.along((after.unit(np.array(before.ends)) + np.arange(2)) / 2).tolist()
-        added = [Condition(column, high=low)] * (
-            low < before.ends[0] and after.low < before.ends[0]
-        )
-        added += [Condition(column, low=high)] * (high > before.ends[1] < after.high)
+        beyond = np.nextafter(before.ends, [-math.inf, math.inf])
+        halfway = after.along((after.unit(np.clip(beyond, *after.ends)) + np.arange(2)) / 2)
+        added = [Condition(column, high=min(halfway[0], beyond[0]))] * int(after.low < beyond[0])
+        added += [Condition(column, low=max(halfway[1], beyond[1]))] * int(after.high > beyond[1])
         return twin.having(frontiers=(*self.frontiers, *added))._require_arms()
 
     def without_level(self, name: Any, level: Any) -> Self:
@@ -324,7 +345,7 @@ class Factors(Arms):
             size = f"{self.size:,.0f}" if self.is_listed else "endless"
         else:
             is_less = self.domain.constraints or self.domain.conditionals
-            size = f"{'fewer than' if is_less else 'about'} {count * self.domain.share:,.3g}"
+            size = f"{'fewer than' if is_less else 'about'} {count * self.domain.share:,.7g}"
         return f"{size} combinations of {listed(self.factors, MAX_FACTORS)}"
 
     def __repr__(self) -> str:

@@ -91,11 +91,13 @@ class Polytope:
         steps = spans / [max(own.count - 1, 1) for own in self._own]
         for at in (at for at in np.lexsort([spans * self._ease, -steps]) if free[at]):
             free[at], waiting = False, np.arange(len(values))
-            for choice in self._own[at].choices(values[:, at], coarse=coarse):
+            for choice in self._own[at].choices(values[:, at].copy(), coarse=coarse):
                 tried = values[waiting]
                 tried[:, at] = choice[waiting]
                 tried, met = self._shifted(tried, free)
                 values[waiting[met]], waiting = tried[met], waiting[~met]
+                if not len(waiting):
+                    break
         return np.column_stack([own.nearest(values[:, at]) for at, own in enumerate(self._own)])
 
     def _shifted(self, values: Floats, free: Bools) -> tuple[Floats, Bools]:

@@ -268,6 +268,8 @@ class Experiment(ABC):
             return None
         best = sample.arms[np.argmax(problem.scale.inward(sample.rewards))]
         arm = int(next((arm for arm in answer.arms if arm in sample.arms), best))
+        if arm in np.flatnonzero(self.closed_arms()):
+            return None
         return arm if np.count_nonzero(sample.arms == arm) == 1 else None
 
     def repeat_due(self) -> int | None:

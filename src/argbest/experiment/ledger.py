@@ -90,6 +90,7 @@ class Ledger:
     notes: dict[str, dict[str, Any]] = field(default_factory=dict)  # The user's own cells.
     changes: list[dict[str, Any]] = field(default_factory=list)  # To its arms and levels.
     closed: list[int] = field(default_factory=list)  # The arms that were dropped.
+    moved: dict[str, int] = field(default_factory=dict)  # By id: the arm that was asked for.
     lost: list[int] = field(default_factory=list)  # The indices of paired trials never to be had.
     measured: dict[str, dict[str, float]] = field(default_factory=dict)  # Keyed as the notes are.
     periods: list[str] = field(default_factory=list)
@@ -185,6 +186,10 @@ class Ledger:
         own = self.measured.get(key)
         return tuple(own[limit.column] for limit in problem.question.limits) if own else ()
 
+    def asked_arm(self, trial: int) -> int:
+        """Return the arm that the trial with this id was to try, wherever it was measured."""
+        return self.moved.get(str(trial), self.arm[trial - 1])
+
     def turns_of(self, arm: int) -> int:
         """Return how many slots this arm has."""
         return self.turns[arm] if arm < len(self.turns) else 0
@@ -271,7 +276,16 @@ class Ledger:
     def _on_mint(self, event: Any) -> None:
         self.changes.append({"kind": event.kind, "arm": event.arm, **event.detail})
 
-    _on_add_level = _on_drop_level = _on_mint
+    _on_add_level = _on_drop_level = _on_range = _on_mint
+
+    def _on_stray(self, event: Any) -> None:
+        self._on_mint(event)
+        self.learner = dict(self.learner)  # So that it is built anew, with the new arm and levels.
+
+    def _on_move(self, event: Any) -> None:
+        self.moved[str(event.trial)] = self.asked_arm(event.trial)
+        self.arm[event.trial - 1], self.verdict = event.arm, None
+        self._revise()
 
     def _on_add_arm(self, event: Any) -> None:
         self._on_mint(event)

@@ -245,7 +245,9 @@ def _level_distances(factor: Factor) -> Floats | None:
     if (lines := factor.descriptors) is not None:
         apart = pdist(lines / lines.std(axis=0), "sqeuclidean")
         return np.asarray((1 - _DESCRIBED) * differ + _DESCRIBED * squareform(apart / apart.mean()))
-    if factor.numbers is None or count == 2:
+    if factor.numbers is None:
         return differ
-    ranks = factor.unit(np.arange(count, dtype=np.float64))
-    return np.asarray(_SPAN * np.subtract.outer(ranks, ranks) ** 2 + _OWN * differ)
+    ranks, gaps = factor.unit(np.arange(count, dtype=np.float64)), count - len(factor.strays) - 1
+    apart = np.abs(np.subtract.outer(ranks, ranks))
+    differ = np.minimum(apart * max(gaps, 1), 1).round(12)  # Below 1 only for a stray number.
+    return np.asarray(_SPAN * apart**2 + _OWN * differ if gaps > 1 else differ)

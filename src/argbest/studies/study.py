@@ -20,7 +20,7 @@ from argbest.experiment.events import Event
 from argbest.experiment.experiment import Trial
 from argbest.experiment.model_status import Predictions
 from argbest.experiment.status import Status
-from argbest.studies.changes import amending
+from argbest.studies.changes import amending, strays
 from argbest.studies.changes.restarting import change_noise, withdraw_if_refuted
 from argbest.studies.log.definition import Definition, require_storable
 from argbest.studies.log.journal import Journal
@@ -351,7 +351,7 @@ class Study:
                 f"There are {len(given):,} measurements, and {len(others):,} outcomes."
             )
         with journal.writing():
-            number = partial(amending.tried_arm, journal) if journal.problem.factors else self._arm
+            number = partial(strays.tried_arm, journal) if journal.problem.factors else self._arm
             pairs = [(number(arm), telling.earlier_reward(journal, each)) for arm, each in given]
             how = {"evidence": as_evidence, "force": force, "once": len(pairs) > 1}
             earlier.add_earlier(journal, pairs, outcomes=others, blocks=blocks, **how)
@@ -403,6 +403,7 @@ class Study:
         noise: Any = None,
         outcome: Any = None,
         limit: str | Iterable[str] | None = None,
+        range: str | list[str] | Mapping[str, str] | None = None,
     ) -> None:
         """Change a study that has begun.
 
@@ -424,6 +425,8 @@ class Study:
                 {"price": 8} or ["price=8"].
             limit: A limit on an outcome, with a new value or slack, or a list of them. Each
                 replaces the one on that side of its outcome, and every result is kept.
+            range: A factor's new range, such as "temp=60:140" or {"temp": "60:140"}, or several.
+                Every result is kept, and any verdict is withdrawn.
         """
         with self._journal.writing():
             if noise is not None:
@@ -434,8 +437,8 @@ class Study:
                 amending.narrow(self._journal, read_over(over))
             lists = [*map(amending.as_several, (add_arm, drop_arm, add_level, drop_level))]
             options = amending.new_terms(self._journal.problem, eps, limit)
-            if any(lists) or options:
-                arms, levels = (lists[0], lists[1]), (lists[2], lists[3])
+            if any(lists) or options or range:
+                arms, levels = (lists[0], lists[1]), (lists[2], lists[3], range)
                 amending.revise(self._journal, arms, levels, options, cost, outcome)
             if budget is not None:
                 asking.set_budget(self._journal, to_budget(budget, self._journal.problem))

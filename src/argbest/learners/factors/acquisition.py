@@ -72,7 +72,9 @@ def next_place(
     rng: np.random.Generator,
 ) -> int:
     """Return the usable arm to try next. `left` trials remain, the pending ones among them."""
-    found = view.outlook
+    assert problem.factors is not None
+    found, far = view.outlook, problem.factors.unvisited(view.pool, view.tried | imagined.asked)
+    usable = usable & far if (usable & far).any() else usable
     if imagined.cells:
         found = outlook(problem, imagined.posteriors, view.tried | imagined.asked, view.allowed)
     apart = usable & ~imagined.crowded if (usable & ~imagined.crowded).any() else usable
@@ -108,7 +110,8 @@ def outlook(problem: Problem, posteriors: list[Posterior], tried: Bools, allowed
 
     Rewards are on the problem's scale. A limit's outcome is its margin, so that 0 just meets it.
     """
-    question, posterior = problem.question, posteriors[0]
+    assert problem.factors is not None
+    question, posterior, tried = problem.question, posteriors[0], problem.factors.vouched_for(tried)
     if question.threshold is not None:
         return _above(problem, question.threshold, posterior, allowed)
     if question.limits:

@@ -61,7 +61,7 @@ def _cube(space: Factors, count: int, rng: np.random.Generator) -> Floats:
 
 def candidates(space: Factors, known: Floats, best: Floats, rng: np.random.Generator) -> Floats:
     """Return the known points, and after them distinct allowed ones, many near the `best`."""
-    anywhere = space.sample(rng, _AT_RANDOM)
+    anywhere = space.sample(rng, _AT_RANDOM if len(best) or space.past else _AT_RANDOM // 4)
     drawn = [rounded(space, anywhere), anywhere[:_UNROUNDED]]
     if len(best):
         ranks = np.minimum(rng.geometric(0.5, _NEARBY), min(len(best), _CENTRES)) - 1

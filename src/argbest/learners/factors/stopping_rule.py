@@ -66,6 +66,8 @@ def evidence(problem: Problem, view: View, trials: Trials, eps: float) -> Eviden
     assert problem.factors is not None
     if problem.is_listed and not view.unspent.any():
         return Evidence()
+    if (problem.factors.unvisited(view.pool, view.tried) & view.allowed).any():
+        return None
     noises = [outcome.noise for outcome in problem.outcomes]
     is_fitted = any(not n.is_exact and (n.bounds or n.spread is None) for n in noises)
     if view.has_untried and len(trials.measured) < _FIRST:

@@ -287,10 +287,11 @@ class Surrogate:
         return np.asarray(self._exact & (counts >= max(self._blocks, 1)))
 
     def _has_answer(self) -> bool:
-        space, told = self.roster.space, self.trials.arms
+        space, told = self.roster.space, self.trials.taken[: len(self.trials.told)]
+        arms = [space.stand_ins.get(arm, arm) for arm in told] + told
         if self.problem.is_listed:
-            return bool(space.open[told].any())
-        return bool(len(told)) and bool(space.allows(self.roster.points[told]).any())
+            return bool(space.open[arms].any())
+        return bool(arms) and bool(space.allows(self.roster.points[arms]).any())
 
     def _may_stop(self, eps: float | None = None) -> bool:
         found = self.evidence(eps)

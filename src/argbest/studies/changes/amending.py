@@ -36,24 +36,29 @@ def place_of(problem: Problem, name: Any) -> int | None:
 def revise(
     journal: Journal,
     arms: tuple[list[Any], list[Any]],
-    levels: tuple[list[Any], list[Any]],
+    levels: tuple[list[Any], list[Any], Any],
     options: dict[str, Any],
     cost: Number | None,
     known: Any,
 ) -> None:
-    """Add and drop the arms and the levels, take the options, and start the learner over."""
+    """Add and drop arms and levels, set the ranges and the options, and start the learner over."""
     before, ledger = journal.problem, journal.ledger
     _require_open_to_change(journal)
-    if before.costs is not None and (arms[0] or levels[0]) and cost is None:
+    ranges = _read_ranges(before, levels[2])
+    grows = arms[0] or levels[0] or (ranges and before.is_listed)
+    if before.costs is not None and grows and cost is None:
         raise InputError(
             "This study counts costs, so say what a new option's trial costs: `cost=`."
         )
     price: Any = {} if cost is None or before.costs is None else {"cost": to_cost(cost)}
-    if arms[0] or levels[0]:
+    if grows:
         _require_within_limits(before, _read_known(known) | price)
+    for name, text in ranges:
+        journal.record("range", factor=name, range=text, **price)
+        _ = journal.problem
     for name in arms[0]:
         _add_arm(journal, name, price)
-    for kind, given in zip(("add_level", "drop_level"), levels, strict=True):
+    for kind, given in zip(("add_level", "drop_level"), levels[:2], strict=True):
         for level in given:
             journal.record(kind, **_read_level(before, level), **price)  # type: ignore[arg-type]
             _ = journal.problem
@@ -190,16 +195,19 @@ def _read_level(problem: Problem, given: Any) -> dict[str, Any]:
     return dict(zip(("factor", "level", "descriptors"), parts, strict=False))
 
 
+def _read_ranges(problem: Problem, given: Any) -> list[tuple[str, str]]:
+    texts = (str(text).partition("=")[::2] for text in as_several(given))
+    pairs = [*(given.items() if isinstance(given, Mapping) else texts)]
+    if pairs and problem.factors is None:
+        raise InputError("This study has no factors. Use `add_arm=` and `drop_arm=`.", "range")
+    if not all(isinstance(text, str) and text for _, text in pairs):
+        raise InputError(f"Write a range as in temp=60:140, not {given!r}.", "range")
+    return [(str(name).strip(), text.strip()) for name, text in pairs]
+
+
 def no_such_arm(name: Any, names: Iterable[Any]) -> InputError:
     """Return the error for a name that the study lacks, which says how to add it."""
     return InputError(f"{unknown('arm', name, names)} To add it, use `study.amend(add_arm=...)`.")
-
-
-def tried_arm(journal: Journal, name: Any) -> int:
-    """Return the number of a combination that was measured, even if it may not be tried again."""
-    space: Any = journal.problem.factors
-    point = space.point_of(name, closed_too=True)
-    return journal.numbered(point if space.number_of(point) is not None else space.point_of(name))
 
 
 def give_up_assumption(journal: Journal, assume: str) -> None:

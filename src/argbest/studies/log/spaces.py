@@ -87,7 +87,7 @@ def _apply(source: Arms, change: Mapping[str, Any]) -> Arms:
     if kind == "range":
         return source.with_range(change["factor"], change["range"])
     if kind == "stray":
-        space, point = source.measuring(change["levels"])
+        space, point = source.with_strays(change["levels"]), change["point"]
         near = {} if change["near"] is None else {change["arm"]: change["near"]}
         return space.with_points(point).having(stand_ins={**space.stand_ins, **near})
     if kind == "drop_arm":

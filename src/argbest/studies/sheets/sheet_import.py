@@ -15,7 +15,7 @@ from argbest.files.cells import NOT_YET, clean, fold, read_cell
 from argbest.files.columns import column_names, extra_cell
 from argbest.files.grid import Grid, read_grid
 from argbest.results import counted, printable
-from argbest.studies.changes import amending
+from argbest.studies.changes import amending, strays
 from argbest.studies.log.journal import Journal
 from argbest.studies.prior import earlier
 from argbest.studies.sheets import notes
@@ -73,6 +73,9 @@ class FilledSheet:
                 failed = noted == "failed" and result == journal.worst
                 with _at(grid, line):
                     trial = _trial(journal, row[ids])
+                    if result not in ("abandoned", "lost"):
+                        edits = _edits(grid, row, journal.trial(trial).arm, described)
+                        strays.move(journal, trial, edits, correct=correct)
                     _check_names(journal, grid, row, trial, described)
                     if noted in telling.WORDS and noted != result and not failed and not correct:
                         raise InputError(f"The outcome is {noted}, but there is a result too.")
@@ -193,7 +196,7 @@ class FilledSheet:
                 if space is not None and cell not in names:
                     cells = (_level(self._grid, row[column]) for column in columns)
                     given = dict(zip(levels, cells, strict=True)) if by_level else cell
-                    names[cell] = amending.tried_arm(journal, given)
+                    names[cell] = strays.tried_arm(journal, given)
                 elif cell not in names:
                     names[cell] = _respelled(cell, journal.problem.arms)
                 pairs.append((names[cell], telling.earlier_reward(journal, result)))
@@ -278,7 +281,8 @@ def _check_names(
         if column is None or name is None or not (cell := clean(row[column])):
             continue
         own = clean(str(name))
-        if cell in (own, clean(f"'{name}")):
+        asked = journal.problem.arms[journal.ledger.asked_arm(number)] if kind == "arm" else name
+        if cell in (own, clean(f"'{name}"), clean(str(asked)), clean(f"'{asked}")):
             continue
         cell, retyped = cell.removeprefix("'"), _numbers(own) and not cell.startswith("'")
         is_anothers = not retyped and any(clean(str(other)) == cell for other in names)
@@ -287,14 +291,26 @@ def _check_names(
                 f"Trial {number} has the {kind} {str(name)!r}, not {cell!r}. Check that the sheet "
                 "is this study's, and that its columns were not sorted apart."
             )
+    for factor, cell in _edits(grid, row, trial.arm, described).items():
+        raise InputError(
+            f"Trial {number} has the {factor} {str(trial.arm[factor])!r}, not {str(cell)!r}. Check "
+            "that the sheet's columns were not sorted apart. If that is what was run, "
+            + (
+                "repeat this with `correct=True`."
+                if journal.evidence.counts_earlier and _numbers(str(cell))
+                else "record the trial as lost and the result as an earlier measurement."
+            )
+        )
+
+
+def _edits(grid: Grid, row: list[str], arm: Any, described: ArmCells) -> dict[str, Any]:
+    """Return the cells of factors that are no longer those of this arm."""
+    found = {}
     for name, factor in described.factors.items():
         cell = "" if (column := grid.find(name)) is None else _unguarded(clean(row[column]))
-        if cell and not _is_retyped(level := trial.arm[factor], cell, _could_become):
-            raise InputError(
-                f"Trial {number} has the {factor} {str(level)!r}, not {cell!r}. If that is what "
-                "was run, record the trial as lost and the result as an earlier measurement. "
-                "Otherwise check that the sheet's columns were not sorted apart."
-            )
+        if cell and factor in arm and not _is_retyped(arm[factor], cell, _could_become):
+            found[factor] = _level(grid, cell)
+    return found
 
 
 def _level(grid: Grid, cell: str) -> Any:
