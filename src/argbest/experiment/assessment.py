@@ -141,6 +141,8 @@ class Assessment:
         statement, best = self.ruling.statement, self.ruling.answer.arm
         if best is None or best in self.arms or not self.model:
             return statement
+        if self.experiment.problem.factors is not None:
+            return f"{statement} It is judged by a result that was measured just beside it."
         return f"{statement} {why_untried(self.experiment.arms[best], *self.model[best])}"
 
     def unsettled(self) -> list[Any]:
