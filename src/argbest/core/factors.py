@@ -386,7 +386,9 @@ class Factors(Arms):
         self.is_listed, self.titles = points is not None, None if titles is None else tuple(titles)
         self.points = frozen(np.zeros((0, len(self.factors))) if points is None else points + 0.0)
         if len(self.points) > MAX_ARMS:
-            raise InputError(f"There are {len(self.points):,} arms, and the limit is {MAX_ARMS:,}.")
+            raise InputError(
+                f"There are {len(self.points):,} options, and the limit is {MAX_ARMS:,}."
+            )
         self.arms = distinct_names(self._combinations(self.points, titles), "arm")
         self.features = self._features()
         self._require_arms()
