@@ -12,7 +12,7 @@ from commands import refusal, run, run_json
 
 from argbest import Problem, gallery
 from argbest.papers.claims.experiments import trial
-from argbest.papers.claims.hw import example_3
+from argbest.papers.claims.hw import examples
 from argbest.papers.claims.record import Record, exceeds
 from argbest.papers.claims.reproduce import reproduce, statements
 
@@ -81,7 +81,7 @@ def test_the_command_reports_a_status_and_the_caveat():
 
 
 def test_a_failing_claim_exits_1(monkeypatch):
-    monkeypatch.setattr(example_3, "gamma", lambda source, eps: Fraction(1, 2))
+    monkeypatch.setattr(examples, "gamma", lambda source, eps: Fraction(1, 2))
     ran = run("reproduce", "hw-example-3", "--json")
     assert (ran.status, json.loads(ran.out)["claims"][0]["status"]) == (1, "fails")
 

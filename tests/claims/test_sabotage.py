@@ -1,7 +1,6 @@
 """Every claim fails when its algorithm or its bound is broken."""
 
 import dataclasses
-import importlib
 import pkgutil
 from fractions import Fraction
 
@@ -10,9 +9,8 @@ import pytest
 from argbest import Table
 from argbest.learners.dec import ExponentialWeights
 from argbest.learners.dec.planner import Probe
-from argbest.papers.claims.hw import theorem_16
 from argbest.papers.claims.record import Record
-from argbest.papers.claims.reproduce import statements
+from argbest.papers.claims.reproduce import experiments, statements
 
 ALGORITHM_1 = "papers.learners.fixed.algorithm_1.noise_to_eps"
 LEAN = "papers.learners.fixed.algorithm_1_lean.noise_to_eps"
@@ -104,17 +102,22 @@ def overstated(real):
 # The claim, what is replaced (under argbest), how, and words of the check that must fail.
 SABOTAGES = [
     ("hw-example-1", ALGORITHM_1, times(Fraction(1, 10_000)), ERRORS),
-    ("hw-example-2", "papers.claims.hw.example_2.gamma", times(1.05), "Sampling agrees"),
+    ("hw-example-2", "papers.claims.hw.examples.gamma", times(1.05), "Sampling agrees"),
     ("hw-example-3", "papers.learners.tree.descent.Descent", short_bucket, "solves only"),
     (
         "hw-example-4",
-        "papers.claims.hw.example_4.decision_estimation_coefficient",
+        "papers.claims.hw.algorithm_3.decision_estimation_coefficient",
         given(radius=1),
         "dec is 0",
     ),
     ("hw-theorem-1", ALGORITHM_1, times(0.01), ERRORS),
     ("hw-theorem-2", ALGORITHM_1, times(0.9), "pulls are the formula's"),
-    ("hw-theorem-3", "papers.claims.hw.theorem_3.witness", lost_coverage, "covers every scenario"),
+    (
+        "hw-theorem-3",
+        "papers.claims.hw.learnability.witness",
+        lost_coverage,
+        "covers every scenario",
+    ),
     ("hw-theorem-5", LEAN, times(1e-6), "regret is within its bound"),
     (
         "hw-theorem-6",
@@ -125,14 +128,14 @@ SABOTAGES = [
     ("hw-theorem-7", "papers.learners.tree.descent.Descent", hasty_descent, ERRORS),
     (
         "hw-theorem-8",
-        "papers.claims.hw.theorem_8.query_complexity",
+        "papers.claims.hw.adaptivity.query_complexity",
         given(non_adaptive=False),
         "fixed",
     ),
     ("hw-theorem-9", ALGORITHM_2, without_median, "under those spikes"),
     (
         "hw-theorem-10",
-        "papers.claims.hw.theorem_10.gaussian_lower_bound",
+        "papers.claims.hw.unbounded_noise.gaussian_lower_bound",
         times(1.1),
         "true complexity",
     ),
@@ -141,19 +144,19 @@ SABOTAGES = [
     ("hw-definition-14", f"{ORACLE}.update", never_learning, "pass EST"),
     (
         "hw-section-5-1",
-        "papers.claims.hw.section_5_1.original_dec",
+        "papers.claims.hw.dec.original_dec",
         given(radius=Fraction(1, 2)),
         "F1 has 1/2",
     ),
     (
         "hw-theorem-15",
-        "papers.claims.hw.theorem_15.decision_estimation_coefficient",
+        "papers.claims.hw.dec.decision_estimation_coefficient",
         given(radius=Fraction(1, 10), center="mean"),
         "it rises with n",
     ),
     ("hw-theorem-16", FINAL_PHASE, few_draws, "too small to exclude"),
-    ("hw-theorem-17", "papers.claims.hw.theorem_17.maximin_volume", overstated, "1 - gamma"),
-    ("bpds-theorem-4", "papers.claims.bpds.theorem_4.with_cheat_code", blank_code, "down to 1"),
+    ("hw-theorem-17", "papers.claims.hw.dec.maximin_volume", overstated, "1 - gamma"),
+    ("bpds-theorem-4", "papers.claims.bpds.dimensions.with_cheat_code", blank_code, "down to 1"),
     ("bpds-theorem-9", "papers.gallery.formulas.Formula.least_assignment", no_solution, "is right"),
     ("bpds-remark-10", "papers.learners.decoding.bit_reader.repeats_for", fewer(4), ERRORS),
     (
@@ -172,7 +175,7 @@ SABOTAGES = [
     ),
     (
         "bpds-theorem-22",
-        "papers.claims.bpds.theorem_22.least_regret",
+        "papers.claims.bpds.regret.least_regret",
         given(identify=False),
         "exactly d",
     ),
@@ -196,12 +199,10 @@ class Impatient(Record):
     ("claim", "target", "sabotage", "words"), SABOTAGES, ids=[row[0] for row in SABOTAGES]
 )
 def test_a_sabotaged_claim_fails(claim, target, sabotage, words, monkeypatch):
-    paper, _, name = claim.partition("-")
-    experiment = importlib.import_module(f"argbest.papers.claims.{paper}.{name.replace('-', '_')}")
     monkeypatch.setattr("argbest." + target, sabotage(pkgutil.resolve_name("argbest." + target)))
     record = Impatient()
     with pytest.raises(Refuted, match=words) as refuted:
-        experiment.run(record)
+        experiments()[claim](record)
     assert "too few" not in str(refuted.value)
     assert record.conclude(claim, "").status == "fails"
 
@@ -211,7 +212,7 @@ def test_algorithm_3_fails_if_it_serves_the_rows_that_it_excluded(monkeypatch):
     monkeypatch.setattr(Probe, "inside", lambda *args: ~inside(*args))
     monkeypatch.setattr(ExponentialWeights, "bound", times(0.002)(ExponentialWeights.bound))
     with pytest.raises(Refuted, match="excludes rows"):
-        theorem_16.run(Impatient())
+        experiments()["hw-theorem-16"](Impatient())
 
 
 def test_every_claim_is_sabotaged():

@@ -1,1 +1,1 @@
-"""The papers' results as experiments: a folder per paper, and a file per claim."""
+"""The papers' results as experiments: a folder per paper, and a function per claim."""

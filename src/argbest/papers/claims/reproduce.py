@@ -1,13 +1,15 @@
 """Find the claims, and run them.
 
-The file `hw/theorem_3.py` is the claim "hw-theorem-3". It holds `STATEMENT`, the claim in our
-words, and `run(record)`, its experiment. It may list the other results that it `COVERS`, and set
-`NEEDS_SAT`. A file whose name starts with "_" is shared code.
+A public function `theorem_3(record)` in any module of `hw/` is the claim "hw-theorem-3". Its
+docstring is the claim in our words, and its body is the experiment.
 """
 
+import functools
 import importlib
+import inspect
 import logging
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,17 @@ from argbest.results import WIDTH, Result, columns, paragraph
 
 CAVEAT = "A finite experiment illustrates a theorem, and does not prove it."
 
+_COVERS = {  # The other results that a claim tests.
+    "hw-theorem-2": ["hw-algorithm-1"],
+    "hw-theorem-9": ["hw-algorithm-2"],
+    "hw-theorem-16": ["hw-algorithm-3"],
+    "hw-corollary-13": ["hw-corollary-11", "hw-remark-4", "hw-remark-12"],
+    "bpds-theorem-9": ["bpds-lemma-11", "bpds-lemma-18"],
+    "bpds-theorem-14": ["bpds-lemma-19", "bpds-lemma-20"],
+    "bpds-theorem-17": ["bpds-lemma-25", "bpds-lemma-26", "bpds-lemma-29"],
+    "bpds-theorem-22": ["bpds-proposition-23", "bpds-lemma-24"],
+}
+_NEED_SAT = ("bpds-theorem-9", "bpds-remark-10")
 _log = logging.getLogger("argbest")
 
 
@@ -61,55 +74,49 @@ def reproduce(*names: str, seed: int = 0) -> Reproduction:
         >>> reproduce("hw-example-3").claims[0].status
         'holds'
     """
-    seed, claims = to_seed(seed), []
-    chosen = _choose(names)
-    _require_solver(chosen)
-    for place, name in enumerate(chosen, 1):
+    seed, claims, chosen = to_seed(seed), [], statements(*names)
+    _require_solver([name for name in chosen if name in _NEED_SAT])
+    for place, (name, statement) in enumerate(chosen.items(), 1):
         _log.info("Running %s (%d of %d).", name, place, len(chosen))
-        experiment, record = _load(name), Record(seed)
-        experiment.run(record)
-        claims.append(record.conclude(name, experiment.STATEMENT))
+        experiments()[name](record := Record(seed))
+        claims.append(record.conclude(name, statement))
     return Reproduction(claims, seed)
 
 
 def statements(*names: str) -> dict[str, str]:
     """Return the claims in our words, by name, without running them."""
-    return {name: " ".join(_load(name).STATEMENT.split()) for name in _choose(names)}
-
-
-def _choose(names: tuple[str, ...]) -> list[str]:
-    known, chosen = sorted(_modules(), key=_natural_order), []
+    known, chosen = sorted(experiments(), key=_natural_order), []
     for name in names:
         wanted = str(name).strip().lower()
-        found = [each for each in known if wanted in (each, each.partition("-")[0])]
-        if not found:
-            for each in known:
-                if wanted in getattr(_load(each), "COVERS", ()):
-                    raise InputError(f"{wanted} is tested as part of {each}. Name that claim.")
+        for each, covered in _COVERS.items():
+            if wanted in covered:
+                raise InputError(f"{wanted} is tested as part of {each}. Name that claim.")
+        if not (found := [each for each in known if wanted in (each, each.partition("-")[0])]):
             raise unknown("claim", name, known)
         chosen += found
-    return list(dict.fromkeys(chosen)) or known
+    return {name: " ".join((experiments()[name].__doc__ or "").split()) for name in chosen or known}
 
 
-def _require_solver(names: list[str]) -> None:
+@functools.cache
+def experiments() -> dict[str, Callable[[Record], None]]:
+    """Return every claim's experiment, by name."""
+    found = {}
+    for path in Path(__file__).parent.glob("*/[!_]*.py"):
+        module = importlib.import_module(f"{__package__}.{path.parent.name}.{path.stem}")
+        for name, function in inspect.getmembers(module, inspect.isfunction):
+            if function.__module__ == module.__name__ and not name.startswith("_"):
+                found[f"{path.parent.name}-{name}".replace("_", "-")] = function
+    return found
+
+
+def _require_solver(needing: list[str]) -> None:
     """Refuse before any claim has run, so that no results are lost."""
-    if needing := [name for name in names if getattr(_load(name), "NEEDS_SAT", False)]:
+    if needing:
         try:
             import_extra("pysat.solvers", "sat")
         except ArgbestError as error:
             advice = f"Or name other claims than {listed(needing)}, as in: `reproduce('hw')`"
             raise ArgbestError(f"{error}\n{advice}") from None
-
-
-def _modules() -> dict[str, str]:
-    return {
-        f"{path.parent.name}-{path.stem}".replace("_", "-"): f"{path.parent.name}.{path.stem}"
-        for path in Path(__file__).parent.glob("*/[!_]*.py")
-    }
-
-
-def _load(name: str) -> Any:
-    return importlib.import_module(f"{__package__}.{_modules()[name]}")
 
 
 def _natural_order(name: str) -> list[Any]:

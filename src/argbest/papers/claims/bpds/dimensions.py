@@ -1,4 +1,4 @@
-"""Brukhim et al., Theorem 4."""
+"""Theorem 4: no dimension characterises the query complexity."""
 
 import numpy as np
 
@@ -9,15 +9,15 @@ from argbest.papers.claims.experiments import settled
 from argbest.papers.claims.record import Record
 from argbest.papers.gallery.tables import with_cheat_code
 
-STATEMENT = """No dimension of finite character tells how many queries a class needs. One more arm,
-whose reward names the best arm, brings any class down to at most one query, and cannot lower such
-a dimension. The eluder dimension is an example."""
-
 _SIZES = range(3, 9)
 _RANDOM_TABLES = 60
 
 
-def run(record: Record) -> None:
+def theorem_4(record: Record) -> None:
+    """No dimension of finite character tells how many queries a class needs. One more arm, whose
+    reward names the best arm, brings any class down to at most one query, and cannot lower such a
+    dimension. The eluder dimension is an example.
+    """
     rows = [(k, *_before_and_after(Table(np.eye(k)))) for k in _SIZES]
     header = ["k", "queries", "eluder", "queries with code", "eluder with code"]
     record.figures("The k by k identity, at eps 1/4", header, rows)
