@@ -25,8 +25,7 @@ from .studies.sheets.sheet import Sheet
 from .studies.study import Study
 from .workflows.backtest import Backtest, backtest
 from .workflows.find import Verdict, find
-from .workflows.plan import plan
-from .workflows.plan_result import Plan
+from .workflows.plan import Plan, plan
 from .workflows.simulate import Simulation, simulate
 from .workflows.sweep import Sweep, sweep
 from .workflows.witness import Witness, witness

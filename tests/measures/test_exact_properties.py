@@ -11,9 +11,8 @@ from hypothesis import strategies as st
 import argbest as ab
 from argbest.measures.eluder import eluder_dimension
 from argbest.measures.gap import reward_gap
-from argbest.measures.queries import query_complexity
+from argbest.measures.queries import best_success, query_complexity
 from argbest.measures.regret import least_regret
-from argbest.measures.success import best_success
 from argbest.solvers.search.limit import Limit
 from argbest.solvers.search.version_space import Space
 from argbest.solvers.search.zero_error import shallowest_tree

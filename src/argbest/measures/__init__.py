@@ -4,10 +4,9 @@ from argbest.measures import checks
 from argbest.measures.eluder import Eluder, eluder_dimension
 from argbest.measures.gap import Gap, reward_gap
 from argbest.measures.noise_curves import NoiseCurve, noise_curve
-from argbest.measures.queries import Queries, query_complexity
+from argbest.measures.queries import Queries, Success, best_success, query_complexity
 from argbest.measures.regret import Regret, least_regret
 from argbest.measures.sample_complexity import ExpectedPulls, expected_pulls
-from argbest.measures.success import Success, best_success
 from argbest.solvers.dec.certificates import Dec, DecSupremum
 from argbest.solvers.dec.coefficients import (
     DecCurve,

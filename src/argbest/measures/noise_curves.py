@@ -1,7 +1,5 @@
 """Pulls against noise, from exact pulls to heavy noise."""
 
-import dataclasses
-import itertools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -127,34 +125,20 @@ def noise_curve(
     require_table(problem, "The noise curve")
     seconds, rising = Limit.of(time_limit).seconds, _read_sds(problem, sds)
     noisy = [problem.replace(noise=Gaussian(sd) if sd else NoNoise()) for sd in rising]
-    points, warnings = [], list[str]()
+    runs_at, least, most, warnings = [], [], [], list[str]()
     for sd, each in zip(rising, noisy, strict=True):
         cap = query_complexity(each, time_limit=max(_LEAST_SECONDS, seconds / len(rising)))
         found = plan(each, runs=runs, check_rows=False, seed=seed, progress=False)
-        run, warnings = found.simulation, warnings + found.warnings
-        assert run is not None
-        caps = [bound.pulls for bound in found.bounds if bound.side == "upper"]
-        lower_bound = found.pulls.at_least or 0.0
-        points.append(
-            NoisePoint(
-                sd,
-                lower_bound,
-                run.mean_pulls,
-                run.mean_pulls_se,
-                run.learner,
-                run.runs,
-                run.unfinished,
-                max(_whole(cap.lower), math.ceil(lower_bound * (1 - 1e-6))),
-                min([_whole(cap.upper), *caps]),
-            )
-        )
-    lower_bounds = itertools.accumulate((point.cap_floor for point in points), max)
-    upper_bounds = list(itertools.accumulate((point.cap_ceiling for point in points[::-1]), min))
-    points = [
-        dataclasses.replace(point, cap_floor=least, cap_ceiling=most)
-        for point, least, most in zip(points, lower_bounds, upper_bounds[::-1], strict=True)
-    ]
-    lower, upper = points[0].cap_floor, points[-1].cap_ceiling
+        assert found.simulation is not None
+        runs_at.append((sd, mean := found.pulls.at_least or 0.0, found.simulation))
+        least.append(max(_whole(cap.lower), math.ceil(mean * (1 - 1e-6))))
+        most.append(min([_whole(cap.upper), *(b.pulls for b in found.bounds if b.side == "upper")]))
+        warnings += found.warnings
+    points = []
+    for at, (sd, mean, run) in enumerate(runs_at):
+        simulated = run.mean_pulls, run.mean_pulls_se, run.learner, run.runs, run.unfinished
+        points.append(NoisePoint(sd, mean, *simulated, max(least[: at + 1]), min(most[at:])))
+    lower, upper = least[0], most[-1]
     return NoiseCurve("noise-curve", lower, upper, points, seed, list(dict.fromkeys(warnings)))
 
 

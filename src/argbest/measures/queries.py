@@ -1,4 +1,4 @@
-"""Query complexity: the least hard cap on pulls that serves every scenario."""
+"""Query complexity, and its inverse: the best chance of success after a given number of pulls."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -6,14 +6,20 @@ from typing import Any
 
 from argbest.core.problem import Problem, require_problem
 from argbest.errors import InputError
+from argbest.exact import to_count
 from argbest.measures import checks
-from argbest.measures.noisy import noisy_pulls
+from argbest.measures.noisy import noisy_pulls, noisy_success
 from argbest.results import columns, counted, figure, paragraph
 from argbest.solvers.lower_bounds import Bound
 from argbest.solvers.result import OUT_OF_TIME, Measure, Side
 from argbest.solvers.search.limit import TIME_LIMIT, Limit
 from argbest.solvers.search.non_adaptive import smallest_set
-from argbest.solvers.search.randomised import fewest_pulls, is_sure_anyway, waiting_for_mixtures
+from argbest.solvers.search.randomised import (
+    best_chance,
+    fewest_pulls,
+    is_sure_anyway,
+    waiting_for_mixtures,
+)
 from argbest.solvers.search.version_space import Space, require_table
 from argbest.solvers.search.zero_error import Sure, adversary, shallowest_tree, shortened
 from argbest.solvers.trees import Strategy, surely
@@ -110,7 +116,7 @@ def query_complexity(
         return _mixed_or_fixed(problem, space, limit, non_adaptive)
     sure = shallowest_tree(space, limit)
     strategy = Strategy(surely(shortened(sure, limit)), space.table)
-    claims, reason = named_adversary(sure, limit), _unfinished(sure.lower, sure.upper)
+    claims, reason = named_adversary(sure, limit), OUT_OF_TIME * (sure.lower < sure.upper)
     return Queries("queries", sure.lower, sure.upper, strategy, None, claims, reason=reason)
 
 
@@ -150,7 +156,7 @@ def _mixed_or_fixed(problem: Problem, space: Space, limit: Limit, non_adaptive: 
             f"That allows a chance of {problem.delta:g} to be wrong. With delta 0, it is {span}. "
         )
     strategy, scenarios = Strategy(mixture, space.table), named_prior(problem, prior)
-    reason = (reason + _unfinished(lower, upper)).strip()
+    reason = (reason + OUT_OF_TIME * (lower < upper)).strip()
     return Queries("queries", lower, upper, strategy, scenarios, None, (), non_adaptive, reason)
 
 
@@ -177,5 +183,68 @@ def _ask_class(problem: Problem, non_adaptive: bool) -> Queries:
     return Queries("queries", lower, upper, reason=reason)
 
 
-def _unfinished(lower: int, upper: int) -> str:
-    return "" if lower == upper else OUT_OF_TIME
+@dataclass(frozen=True)
+class Success(Measure):
+    """Both sides of the game with a fixed number of pulls.
+
+    Attributes:
+        pulls: How many are allowed.
+        strategy: It is right with chance at least `lower` in every scenario.
+        scenarios: In a scenario drawn from these, no learner is right with chance above `upper`.
+        reason: The argument in words, for bounds that come from proofs instead.
+    """
+
+    pulls: int
+    strategy: Strategy | None = None
+    scenarios: dict[Any, Fraction] | None = None
+    reason: str = ""
+
+    @property
+    def certificate(self) -> dict[str, Any]:
+        if self.strategy is None:
+            return {"pulls": self.pulls, "reason": self.reason}
+        return {"pulls": self.pulls, **self.strategy.to_dict(), "scenarios": self.scenarios}
+
+    @property
+    def checkable(self) -> Side:
+        return None if self.strategy is None else "both bounds"
+
+    def check(self, problem: Problem) -> bool:
+        if self.strategy is None:
+            return super().check(problem)
+        return checks.confirms_success(problem, self.certificate, self.lower, self.upper)
+
+    def __str__(self) -> str:
+        if self.strategy is None:
+            return f"{self.headline()}\n\n{paragraph(self.reason)}"
+        return (
+            f"{self._search_headline()}\n\nWithin {counted(self.pulls, 'pull')}, this is right "
+            f"at least that often in every scenario:\n{self.strategy}"
+        )
+
+
+def best_success(problem: Problem, *, pulls: int, time_limit: float = TIME_LIMIT) -> Success:
+    """Return the largest chance of a good answer that `pulls` pulls can promise in every scenario.
+
+    Args:
+        problem: A problem on a table.
+        pulls: How many are allowed. With none, the result is gamma.
+        time_limit: Seconds, after which the result is an interval.
+
+    Examples:
+        >>> problem = Problem(gallery.needle(k=3), eps=0.1, noise="none")
+        >>> print(best_success(problem, pulls=1).exact)
+        2/3
+    """
+    table, limit = require_table(problem, "Success"), Limit.of(time_limit)
+    pulls = to_count(pulls, "The number of pulls", least=0, most=10**18)
+    if problem.noise.is_exact:
+        sure = shallowest_tree(Space(problem), limit.share(0.25 if pulls else 0), enough=pulls)
+        value = best_chance(sure, pulls, limit)
+    else:
+        value, how, why = noisy_success(problem, pulls, limit)
+        if not value.mixture:
+            reason = f"The floor is from {how}, and the ceiling from {why}."
+            return Success("success", float(value.lower), float(value.upper), pulls, reason=reason)
+    strategy, scenarios = Strategy(value.mixture, table), named_prior(problem, value.prior)
+    return Success("success", value.lower, value.upper, pulls, strategy, scenarios)

@@ -27,7 +27,7 @@ from argbest.results import Result, learners_notes, printable
 from argbest.solvers.result import Measure
 from argbest.workflows.backtest import Backtest
 from argbest.workflows.find import Verdict
-from argbest.workflows.plan_result import Plan
+from argbest.workflows.plan import Plan
 from argbest.workflows.simulate import Simulation
 
 _PAGES: dict[type[Result], Callable[[Any, Any], Page]] = {

@@ -1,5 +1,7 @@
 """The lower and upper bounds that a plan lists."""
 
+import contextlib
+
 from argbest.core.arms import Ints
 from argbest.core.problem import Problem
 from argbest.errors import InputError
@@ -57,10 +59,8 @@ def upper_bounds(problem: Problem, chosen: Prepared | None) -> list[Bound]:
     learners = [] if chosen is None or chosen.name in _THEOREMS else [chosen]
     for name in _THEOREMS:
         if name != "algorithm-2" or problem.noise.shape == "heavy":
-            try:
+            with contextlib.suppress(InputError):  # It does not serve this problem.
                 learners.append(registry.build(name, problem))
-            except InputError:  # It does not serve this problem.
-                continue
     return [
         Bound(
             _THEOREMS.get(each.name, "its own cap"),

@@ -46,7 +46,8 @@ class PullExecutor:
         self._threads = futures.ThreadPoolExecutor(self.jobs, thread_name_prefix="argbest")
         self._running: set[futures.Future[None]] = set()
         self._ending = threading.Event()
-        self._loop = _Loop()
+        self._lock, self._loop = threading.Lock(), futures.Future[asyncio.AbstractEventLoop]()
+        self._closing = futures.Future[None]()
 
     @property
     def has_room(self) -> bool:
@@ -59,7 +60,7 @@ class PullExecutor:
         while True:
             try:
                 result = self._pull(*arguments)
-                return self._loop.finish(result) if inspect.isawaitable(result) else result
+                return self._awaited(result) if inspect.isawaitable(result) else result
             except self._retry_on as error:
                 _log.debug("The pull function raised %r; retries left: %d.", error, left)
                 if not left or self._ending.wait(pause):
@@ -99,7 +100,22 @@ class PullExecutor:
         """Give up whatever is still under way."""
         self._ending.set()
         self._threads.shutdown(wait=False, cancel_futures=True)
-        self._loop.close()
+        self._closing.set_result(None)
+
+    def _awaited(self, work: Awaitable[Any]) -> Any:
+        """Wait for the work on the event loop, which starts when it is first needed."""
+        with self._lock:
+            if not self._loop.done():
+                threading.Thread(target=asyncio.run, args=[self._serve()], daemon=True).start()
+            loop = self._loop.result()
+        result, stop = asyncio.run_coroutine_threadsafe(_guarded(work), loop).result()
+        if stop:
+            raise stop
+        return result
+
+    async def _serve(self) -> None:
+        self._loop.set_result(asyncio.get_running_loop())
+        await asyncio.wrap_future(self._closing)
 
 
 def _carry_out(task: Callable[[], None], ticket: futures.Future[None]) -> None:
@@ -110,37 +126,6 @@ def _carry_out(task: Callable[[], None], ticket: futures.Future[None]) -> None:
             ticket.set_exception(error)
         else:
             ticket.set_result(None)
-
-
-class _Loop:
-    """An event loop that starts when it is first needed."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._thread: threading.Thread | None = None
-        self._loop: futures.Future[asyncio.AbstractEventLoop] = futures.Future()
-        self._closing: futures.Future[None] = futures.Future()
-
-    def finish(self, work: Awaitable[Any]) -> Any:
-        with self._lock:
-            if self._thread is None:
-                self._thread = threading.Thread(
-                    target=asyncio.run, args=[self._serve()], daemon=True
-                )
-                self._thread.start()
-        result, stop = asyncio.run_coroutine_threadsafe(
-            _guarded(work), self._loop.result()
-        ).result()
-        if stop:
-            raise stop
-        return result
-
-    def close(self) -> None:
-        self._closing.set_result(None)
-
-    async def _serve(self) -> None:
-        self._loop.set_result(asyncio.get_running_loop())
-        await asyncio.wrap_future(self._closing)
 
 
 async def _guarded(work: Awaitable[Any]) -> tuple[Any, BaseException | None]:

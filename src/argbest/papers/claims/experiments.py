@@ -1,9 +1,8 @@
-"""Classes, normal tails and short cuts that several claims share."""
+"""Classes and short cuts that several claims share."""
 
 import itertools
 import math
 from fractions import Fraction
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -55,23 +54,3 @@ def mean_regret(summary: Summary) -> float:
 def rising(values: list[Any]) -> bool:
     """Tell whether each value is above the one before."""
     return all(earlier < later for earlier, later in itertools.pairwise(values))
-
-
-def two_arms(steps: int) -> Table:
-    """Return every function on two arms whose means are multiples of 1/steps."""
-    return Table(list(itertools.product(np.arange(steps + 1) / steps, repeat=2)))
-
-
-def spikes(arms: int, height: float) -> Table:
-    """Return the functions that pay `height` on one arm and 0 on the others."""
-    return Table(height * np.eye(arms))
-
-
-def above(z: float) -> float:
-    """Return the chance that a standard normal is above z."""
-    return math.erfc(z / math.sqrt(2)) / 2
-
-
-def upper_quantile(chance: float) -> float:
-    """Invert `above`."""
-    return -NormalDist().inv_cdf(chance)

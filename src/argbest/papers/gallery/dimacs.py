@@ -4,6 +4,7 @@ import codecs
 import io
 import os
 import re
+from collections.abc import Iterator
 
 from argbest.errors import InputError
 from argbest.files.opening import open_bytes
@@ -41,79 +42,71 @@ def read_dimacs(path: str | os.PathLike[str]) -> Formula:
 
 def parse_dimacs(text: str, name: str = "The formula") -> Formula:
     """Read the text of a DIMACS CNF file."""
-    parser, last = _Parser(), 1
-    try:
+    last = 1
+
+    def lines() -> Iterator[str]:
+        nonlocal last
         for number, raw in enumerate(io.StringIO(text, newline=None), 1):
             line = raw.strip().replace("\N{MINUS SIGN}", "-")
             if line.startswith(("%", "\x1a")):
-                break
+                return
             if line and line[0] not in "cC":
                 last = number
-                parser.read(line)
-        return parser.finish()
+                yield line
+
+    try:
+        variables, promised = _read_header(next(rest := lines(), ""))
+        return Formula(_read_clauses(rest, variables, promised), variables=variables)
     except InputError as error:
         raise InputError(f"{name}, line {last}: {error}") from None
 
 
-class _Parser:
-    def __init__(self) -> None:
-        self._variables, self._promised = -1, 0
-        self._clauses: list[list[int]] = []
-        self._open: list[int] = []
-        self._literals = 0
+def _read_header(line: str) -> tuple[int, int]:
+    if not line:
+        raise InputError("There is no formula. It starts with 'p cnf VARIABLES CLAUSES'.")
+    if not (header := _HEADER.fullmatch(line)):
+        raise InputError(
+            f"Expected the header 'p cnf VARIABLES CLAUSES', not {line[:40]!r}. "
+            "Start comments with 'c'."
+        )
+    variables, promised = int(header[1]), int(header[2])
+    if variables > MAX_VARIABLES or promised > MAX_CLAUSES:
+        raise InputError(
+            f"The limits are {MAX_VARIABLES:,} variables and {MAX_CLAUSES:,} clauses. "
+            "Use a smaller formula."
+        )
+    return variables, promised
 
-    def read(self, line: str) -> None:
-        if self._variables < 0:
-            self._read_header(line)
-        elif line[0] in "pP":
+
+def _read_clauses(lines: Iterator[str], variables: int, promised: int) -> list[list[int]]:
+    clauses, clause = list[list[int]](), list[int]()
+    for count, word in enumerate((word for line in lines for word in line.split()), 1):
+        if word in ("p", "P"):
             raise InputError("This is a second header. Keep one formula in each file.")
-        else:
-            for word in line.split():
-                self._read_literal(word)
-
-    def finish(self) -> Formula:
-        if self._variables < 0:
-            raise InputError("There is no formula. It starts with 'p cnf VARIABLES CLAUSES'.")
-        if self._open:
-            raise InputError("The last clause has no closing 0. Add it, unless the file is cut.")
-        if len(self._clauses) < self._promised:
-            raise InputError(
-                f"The formula ends after {len(self._clauses):,} of the header's "
-                f"{self._promised:,} clauses. Look for a missing 0, or correct the header."
-            )
-        return Formula(self._clauses, variables=self._variables)
-
-    def _read_header(self, line: str) -> None:
-        if not (header := _HEADER.fullmatch(line)):
-            raise InputError(
-                f"Expected the header 'p cnf VARIABLES CLAUSES', not {line[:40]!r}. "
-                "Start comments with 'c'."
-            )
-        self._variables, self._promised = int(header[1]), int(header[2])
-        if self._variables > MAX_VARIABLES or self._promised > MAX_CLAUSES:
-            raise InputError(
-                f"The limits are {MAX_VARIABLES:,} variables and {MAX_CLAUSES:,} clauses. "
-                "Use a smaller formula."
-            )
-
-    def _read_literal(self, word: str) -> None:
         if not _LITERAL.fullmatch(word):
             raise InputError(f"{word[:40]!r} is no literal. Write a clause as in: 1 -2 3 0")
-        if len(self._clauses) == self._promised:
+        if len(clauses) == promised:
             raise InputError(
-                f"The header promises {self._promised:,} clauses, and here is one more. "
+                f"The header promises {promised:,} clauses, and here is one more. "
                 "Remove it, or correct the header."
             )
-        if abs(literal := int(word)) > self._variables:
+        if abs(literal := int(word)) > variables:
             raise InputError(
-                f"The literal {literal} is past the header's {self._variables:,} variables. "
+                f"The literal {literal} is past the header's {variables:,} variables. "
                 "Correct one or the other."
             )
-        if literal == 0:
-            self._clauses.append(self._open)
-            self._open = []
-            return
-        self._open.append(literal)
-        self._literals += 1
-        if self._literals > 3 * MAX_CLAUSES:
+        if literal:
+            clause.append(literal)
+        else:
+            clauses.append(clause)
+            clause = []
+        if count - len(clauses) > 3 * MAX_CLAUSES:
             raise InputError(f"The limit is {3 * MAX_CLAUSES:,} literals. Use a smaller formula.")
+    if clause:
+        raise InputError("The last clause has no closing 0. Add it, unless the file is cut.")
+    if len(clauses) < promised:
+        raise InputError(
+            f"The formula ends after {len(clauses):,} of the header's {promised:,} clauses. "
+            "Look for a missing 0, or correct the header."
+        )
+    return clauses

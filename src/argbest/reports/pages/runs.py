@@ -9,7 +9,7 @@ from argbest.reports.pages.shared import facts, goal, pulls_section, table_secti
 from argbest.reports.plots.costs import ceiling, draw_plans, plans_around
 from argbest.results import counted, figure, percent
 from argbest.workflows.backtest import LOUDER, Backtest, beside_baselines
-from argbest.workflows.plan_result import Plan
+from argbest.workflows.plan import Plan
 from argbest.workflows.simulate import Simulation
 
 

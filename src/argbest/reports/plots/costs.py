@@ -25,8 +25,8 @@ from argbest.reports.plots.canvas import (
     require,
 )
 from argbest.results import figure
+from argbest.workflows.plan import Plan
 from argbest.workflows.plan import plan as make_plan
-from argbest.workflows.plan_result import Plan
 
 _FEWEST_RUNS, _MOST_RUNS = 12, 100
 _CHEAP_PULLS = 2e4

@@ -20,7 +20,7 @@ from argbest.reports.plots.canvas import (
 )
 from argbest.results import counted, figure, percent
 from argbest.workflows.backtest import Backtest
-from argbest.workflows.plan_result import Plan
+from argbest.workflows.plan import Plan
 from argbest.workflows.simulate import Simulation
 
 Simulated = Plan | Simulation | Backtest

@@ -54,97 +54,90 @@ def play(replies: Replies, start: list[Column], limit: Limit, target: Fraction |
     Between them, the columns of `start` must sometimes succeed in every row. Floats steer the
     search, and both bounds are then confirmed in rationals.
     """
-    game = _Game(replies, start)
+    game = _Master(replies, start)
     if target is None:
         game.improve(1 - _CLOSE, -math.inf, limit)
-        return game.value(precise=True)
+        return game.confirmed(precise=True)
     goal = float(target)
     for enough in (goal - _CLOSE, goal + _CLOSE):  # A value this near is nearly always a tie.
         game.improve(min(enough, 1 - _CLOSE), goal - _CLOSE, limit)
-        value = game.value(precise=abs(game.master.value - goal) <= _CLOSE)
-        if not value.lower < target <= value.upper or game.master.value < enough:
+        value = game.confirmed(precise=abs(game.value - goal) <= _CLOSE)
+        if not value.lower < target <= value.upper or game.value < enough:
             break
     return value
 
 
-class _Game:
+class _Master:
+    """The game on the trees found so far: minimise sum(x) subject to chances @ x >= 1."""
+
     def __init__(self, replies: Replies, start: list[Column]) -> None:
-        self.master, self._replies = _Master(start), replies
+        self._replies, self._columns, self._nodes = replies, list[Column](), 0
         self._rows = len(start[0][1])
         self._hardest, self._upper_bound = np.full(self._rows, 1 / self._rows), math.inf
+        self._program = Program([])
+        self._program.set(primal_feasibility_tolerance=1e-10, dual_feasibility_tolerance=1e-10)
+        self._program.add_rows(np.zeros((self._rows, 0)), lower=1.0)
+        self._add(start)
 
     def improve(self, enough: float, hopeless: float, limit: Limit) -> None:
         """Add trees until the value is `enough`, is shown to be below `hopeless`, or is final."""
-        master, stalled = self.master, 0
+        stalled = 0
         with contextlib.suppress(OutOfReach):
-            while master.value < enough and (column := self._better_column()):
+            while self.value < enough and (column := self._better_column()):
                 if self._replies.exhaustive and self._upper_bound < hopeless:
                     break
                 # Greedy trees prove nothing, but a long run of poor ones bodes ill.
-                stalled = stalled + 1 if column[1].astype(float) @ master.prior < hopeless else 0
+                stalled = stalled + 1 if column[1].astype(float) @ self._prior < hopeless else 0
                 if stalled > _PATIENCE and not self._replies.exhaustive:
                     break
-                limit.spend(300 + self._rows * len(master.columns) / 10)
-                master.add([column])
+                limit.spend(300 + self._rows * len(self._columns) / 10)
+                self._add([column])
 
-    def value(self, *, precise: bool) -> Value:
+    def confirmed(self, *, precise: bool) -> Value:
         """Confirm both bounds in rationals."""
-        weights, prior = self.master.exactly(precise=precise)
+        weights, prior = self._exactly(precise=precise)
         priors = [prior, [1] * self._rows, _whole(self._hardest)]
         upper, prior = min(((self._replies.upper_bound(p), p) for p in priors), key=lambda x: x[0])
-        total, columns = sum(weights.values()), self.master.columns
+        total, columns = sum(weights.values()), self._columns
         mixed: Any = sum(columns[i][1].astype(object) * weight for i, weight in weights.items())
         mixture = tuple((Fraction(weight, total), columns[i][0]) for i, weight in weights.items())
         return Value(Fraction(min(mixed)) / total, upper, mixture, prior)
 
     def _better_column(self) -> Column | None:
         """Nature's last move alone jumps about, so first lean towards its best move so far."""
-        last = self.master.prior
-        for prior in (_SMOOTHING * self._hardest + (1 - _SMOOTHING) * last, last):
+        for prior in (_SMOOTHING * self._hardest + (1 - _SMOOTHING) * self._prior, self._prior):
             column = self._replies.reply(prior)
             chances = column[1].astype(np.float64)
             if chances @ prior < self._upper_bound:
                 self._hardest, self._upper_bound = prior, chances @ prior
-            if chances @ last > self.master.value + _CLOSE:
+            if chances @ self._prior > self.value + _CLOSE:
                 return column
         return None
 
-
-class _Master:
-    """The game on the trees found so far: minimise sum(x) subject to chances @ x >= 1."""
-
-    def __init__(self, columns: list[Column]) -> None:
-        self.columns: list[Column] = []
-        self._nodes = 0
-        self._program = Program([])
-        self._program.set(primal_feasibility_tolerance=1e-10, dual_feasibility_tolerance=1e-10)
-        self._program.add_rows(np.zeros((len(columns[0][1]), 0)), lower=1.0)
-        self.add(columns)
-
-    def add(self, columns: list[Column]) -> None:
+    def _add(self, columns: list[Column]) -> None:
         if self._nodes > _MAX_NODES:
             raise OutOfReach
         self._nodes += sum(len(tree) + len(chances) // 8 for tree, chances in columns)
-        self.columns += columns
+        self._columns += columns
         matrix = np.array([chances for _, chances in columns], dtype=np.float64)
         self._program.add_columns(np.ones(len(columns)), matrix=matrix)
         self._program.optimize()
         duals = np.maximum(self._program.duals, 0.0)
-        self.value, self.prior = 1 / self._program.x.sum(), duals / duals.sum()
+        self.value, self._prior = 1 / self._program.x.sum(), duals / duals.sum()
 
-    def exactly(self, *, precise: bool) -> tuple[dict[int, int], list[int]]:
+    def _exactly(self, *, precise: bool) -> tuple[dict[int, int], list[int]]:
         """Return whole weights on the trees and the rows: optimal, if the basis is small."""
         basis = self._program.highs.getBasis()
         trees = [i for i, status in enumerate(basis.col_status) if status.name == "kBasic"]
         rows = [i for i, status in enumerate(basis.row_status) if status.name != "kBasic"]
-        weights, prior = _whole(self._program.x), _whole(self.prior)
+        weights, prior = _whole(self._program.x), _whole(self._prior)
         if len(trees) <= (_LARGEST_EXACT_BASIS if precise else _LARGEST_EXACT_BASIS // 3):
-            matrix = np.array([self.columns[tree][1][rows] for tree in trees]).astype(object)
+            matrix = np.array([self._columns[tree][1][rows] for tree in trees]).astype(object)
             x, y = equaliser(matrix.T), equaliser(matrix)
             if x and y:
                 weights, prior = _spread(x, trees, len(weights)), _spread(y, rows, len(prior))
         else:
-            weights, prior = _simple(self._program.x) or weights, _simple(self.prior) or prior
+            weights, prior = _simple(self._program.x) or weights, _simple(self._prior) or prior
         return {index: weight for index, weight in enumerate(weights) if weight}, prior
 
 

@@ -4,21 +4,21 @@ import bisect
 import math
 from fractions import Fraction
 
+from scipy.special import ndtr, ndtri
+
 from argbest import gallery
 from argbest.core.noise import Gaussian
 from argbest.core.problem import Problem
 from argbest.gallery import harmonic
 from argbest.learners import registry
 from argbest.measures import query_complexity, reward_gap
-from argbest.papers.claims.experiments import above, gamma, rising, trial, upper_quantile
+from argbest.papers.claims.experiments import gamma, rising, trial
 from argbest.papers.claims.record import Record
 from argbest.papers.learners.decoding.two_stage import Schedule, cheapest_schedule
 from argbest.solvers.change_of_measure import bernoulli_kl
 from argbest.workflows.simulate import run_learner
 
-_SD = 1
-
-_DELTA = 0.25
+_SD, _DELTA = 1, 0.25
 _SIZES = tuple(2**power for power in range(2, 17, 2))
 _SDS = tuple(2.0**power for power in range(-20, 3, 2))
 _SIMULATED = ((16, 0.005), (16, 1.0), (256, 0.01), (256, 0.5), (1000, 0.1))
@@ -117,7 +117,7 @@ def _phase_diagram(record: Record) -> None:
             for k, sd in grid
         ),
     )
-    threshold = 1 / (8 * upper_quantile(_DELTA / 2))
+    threshold = 1 / (8 * ndtri(1 - _DELTA / 2))
     record.check(
         f"One query suffices up to sd {threshold:.4f}/K, and not at 0.4/K.",
         all(
@@ -158,7 +158,7 @@ def _lemma_19(record: Record) -> None:
     k = 1000
     radius = (math.log(16) / (32 * k * math.log(32 * k))) ** (1 / 3)
     kept = sum(abs(i / (4 * k) - 1 / 8) <= radius for i in range(1, k + 1))
-    error = 2 * above(math.sqrt(8 * math.log(8)) / 8)
+    error = 2 * ndtr(-math.sqrt(8 * math.log(8)) / 8)
     record.correction(
         printed="In Lemma 19, an estimate of arm 0 to within a keeps 2aK candidates.",
         corrected="It keeps up to 8aK + 1, since the rewards are 1/(4K) apart.",
@@ -186,7 +186,7 @@ def _lower_bound(k: int, sd: float) -> int:
     """Return pulls that every learner needs. Both arguments are in docs/proofs/decoding.md."""
 
     def may_suffice(n: int) -> bool:
-        return 2 * (1 - (n + 1) / k) * above((n + 1) * math.sqrt(n) / (8 * k * sd)) <= _DELTA
+        return 2 * (1 - (n + 1) / k) * ndtr(-(n + 1) * math.sqrt(n) / (8 * k * sd)) <= _DELTA
 
     near = min(k, math.floor((48 * k**2) ** (1 / 3)))
     averaged = 8 * sd**2 * near * bernoulli_kl(1 / near, 1 - _DELTA)
@@ -238,7 +238,7 @@ def _constant(record: Record) -> None:
     gap = reward_gap(exact)
     admitted = float(gap.lower) / math.sqrt(4 * math.log(2 * gap.pulls / delta))
     needed = query_complexity(exact.replace(noise=Gaussian(sd), delta=delta)).lower
-    error = above(1 / (2 * sd))
+    error = ndtr(-1 / (2 * sd))
     record.correction(
         printed="The condition is sd^2 < Gap^2 / (4 ln(2q / (delta - delta'))).",
         corrected="The constant is 8, since a reward must stay within half of the gap.",

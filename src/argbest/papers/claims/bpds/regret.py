@@ -3,13 +3,15 @@
 import math
 from fractions import Fraction
 
+from scipy.special import ndtr, ndtri
+
 from argbest import gallery
 from argbest.core.problem import Problem
 from argbest.core.table import Table
 from argbest.engine.summary import Summary
 from argbest.gallery import breadcrumbs
 from argbest.measures import least_regret, query_complexity
-from argbest.papers.claims.experiments import above, mean_regret, trial, upper_quantile
+from argbest.papers.claims.experiments import mean_regret, trial
 from argbest.papers.claims.record import Record
 from argbest.solvers.change_of_measure import bernoulli_kl
 
@@ -30,7 +32,7 @@ def theorem_17(record: Record) -> None:
     found = [query_complexity(_lock(d)) for d in _DIFFICULTIES]
     queries = [int(bounds.upper) for bounds in found]
     pairs = list(zip(_DIFFICULTIES, queries, strict=True))
-    factor = 2 * upper_quantile(_DELTA) ** 2 / math.log(4 / 3)
+    factor = 2 * ndtri(1 - _DELTA) ** 2 / math.log(4 / 3)
     record.check(
         f"The query complexity is exactly {factor:.5f} d, rounded up, and the decoder attains it.",
         [bounds.exact for bounds in found] == queries
@@ -59,7 +61,7 @@ def theorem_17(record: Record) -> None:
         all(r <= 8 * math.sqrt(2 * q * math.log(q)) for r, (_, q) in zip(kept, pairs, strict=True))
         and all(r < floor for r, floor in zip(kept[1:], floors[1:], strict=True)),
     )
-    errors, bound = 2 * above(1 / 4), math.exp(-1 / 8)
+    errors, bound = 2 * ndtr(-1 / 4), math.exp(-1 / 8)
     record.check(
         "Lemma 29 needs a factor of 1/2, which the theorem survives: telling N(0, 1) from "
         f"N(1/2, 1), the two errors sum to {errors:.3f}, and exp(-KL) is {bound:.3f}.",
@@ -73,7 +75,7 @@ def _trade_off(record: Record, horizon: int) -> None:
     eps1, eps2 = _steps(_SHOWN)
     spent = [horizon * step // 16 for step in range(17)]
     regret = [n * (1 / 2 + eps1) + (horizon - n) * eps2 / 2 for n in spent]
-    wrong = [above(math.sqrt(4 * eps1**2 * n + eps2**2 * (horizon - n)) / 2) for n in spent]
+    wrong = [ndtr(-math.sqrt(4 * eps1**2 * n + eps2**2 * (horizon - n)) / 2) for n in spent]
     title = f"Regret buys certainty: d = {_SHOWN}, {horizon} pulls"
     record.lines(title, ("worst-case regret", "chance of a wrong answer"), regret, {"wrong": wrong})
 

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from argbest.core.problem import Problem
 from argbest.oracles import estimation_loss
-from argbest.papers.claims.experiments import above, budget, trial, upper_quantile
+from argbest.papers.claims.experiments import budget, trial
 from argbest.papers.claims.record import Record, errs_within, exceeds
 from argbest.papers.gallery.formulas import literal_width, search
 from argbest.results import percent
@@ -188,7 +189,7 @@ def remark_10(record: Record) -> None:
 def _small_noise(record: Record) -> None:
     rng, n = np.random.default_rng(record.seed), _VARIABLES
     step = Fraction(1, 4 << (3 * n**2 * literal_width(n)))
-    safe = step / Fraction(2 * upper_quantile(_DELTA / 4))
+    safe = step / Fraction(2 * ndtri(1 - _DELTA / 4))
     printed, corrected = (_failures(sd, step, rng) for sd in (Fraction(1, 2**n), safe))
     record.check(
         f"At the corrected sd, two queries fail in {corrected} of {_RUNS} runs, within delta.",
@@ -201,7 +202,7 @@ def _small_noise(record: Record) -> None:
             "formulas' codes, and a standard normal passes z with chance delta/4."
         ),
         counterexample=(
-            f"At sd 1/2^n even the hint is misread {percent(2 * above(1 / 4))} of the time. With "
+            f"At sd 1/2^n even the hint is misread {percent(2 * ndtr(-1 / 4))} of the time. With "
             f"n = {n}, reading each reward as the nearest possible fails in {printed} of {_RUNS} "
             "runs."
         ),

@@ -1,7 +1,6 @@
 """Section 5.1, and Theorems 15 and 17: which decision-estimation coefficient shows learnability."""
 
 import itertools
-from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -9,8 +8,7 @@ import numpy as np
 from argbest import gallery
 from argbest.core.problem import Problem
 from argbest.core.table import Table
-from argbest.measures import Dec, dec_curve, decision_estimation_coefficient, original_dec
-from argbest.papers.claims.experiments import spikes, two_arms
+from argbest.measures import dec_curve, decision_estimation_coefficient, original_dec
 from argbest.papers.claims.record import Record
 from argbest.solvers.gamma import maximin_volume
 
@@ -28,20 +26,20 @@ def section_5_1(record: Record) -> None:
     coefficient is 1/2 both for F1, all functions on two arms, which is learnable, and for F2, one
     spike of height 1/2 among endless arms, which is not. Here F1 lies on a grid and F2 has K arms.
     """
-    first = Problem(two_arms(4), eps=0, noise="bernoulli")
-    seconds = [Problem(spikes(arms, 0.5), eps=0, noise="bernoulli") for arms in _ARMS]
+    first = Problem(_two_arms(4), eps=0, noise="bernoulli")
+    seconds = [Problem(np.eye(arms) / 2, eps=0, noise="bernoulli") for arms in _ARMS]
     radii, problems = (_VACUOUS, Fraction(1, 2)), [first, *seconds]
     wide, narrow = ([original_dec(p, radius=r, center="mean") for p in problems] for r in radii)
     names = ["F1", *(f"F2, K = {arms}" for arms in _ARMS)]
     record.figures(
         "The original coefficient at the mean row, for Bernoulli rewards",
         ["class", "no constraint", "radius 1/2"],
-        zip(names, _values(wide), _values(narrow), strict=True),
+        [(name, w.exact, n.exact) for name, w, n in zip(names, wide, narrow, strict=True)],
     )
     record.check("Without the constraint, F1 has 1/2.", wide[0].exact == Fraction(1, 2))
     record.check(
         "Without it, F2 has (1 - 1/K)/2, which tends to 1/2.",
-        _values(wide[1:]) == [Fraction(arms - 1, 2 * arms) for arms in _ARMS],
+        [found.exact for found in wide[1:]] == [Fraction(arms - 1, 2 * arms) for arms in _ARMS],
     )
     record.check(
         "The agreement needs the constraint to be vacuous: at radius 1/2 and this centre, F1 has "
@@ -54,10 +52,6 @@ def section_5_1(record: Record) -> None:
     )
 
 
-def _values(results: Sequence[Dec]) -> list[Fraction | None]:
-    return [result.exact for result in results]
-
-
 def theorem_15(record: Record) -> None:
     """A class is learnable exactly when, for every eps, the variant coefficient dec is below 1 at
     the radius that some number of pulls earns. Every finite table has dec below 1, so the contrast
@@ -65,8 +59,8 @@ def theorem_15(record: Record) -> None:
     arms, which is learnable, and climbs to 1 for the singletons, which are not.
     """
     sizes = [(steps + 1) ** 2 for steps in _STEPS]
-    grids = [Problem(two_arms(steps), eps=_EPS, noise="none") for steps in _STEPS]
-    singletons = [Problem(spikes(size, 1.0), eps=_EPS, noise="none") for size in sizes]
+    grids = [Problem(_two_arms(steps), eps=_EPS, noise="none") for steps in _STEPS]
+    singletons = [Problem(np.eye(size), eps=_EPS, noise="none") for size in sizes]
     ceilings = [decision_estimation_coefficient(p, radius=_RADIUS, time_limit=2) for p in grids]
     floors = [decision_estimation_coefficient(p, radius=_RADIUS, center="mean") for p in singletons]
     upper, lower = [d.upper for d in ceilings], [d.lower for d in floors]
@@ -115,3 +109,8 @@ def theorem_17(record: Record) -> None:
     record.check("At every radius, dec is at most 1 - gamma, which is below 1.", all(below))
     record.check("At radius 1 nothing is excluded, and dec equals 1 - gamma.", all(reached))
     record.check("Every certificate checks.", all(checked))
+
+
+def _two_arms(steps: int) -> Table:
+    """Return every function on two arms whose means are multiples of 1/steps."""
+    return Table(list(itertools.product(np.arange(steps + 1) / steps, repeat=2)))
