@@ -158,6 +158,11 @@ def test_each_outcome_is_predicted_in_its_own_units_and_within_its_bounds(tmp_pa
     assert curve.get_ydata() == pytest.approx(1 + curve.get_xdata() / 2, abs=0.1)
 
 
+def test_a_run_of_successes_is_not_taken_for_certain_success():
+    status = analyzed([{"n": n, "yield": int(n != 4)} for n in range(9)])
+    assert all(each["interval"][0] < 0.7 for each in status.predicted)
+
+
 def test_the_command_predicts_named_settings_and_a_files_lines_in_order(path, tmp_path):
     (file := tmp_path / "x.csv").write_text(
         "note;base;time;temp\nx;a;4,5;70\ny;c;1;20\nz;a;4,5;70\n"
@@ -227,6 +232,7 @@ def test_a_designs_best_settings_meet_its_limits():
     runs = [line | {"purity": 120 - line["temp"] / 2} for line in composite()]
     status = analyzed(runs, limit=["purity>=92", "time<=6"])
     assert all(x["arm"]["temp"] < 58 and x["arm"]["time"] <= 6 for x in status.predicted)
+    assert "misses a limit" in words(status).partition(" answer ")[2]
 
 
 def test_a_design_reports_what_it_left_out_and_starts_a_study_with_the_same_model(tmp_path):

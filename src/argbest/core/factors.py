@@ -83,6 +83,8 @@ class Factors(Arms):
     past: tuple[Campaign, ...] = ()
     truths: Table | None = None
     """The arms' true means, which only a simulation's world may see."""
+    runs: Any = None
+    """If it was read from a file with values, that file's lines, for `analyze`."""
     is_product: bool = True
     """False if the allowed combinations were given one by one."""
     titles: tuple[str, ...] | None = None

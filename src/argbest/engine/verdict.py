@@ -231,18 +231,21 @@ def why_untried(name: object, mean: float, sd: float) -> str:
     )
 
 
-def how_sure(problem: Problem, chance: float | None, within: float, more: int | None) -> str:
+def how_sure(
+    problem: Problem, answer: Answer, chance: float | None, within: float, more: int | None
+) -> str:
     """Say how likely a model's answer is to be good, how far off it may be, and what is to go."""
-    goal = problem.question.goal(problem).rstrip(",")
-    if math.isinf(within) and chance is None:
+    question, goal = problem.question, problem.question.goal(problem).rstrip(",")
+    most = rounded_up(within, 2) if 0 < within < math.inf else within
+    bound = question.short_by(min(most, problem.eps) if within <= problem.eps else most)
+    if chance is None and math.isinf(within):
         return f"Too little is known to say whether the answer is {goal}."
-    most = within if within in (0, math.inf) else rounded_up(within, 2)
-    bound = problem.question.short_by(min(most, problem.eps) if within <= problem.eps else most)
     if chance is None:
-        return f"By the model, {bound}. That is its opinion, and has not been calibrated here."
+        return f"By the model, which is not calibrated here, {bound}."
+    claim = f"to be {goal}" if answer.arms else f"that {question.advice([])}"
     sure = f" With {confidence(problem.delta)} confidence, {bound}." * math.isfinite(within)
     ahead = f" Roughly {counted(int(float(f'{more or 0:.2g}')), 'more trial')} would settle it."
-    return f"{likelihood(chance).capitalize()} likely to be {goal}.{sure}{ahead * bool(more)}"
+    return f"{likelihood(chance).capitalize()} likely {claim}.{sure}{ahead * bool(more)}"
 
 
 def chance_rests_on(problem: Problem) -> str:

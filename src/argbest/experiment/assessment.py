@@ -386,8 +386,8 @@ class ModelAssessment(Assessment):
     def how_sure(self) -> str:
         if not self.has_results:
             return ""
-        more = self.outlook()
-        return how_sure(self.problem, self.chance_good, self.within, more.trials if more else None)
+        more = None if (outlook := self.outlook()) is None else outlook.trials
+        return how_sure(self.problem, self.ruling.answer, self.chance_good, self.within, more)
 
     @cached_property
     def statement(self) -> str:

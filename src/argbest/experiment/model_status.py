@@ -14,6 +14,7 @@ from argbest.results import Result, and_more, columns, counted, paragraph
 if TYPE_CHECKING:
     from argbest.learners.factors.insight import Insight
 
+_MISSES = "misses a limit"
 _TRIED_SHOWN, _BEST_SHOWN = 5, 3
 
 Cells = tuple[list[str], list[list[str]]]
@@ -49,6 +50,10 @@ class ModelStatus(Status):
     """Says what to do, how sure that is and what it assumes, and then what was learned."""
 
     def headline(self) -> str:
+        if self.state == "exhausted" and self.answer:
+            spent = "" if self.cost is None else f" costing {self.cost:,.6g}"
+            after, names = counted(self.told, "trial") + spent, listed(self._named, 30)
+            return f"The search ended after {after}. The best choice so far is {names}."
         if not (self._collected and self.answer):
             return super().headline()
         what = "best setting tried" if self._problem.question.selects_one else "answer"
@@ -102,12 +107,15 @@ class ModelStatus(Status):
         header, lines = tabulated(self._insight, predicted)
         for arm, found, line in zip(arms, predicted, lines, strict=True):
             average = _written(arm.estimate, found["trial_interval"])[0]
-            line += [f"{arm.trials:,}", average, self._mark(arm)]
+            limits, others = self._problem.question.limits, found.get("outcomes", {})
+            meets = all(limit.is_met(others[limit.column]["estimate"]) for limit in limits)
+            line += [f"{arm.trials:,}", average, self._mark(arm) or _MISSES * (not meets)]
+        lines.sort(key=lambda line: line[-1] in (_MISSES, "ruled out"))
         return [*header, "trials", "average", ""], lines
 
     def _effects(self) -> str:
         lines = []
-        for factor in self.factors:
+        for factor in (each for each in self.factors if len(each["levels"]) > 1):
             levels = sorted(factor["levels"], key=lambda level: level["effect"])
             line = [factor["name"], f"{factor['importance']:.0%}"]
             for level in (levels[0], levels[-1])[:: 1 if self._minimize else -1]:
@@ -142,8 +150,11 @@ def tabulated(insight: "Insight", predicted: list[dict[str, Any]]) -> Cells:
 def _written(estimate: float | None, interval: tuple[float, float]) -> tuple[str, str]:
     """Write an estimate and its interval to the second digit of the margin of error."""
     low, high = interval
-    places = 1 - math.floor(math.log10((high - low) / 2)) if high > low else math.inf
-    style = f"z,.{max(places, 0)}f" if abs(places) < 7 else ",.8g"
+    if high > low:
+        places = 1 - math.floor(math.log10((high - low) / 2))
+        style = f"z,.{max(places, 0)}f" if abs(places) < 7 else ".4g"
+    else:
+        style = ",.12g" if abs(low) >= 1e4 else ".6g"
     ends = f"{low:{style}} to {high:{style}}" if high > low else "exact"
     return "-" if estimate is None else f"{estimate:{style}}", ends
 

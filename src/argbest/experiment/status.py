@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _ARMS_SHOWN = 20
 _ENDINGS = {
     "none": "Stopped with no guarantee",
-    "modelled": "Stopped on the model's word",
+    "modelled": "Settled by the model",
     "approximate": "Certified approximately",
 }
 

@@ -76,8 +76,8 @@ class Insight:
             groups, own = groups[exists], centred[exists] - centred[exists].mean()
             counts = np.bincount(groups)
             effects = np.bincount(groups, own) / counts
-            # A level that is too rare to be among the joint arms is as unsure as its own arms.
-            errors = np.where(np.isnan(errors), np.bincount(groups, sds[exists]) / counts, errors)
+            # This bound serves a level that is too rare to be among the joint arms.
+            errors = np.fmin(errors, np.bincount(groups, sds[exists]) / counts + sds[exists].mean())
             if not space.is_listed:
                 errors = np.sqrt(errors**2 + np.var(own - effects[groups]) / counts)
             reaches = (self.reward.reach * errors).tolist()

@@ -57,7 +57,7 @@ class Predictor:
         if at:  # The model is of the margin by which a limit is met.
             limit = problem.question.limits[at - 1]
             self._scale = Scale(limit.value, limit.side * abs(outcome.scale.factor))
-        is_smooth = math.isinf(learner.roster.space.size)
+        is_smooth = any(factor.is_range for factor in learner.roster.space.factors)
         self._model = learner.model(at, reshapes=is_smooth and math.isfinite(own.warp.start))
         self._cells, self._values = learner.cells(), learner.trials.column(at)
         self._tally = Tally.of(learner.trials.arms, self._values)

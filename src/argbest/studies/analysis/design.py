@@ -11,7 +11,7 @@ from argbest.core.arms import Floats
 from argbest.core.constraint import Constraint
 from argbest.core.factor import Factor
 from argbest.core.factors import MAX_LISTED, Factors
-from argbest.core.outcome import REST, read_noises
+from argbest.core.outcome import REST, REWARD, read_noises
 from argbest.core.problem import Problem
 from argbest.core.question import Answer
 from argbest.core.roster import Roster
@@ -93,14 +93,17 @@ class DesignAnalysis(ModelAssessment):
 
 def analyze_design(table: Factors, start: Where | None, options: dict[str, Any]) -> Status:
     """Model the lines of a file of runs, over every setting between those that were tried."""
-    if (given := getattr(table, "runs", None)) is None or not given.used.any():
+    if (given := table.runs) is None or not given.used.any():
         raise InputError("analyze needs results. Name their column with `value=`.")
     for name in (name for name in ("median", "top_share", "over") if options.get(name)):
         raise InputError(f"`{name}=` does not go with a model of the factors. Drop one.")
     needs_list = table.titles or table.cost is not None or table.columns
     needs_list = needs_list or any(options.get(name) is not None for name in ("control", "above"))
     space = table.having(truths=None) if needs_list else _spanned(table)
-    noise = {REST: "gaussian"} | read_noises(options.get("noise"))
+    is_binary = np.isin(np.nan_to_num(given.lines.value), (0, 1)).all()
+    noise = read_noises(options.get("noise"))
+    usual = {REST: "gaussian", REWARD: "bernoulli"} if is_binary else {REST: "gaussian"}
+    noise = noise if REST in noise else usual | noise
     problem = Problem(space, **options | {"assume": "factors", "noise": noise})
     runs, left_out = _runs(table, problem.question.outcomes), given.left_out
     if filters := problem.source.filters:
