@@ -160,6 +160,23 @@ def test_a_file_may_leave_a_conditional_factor_empty_and_be_limited_by_a_sum():
         ab.read_table(lines | {"k": [*"prppp"]}, **layout)
 
 
+def test_costs_may_be_given_for_every_arm_or_for_those_that_a_limit_leaves():
+    space = ab.Factors(alike(2, [0, 1]))
+    for cost in [1, 2, 3, 4], {"0 / 1": 2, "1 / 0": 3}:
+        problem = ab.Problem(space, eps=1, noise="none", limit="a+b=1", cost=cost)
+        assert problem.costs.tolist() == [[2, 3]]
+
+
+def test_top_share_on_a_mixture_errs_within_delta_when_the_best_are_in_a_corner():
+    problem = ab.Problem(
+        mixture(5), eps=0, delta=0.2, noise="none", assume="nothing", top_share=0.1
+    )
+    least = 100 * stats.beta(1, 4).isf(0.1)
+    found = [ab.find(problem, lambda arm: arm["e"], seed=seed) for seed in range(40)]
+    assert {verdict.guarantee for verdict in found} == {"proven"}
+    assert stats.binom.sf(sum(v.arm["e"] < least for v in found) - 1, 40, 0.2) > 0.005
+
+
 def test_fixing_a_factor_keeps_the_limits():
     space, rng = mixture(3, "0:100", "b<=50"), np.random.default_rng(0)
     fixed = space.fixing({"a": 33.3})

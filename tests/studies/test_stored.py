@@ -20,7 +20,7 @@ def copy_of(name, folder):
     return folder / name
 
 
-@pytest.mark.parametrize("name", ["factors", "totals", "amended", "top-share"])
+@pytest.mark.parametrize("name", ["factors", "totals", "amended", "top-share", "mixture"])
 def test_a_stored_study_opens_whole_and_goes_on(tmp_path, name):
     expected = json.loads((STORED / f"format-2-{name}.json").read_text())
     with ab.Study.open(copy_of(f"format-2-{name}.db", tmp_path)) as study:

@@ -13,7 +13,8 @@ import pytest
 from serving import Server
 
 import argbest as ab
-from argbest.web.work import expectation
+from argbest.web.bodies import Setup
+from argbest.web.work import expectation, problem_of
 
 PICTURE = (Path(__file__).parents[2] / "docs/images/overview.png").read_bytes()
 STORED = Path(__file__).parents[1] / "studies/stored"
@@ -23,6 +24,14 @@ SETUP = {"arms": ["A", "B"], "eps": 0.001, "noise": "gaussian:1"}
 def started(folder, name, **options):
     problem = ab.Problem(["A", "B"], **{"eps": 0.001, "noise": "gaussian:1"} | options)
     return ab.Study.create(folder / f"{name}.db", problem)
+
+
+def test_a_request_may_state_steps_a_mixture_and_a_conditional_factor():
+    factors = {"a": "0:100:50", "b": [0, 50], "kind": ["x", "y"], "n": "1..2:log"}
+    terms = {"limit": "a+b=100", "only_if": "n:kind=y", "noise": "none", "eps": 1}
+    arms = problem_of(Setup(factors=factors, **terms), None).arms
+    assert [str(arm) for arm in arms[:3]] == ["50 / 50 / x", "50 / 50 / y / 1", "50 / 50 / y / 2"]
+    assert len(arms) == 6
 
 
 def test_a_robot_can_repeat_every_request(server):

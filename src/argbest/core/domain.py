@@ -5,11 +5,12 @@ import functools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from argbest.core.arms import Bools, Floats
+from argbest.core.arms import Bools, Floats, Ints
 from argbest.core.constraint import Constraint
 from argbest.core.exclusions import Conditional, Rule, matches
 from argbest.core.factor import Factor
@@ -180,7 +181,7 @@ class Domain:
             points[np.ix_(rows, polytope.columns)] = found
         return self.canonical(points)
 
-    def _branches(self, points: Floats) -> Iterator[tuple[Floats, Polytope]]:
+    def _branches(self, points: Floats) -> Iterator[tuple[Ints, Polytope]]:
         """Group the rows by the constrained factors that they lack, which count as 0."""
         absent = self.absent(points) & np.isin(self._columns, self._bound)
         for lacking in distinct(absent) if self.constraints else ():
@@ -209,7 +210,7 @@ class Domain:
         return {}
 
 
-def distinct(rows: Floats) -> Floats:
+def distinct(rows: NDArray[Any]) -> NDArray[Any]:
     """Return the first of each set of equal rows, in their order."""
     keys = np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}").ravel()
     return rows[np.sort(np.unique(keys, return_index=True)[1])]

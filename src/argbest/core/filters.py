@@ -3,6 +3,7 @@
 import copy
 import itertools
 import re
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -34,10 +35,10 @@ def filtered(
         texts = [text for text in texts if text not in formulas]
         constraints = [Constraint.read(text, source.factors) for text in formulas]
         if not source.is_listed:
-            source, constraints = (
-                source.limited(constraints, wants_list=wants_list or bool(texts)),
-                [],
-            )
+            source = source.limited(constraints, wants_list=wants_list or bool(texts))
+            constraints = []
+        elif constraints and _count(cost) == (inside := source.limited(constraints)).size:
+            source, constraints = _only(inside, inside.open), []  # Only what is left has costs.
     limits = read_limits(texts)
     if not (limits or constraints) or not isinstance(source, Arms):
         return source, cost, limits
@@ -60,6 +61,16 @@ def filtered(
     left.filters = (*source.filters, *ours)
     rest = tuple(each for each in limits if each not in ours)
     return left, None if costs is None else costs[:, kept], rest
+
+
+def _count(cost: Any) -> int | None:
+    return (
+        len(cost.arms)
+        if isinstance(cost, Table)
+        else len(cost)
+        if isinstance(cost, Sized)
+        else None
+    )
 
 
 def _require_outcome(limit: Limit, known: set[str]) -> None:

@@ -46,7 +46,7 @@ class Polytope:
         if not exact and self._is_sparse:
             held = np.zeros(len(low), dtype=np.bool_)
             is_high = rng.random((3 * count, len(low))) < rng.random((3 * count, 1))
-            corners, _ = self._shifted(np.where(is_high, high, low), ~held)
+            corners, _ = self._shifted(low + is_high * (high - low), ~held)
             blends = corners.reshape(count, 3, -1) * rng.dirichlet(np.ones(3), count)[:, :, None]
             return self.project(blends.sum(axis=1), held, coarse=False)
         found = self._draw(rng, 2 * count)

@@ -48,7 +48,7 @@ def read_space(
     optional = [own for own in levels if grid.header[own.columns[0]] in conditional_names(only_if)]
     named = [own for own in levels if own not in optional]
     texts = LineColumns(grid, roles["value"])
-    others = [*optional, *numbers.values(), *outcomes.values(), texts]
+    others: list[Any] = [*optional, *numbers.values(), *outcomes.values(), texts]
     read = gather(grid, [*named, *keys.values()], others)
     factors, entries = zip(*(_factor(grid, own, own in optional) for own in levels), strict=True)
     domain = define(factors, descriptors(describe), exclude, only_if)
@@ -168,9 +168,8 @@ def _factor(grid: Grid, names: Names, is_optional: bool) -> tuple[Factor, Ints]:
     (column,) = names.columns
     title, every = grid.header[column], [str(name) for name in names.names()]
     given = np.array([not (is_optional and is_missing(label)) for label in every])
-    labels, cells, lines = (
-        [*itertools.compress(own, given)] for own in (every, names.first_cells, names.first_lines)
-    )
+    labels, cells = ([*itertools.compress(texts, given)] for texts in (every, names.first_cells))
+    lines = [*itertools.compress(names.first_lines, given)]
     own = np.where(given, np.cumsum(given) - 1, -1)[names.codes]
     numeric = [is_number(label) and label.lower() not in ("true", "false") for label in labels]
     if not all(numeric):

@@ -53,8 +53,8 @@ def revise(
     price: Any = {} if cost is None or before.costs is None else {"cost": to_cost(cost)}
     if grows:
         _require_within_limits(before, _read_known(known) | price)
-    for name, text in ranges:
-        journal.record("range", factor=name, range=text, **price)
+    for factor, text in ranges:
+        journal.record("range", factor=factor, range=text, **price)
         _ = journal.problem
     for name in arms[0]:
         _add_arm(journal, name, price)
