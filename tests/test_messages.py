@@ -21,7 +21,7 @@ SPELLS_FLAGS = re.compile(r"cli/|messages|schema|web/|studies/running/")
 ON_PAGES = re.compile(
     r"core/(?!implicit)|files/|experiment/|assumptions/|inference/|engine/verdict|"
     r"studies/(?!analysis|log)|learners/(factors|history/caveats|questions/contest)|"
-    r"workflows/(calibration|expected|held_out|worst_case)"
+    r"workflows/(calibration|cross_validation|plan_runs|replicate_check)"
 )
 """The code whose messages a page may show."""
 

@@ -32,8 +32,8 @@ LAPSED = "The guarantee no longer holds."
 
 _UNCHECKED = "Whether trials are exact went unchecked, since no repeat was measured."
 _STRAYED = (
-    "After a correction, or a change of learner or of a library that it uses, the log holds trials "
-    "that the learner would not have asked for."
+    "After a correction, or a change of method or of a library that it uses, the log holds trials "
+    "that the method would not have asked for."
 )
 
 

@@ -100,7 +100,7 @@ def truths_behind(
         return [without_holes(problem)], []
     note = (
         f"The past cells have errors of {'about' if population.errors.unsure else 'up to'} "
-        f"{population.errors.typical:.2g} (sd), which make the best arms look clearer than they "
+        f"{population.errors.typical:.2g} (sd), which make the best options look clearer than they "
         "are. So these runs face the hardest true means that the cells leave plausible, and a new "
         "scenario will usually be easier."
     )

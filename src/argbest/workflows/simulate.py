@@ -219,7 +219,7 @@ def warnings_about(result: Summary) -> list[str]:
         cause += " or of the budget" * (result.mean_cost is not None and not capped)
         warnings.append(
             f"{result.unfinished:,} of {result.runs:,} runs of {result.learner} reached {cause} "
-            "without a verdict, so its mean pulls are an underestimate. Judging those by their "
-            f"leaders, {percent(result.leader_error_rate)} of all runs ended on a bad arm."
+            "without a verdict, so its mean trials are an underestimate. Judging those by their "
+            f"leaders, {percent(result.leader_error_rate)} of all runs ended on a bad option."
         )
     return warnings

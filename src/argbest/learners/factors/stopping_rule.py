@@ -142,7 +142,9 @@ def uncovered(problem: Problem) -> str | None:
         and len(space.factors) > most,
         f"cannot support a `delta=` below {least:g} for this kind of search": problem.delta < least,
         f"had at most {facts['most_arms']:,} options": too_large,
-        "had exact trials or normal noise": not (problem.noise.is_exact or problem.noise.is_normal),
+        "had exact trials or normal noise": not (
+            problem.noise.is_exact or problem.noise.shape == "normal"
+        ),
         "were searched with a margin above 0": not problem.eps,
     }
     reason = next((reason for reason, holds in reasons.items() if holds), None)

@@ -369,7 +369,7 @@ def _scaled_sd(noise: Noise) -> float | None:
     """Return the sd in the learners' units, or None if it must be fitted."""
     if noise.is_exact:
         return 0.0
-    if noise.is_binary:  # A fit would take a run of successes for a lack of noise.
+    if noise.shape == "binary":  # A fit would take a run of successes for a lack of noise.
         return 0.5
     return None if noise.bounds or noise.spread is None else 1.0
 

@@ -114,7 +114,7 @@ def _new_eps(problem: Problem, eps: Number) -> str:
 
 def _require_open_to_change(journal: Journal) -> None:
     problem = journal.problem
-    if not problem.question.is_claimed or problem.relative_eps:
+    if problem.question.rule is None or problem.relative_eps:
         raise InputError(
             "With `median=True`, `over=`, `top_share=` or a margin in percent, a study's options, "
             "margin and limits cannot change. Start a new study, and give it these results as "
