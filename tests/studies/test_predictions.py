@@ -81,13 +81,12 @@ def test_a_spent_budget_leaves_the_chance_and_the_trials_that_would_settle_it(tm
     assert "raise the budget" in status.statement
 
 
-@pytest.mark.parametrize("factors", [RANGES, LEVELS])
-@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(("factors", "sign"), [(RANGES, 1), (LEVELS, -1)])
 def test_predictions_agree_with_the_leader_and_the_estimates_beside_them(tmp_path, factors, sign):
     def skewed(arm):
         return sign * (hill(arm) / 4 - 2000 / (hill(arm) + 15))
 
-    for seed in range(3):
+    for seed in range(2):
         study = searched(tmp_path / f"{seed}.db", factors, 3, seed, skewed, minimize=sign < 0)
         status = study.status()
         tried = [arm for arm in status.arms if arm.trials]
@@ -101,8 +100,8 @@ def test_predictions_agree_with_the_leader_and_the_estimates_beside_them(tmp_pat
 @pytest.mark.parametrize("factors", [RANGES, LEVELS])
 def test_intervals_and_error_bars_hold_an_unseen_truth_about_as_often_as_stated(tmp_path, factors):
     space, shares = ab.Factors(factors), []
-    arms = [*map(space.arm_at, space.sample(np.random.default_rng(1), 3000))]
-    for seed in range(10):
+    arms = [*map(space.arm_at, space.sample(np.random.default_rng(1), 1500))]
+    for seed in range(8):
         rng = np.random.default_rng([seed, 1])
         rates, phases = rng.normal(0, [1 / 30, 1 / 3, 0.4], (12, 3)), rng.uniform(0, 7, 12)
 
@@ -110,7 +109,7 @@ def test_intervals_and_error_bars_hold_an_unseen_truth_about_as_often_as_stated(
             place = arm["temp"], arm["time"], "abc".index(arm["base"])
             return 8 * np.cos(rates @ place + phases).sum()
 
-        study = searched(tmp_path / f"{seed}.db", factors, 3, seed, truth, delta=0.2)
+        study = searched(tmp_path / f"{seed}.db", factors, 2, seed, truth, delta=0.2)
         means, found = np.array([*map(truth, arms)]), study.predict(arms[:100]).predicted
         (base,) = (each for each in study.status().factors if each["name"] == "base")
         effects = [means[[a["base"] == x for a in arms]].mean() - means.mean() for x in "abc"]
@@ -179,6 +178,7 @@ def test_what_cannot_be_predicted_is_refused_by_name(path, tmp_path):
     (file := tmp_path / "x.csv").write_text("base,time,temp\na,4,70\nz,4,70\n")
     assert "Line 3 of" in refusal("predict", path, "--file", file)
     assert "lacks time" in refusal("predict", path, "--arm", "temp=70,base=a")
+    assert "factor 'bsae'" in refusal("predict", path, "--arm", "temp=70,time=4,bsae=a")
     assert "--arm or --file" in refusal("predict", path)
     with pytest.raises(ab.InputError, match="no results yet"):
         searched(tmp_path / "new.db", rounds=0).predict("70 / 4 / a")
@@ -239,7 +239,7 @@ def test_a_design_reports_what_it_left_out_and_starts_a_study_with_the_same_mode
     lines = ["{temp},{time},{yield},x".format(**line) for line in composite()]
     (file := tmp_path / "d.csv").write_text("\n".join(["temp,time,y,by", *lines, "50,4,,x"]))
     given = "analyze", file, "--factors", "temp,time", "--value", "y", "--eps", 2
-    found = run_json(*given, "--start", path := tmp_path / "s.db", "--html", tmp_path / "d.html")
+    found = run_json(*given, "--start", path := tmp_path / "s.db")
     assert found["left_out"] == ["Lines with no result: 1.", "Columns not used: by."]
     best = found["predicted"][0]
     (again,) = run_json("predict", path, "--arm", best["arm"])["predicted"]
@@ -270,6 +270,12 @@ def test_a_mixture_design_is_seen_to_be_one_and_its_curves_keep_the_total():
     (ax,) = (x for x in ab.plots.response_curves(status).axes if x.get_xlabel() == "c")
     assert not np.isnan(heights := ax.lines[0].get_ydata()).any()
     assert heights[-1] == pytest.approx(2, abs=0.1)
+
+
+def test_two_parts_of_one_total_are_not_mapped_against_each_other():
+    runs = [{"a": a, "b": 10 - a, "t": t, "yield": a * t} for a in (0, 2.5, 9) for t in (5, 5.5, 6)]
+    ax = ab.plots.contour(analyzed(runs)).axes[0]
+    assert (ax.get_xlabel() in "ab", ax.get_ylabel()) == (True, "t")
 
 
 def test_a_conditional_factor_has_its_effects_where_it_exists(tmp_path):

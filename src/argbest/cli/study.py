@@ -53,7 +53,8 @@ def start(
         )
         print(f"\nOnly the names were taken from the file's scores. {advice}", file=sys.stderr)
     if status.state == "running" and not output.as_json:
-        print(f"\nNext: {spelled('ask', where, '--file', 'trials.csv')}", file=sys.stderr)
+        count = ("--count", "8") * (problem.factors is not None and problem.batch == 1)
+        print(f"\nNext: {spelled('ask', where, *count, '--file', 'trials.csv')}", file=sys.stderr)
 
 
 @using(output=output_options)

@@ -463,6 +463,9 @@ class Factors(Arms):
         if pairs and not before.strip():
             if len(set(pairs[::2])) < len(pairs[::2]):
                 raise InputError(f"The option {name[:200]!r} gives a factor twice. Give each once.")
+            stray = re.search(r"[,;]\s*([^,;=]+)=", ",".join(pairs[1::2]))
+            if stray and len(pairs) < 2 * len(self.factors) and not self.domain.conditionals:
+                raise unknown("factor", stray[1], [factor.name for factor in self.factors])
             return {
                 key: text.strip(" ,;") for key, text in zip(pairs[::2], pairs[1::2], strict=True)
             }

@@ -1,6 +1,7 @@
 """What a search has learned of its space: the best arms, each level's effect, and how well."""
 
 from functools import cached_property
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ _SAMPLE = 3000  # Arms of a space with no list, to average over.
 _JOINT = 600  # Of those, the most whose covariances give the effects' error bars.
 _STRETCHES = 5  # That a range is cut into.
 _STEPS = 41  # Along a range, in a section.
+_MAPPED = 5  # The factors among which two to map are sought.
+_ROOMY = 0.25  # The share of a map that must be allowed.
 
 
 class Insight:
@@ -120,6 +123,13 @@ class Insight:
         """The places of the factors that can move from the leader's, most important first."""
         columns = [column_of(self.space.factors, factor["name"]) for factor in self.effects]
         return [column for column in columns if self.section([column])[2].sum() > 1]
+
+    @cached_property
+    def pair(self) -> list[int]:
+        """Two of those to map, if any: ranges first, and not so tied that few points are left."""
+        usual = sorted(self.varying, key=lambda column: not self.space.factors[column].is_range)
+        pairs = map(list, combinations(usual[:_MAPPED], 2))
+        return next((pair for pair in pairs if self.section(pair)[2].mean() > _ROOMY), [])
 
 
 def _predicted(predictor: Predictor, points: Floats) -> list[dict[str, Any]]:

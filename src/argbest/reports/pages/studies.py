@@ -100,7 +100,7 @@ def _learned(status: Status) -> list[Section]:
         of = f" of {name}" * (name != REWARD)
         curves = plots.response_curves(status, outcome=name)
         learned.append(Picture(f"Response curves{of}", curves, _SECTION))
-        if len(insight.varying) > 1:
+        if insight.pair:
             learned.append(Picture(f"Contours{of}", plots.contour(status, outcome=name)))
         if found := predictor.cross_validation:
             figure = plots.cross_validation(status, outcome=name)

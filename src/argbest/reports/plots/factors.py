@@ -147,10 +147,9 @@ def contour(status: Status, *names: str, outcome: str = REWARD) -> Figure:
     """
     insight, predictor = _model(status, outcome)
     factors = insight.space.factors
-    usual = sorted(insight.varying, key=lambda column: not factors[column].is_range)[:2]
-    columns = [column_of(factors, name) for name in names] or usual
+    columns = [column_of(factors, name) for name in names] or insight.pair
     if len(set(columns)) != 2 or len(columns) != 2:
-        raise InputError("A contour plot needs two different factors.")
+        raise InputError("A contour plot needs two different factors that can vary together.")
     entries, points, allowed = insight.section(columns)
     band, pair = predictor(points), [factors[column] for column in columns]
     axes = panels(2, 3.7)
@@ -161,7 +160,7 @@ def contour(status: Status, *names: str, outcome: str = REWARD) -> Figure:
     for ax, (title, (values, colours)) in zip(axes, maps.items(), strict=True):
         places = [*map(_label_axis, (ax.xaxis, ax.yaxis), pair, entries)]
         heights = np.ma.array(values, mask=~allowed).reshape(len(places[1]), -1)
-        if all(factor.is_range for factor in pair) and min(heights.shape) > 1:
+        if all(factor.is_range for factor in pair) and allowed.mean() > 0.1:
             shown: Any = ax.contourf(*places, heights, 12, cmap=colours)
         else:
             shown = ax.pcolormesh(*places, heights, cmap=colours, shading="nearest")
@@ -223,7 +222,7 @@ def _title(outcome: str) -> str:
 def _through(status: Status) -> str:
     insight = _insight(status)
     leader = spelled(status._problem, insight.space.arm_at(insight.leader))
-    return f"the other factors as at the star: {short_names([leader], 70)[0]}"
+    return f"through the leader, at the star: {short_names([leader], 70)[0]}"
 
 
 def _places(factor: Factor, entries: Floats) -> Floats:

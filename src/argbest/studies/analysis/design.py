@@ -28,7 +28,7 @@ from argbest.studies.study import Study, Where
 _UNPROMISED = (
     "No guarantee: a model gives these estimates, and takes the results to change smoothly between "
     "the settings tried. To learn how likely the best of them is to be the best of all, let a "
-    "search go on from here, with `start=`."
+    "search go on from here, with `start=` and `eps=`."
 )
 _MISWEIGHED = 0.01  # The share of their total by which a mixture's runs may differ.
 _WIDE = 10  # The least ratio of a logarithmic range's ends.
