@@ -109,6 +109,17 @@ def test_a_lucky_round_does_not_supply_the_leader(start, noise):
     assert status.chance_good is not None
 
 
+@pytest.mark.parametrize(("sd", "is_sure"), [(1, True), (5, False)])
+def test_offsets_do_not_contradict_a_stated_noise_and_do_not_hide_a_false_one(start, sd, is_sure):
+    rng = np.random.default_rng(0)
+    study = start(LEVELS | {"time": [6]}, noise="gaussian:1", eps=0.5, batch=12)
+    study.add_earlier([(arm, rng.normal(mean(arm) + 15, sd)) for arm in study.problem.arms])
+    play(study, 3, lambda trial, at: rng.normal(mean(trial.arm) - 10 * at, sd))
+    status = study.status()
+    assert (status.guarantee == "modelled", not status.warnings) == (is_sure, is_sure)
+    assert all(line.interval == (-math.inf, math.inf) for line in status.arms)
+
+
 def test_days_within_a_round_have_offsets_of_their_own(start):
     rng, study = np.random.default_rng(0), start(LEVELS)
     for trial in study.ask_batch(40):

@@ -128,9 +128,12 @@ def repeats_in_find(problem: Problem) -> bool:
 
 def ran_out(problem: Problem, sample: Sample, answer: Answer) -> tuple[int, str] | None:
     """Return the exact answer on the blocks, and its wording, if the race has met them all."""
-    if not problem.blocks or problem.over or problem.median or not problem.question.selects_one:
+    if sample.blocks is None or problem.over or problem.median or not problem.question.selects_one:
         return None
-    blocks, counts = len(problem.blocks), np.bincount(sample.arms, minlength=len(problem.arms))
+    blocks, counts = (
+        len(problem.blocks or ()),
+        np.bincount(sample.arms, minlength=len(problem.arms)),
+    )
     if len(full := np.flatnonzero(counts == blocks)) < 2 or answer.arm not in full:
         return None
     averages = np.bincount(sample.arms, sample.rewards)[full] / blocks

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from argbest.assumptions.table import possible_rows
-from argbest.core.arms import Ints
+from argbest.core.arms import Floats, Ints
 from argbest.core.question import Answer
 from argbest.core.sample import Estimates, Sample
 from argbest.engine.verdict import (
@@ -212,7 +212,7 @@ class Assessment:
             return f"{claim} {cautions.RAISE_BUDGET}"
         if exact := ran_out(self.problem, self.sample, self.ruling.answer):
             return f"{claim} {exact[1]}"
-        if self.problem.blocks:
+        if self.sample.blocks is not None:
             return f"{claim} The blocks have run out."
         return f"{claim} The search has nothing left to ask."
 
@@ -328,14 +328,46 @@ class ModelAssessment(Assessment):
 
     @cached_property
     def estimates(self) -> Estimates:
-        return estimate(self.problem, self.arms, self.rewards)
+        """An arm's own results bound nothing if they depend on their blocks or plates."""
+        found = estimate(self.problem, self.arms, self.rewards)
+        if not (self.problem.blocks or self._offsets.any()):
+            return found
+        unknown = estimate(self.problem, self.arms[:0], self.rewards[:0])
+        return found._replace(low=unknown.low, high=unknown.high)
+
+    @cached_property
+    def sample(self) -> Sample:
+        return self._levelled(
+            self.experiment.sample(), self._offsets[len(self.ledger.earlier_arm) :]
+        )
+
+    @cached_property
+    def _offsets(self) -> Floats:
+        """That of each earlier measurement's plate, and then of each trial's."""
+        ledger, earlier = self.ledger, np.ones(len(self.ledger.earlier_arm), dtype=np.bool_)
+        told = np.flatnonzero(np.append(earlier, np.isin(ledger.status, (TOLD, FAILED))))
+        offsets = np.zeros(len(earlier) + len(ledger.status))
+        if self.has_results and not self.problem.noise.is_exact:
+            fitted = self._learner.offsets() / self.problem.scale.factor
+            offsets[told[: len(fitted)]] = fitted
+        return offsets
+
+    def _levelled(self, sample: Sample, offsets: Floats) -> Sample:
+        """Take the offsets off the results, by id, if only that makes them fit the noise."""
+        levelled = sample._replace(rewards=sample.rewards - offsets[sample.ids - 1])
+        raw, less = (
+            diagnose(self.problem, own, (), means=False).noise for own in (sample, levelled)
+        )
+        return levelled if raw and not less else sample
 
     def faults(self) -> list[str]:
         """It counts the earlier measurements, so the stated noise must hold for them too."""
         problem, found = self.problem, super().faults()
         if not self.ledger.earlier_arm or diagnose(problem, self.sample, (), means=False).noise:
             return found
-        whole = self.experiment.earlier_sample().joined(self.sample)
+        earlier, asked = self.experiment.earlier_sample(), self.experiment.sample()
+        places = np.append(earlier.ids, asked.ids + len(self.ledger.earlier_arm)) - 1
+        whole = self._levelled(earlier.joined(asked), self._offsets[places])
         if diagnose(problem, whole, (), means=False).noise:
             found.append(
                 "With the earlier measurements, the results do not fit "
