@@ -67,7 +67,7 @@ def test_threads_map_in_order_and_stop_at_an_error():
 
 
 def test_memory_does_not_grow_with_the_horizon():
-    assert peak_bytes(runs=200, horizon=10**12) < 1.2 * peak_bytes(runs=200, horizon=100)
+    assert peak_bytes(runs=2000, horizon=10**12) < 1.2 * peak_bytes(runs=2000, horizon=100)
 
 
 def test_the_most_runs_fit_in_two_gigabytes():

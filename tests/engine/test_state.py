@@ -1,11 +1,10 @@
 """A study saves its learner, compiled or not, and notices one that no longer matches its log."""
 
-import dataclasses
-
 import numpy as np
 import pytest
 
 import argbest as ab
+from argbest.core.arms import frozen
 from argbest.engine.driver import Driver
 from argbest.engine.state import load_state, save_state
 from argbest.learners import registry
@@ -97,8 +96,8 @@ def test_a_rebuilt_learner_that_departs_from_its_log_loses_its_guarantee(tmp_pat
 
     def other(*arguments):
         prepared = build(*arguments)
-        skewed = prepared.learner._replace(cumulative=np.array([0.01, 0.02, 0.03, 1.0]))
-        return dataclasses.replace(prepared, learner=skewed)
+        prepared.learner.cumulative = frozen(np.array([0.01, 0.02, 0.03, 1.0]))
+        return prepared
 
     monkeypatch.setattr(registry, "build", other)
     monkeypatch.setattr(journal.Replay, "restore", lambda *arguments: None)

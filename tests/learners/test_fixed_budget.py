@@ -42,7 +42,7 @@ def test_enough_groups_for_the_median(chance):
 @settings(max_examples=50, deadline=None)
 @given(st.lists(st.lists(st.integers(-9, 9), min_size=5, max_size=5), min_size=2, max_size=4))
 def test_the_answer_has_the_largest_median_despite_unasked_pulls(sums):
-    learner = Shortlist.start(np.zeros(0), [2.0] * (len(sums) + 1), distinct=False, groups=5)
+    learner = Shortlist(np.zeros(0), [2.0] * (len(sums) + 1), distinct=False, groups=5)
     learner.begin(RNG)
     for arm, groups in enumerate(sums):
         for total in groups:

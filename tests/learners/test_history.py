@@ -10,10 +10,11 @@ from rates import assert_rate_at_most
 
 import argbest as ab
 from argbest.engine.jobs import make_job
+from argbest.engine.state import fresh_copy
 from argbest.engine.threads import run_job
 from argbest.learners import registry
 from argbest.learners.history.holes import fill
-from argbest.learners.history.posterior import CURRENT, MEAN, OWN, VARIANCE, Posteriors
+from argbest.learners.history.posterior import MEAN, OWN, VARIANCE
 from argbest.learners.history.prior import fit_prior
 from argbest.learners.protocol import RUNNING
 
@@ -49,7 +50,7 @@ def drive(prepared, stated, reward, most=5000):
 @given(st.lists(st.tuples(st.integers(0, 5), st.floats(-9, 9), st.integers(1, 4)), max_size=8))
 def test_updates_agree_with_the_dense_gaussian_formula(pulls):
     prior = fit_prior(problem(rows())).mixture
-    posterior = Posteriors.start(prior).at(CURRENT)
+    posterior = fresh_copy(prior)
     mean = prior.arms[0, MEAN].copy()
     covariance = prior.loadings.T @ prior.factors[0] @ prior.loadings + np.diag(prior.arms[0, OWN])
     for arm, average, count in pulls:
@@ -149,7 +150,7 @@ def test_filled_holes_follow_their_rows_and_keep_their_spread():
 
 
 def test_too_many_arms_are_refused():
-    with pytest.raises(ab.InputError, match="up to 10,000 arms"):
+    with pytest.raises(ab.InputError, match="up to 10,000 options"):
         registry.build("history", problem(np.zeros((2, 10_001))))
 
 

@@ -165,8 +165,7 @@ def test_unbounded_bets_are_fair_and_never_gain_from_a_worse_arm(law, stake, beh
 
 
 def test_credit_counts_only_for_the_arm_that_was_backed():
-    ledger = LogWealth.start(8, 0.05)
-    ledger.clear()
+    ledger = LogWealth(8, 0.05)
     for backed in range(1, 8):
         ledger.record(0, backed, 0.125, float(backed))
     assert [ledger.evidence(0, answer) - 0.875 for answer in range(1, 8)] == [0, 0, 0, 4, 5, 6, 7]

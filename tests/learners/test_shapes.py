@@ -125,7 +125,7 @@ def test_a_hair_of_a_gap_uses_a_share_of_delta_and_no_more(learner, used):
 
 def test_the_lipschitz_bettors_start_with_no_more_than_delta_allows():
     problem = make(np.arange(20), np.zeros(20), "lipschitz:1", "gaussian:1", 0.1, delta=0.1)
-    duel = registry.build("lipschitz", problem).learner.duel
+    duel = registry.build("lipschitz", problem).learner.inner
     above = np.exp(duel.above.idle) + 20 * np.exp(duel.above.prior).sum()
     below = np.exp(duel.below.idle) + np.exp(duel.below.prior).sum()
     spent = above * below * np.exp(-duel.threshold) + 20 * np.exp(-duel.stats.threshold)
@@ -155,8 +155,8 @@ def test_no_bet_against_the_peak_wins_on_rewards_without_error(seed, tolerance, 
 
 @pytest.mark.parametrize("places", [2, 3, 4, 9])
 def test_the_smooth_curve_agrees_with_dense_algebra(places):
-    rng, curve = np.random.default_rng(0), Curve.start(places, NORMAL, 0.1)
-    curve.clear()
+    rng, curve = np.random.default_rng(0), Curve(places, NORMAL, 0.1)
+    curve.begin()
     for place in rng.integers(places, size=6):
         curve.add(place, rng.normal(), 1)
     curve.factorise(3.0, 0.0)
@@ -262,7 +262,7 @@ def test_a_shape_that_cannot_be_used_says_so(features, assume, noise):
 def test_a_bounded_bet_is_fair_whatever_was_guessed(chance, guess, variance, slack):
     mean_wealth = 0.0
     for reward, weight in ((1.0, chance), (0.0, 1 - chance)):
-        ledger = LineWealth.start(1, bounded=True, likely=0.1, share=0.9, idle=0.1)
+        ledger = LineWealth(1, bounded=True, likely=0.1, share=0.9, idle=0.1)
         ledger.bet(0, slack, guess, variance, reward, 1)
         mean_wealth += weight * np.exp(ledger.evidence(0, chance - slack)[0])
     assert mean_wealth <= 1 + 1e-12
@@ -270,9 +270,7 @@ def test_a_bounded_bet_is_fair_whatever_was_guessed(chance, guess, variance, sla
 
 @given(st.integers(1, 300), st.integers(1, 300), st.floats(0.3, 2))
 def test_refuting_agrees_with_a_search_over_levels(high_pulls, low_pulls, lead):
-    above, below = (
-        LineWealth.start(1, bounded=False, likely=0.3, share=0.9, idle=0.1) for _ in "ab"
-    )
+    above, below = (LineWealth(1, bounded=False, likely=0.3, share=0.9, idle=0.1) for _ in "ab")
     above.bet(0, 0.0, 0.0, 0.0, lead * high_pulls, high_pulls)
     below.bet(0, 0.0, 0.0, 0.0, 1.0 * low_pulls, low_pulls)
     from scipy.optimize import minimize_scalar
@@ -299,7 +297,7 @@ def test_a_rounds_contrasts_cancel_theta(noise):
     contrast, fit = learner.contrast, learner.fit
 
     def value():
-        size = contrast.size[0]
+        size = contrast.size
         return contrast.weights[:size] @ (scaled[contrast.arms[:size]] + fit.shift)
 
     contrast.by_model(fit, learner.design, 2, 7)

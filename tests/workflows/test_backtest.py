@@ -69,9 +69,7 @@ def test_a_held_out_row_cannot_reach_its_own_fit_or_threshold(monkeypatch):
         def noting(name, rest, *options):
             prepared = try_calibrating(name, rest, *options)
             if 7 not in rest.table.scenarios:
-                made.append(
-                    (prepared.settings, prepared.learner.sampler.posteriors.arms[0].tobytes())
-                )
+                made.append((prepared.settings, prepared.learner.inner.prior.arms.tobytes()))
             return prepared
 
         monkeypatch.setattr(

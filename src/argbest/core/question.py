@@ -15,7 +15,6 @@ from argbest.core.rounding import reaches
 from argbest.core.sample import Estimates
 from argbest.core.setting import Setting
 from argbest.errors import InputError, listed, unknown
-from argbest.jit import allocating
 
 State = Literal["running", "certified", "stopped", "misfit", "exhausted"]
 
@@ -103,7 +102,7 @@ class Question(ABC):
 
     @property
     def rule(self) -> Any:
-        """What has its `propose` and `claims`: itself, or a twin that can be compiled.
+        """What has its `propose` and `claims`: the question itself.
 
         It is None if the question is not about the arms' means, so that no contest can prove it.
         """
@@ -248,21 +247,10 @@ class Shortlist(Question):
             return [Claim(ZERO, b, np.inf, False, risk, 0, False) for b in others]
         return found
 
-    @property
-    def rule(self) -> Any:
-        return _ShortlistRule(self.count)  # type: ignore[call-arg]
-
     def shortfall(self, problem: Setting, found: Estimates, arms: tuple[int, ...]) -> float:
         low, high = found.upward(problem.minimize)
         rival, own = np.delete(high, arms).max(initial=-np.inf), low[list(arms)].min(initial=np.inf)
         return float(rival - own) if rival > own else 0.0
-
-
-@allocating
-class _ShortlistRule(NamedTuple):
-    count: int  # type: ignore[assignment]
-    propose = Shortlist.propose  # type: ignore[misc]
-    claims = Shortlist.claims  # type: ignore[misc]
 
 
 class BestArm(Shortlist):

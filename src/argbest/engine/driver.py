@@ -13,7 +13,7 @@ from argbest.engine.picking import picks_blocks
 from argbest.engine.seeds import Streams
 from argbest.engine.state import clone
 from argbest.engine.worlds import World
-from argbest.jit import compiled, is_jitable, jitable
+from argbest.jit import compiled, is_jitable, jitable, make_room
 from argbest.learners.protocol import RUNNING, STATES, Learner
 
 _BEGIN, _SELECT, _RESERVE, _OBSERVE, _LEADER = range(5)
@@ -137,6 +137,7 @@ class Driver:
             arm, count = _step(*arguments)
         elif self._savings[method] >= self._patience:
             self._compiled = self._compiled or compiled(_step, self.learner, rng, 0, 0, 0.0, 0)
+            make_room(self.learner)
             arm, count = self._compiled(*arguments)
         else:
             started = time.thread_time()  # Not the wall's, which counts other programs' work.

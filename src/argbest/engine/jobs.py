@@ -8,13 +8,16 @@ import numpy as np
 
 from argbest.core.arms import Bools, Floats, Ints
 from argbest.core.problem import Problem
+from argbest.engine.any_world import in_one_type
 from argbest.engine.loop import LOW_BITS, UNLIMITED, Desk, GrowingCounts, Limits, Outcomes, run_each
 from argbest.engine.seeds import Streams, opening, run_seeds
 from argbest.engine.state import fresh_copy
 from argbest.engine.worlds import Judge, World, make_world
 from argbest.exact import to_count
-from argbest.jit import compiled, is_jitable
+from argbest.jit import compiled, is_jitable, make_room
+from argbest.jit.objects import OutOfRoomError
 from argbest.learners.protocol import Learner, Prepared
+from argbest.learners.questions.rounds import Contest
 from argbest.results import printable
 
 MAX_RUNS = 10_000_000
@@ -81,9 +84,9 @@ def make_job(
     if rows is None:
         rows = np.arange(len(problem.table.scenarios) if arms else 1)
     limits = Limits.of(problem, pulls, opening(problem, prepared, pulls, seed), checkpoints)
-    learner: Any = prepared.learner
-    if hasattr(learner, "preallocated"):
-        learner = learner.preallocated(pulls)
+    learner: Any = getattr(prepared.learner, "for_simulation", prepared.learner)
+    if compile and isinstance(learner, Contest) and is_jitable(learner):  # It is slow to compile.
+        world, judge = in_one_type(world, judge)
     if hasattr(learner, "trials"):  # A model of factors may meet a block more than once.
         learner.budget, limits = max_pulls, limits._replace(pulls_per_arm=UNLIMITED)
     return Job(
@@ -122,7 +125,13 @@ class Worker:
     def run(self, start: int, out: Outcomes) -> None:
         """Fill in the outcomes of the runs from `start` on."""
         seeds = run_seeds(self._job.seed, start, start + len(out.rows))
-        self._run(*self._fixed, seeds, out, self.arm_pulls)
+        before = self.arm_pulls.copy()
+        while True:
+            try:
+                return self._run(*self._fixed, seeds, out, self.arm_pulls)
+            except OutOfRoomError:  # The same seeds give the same runs again.
+                self.arm_pulls[:] = before
+                make_room(self._fixed[0])
 
 
 def joined(arm_pulls: Floats) -> Floats:

@@ -10,7 +10,7 @@ from argbest.core.problem import Problem, Scale
 from argbest.core.table import Replicates, Table, check_size
 from argbest.errors import InputError
 from argbest.jit import jitable
-from argbest.learners.draws import draw_index
+from argbest.learners.draws import draw_index, shuffle
 from argbest.results import counted
 
 REPLAY = "replay"
@@ -29,10 +29,7 @@ class ReplayWorld(NamedTuple):
     order: Ints
 
     def begin(self, rng: np.random.Generator, row: int) -> None:
-        for block in range(len(self.order)):
-            place = draw_index(rng, block + 1)
-            self.order[block] = self.order[place]
-            self.order[place] = block
+        shuffle(rng, self.order)
 
     def draw(self, rng: np.random.Generator, row: int, arm: int, count: int, done: int) -> float:
         blocks, total = len(self.order), 0.0

@@ -121,8 +121,6 @@ def register(experiment: Experiment, arm: int, count: int, *, force: bool) -> li
     if blocks and count > left and not experiment.evidence.counts_earlier:
         name = experiment.problem.arms[arm]
         raise InputError(f"The option {name} has {counted(left, 'block')} left to meet.")
-    if experiment.policy().picks_blocks:
-        count = min(count, experiment.policy().judge.learner.room_for(arm))  # type: ignore[attr-defined]
     if (count := min(count, ledger.room)) > 0:
         require_any_sampling(experiment, "A trial was chosen by hand", force)
     return [_issue(experiment, arm, by="hand") for _ in range(count) if experiment.affordable(arm)]

@@ -79,9 +79,8 @@ class Replay(Policy):
             self._begin(ledger)
         if self._stretches != ledger.stretches:
             self._order, self._stretches = ledger.counting_order(), ledger.stretches
-        search: Any = self.judge.learner
         while self.judge.is_running:
-            stuck = self.reserved == len(ledger.queue) or (self.picks_blocks and search.is_full())
+            stuck = self.reserved == len(ledger.queue)
             seen = min(ledger.prefix, self.reserved) if stuck else ledger.seen[self.reserved]
             knows = self.picks_blocks and self.known < len(ledger.known_arm)
             if knows := knows and ledger.known_slots[self.known] == self.reserved:

@@ -5,17 +5,26 @@ compared cell by cell. docs/proofs/questions.md has the arguments.
 """
 
 import math
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from argbest.core.arms import NO_ARM, Floats, Ints, frozen
+from argbest.core.arms import NO_ARM, Floats, frozen
 from argbest.core.claim import ZERO
-from argbest.core.outcome import Outcome
+from argbest.core.problem import Problem
 from argbest.inference.bets import BOUNDED
 from argbest.inference.wealth import EXACT, WELCH, Bets, Comparisons
-from argbest.jit import allocating, jitable
+from argbest.jit import (
+    Growing,
+    allocating,
+    argmax,
+    integers,
+    jitable,
+    lanes,
+    shifted,
+    smaller,
+    summed,
+)
 
 ROUNDING = 1e-13
 """Of an average's size: what adding up exact results may lose."""
@@ -25,51 +34,47 @@ _RARE = 0.1  # A sample is large once it would have shown a kind of result that 
 _SKEW_OF_A_CONSTANT = 6.0  # Results that never vary may be a long wait for a rare one.
 
 
-@jitable
-class Cells(NamedTuple):
+class Cells(Growing):
     """Results in the learners' units. Methods take and give the user's, with larger better.
 
     There is a row for each arm. With a `concurrent` control, each arm has a second one, which
     holds the control's results that were matched with its own.
     """
 
-    counts: Floats  # By row and cell.
-    gaps: Floats  # By outcome, row and cell: how many of those trials lack that outcome.
-    sums: Floats  # Likewise.
-    scatter: Floats  # Likewise: the sum of squares about the cell's average.
-    powers: Floats  # By outcome and arm: its first result, and sums of powers 0 to 3 about that.
-    done: Ints  # By row: its complete cells.
-    since: Ints  # [k, i]: the cell of arm i from which it is compared with the k-th late arm.
-    paired: bool  # Whether a cell is the same block or period for all arms.
-    concurrent: int
-    bets: Bets
-    scales: Floats  # By outcome: a mean is its average over the first entry, plus the second.
-    fewest: float  # Trials of an arm, before any approximation is trusted.
-    dispersion: float  # How many times the variance is that of independent trials.
-
-    @classmethod
-    def start(
-        cls, outcomes: Sequence[Outcome], arms: int, cells: int, bets: Bets, delta: float
-    ) -> "Cells":
-        """Make room for unpaired arms, with so many cells each."""
-        scales = [
-            (abs(s.factor), np.sign(s.factor) * s.offset) for s in (o.scale for o in outcomes)
-        ]
-        return cls(
-            np.zeros((arms, cells)),
-            np.zeros((len(outcomes), arms, cells)),
-            np.zeros((len(outcomes), arms, cells)),
-            np.zeros((len(outcomes), arms, cells)),
-            np.zeros((len(outcomes), arms, 5)),
-            np.zeros(arms, dtype=np.int64),
-            frozen(np.zeros((0, arms), dtype=np.int64)),
-            False,
-            NO_ARM,
-            bets,
-            frozen(np.array(scales)),
-            math.log(delta or 1e-300) / math.log1p(-_RARE),
-            1.0,
+    def __init__(self, problem: Problem, room: int, bets: Bets, concurrent: int) -> None:
+        """Start with so many cells in each row."""
+        outcomes, rows = (
+            len(problem.outcomes),
+            len(problem.arms) * (1 if concurrent == NO_ARM else 2),
         )
+        self.bets, self.concurrent = bets, concurrent
+        self.counts = np.zeros((rows, room))
+        self.gaps = np.zeros((outcomes, rows, room))  # How many of those trials lack the outcome.
+        self.sums = np.zeros((outcomes, rows, room))
+        self.scatter = np.zeros((outcomes, rows, room))  # The sum of squares about the average.
+        self.powers = np.zeros(
+            (outcomes, rows, 5)
+        )  # The first result, and sums of powers about it.
+        self.done = integers(rows)  # Complete cells.
+        # [k, i]: the cell of arm i from which it is compared with the k-th late arm.
+        self.since = frozen(integers(0, rows))
+        self.paired = False  # Whether a cell is the same block or period for all arms.
+        self.dispersion = 1.0  # How many times the variance is that of independent trials.
+        # Trials of an arm, before any approximation is trusted.
+        self.fewest = math.log(problem.delta or 1e-300) / math.log1p(-_RARE)
+        # By outcome: a mean is its average over the first entry, plus the second.
+        scales = [outcome.scale for outcome in problem.outcomes]
+        self.scales = frozen(
+            np.array([(abs(s.factor), np.sign(s.factor) * s.offset) for s in scales])
+        )
+
+    def is_full(self) -> bool:
+        return self.done[argmax(self.done)] + 2 > self.counts.shape[1]
+
+    def grow(self) -> None:
+        arrays = self.counts, self.gaps, self.sums, self.scatter
+        doubled = (np.concatenate([each, np.zeros_like(each)], axis=-1) for each in arrays)
+        self.counts, self.gaps, self.sums, self.scatter = doubled
 
     def add(self, row: int, totals: Floats, count: int) -> None:
         """Add each outcome's sum over `count` trials to a row's open cell."""
@@ -107,28 +112,43 @@ class Cells(NamedTuple):
         late = max(row, other) - self.since.shape[1] + len(self.since)
         return self.since[late, row] if 0 <= late < len(self.since) else 0
 
-    @allocating
-    def sizes(self, outcome: int, row: int) -> Floats:
-        """Return how many results each of a row's cells has, as far as its open one."""
-        counts = self.counts[row, : self.done[row] + 1]
-        return counts if outcome == 0 else counts - self.gaps[outcome, row, : len(counts)]
+    def size(self, outcome: int, row: int, cell: Any) -> Any:
+        """Return how many results a cell has."""
+        return self.counts[row, cell] - self.gaps[outcome, row, cell]
 
-    @allocating
-    def shared(self, outcome: int, one: int, other: int) -> tuple[Ints, Ints]:
-        ours, theirs = self.first(one, other), self.first(other, one)
-        length = max(min(self.done[one] - ours, self.done[other] - theirs), 0)
-        own, rival = self.sizes(outcome, one), self.sizes(outcome, other)
-        used = np.flatnonzero(own[ours : ours + length] * rival[theirs : theirs + length])
-        return used + ours, used + theirs
+    def moments(self, outcome: int, row: int, cell: Any, count: Any) -> tuple[Any, Any, Any]:
+        """Describe a cell as `count` results, averaging several where it has more.
 
-    @allocating
-    def moments(self, outcome: int, row: int, cells: Ints, count: Floats) -> Comparisons:
-        """Describe a row's cells as `count` results each, averaging several where it has more."""
-        own = self.sizes(outcome, row)[cells]
-        share, spread = 1 / np.floor(own / count), self.scatter[outcome, row][cells] / own
+        Return their average, their variance about it, and that of one in trials' variances.
+        """
+        own, count = np.maximum(self.size(outcome, row, cell), 1.0), np.maximum(count, 1.0)
+        share, spread = 1 / np.floor(own / count), self.scatter[outcome, row, cell] / own
         if self.bets.kinds[outcome] == WELCH:
-            share, spread = count / own, spread * own / np.maximum(own - 1, 1) * (1 - 1 / count)
-        return Comparisons(count, self.sums[outcome, row][cells] / own, spread * share, share)
+            share, spread = count / own, spread * own / np.maximum(own - 1, 1.0) * (1 - 1 / count)
+        return self.sums[outcome, row, cell] / own, spread * share, share
+
+    @allocating
+    def compared(self, outcome: int, ahead: int, behind: int, ratio: float) -> Comparisons:
+        """Compare one arm with `ratio` times another in the complete cells that both have."""
+        one = other = max(ahead, behind)
+        ours = theirs = 0
+        if ahead != ZERO and behind != ZERO and ahead != behind:
+            one, other = self.rows(ahead, behind)
+            ours, theirs = self.first(one, other), self.first(other, one)
+        length = max(min(self.done[one] - ours, self.done[other] - theirs), 0)
+        table = np.empty((4, length))
+        seen = Comparisons(table[0], table[1], table[2], table[3])
+        for at in lanes(length):
+            cell, match = shifted(at, ours), shifted(at, theirs)
+            count = smaller(self.size(outcome, one, cell), self.size(outcome, other, match))
+            lead, spread, variance = self.moments(outcome, one, cell, count)
+            if one != other:
+                rival, its_spread, its_variance = self.moments(outcome, other, match, count)
+                lead, spread = lead - ratio * rival, spread + ratio**2 * its_spread
+                variance = variance + ratio**2 * its_variance
+            seen.count[at], seen.lead[at] = count, -lead if ahead == ZERO else lead
+            seen.spread[at], seen.variance[at] = spread, variance
+        return seen
 
     @allocating
     def evidence(self, outcome: int, ahead: int, behind: int, ratio: float, bar: float) -> float:
@@ -136,30 +156,13 @@ class Cells(NamedTuple):
         factor, origin = self.scales[outcome, 0], self.scales[outcome, 1]
         weight, against = 1.0 * (ahead != ZERO), ratio * (behind != ZERO)
         bar = factor * (bar - (weight - against) * origin)
-        one, other = max(ahead, behind), max(ahead, behind)
-        if ahead != ZERO and behind != ZERO:
-            one, other = self.rows(ahead, behind)
-        if self.lacks(outcome, ahead) > 0 or self.lacks(outcome, behind) > 0:
+        if self.lacks(outcome, ahead) > 0 or self.lacks(outcome, behind) > 0 or bar == np.inf:
             return -np.inf
-        if one == other:
-            ours = theirs = np.flatnonzero(self.sizes(outcome, one)[: self.done[one]])
-        else:
-            ours, theirs = self.shared(outcome, one, other)
-        if len(ours) == 0 or bar == np.inf:
-            return -np.inf
-        count = np.minimum(self.sizes(outcome, one)[ours], self.sizes(outcome, other)[theirs])
-        seen = own = self.moments(outcome, one, ours, count)
-        if one != other:
-            rival = self.moments(outcome, other, theirs, count)
-            spread = own.spread + ratio**2 * rival.spread
-            variance = own.variance + ratio**2 * rival.variance
-            seen = Comparisons(count, own.lead - ratio * rival.lead, spread, variance)
-        elif ahead == ZERO:
-            seen = Comparisons(count, -own.lead, own.spread, own.variance)
+        seen = self.compared(outcome, ahead, behind, ratio)
         if self.bets.kinds[outcome] == EXACT:
-            short = bar - seen.lead - ROUNDING * np.abs(own.lead)
-            return np.inf if (count * short).sum() <= 0 else -np.inf
-        arms = 1.0 + (one != other)
+            size = self.mean(outcome, behind if ahead == ZERO else ahead) - origin
+            return np.inf if _average(seen) + ROUNDING * abs(size * factor) >= bar else -np.inf
+        arms = 1.0 + (ahead != ZERO and behind != ZERO and ahead != behind)
         return self.bets.log_wealth(outcome, seen, bar, against + bar, arms, self.dispersion)
 
     def lacks(self, outcome: int, arm: int) -> float:
@@ -180,20 +183,15 @@ class Cells(NamedTuple):
         """Return the average lead in the cells that both have, or NaN if there is none."""
         if ahead == ZERO or behind == ZERO:
             return self.mean(outcome, ahead) if behind == ZERO else -self.mean(outcome, behind)
-        one, other = self.rows(ahead, behind)
-        ours, theirs = self.shared(outcome, one, other)
-        if len(ours) == 0:
-            return np.nan
-        many, more = self.sizes(outcome, one)[ours], self.sizes(outcome, other)[theirs]
-        leads = self.sums[outcome, one][ours] / many - self.sums[outcome, other][theirs] / more
-        count = np.minimum(many, more)
-        return (count * leads).sum() / count.sum() / self.scales[outcome, 0]
+        lead = _average(self.compared(outcome, ahead, behind, 1.0)) / self.scales[outcome, 0]
+        return 0.0 * lead if ahead == behind else lead
 
-    @allocating
     def mean(self, outcome: int, arm: int) -> float:
         """Return an arm's average, or NaN."""
-        sizes = self.sizes(outcome, arm)
-        count, total = sizes.sum(), self.sums[outcome, arm, : len(sizes)].sum()
+        count = total = 0.0
+        for cell in lanes(self.done[arm] + 1):
+            count += summed(self.size(outcome, arm, cell))
+            total += summed(self.sums[outcome, arm, cell])
         if count == 0:
             return np.nan
         return total / count / self.scales[outcome, 0] + self.scales[outcome, 1]
@@ -201,22 +199,21 @@ class Cells(NamedTuple):
     @allocating
     def sd(self, arm: int) -> float:
         """Return about the sd of one of an arm's rewards, from how its cells differ."""
-        used = np.flatnonzero(self.counts[arm, : self.done[arm]])
-        if len(used) < 10:
-            return 1e100
-        count, sums = self.counts[arm][used], self.sums[0, arm][used]
-        variance = (count * (sums / count - sums.sum() / count.sum()) ** 2).mean()
-        return math.sqrt(variance) / self.scales[0, 0]
+        seen = self.compared(0, arm, ZERO, 1.0)
+        mean, used, squares = _average(seen), 0, 0.0
+        for cell in lanes(len(seen.count)):
+            used += summed(seen.count[cell] > 0)
+            squares += summed(seen.count[cell] * (seen.lead[cell] - mean) ** 2)
+        return math.sqrt(squares / used) / self.scales[0, 0] if used >= 10 else 1e100
 
 
-def resized(cells: Cells, room: int) -> Cells:
-    """Return a copy with room for so many cells in each row."""
-    arrays = {
-        name: getattr(cells, name)[..., :room] for name in ("counts", "gaps", "sums", "scatter")
-    }
-    more = room - arrays["counts"].shape[1]
-    padded: Any = {k: np.pad(a, [(0, 0)] * (a.ndim - 1) + [(0, more)]) for k, a in arrays.items()}
-    return cells._replace(**padded)
+@jitable
+def _average(seen: Comparisons) -> float:
+    count = total = 0.0
+    for cell in lanes(len(seen.count)):
+        count += summed(seen.count[cell])
+        total += summed(seen.count[cell] * seen.lead[cell])
+    return total / count if count else np.nan
 
 
 def least_lead(

@@ -1,18 +1,15 @@
 """The evidence against each arm: the log-wealth of a bettor who says that it is not the best."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import NO_ARM, Floats, Ints
-from argbest.jit import jitable
+from argbest.jit import Jitable, integers
 
 _REMEMBERED = 4
 
 
-@jitable
-class LogWealth(NamedTuple):
+class LogWealth(Jitable):
     """Bets against an arm back some other arm, which may change from bet to bet.
 
     A credit is what the bets that backed one arm would have won besides, had that arm been given
@@ -20,22 +17,12 @@ class LogWealth(NamedTuple):
     each arm keeps its largest few and memory stays linear in the arms.
     """
 
-    threshold: float
-    wealth: Floats
-    backed: Ints  # Arms by places.
-    credits: Floats  # Arms by places.
-
-    @classmethod
-    def start(cls, arms: int, delta: float) -> "LogWealth":
-        """Make room for this many arms. Only one is the best, so delta need not be divided."""
-        shape = (arms, _REMEMBERED)
-        return cls(-math.log(delta), np.zeros(arms), np.zeros(shape, np.int64), np.zeros(shape))
-
-    def clear(self) -> None:
-        for arm in range(len(self.wealth)):
-            self.wealth[arm] = 0.0
-            for place in range(_REMEMBERED):
-                self.backed[arm, place], self.credits[arm, place] = NO_ARM, 0.0
+    def __init__(self, arms: int, delta: float) -> None:
+        """Only one arm is the best, so delta need not be divided."""
+        self.threshold = -math.log(delta)
+        self.wealth = np.zeros(arms)
+        self.backed = integers(arms, _REMEMBERED)
+        self.credits = np.zeros((arms, _REMEMBERED))  # 0 in a place that is not in use.
 
     def record(self, arm: int, backed: int, gain: float, credit: float) -> None:
         """Enter one settled bet against `arm`."""
@@ -44,7 +31,7 @@ class LogWealth(NamedTuple):
             return
         least = 0
         for place in range(_REMEMBERED):
-            if self.backed[arm, place] == backed:
+            if self.backed[arm, place] == backed and self.credits[arm, place] > 0:
                 self.credits[arm, place] += credit
                 return
             if self.credits[arm, place] < self.credits[arm, least]:
@@ -54,7 +41,7 @@ class LogWealth(NamedTuple):
     def evidence(self, arm: int, answer: int) -> float:
         """Return the log-evidence against "`arm` is the best, and `answer` is not good"."""
         for place in range(_REMEMBERED):
-            if self.backed[arm, place] == answer:
+            if self.backed[arm, place] == answer and self.credits[arm, place] > 0:
                 return self.wealth[arm] + self.credits[arm, place]
         return self.wealth[arm]
 

@@ -9,10 +9,10 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Bools, Floats, Ints, frozen
+from argbest.core.arms import Floats, frozen
 from argbest.core.noise import Noise
 from argbest.inference.bets import BOUNDED, HEAVY, KINDS, NORMAL, SYMMETRIC
-from argbest.jit import allocating
+from argbest.jit import Jitable, allocating, argmax, jitable, lanes, preceding, smaller, summed
 
 EXACT, STUDENT, WELCH = 4, 5, 6
 
@@ -33,17 +33,10 @@ class Comparisons(NamedTuple):
     variance: Floats  # That of one, in trials' variances.
 
 
-@allocating
-class Bets(NamedTuple):
+class Bets(Jitable):
     """For each outcome, a mixture of bets. A size is a lead, a stake or a prior's precision."""
 
-    kinds: Ints
-    sizes: Floats
-    log_weights: Floats
-    approximate: Bools
-
-    @classmethod
-    def of(cls, noises: Sequence[Noise], margins: Sequence[float], layout: Layout) -> "Bets":
+    def __init__(self, noises: Sequence[Noise], margins: Sequence[float], layout: Layout) -> None:
         """Spread the wealth over what leads may be, the most on those near the scaled margin."""
         mixtures = [_mixture(*each, layout) for each in zip(noises, margins, strict=True)]
         shape = len(mixtures), max(len(sizes) for _, sizes, _ in mixtures)
@@ -51,10 +44,11 @@ class Bets(NamedTuple):
         for at, (_, sizes, weights) in enumerate(mixtures):
             padded[at, : len(sizes)] = sizes
             log_weights[at, : len(sizes)] = np.log(weights / weights.sum())
-        kinds = np.array([kind for kind, _, _ in mixtures])
-        approximate = np.array([noise.is_approximate for noise in noises])
-        return cls(frozen(kinds), frozen(padded), frozen(log_weights), frozen(approximate))
+        self.kinds = frozen(np.array([kind for kind, _, _ in mixtures]))
+        self.sizes, self.log_weights = frozen(padded), frozen(log_weights)
+        self.approximate = frozen(np.array([noise.is_approximate for noise in noises]))
 
+    @allocating
     def log_wealth(
         self, outcome: int, seen: Comparisons, bar: float, reach: float, arms: float, damping: float
     ) -> float:
@@ -63,36 +57,40 @@ class Bets(NamedTuple):
         `reach` is the most that a comparison can fall short of it by, if results are bounded.
         `arms` is how many arms are in one. Variances are taken to be `damping` times as large.
         """
-        kind, sizes, count = self.kinds[outcome], self.sizes[outcome], seen.count
-        over = seen.lead - bar
-        total = (count * over).sum()
+        kind, sizes = self.kinds[outcome], self.sizes[outcome]
+        total = squares = variance = 0.0
+        for cell in lanes(len(seen.count)):
+            count, over = seen.count[cell], seen.lead[cell] - bar
+            total += summed(count * over)
+            squares += summed(count * (over**2 + seen.spread[cell] * (kind != STUDENT)))
+            variance += summed(count * seen.variance[cell])
         if total <= 0:
             return -np.inf
+        logs = np.empty(len(sizes))
         if kind in (STUDENT, WELCH):
-            return self.student(outcome, seen, over)
-        squares, stakes = count * (over**2 + seen.spread), sizes / arms
+            _student(sizes, seen, total, squares, kind == WELCH, logs)
+            both = self.mixed(outcome, logs, 1.0)
+            return both + math.log(2 - math.exp(-both)) if both > 0 else -np.inf
         if kind == BOUNDED:
-            logs = _bounded(sizes, seen, count * over, squares, reach, arms)
-        elif kind == NORMAL:
-            logs = stakes * total - stakes**2 * (count * seen.variance).sum() / 2
-        elif kind == HEAVY:
-            variance = squares.sum() / 6 + (count * seen.variance).sum() / 3
-            logs = stakes * total - stakes**2 * variance
+            _bounded(sizes, seen, bar, reach, arms, logs)
         else:
-            logs = stakes * total - stakes**2 * squares.sum() / 2
-        return _mixed(logs / damping + self.log_weights[outcome])
+            price = squares / 6 + variance / 3 if kind == HEAVY else squares / 2
+            price = variance / 2 if kind == NORMAL else price
+            for at in lanes(len(sizes)):
+                stake = sizes[at] / arms
+                logs[at] = stake * total - stake**2 * price
+        return self.mixed(outcome, logs, damping)
 
-    def student(self, outcome: int, seen: Comparisons, over: Floats) -> float:
-        """A t-test's likelihood ratio, mixed over leads in sds. It needs no sd."""
-        sizes, count = self.sizes[outcome], seen.count.sum()
-        total, squares = (seen.count * over).sum(), (seen.count * over**2).sum()
-        freedom = float(len(over))
-        if self.kinds[outcome] == WELCH:
-            squares, freedom = squares + (seen.count * seen.spread).sum(), count
-        left = np.maximum(1 - total**2 / ((count + sizes) * squares), 1e-300)
-        logs = (np.log(sizes / (count + sizes)) - freedom * np.log(left)) / 2
-        both = _mixed(logs + self.log_weights[outcome])
-        return both + math.log(2 - math.exp(-both)) if both > 0 else -np.inf
+    def mixed(self, outcome: int, logs: Floats, damping: float) -> float:
+        """Return the log of the bets' total wealth, given their own logs, which it uses up."""
+        for at in lanes(len(logs)):
+            logs[at] = logs[at] / damping + self.log_weights[outcome, at]
+        most, total = logs[argmax(logs)], 0.0
+        if not math.isfinite(most):
+            return most
+        for at in lanes(len(logs)):
+            total += summed(np.exp(logs[at] - most))
+        return most + math.log(total)
 
 
 def _mixture(noise: Noise, margin: float, layout: Layout) -> tuple[int, Any, Any]:
@@ -113,28 +111,41 @@ def _mixture(noise: Noise, margin: float, layout: Layout) -> tuple[int, Any, Any
     return kind, sizes, weights
 
 
-@allocating
+@jitable
+def _student(
+    precisions: Floats, seen: Comparisons, total: float, squares: float, welch: bool, logs: Floats
+) -> None:
+    """Write a t-test's likelihood ratios, mixed over leads in sds. It needs no sd."""
+    count = freedom = 0.0
+    for cell in lanes(len(seen.count)):
+        count += summed(seen.count[cell])
+        freedom += summed(seen.count[cell] if welch else np.minimum(seen.count[cell], 1.0))
+    for at in lanes(len(logs)):
+        left = np.maximum(1 - total**2 / ((count + precisions[at]) * squares), 1e-300)
+        logs[at] = (np.log(precisions[at] / (count + precisions[at])) - freedom * np.log(left)) / 2
+
+
+@jitable
 def _bounded(
-    leads: Floats, seen: Comparisons, totals: Floats, squares: Floats, reach: float, arms: float
-) -> Floats:
+    leads: Floats, seen: Comparisons, bar: float, reach: float, arms: float, logs: Floats
+) -> None:
     """Stake each supposed lead over the variance that the earlier cells showed."""
+    logs[:] = 1e300 if reach <= 0 else 0.0
     if reach <= 0:
-        return np.full(len(leads), 1e300)
-    count, sums = seen.count, seen.count * seen.lead
-    second = count * (seen.lead**2 + seen.spread)
-    before, first = np.cumsum(count) - count, np.cumsum(sums) - sums
-    scatter = np.cumsum(second) - second - first**2 / np.maximum(before, 1)
-    variance = (np.maximum(scatter, 0) + arms / 2) / (before + 2)
-    logs = np.full(len(leads), -np.inf)
-    for at in range(len(leads)):
-        stakes = np.minimum(leads[at] / variance, _MOST if at else _MODEST)
-        if stakes.max() * reach < 1:
-            price = (-np.log1p(-stakes * reach) - stakes * reach) / reach**2
-            logs[at] = (stakes * totals - price * squares).sum()
-    return logs
-
-
-@allocating
-def _mixed(logs: Floats) -> float:
-    most = logs.max()
-    return most + math.log(np.exp(logs - most).sum()) if np.isfinite(most) else most
+        return
+    counts = sums = seconds = 0.0
+    for cell in lanes(len(seen.count)):
+        count, lead, spread = seen.count[cell], seen.lead[cell], seen.spread[cell]
+        own, second = count * lead, count * (lead**2 + spread)
+        before, first = counts + preceding(count), sums + preceding(own)
+        scatter = seconds + preceding(second) - first**2 / np.maximum(before, 1.0)
+        variance = (np.maximum(scatter, 0.0) + arms / 2) / (before + 2)
+        counts, sums, seconds = counts + summed(count), sums + summed(own), seconds + summed(second)
+        total, squares = count * (lead - bar), count * ((lead - bar) ** 2 + spread)
+        for at in range(len(leads)):
+            stake = smaller(leads[at] / variance, _MOST if at else _MODEST) * (count > 0)
+            if summed(stake * reach >= 1):
+                logs[at] = -np.inf
+            else:
+                price = (-np.log1p(-stake * reach) - stake * reach) / reach**2
+                logs[at] += summed(stake * total - price * squares)

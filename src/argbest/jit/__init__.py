@@ -1,13 +1,14 @@
 """Run the same source in the interpreter or compiled by numba, with a cache on disk.
 
-Mark helper functions and NamedTuple classes `@jitable`; they stay ordinary Python, and numba is
-not imported. `compiled(function, *arguments)` then returns the function in machine code.
+Subclass `Jitable`, and mark functions and NamedTuples `@jitable`. They stay ordinary Python, and
+numba is not imported. `compiled(function, *arguments)` then returns the function in machine code.
 
 Compiled code cannot allocate unless marked `@allocating`: it works in arrays that it is given.
 That spares numba's reference counting, which costs more than most learners' own arithmetic.
 """
 
 import functools
+import gc
 import hashlib
 import logging
 import threading
@@ -18,9 +19,29 @@ from typing import Any, TypeVar
 import numpy as np
 
 from argbest.jit import extensions
-from argbest.jit.sources import is_unchanged, origin
-from argbest.jit.sources import source_digest as source_digest
+from argbest.jit.objects import (
+    Growing,
+    Image,
+    Jitable,
+    clear,
+    flags,
+    integers,
+    make_room,
+    overwrite,
+)
+from argbest.jit.sources import is_unchanged, origin, source_digest
 from argbest.jit.waiting import in_threads
+
+__all__ = [
+    "Growing",
+    "Jitable",
+    "clear",
+    "flags",
+    "integers",
+    "make_room",
+    "overwrite",
+    "source_digest",
+]
 
 _T = TypeVar("_T")
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -37,19 +58,19 @@ _compiled: dict[tuple[Any, ...], Any] = {}
 
 def jitable(item: _T) -> _T:
     """Let compiled code call this function, or the public methods of this NamedTuple class."""
-    _waiting.append(item)
     if isinstance(item, type):
         _classes.add(item)
+    else:
+        _waiting.append(item)
     return item
 
 
 def allocating(function: _F) -> _F:
-    """Like `jitable`, for a function that makes temporary arrays and returns none of them.
+    """Like `jitable`, for a function that makes temporary arrays, or that returns a view.
 
-    On a class, it marks every method. Marked functions may return arrays to each other.
+    Marked functions may return new arrays to each other, and to no others.
     """
-    is_class = isinstance(function, type)
-    _allocating.update(extensions.public_methods(function).values() if is_class else [function])  # type: ignore[arg-type]
+    _allocating.add(function)
     return jitable(function)
 
 
@@ -62,16 +83,24 @@ def lanes(count: int) -> Any:
     return (slice(0, count),)
 
 
+def shifted(index: Any, by: int) -> Any:
+    """Within `lanes`, return the index that is so much later."""
+    return slice(index.start + by, index.stop + by)
+
+
+def summed(terms: Any) -> Any:
+    """Within `lanes`, return what these terms add to a total: compiled, there is only one."""
+    return terms.sum()
+
+
+def preceding(terms: Any) -> Any:
+    """Within `lanes`, return what each term's predecessors have yet to add to a running total."""
+    return terms.cumsum() - terms
+
+
 def smaller(first: Any, second: Any) -> Any:
     """Return `np.minimum` of numbers that are not NaN. Compiled, it is one instruction."""
     return np.minimum(first, second)
-
-
-@jitable
-def overwrite(target: Any, source: Any) -> None:
-    """Copy one array into another of its shape. Compiled, `target[:] = source` would allocate."""
-    for index in lanes(target.size):
-        target.flat[index] = source.flat[index]
 
 
 @jitable
@@ -94,11 +123,30 @@ def argmin(values: Any) -> int:
     return best
 
 
+@jitable
+def first_above(ordered: Any, target: float) -> int:
+    """Return the place of the first value above a target, or else the last, by bisection."""
+    low, high = 0, len(ordered) - 1
+    while low < high:
+        middle = (low + high) // 2
+        if ordered[middle] > target:
+            high = middle
+        else:
+            low = middle + 1
+    return low
+
+
 def is_jitable(value: object) -> bool:
     """Tell whether this object's methods can run compiled."""
-    if type(value) not in _classes:
-        return False
-    return not any(hasattr(part, "__dict__") for part in value)  # type: ignore[attr-defined]
+    if isinstance(value, Jitable):
+        return value.__compiles__ and all(map(_is_plain, vars(value).values()))
+    return type(value) in _classes and all(map(_is_plain, value))  # type: ignore[call-overload]
+
+
+def _is_plain(part: object) -> bool:
+    if isinstance(part, tuple):
+        return hasattr(part, "_fields") and all(map(_is_plain, part))
+    return isinstance(part, int | float | np.number | np.bool_ | np.ndarray) or is_jitable(part)
 
 
 def compiled(function: _F, *arguments: Any, subject: str = "") -> _F:
@@ -112,8 +160,8 @@ def compiled(function: _F, *arguments: Any, subject: str = "") -> _F:
     """
     if (numba := _numba()) is None:
         return function
-    signature = numba.typeof(arguments)
-    key = (function, signature)
+    _, layouts, plain = _laid_out(arguments)
+    key = (function, numba.typeof(plain), layouts)
     if not subject:
         learns = ".learners." in type(arguments[0]).__module__
         subject = "the learner" if learns else "the solver"
@@ -123,9 +171,7 @@ def compiled(function: _F, *arguments: Any, subject: str = "") -> _F:
             if key in _compiled:
                 return
             try:
-                _register_waiting()
-                dispatcher = _compile(function, signature, subject)
-                _compiled[key] = lambda *values: dispatcher(values)
+                _compiled[key] = functools.partial(_call, _compile(*key, subject), layouts)
             except Exception as error:
                 if numba.version_info.short <= extensions.NEWEST_TESTED:
                     raise
@@ -135,6 +181,24 @@ def compiled(function: _F, *arguments: Any, subject: str = "") -> _F:
     if key not in _compiled:
         in_threads([build])
     return _compiled[key]
+
+
+def _laid_out(arguments: tuple[Any, ...]) -> tuple[list[Image], Any, tuple[Any, ...]]:
+    """Return the objects' images, each argument's layout if any, and what numba is to be given."""
+    images = [Image(each) if isinstance(each, Jitable) else None for each in arguments]
+    plain = (image.words if image else each for image, each in zip(images, arguments, strict=True))
+    return [*filter(None, images)], tuple(each and each.layout for each in images), tuple(plain)
+
+
+def _call(dispatcher: Any, expected: Any, *arguments: Any) -> Any:
+    images, layouts, plain = _laid_out(arguments)
+    if layouts != expected:
+        raise TypeError("The code was compiled for an object with other kinds of parts.")
+    try:
+        return dispatcher(plain)
+    finally:
+        for image in images:
+            image.write_back()
 
 
 @functools.cache
@@ -159,14 +223,15 @@ def _warn_slow(cause: str, error: Exception) -> None:
 
 
 _target: Any = None
+_lend: Any = None
 
 
 def _entry(arguments: Any) -> Any:
     """The one frame that counts references, so that numba releases what it unboxed."""
-    return _target(*arguments)
+    return _target(*_lend(arguments))
 
 
-def _compile(function: Any, signature: Any, subject: str) -> Any:
+def _compile(function: Any, signature: Any, layouts: Any, subject: str) -> Any:
     """Compile under a name of its own for each function, signature, processor and source.
 
     numba names a cache file after the function, watches only the file that defines it, and can
@@ -175,10 +240,18 @@ def _compile(function: Any, signature: Any, subject: str) -> Any:
     import numba
     from numba.core import event
 
-    spelling = f"{origin(function)}{signature}{_classes_in(signature)}{extensions.machine()}"
+    from argbest.jit.references import Reference, lender
+
+    extensions.enable_methods(_register)
+    extensions.enable_lanes(lanes, shifted, summed, preceding, smaller)
+    while _waiting:
+        _register(_waiting.pop())
+    kinds = signature, _classes_in(signature), [each and Reference(each) for each in layouts]
+    spelling = f"{origin(function)}{kinds}{extensions.machine()}"
     stamp = hashlib.sha256(spelling.encode()).hexdigest()[:20]
     version = f"source_{source_digest()[:20]}"
-    twin = types.FunctionType(_entry.__code__, {"__name__": __name__, "_target": function})
+    names = {"__name__": __name__, "_target": function, "_lend": lender(layouts)}
+    twin = types.FunctionType(_entry.__code__, names)
     twin.__qualname__ = f"{version}_{function.__name__}_{stamp}"
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True)(twin)
     kept = is_unchanged() and extensions.enable_cache(dispatcher, version)
@@ -192,8 +265,14 @@ def _compile(function: Any, signature: Any, subject: str) -> Any:
         def on_end(self, ended: Any) -> None:
             pass
 
-    with event.install_listener("numba:compile", Announce()):
-        dispatcher.compile((signature,))
+    collects = gc.isenabled()
+    gc.disable()  # Compiling makes millions of objects, and collections among them free few.
+    try:
+        with event.install_listener("numba:compile", Announce()):
+            dispatcher.compile((signature,))
+    finally:
+        if collects:
+            gc.enable()
     dispatcher.disable_compile()
     return dispatcher
 
@@ -208,34 +287,9 @@ def _classes_in(kind: Any) -> str:
     return own + "".join(map(_classes_in, kind))
 
 
-def _register_waiting() -> None:
+@functools.cache
+def _register(function: Any) -> None:
     from numba.extending import register_jitable
 
-    extensions.enable_methods(_is_marked)
-    extensions.enable_lanes(lanes, smaller)
-    while _waiting:
-        item = _waiting.pop()
-        for function in (
-            extensions.public_methods(item).values() if isinstance(item, type) else [item]
-        ):
-            options = {"_nrt": function in _allocating, **extensions.inner_options()}
-            register_jitable(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
-
-
-def _is_marked(cls: type) -> bool:
-    return cls in _classes
-
-
-Record = Any
-"""Numbers that a learner can change: `np.zeros(1, record(...))`, used as `state[0]["name"]`."""
-
-
-def record(kind: type, names: str) -> np.dtype[Any]:
-    """Return the type of a record with these fields, all `int` or all `float`."""
-    return np.dtype([(name, np.int64 if kind is int else np.float64) for name in names.split()])
-
-
-@jitable
-def clear(state: Record) -> None:
-    """Set every field to 0."""
-    state.view(np.int64)[:] = 0
+    options = {"_nrt": function in _allocating, **extensions.inner_options()}
+    register_jitable(error_model="numpy", no_cfunc_wrapper=True, **options)(function)

@@ -1,4 +1,4 @@
-"""What numba is taught here. Everything that leans on its internals is in this file."""
+"""What numba is taught here. Only this and `references.py` lean on its internals."""
 
 import contextlib
 import functools
@@ -51,23 +51,27 @@ def enable_cache(dispatcher: Any, version: str) -> bool:
 
 
 @functools.cache
-def enable_lanes(lanes: Any, smaller: Any) -> None:
-    """Make `lanes` a plain range in compiled code, and `smaller` a plain comparison."""
+def enable_lanes(lanes: Any, shifted: Any, summed: Any, preceding: Any, smaller: Any) -> None:
+    """Make `lanes` a plain range in compiled code, whose helpers then meet single numbers."""
     from numba.extending import overload
 
-    overload(lanes, strict=False, inline="always")(lambda count: lambda count: range(count))
+    overload(lanes, strict=False)(lambda count: lambda count: range(count))
+    overload(shifted, strict=False)(lambda index, by: lambda index, by: index + by)
+    overload(summed, strict=False)(lambda term: lambda term: term)
+    overload(preceding, strict=False)(lambda term: lambda term: 0.0)
     overload(smaller, strict=False)(lambda a, b: lambda a, b: a if a < b else b)
 
 
+@functools.cache
 def public_methods(cls: type) -> dict[str, Any]:
     """Return the methods that compiled code may call."""
-    members = vars(cls).items()
+    members = inspect.getmembers(cls)
     return {name: item for name, item in members if inspect.isfunction(item) and name[0] != "_"}
 
 
 @functools.cache
-def enable_methods(is_marked: Callable[[type], bool]) -> None:
-    """Teach numba that `value.method(x)` on a jitable NamedTuple is `Class.method(value, x)`.
+def enable_methods(register: Callable[[Any], None]) -> None:
+    """Teach numba that `value.method(x)` is `Class.method(value, x)`.
 
     numba's own `overload_method` would force one parameter list on all methods of one name.
     """
@@ -75,25 +79,26 @@ def enable_methods(is_marked: Callable[[type], bool]) -> None:
     from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
     from numba.extending import infer_getattr, lower_builtin
 
+    from argbest.jit.references import Reference
+
     def resolve(context: Any, name: str, arguments: Any) -> tuple[Any, Any]:
         function = context.resolve_value_type(getattr(arguments[0].instance_class, name))
         return function, function.get_call_type(context, tuple(arguments), {})
 
     @functools.cache
     def lower(name: str) -> None:
-        @lower_builtin((enable_methods, name), kinds.BaseNamedTuple, kinds.VarArg(kinds.Any))  # type: ignore[untyped-decorator]
+        @lower_builtin((enable_methods, name), kinds.VarArg(kinds.Any))  # type: ignore[untyped-decorator]
         def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             code = context.get_function(*resolve(context.typing_context, name, signature.args))
             context.add_linking_libs(getattr(code, "libs", ()))
             return code(builder, values)
 
     class Methods(AttributeTemplate):  # type: ignore[misc]
-        key = kinds.BaseNamedTuple
-
         def generic_resolve(self, owner: Any, name: str) -> Any:
-            cls = owner.instance_class
-            if not is_marked(cls) or name not in public_methods(cls):
+            if name not in (methods := public_methods(owner.instance_class)):
                 return None
+            register(methods[name])
+            self.context.refresh()
 
             class Call(AbstractTemplate):  # type: ignore[misc]
                 key = (enable_methods, name)
@@ -106,7 +111,8 @@ def enable_methods(is_marked: Callable[[type], bool]) -> None:
             lower(name)
             return kinds.BoundFunction(Call, owner)
 
-    infer_getattr(Methods)
+    for kind in (kinds.BaseNamedTuple, Reference):
+        infer_getattr(type("Methods", (Methods,), {"key": kind}))
 
 
 @functools.cache

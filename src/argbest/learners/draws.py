@@ -3,7 +3,7 @@
 import numpy as np
 
 from argbest.core.arms import Floats, Ints
-from argbest.jit import jitable
+from argbest.jit import first_above, jitable
 
 WORDS = 6
 _FIRST_MODULUS, _SECOND_MODULUS = 4294967087, 4294944443
@@ -16,17 +16,18 @@ def draw_index(rng: np.random.Generator, count: int) -> int:
 
 
 @jitable
+def shuffle(rng: np.random.Generator, order: Ints) -> None:
+    """Fill an array with its own indices, in random order."""
+    for index in range(len(order)):
+        place = draw_index(rng, index + 1)
+        order[index] = order[place]
+        order[place] = index
+
+
+@jitable
 def draw_cumulative(rng: np.random.Generator, cumulative: Floats) -> int:
     """Draw an index, given the running sums of the indices' weights."""
-    target = rng.random() * cumulative[-1]
-    low, high = 0, len(cumulative) - 1
-    while low < high:
-        middle = (low + high) // 2
-        if cumulative[middle] > target:
-            high = middle
-        else:
-            low = middle + 1
-    return low
+    return first_above(cumulative, rng.random() * cumulative[-1])
 
 
 @jitable

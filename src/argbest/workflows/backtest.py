@@ -309,7 +309,7 @@ def _is_calibrated(choice: Any, problem: Problem) -> bool:
 def _best_on_average(problem: Problem) -> Prepared:
     means = without_holes(problem).scaled_means().mean(axis=0)
     only = np.arange(len(means)) == np.argmax(means)
-    return Prepared(Shortlist.start(1.0 * only, [0.0, 0.0], distinct=True), "none", name=AVERAGE)
+    return Prepared(Shortlist(1.0 * only, [0.0, 0.0], distinct=True), "none", name=AVERAGE)
 
 
 def _folds(problem: Problem, needed: int, seed: int) -> list[Ints]:

@@ -27,7 +27,7 @@ from argbest.learners.history.history import CERTAIN
 from argbest.learners.history.holes import without_holes
 from argbest.learners.history.population import Population
 from argbest.learners.protocol import Prepared
-from argbest.learners.stopping import PlainThresholdStop, ThresholdStop
+from argbest.learners.stopping import ThresholdStop
 from argbest.options import split_options
 from argbest.workflows.cross_validation import (
     fold_seed,
@@ -133,7 +133,7 @@ def _build(learner: str | Factory, problem: Problem, settings: dict[str, float])
     """Set the learner up: with the settings that calibration found, or with none for a replay."""
     if isinstance(learner, str):
         return registry.build(learner, problem, settings)
-    stop = PlainThresholdStop.start(learner(problem), settings.get("threshold", 0.0), _PLAIN_WORK)
+    stop = ThresholdStop(learner(problem), settings.get("threshold", 0.0), _PLAIN_WORK)
     return Prepared(
         stop,
         "calibrated" if settings and problem.blocks is None else "none",
@@ -297,6 +297,6 @@ def error_rates(job: Job, good: Bools, ladder: Floats, repeats: int) -> tuple[Fl
     (compiled(run_each, *arguments) if job.compile else run_each)(*arguments)
     # A replay that was cut off has no answer on the rungs above, and counts as wrong there.
     if isinstance(job.judge, SetJudge):
-        good = np.column_stack([job.judge.rights.hold(mask) for mask in learner.sampler.masks])
+        good = np.column_stack([job.judge.rights.hold(mask) for mask in learner.inner.masks])
     wrong = (learner.answers < 0) | ~good[out.rows[:, None], learner.answers]
     return wrong.reshape(repeats, len(job.rows), -1).mean(axis=0), out.pulls

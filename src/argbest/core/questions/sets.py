@@ -17,7 +17,7 @@ from argbest.core.question import Question, Shortlist, margin, margin_text, upwa
 from argbest.core.rounding import reaches
 from argbest.core.setting import Setting
 from argbest.errors import InputError, listed
-from argbest.jit import allocating, jitable
+from argbest.jit import jitable
 
 MAX_ARMS = 2000
 """Without a model, these questions compare arms in pairs, and take no more than this."""
@@ -135,10 +135,6 @@ class Control(SetQuestion):
     name: str
     control: int
 
-    @property
-    def rule(self) -> Any:
-        return _ControlRule(self.control)  # type: ignore[call-arg]
-
     def propose(self, means: Floats, eps: float) -> Ints:
         own = means[self.control]
         leads = np.isfinite(own) and means.max() > own + eps / 2
@@ -198,13 +194,6 @@ class Control(SetQuestion):
         return {"control": self.name}
 
 
-@allocating
-class _ControlRule(NamedTuple):
-    control: int
-    propose = Control.propose  # type: ignore[misc]
-    claims = Control.claims  # type: ignore[misc]
-
-
 @dataclass(frozen=True)
 class Above(SetQuestion):
     """The arms whose means are above a value. Within eps of it, either side is right."""
@@ -213,10 +202,6 @@ class Above(SetQuestion):
     sign: int
     """-1 if the means that it is given are negated."""
     threshold: float
-
-    @property
-    def rule(self) -> Any:
-        return _AboveRule(self.sign, self.threshold)  # type: ignore[call-arg]
 
     def propose(self, means: Floats, eps: float) -> Ints:
         return np.flatnonzero(np.isfinite(means) & (self.sign * means > self.threshold))
@@ -257,14 +242,6 @@ class Above(SetQuestion):
 
     def stored(self) -> dict[str, Any]:
         return {"above": self.threshold}
-
-
-@allocating
-class _AboveRule(NamedTuple):
-    sign: int
-    threshold: float
-    propose = Above.propose  # type: ignore[misc]
-    claims = Above.claims  # type: ignore[misc]
 
 
 def listing(

@@ -1,61 +1,27 @@
 """All that is known of the table of scores: which cells are open, the model, and the evidence."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from argbest.core.arms import Floats, Ints
-from argbest.jit import jitable, lanes, overwrite
+from argbest.jit import Jitable, lanes
 from argbest.learners.blocks.evidence import Evidence
 from argbest.learners.blocks.model import Model, learn_many
-from argbest.learners.blocks.pool import LEVELS, Pool, recount
+from argbest.learners.blocks.pool import LEVELS, Pool
 
 _UNTRIED_VARIANCE = 0.25
 
 
-@jitable
-class Board(NamedTuple):
+class Board(Jitable):
     """Its arrays are by arm."""
 
-    pool: Pool
-    model: Model
-    evidence: Evidence
-    left: Ints  # Open cells.
-    estimates: Floats  # Of the full average, as of the arm's last score.
-    variances: Floats  # Of one score about its prediction.
-
-    @classmethod
-    def start(cls, arms: int, blocks: int, delta: float) -> "Board":
-        """Know no score yet."""
-        parts = Pool.start(arms, blocks), Model.start(arms, blocks)
-        guesses = np.full(arms, 0.5), np.full(arms, _UNTRIED_VARIANCE)
-        return cls(*parts, Evidence.start(arms, blocks, delta), np.full(arms, blocks), *guesses)
-
-    def restore(self, first: "Board") -> None:
-        """Become equal to another board."""
-        pool, model, evidence = self.pool, self.model, self.evidence
-        overwrite(pool.open, first.pool.open)
-        overwrite(pool.level, first.pool.level)
-        overwrite(pool.counts, first.pool.counts)
-        overwrite(pool.run_counts, first.pool.run_counts)
-        overwrite(model.skill, first.model.skill)
-        overwrite(model.skill_var, first.model.skill_var)
-        overwrite(model.ease, first.model.ease)
-        overwrite(model.ease_var, first.model.ease_var)
-        overwrite(model.height, first.model.height)
-        overwrite(model.height_var, first.model.height_var)
-        overwrite(model.misses, first.model.misses)
-        overwrite(model.visits, first.model.visits)
-        overwrite(model.state.view(np.float64), first.model.state.view(np.float64))
-        overwrite(evidence.scored, first.evidence.scored)
-        overwrite(evidence.drawn, first.evidence.drawn)
-        overwrite(evidence.given, first.evidence.given)
-        overwrite(evidence.credits, first.evidence.credits)
-        overwrite(evidence.slopes, first.evidence.slopes)
-        overwrite(self.left, first.left)
-        overwrite(self.estimates, first.estimates)
-        overwrite(self.variances, first.variances)
+    def __init__(self, arms: int, blocks: int, delta: float) -> None:
+        self.pool, self.model = Pool(arms, blocks), Model(arms, blocks)
+        self.evidence = Evidence(arms, blocks, delta)
+        self.left = np.full(arms, blocks)  # Open cells.
+        self.estimates = np.full(arms, 0.5)  # Of the full average, as of the arm's last score.
+        self.variances = np.full(arms, _UNTRIED_VARIANCE)  # Of one score about its prediction.
 
     def learn(self, arm: int, block: int, score: float) -> None:
         """Take in a score that was asked for."""
@@ -101,6 +67,6 @@ def take_known(board: Board, arms: Ints, blocks: Ints, scores: Floats) -> None:
         board.evidence.given[arm] += math.fsum(scores[arms == arm])
     learn_many(board.model, arms, blocks, scores)
     pool.level[:] = [board.model.level(block) for block in range(len(pool.level))]
-    recount(pool)
+    pool.recount()
     for arm in np.flatnonzero(board.evidence.scored).tolist():
         board.estimate(arm)

@@ -1,41 +1,31 @@
 """What is proven of each arm's full average. docs/proofs/blocks.md has the argument."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Floats, Ints
-from argbest.jit import jitable, lanes
+from argbest.core.arms import Floats
+from argbest.jit import Jitable, integers, lanes
 from argbest.learners.blocks.wager import LOWER, UPPER
 
 _LOWER_SHARE = 0.05  # Of the starting wealth, which the arms' lower bets divide among them.
 _NO_SLOPE = 1e-12
 
 
-@jitable
-class Evidence(NamedTuple):
+class Evidence(Jitable):
     """A bet's log wealth is `credit - slope * g`, if g is the arm's average gain on all blocks."""
 
-    blocks: int
-    threshold: float
-    idle: float  # The log of the starting wealth that no lower bet holds.
-    seed_money: float  # The log of that which each does alone, and again beside the upper bet.
-    scored: Ints  # By arm: the cells whose scores are in.
-    drawn: Floats  # By arm: the sum of the scores that were asked for.
-    given: Floats  # And of those that were already in hand.
-    credits: Floats  # Bets by arms.
-    slopes: Floats
-
-    @classmethod
-    def start(cls, arms: int, blocks: int, delta: float) -> "Evidence":
+    def __init__(self, arms: int, blocks: int, delta: float) -> None:
         """Set up for two arms or more."""
-        idle, seed_money = math.log1p(-_LOWER_SHARE), math.log(_LOWER_SHARE / (2 * (arms - 1)))
-        scored, (drawn, given) = np.zeros(arms, dtype=np.int64), np.zeros((2, arms))
-        credits, slopes = np.zeros((2, arms)), np.full((2, arms), _NO_SLOPE)
-        return cls(
-            blocks, -math.log(delta), idle, seed_money, scored, drawn, given, credits, slopes
-        )
+        self.blocks, self.threshold = blocks, -math.log(delta)
+        # The log of the starting wealth that no lower bet holds, and of that which each one does
+        # alone, and again beside the upper bet.
+        self.idle = math.log1p(-_LOWER_SHARE)
+        self.seed_money = math.log(_LOWER_SHARE / (2 * (arms - 1)))
+        self.scored = integers(arms)  # The cells whose scores are in.
+        self.drawn = np.zeros(arms)  # The sum of the scores that were asked for.
+        self.given = np.zeros(arms)  # And of those that were already in hand.
+        self.credits, self.slopes = np.zeros((2, arms)), np.full((2, arms), _NO_SLOPE)  # By bet.
 
     def settle(
         self, bet: int, arm: int, payoff: float, stake: float, price: float, gone: float, left: int

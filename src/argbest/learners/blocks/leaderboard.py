@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from argbest.core.arms import frozen
 from argbest.core.problem import Problem
 from argbest.core.scores import partial_note
 from argbest.core.table import MAX_CELLS
@@ -37,22 +36,16 @@ def prepare_favouring(problem: Problem, favoured: int) -> Prepared:
             f"{arms:,} options on {blocks:,} blocks are past the limit of {MAX_CELLS:,} cells. "
             "Use a random sample of the blocks."
         )
-    first, board = (Board.start(arms, blocks, problem.delta) for _ in range(2))
+    board = Board(arms, blocks, problem.delta)
     known, costs = problem.known, np.ones(arms)
     if known is not None and len(known.values):
-        take_known(first, known.arms, known.blocks, problem.scale.inward(known.values))
+        take_known(board, known.arms, known.blocks, problem.scale.inward(known.values))
     if problem.costs is not None and problem.costs.any():
         costs = problem.costs.mean(axis=0)
         costs = np.maximum(costs / costs.max(), _LEAST_COST)
     eps = problem.scale.length(problem.eps)
-    search: Any = Search.start(_read_only(first), board, eps, favoured, costs, problem.batch)
-    return Prepared(search, "proven", budget=int(first.left.sum()), notes=partial_note(known))
-
-
-def _read_only(part: Any) -> Any:
-    if isinstance(part, tuple):
-        return type(part)(*map(_read_only, part))
-    return frozen(part) if isinstance(part, np.ndarray) else part
+    search: Any = Search(board, eps, favoured, costs)
+    return Prepared(search, "proven", budget=int(board.left.sum()), notes=partial_note(known))
 
 
 RECIPE = Recipe(

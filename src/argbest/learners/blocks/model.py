@@ -1,15 +1,13 @@
 """Predictions of an arm's score on a block, from all the scores so far. No proof rests on them."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from argbest.core.arms import Floats, Ints
-from argbest.jit import Record, jitable, record
+from argbest.jit import Jitable, jitable
 from argbest.learners.blocks.pool import LEVELS, MIDDLE
 
-_STATE = record(float, "slope slope_var squares binary_squares")
 _LEVEL_STEP = 0.55  # In log odds.
 _EASE_VAR, _SKILL_VAR, _HEIGHT_VAR, _SLOPE_VAR = 5.0, 3.0, 1.5, 0.2  # Of the normal priors.
 _CURVE_WORTH = 30.0  # The scores on one level that weigh as much as the arm's whole curve.
@@ -18,8 +16,7 @@ _PROBIT = math.pi / 8  # A normal doubt about log odds flattens the logistic cur
 _SWEEPS = 20
 
 
-@jitable
-class Model(NamedTuple):
+class Model(Jitable):
     """Two logistic models, each updated by moment matching after every score.
 
     The first has a skill for each arm and an ease for each block, and only sorts the blocks into
@@ -27,41 +24,27 @@ class Model(NamedTuple):
     slope falls to 0 where the levels say nothing.
     """
 
-    skill: Floats
-    skill_var: Floats
-    ease: Floats
-    ease_var: Floats
-    height: Floats  # By arm: its log odds on the middle level.
-    height_var: Floats
-    misses: Floats  # Levels by arms: the sum of scores less the curve's predictions.
-    visits: Floats
-    state: Record
+    slope, slope_var = 1.0, _SLOPE_VAR
+    squares = binary_squares = 1.0
 
-    @classmethod
-    def start(cls, arms: int, blocks: int) -> "Model":
-        """Know nothing yet."""
-        return cls(
-            np.zeros(arms),
-            np.full(arms, _SKILL_VAR),
-            np.zeros(blocks),
-            np.full(blocks, _EASE_VAR),
-            np.zeros(arms),
-            np.full(arms, _HEIGHT_VAR),
-            np.zeros((LEVELS, arms)),
-            np.zeros((LEVELS, arms)),
-            np.array([(1.0, _SLOPE_VAR, 1.0, 1.0)], _STATE),
-        )
+    def __init__(self, arms: int, blocks: int) -> None:
+        self.skill, self.skill_var = np.zeros(arms), np.full(arms, _SKILL_VAR)
+        self.ease, self.ease_var = np.zeros(blocks), np.full(blocks, _EASE_VAR)
+        # An arm's log odds on the middle level.
+        self.height, self.height_var = np.zeros(arms), np.full(arms, _HEIGHT_VAR)
+        self.misses = np.zeros((LEVELS, arms))  # The sum of scores less the curve's predictions.
+        self.visits = np.zeros((LEVELS, arms))
 
     def predict(self, arm: int, level: int) -> float:
         """Return the score to expect on a block of this level."""
-        odds = self.height[arm] + self.state[0]["slope"] * (level - MIDDLE) * _LEVEL_STEP
+        odds = self.height[arm] + self.slope * (level - MIDDLE) * _LEVEL_STEP
         curve = _logistic(odds * _flattening(self.height_var[arm]))
         own = self.misses[level, arm] / (self.visits[level, arm] + _CURVE_WORTH)
         return min(max(curve + own, _LEAST), 1 - _LEAST)
 
     def dispersion(self) -> float:
         """Return the predictions' squared error, as a share of what 0/1 scores would give."""
-        return min(self.state[0]["squares"] / self.state[0]["binary_squares"], 1.0)
+        return min(self.squares / self.binary_squares, 1.0)
 
     def level(self, block: int) -> int:
         """Return the level on which a block belongs."""
@@ -79,21 +62,21 @@ class Model(NamedTuple):
 
     def learn(self, arm: int, block: int, level: int, score: float) -> None:
         """Take in a score on a block that has had this level."""
-        state, expected = self.state[0], self.predict(arm, level)
-        state["squares"] += (score - expected) * (score - expected)
-        state["binary_squares"] += expected * (1 - expected)
+        expected = self.predict(arm, level)
+        self.squares += (score - expected) * (score - expected)
+        self.binary_squares += expected * (1 - expected)
 
         ease = (level - MIDDLE) * _LEVEL_STEP
-        odds, reach = self.height[arm] + state["slope"] * ease, state["slope_var"] * ease
-        miss, pull, curvature = _surprise(odds, self.height_var[arm] + reach * ease, score)
+        odds, reach = self.height[arm] + self.slope * ease, self.slope_var * ease
+        miss, pull, curvature = _residual(odds, self.height_var[arm] + reach * ease, score)
         self.misses[level, arm] += miss
         self.visits[level, arm] += 1
-        state["slope"] += reach * pull
-        state["slope_var"] -= reach * reach * curvature
+        self.slope += reach * pull
+        self.slope_var -= reach * reach * curvature
         _update(self.height, self.height_var, arm, pull, curvature)
 
         odds = self.skill[arm] + self.ease[block]
-        miss, pull, curvature = _surprise(odds, self.skill_var[arm] + self.ease_var[block], score)
+        miss, pull, curvature = _residual(odds, self.skill_var[arm] + self.ease_var[block], score)
         _update(self.skill, self.skill_var, arm, pull, curvature)
         _update(self.ease, self.ease_var, block, pull, curvature)
 
@@ -109,7 +92,7 @@ def _flattening(variance: float) -> float:
 
 
 @jitable
-def _surprise(odds: float, variance: float, score: float) -> tuple[float, float, float]:
+def _residual(odds: float, variance: float, score: float) -> tuple[float, float, float]:
     """Return the score less its prediction, and the log-likelihood's slope and curvature."""
     flat = _flattening(variance)
     expected = _logistic(odds * flat)

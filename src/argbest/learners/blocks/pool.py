@@ -1,40 +1,34 @@
 """Each arm's open blocks, sorted into levels of ease, so that a draw takes no pass over them."""
 
 import math
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Ints
-from argbest.jit import jitable, lanes
+from argbest.jit import Jitable, integers, lanes
 
 LEVELS = 15
 MIDDLE = LEVELS // 2
 
 
-@jitable
-class Pool(NamedTuple):
+class Pool(Jitable):
     """Blocks lie in runs of `span`, and each run counts its open cells by level and arm."""
 
-    span: int
-    open: Any  # Blocks by arms: 1 until the cell is asked for or known.
-    level: Ints  # By block.
-    counts: Ints  # Levels by arms.
-    run_counts: Ints  # Runs by levels by arms.
-
-    @classmethod
-    def start(cls, arms: int, blocks: int) -> "Pool":
+    def __init__(self, arms: int, blocks: int) -> None:
         """Open every cell, on the middle level."""
-        span = math.isqrt(blocks) + 1
-        pool = cls(
-            span,
-            np.ones((blocks, arms), dtype=np.int8),
-            np.full(blocks, MIDDLE),
-            np.zeros((LEVELS, arms), dtype=np.int64),
-            np.zeros((-(-blocks // span), LEVELS, arms), dtype=np.int64),
-        )
-        recount(pool)
-        return pool
+        self.span = math.isqrt(blocks) + 1
+        self.open = np.ones(
+            (blocks, arms), dtype=np.int8
+        )  # 1 until the cell is asked for or known.
+        self.level = np.full(blocks, MIDDLE)
+        self.counts = integers(LEVELS, arms)
+        self.run_counts = integers(-(-blocks // self.span), LEVELS, arms)
+        self.recount()
+
+    def recount(self) -> None:
+        """Bring the counts in line with `open` and `level`, after those were changed in bulk."""
+        self.run_counts[:] = 0
+        np.add.at(self.run_counts, (np.arange(len(self.level)) // self.span, self.level), self.open)
+        self.counts[:] = self.run_counts.sum(axis=0)
 
     def find(self, arm: int, level: int, rank: int) -> int:
         """Return the block that has `rank` of the arm's open blocks before it on this level."""
@@ -65,10 +59,3 @@ class Pool(NamedTuple):
                 self.counts[level, arm] += self.open[block, arm]
                 self.run_counts[run, former, arm] -= self.open[block, arm]
                 self.run_counts[run, level, arm] += self.open[block, arm]
-
-
-def recount(pool: Pool) -> None:
-    """Bring the counts in line with `open` and `level`, after those were changed in bulk."""
-    pool.run_counts[:] = 0
-    np.add.at(pool.run_counts, (np.arange(len(pool.level)) // pool.span, pool.level), pool.open)
-    pool.counts[:] = pool.run_counts.sum(axis=0)

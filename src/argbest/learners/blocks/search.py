@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from argbest.core.arms import Floats, Ints, frozen
-from argbest.jit import Record, allocating, clear, jitable, lanes, record
+from argbest.jit import Growing, allocating, clear, integers, lanes, make_room, overwrite
+from argbest.jit.objects import with_arrays
+from argbest.learners.base import BaseLearner
 from argbest.learners.blocks.board import Board, take_known
 from argbest.learners.blocks.pool import LEVELS
 from argbest.learners.blocks.wager import LOWER, UPPER, Wager, bold_gap
@@ -17,9 +19,6 @@ from argbest.learners.protocol import NO_ARM, RUNNING
 TERMS = 7
 """A bet's terms: the block's weight, and for each side the stake, its price and the average one."""
 
-_STATE = record(int, "asked told leader runner_up verdict")
-_TICKET = record(float, "block left given")
-_FEWEST_TICKETS = 4096
 _ROUNDING = 1e-12
 _STRICT = -1.25 * _ROUNDING  # The lead allowed to an arm that must be shown to trail.
 _BARRED = 1000.0  # Taken from the value of an arm that may not be chosen.
@@ -32,53 +31,56 @@ _BOLDNESS = 1.1
 _LEAST_NEED = 0.5  # Nats.
 
 
-@jitable
-class Search(NamedTuple):
+class Tickets(Growing):
+    """The pending pulls, in a ring: each one's block, and the terms of its bets."""
+
+    asked = told = 0
+
+    def __init__(self) -> None:
+        self.blocks = integers(1)
+        self.left = integers(1)  # Its arm's open blocks when it was drawn.
+        self.given = np.zeros(1)  # And the sum of that arm's known scores.
+        self.terms = np.zeros((1, TERMS))
+
+    def is_full(self) -> bool:
+        return self.asked - self.told == len(self.blocks)
+
+    def grow(self) -> None:
+        """In a ring laid twice end to end, every ticket is in its place."""
+        rings: Any = self.blocks, self.left, self.given, self.terms
+        self.blocks, self.left, self.given, self.terms = (np.concatenate([r, r]) for r in rings)
+
+    def next(self) -> int:
+        """Return the place for the next pull."""
+        make_room(self)
+        return self.asked % len(self.blocks)
+
+
+class Search(BaseLearner):
     """Each pull draws one of its arm's open blocks, and bets on the score before it is seen."""
 
-    eps: float
-    favoured: int  # The arm that wins ties, or NO_ARM.
-    costs: Floats  # By arm.
-    first: Board  # Before any pull.
-    board: Board
-    wager: Wager
-    leads: Floats  # By arm: the most by which it can lead the leader.
-    allowed: Floats  # And the most by which it may.
-    errors: Floats  # This and the next two are working space.
-    values: Floats
-    efforts: Floats
-    pulls: Ints
-    tickets: Record  # Of the pending pulls, in a ring.
-    terms: Floats  # Likewise.
-    words: Ints
-    state: Record
+    runner_up = 0
 
-    @classmethod
-    def start(
-        cls, first: Board, board: Board, eps: float, favoured: int, costs: Floats, batch: int
-    ) -> "Search":
-        """Set up from two boards alike, of which the first is read-only."""
+    def __init__(self, board: Board, eps: float, favoured: int, costs: Floats) -> None:
+        """`favoured` is the arm that wins ties, or NO_ARM."""
         arms = len(costs)
-        room = min(board.pool.open.size, max(_FEWEST_TICKETS, 2 * batch))
-        by_arm = np.zeros(arms), np.full(arms, eps), np.zeros(arms), np.zeros(arms), np.zeros(arms)
-        pulls, words = np.zeros(arms, dtype=np.int64), np.zeros(WORDS, dtype=np.int64)
-        pending = np.zeros(room, _TICKET), np.zeros((room, TERMS))
-        fixed = eps, favoured, frozen(costs), first
-        return cls(
-            *fixed, board, Wager.start(), *by_arm, pulls, *pending, words, np.zeros(1, _STATE)
-        )
+        self.eps, self.favoured, self.costs = eps, favoured, frozen(costs)
+        self.first, self.board = with_arrays(board, frozen), with_arrays(board, np.copy)
+        self.wager, self.tickets = Wager(), Tickets()
+        self.leads = np.zeros(arms)  # The most by which each arm can lead the leader.
+        self.allowed = np.full(arms, eps)  # And the most by which it may.
+        self.errors, self.values, self.efforts = np.zeros((3, arms))  # Working space.
+        self.pulls, self.words = integers(arms), integers(WORDS)
 
     def begin(self, rng: np.random.Generator) -> None:
-        self.board.restore(self.first)
+        overwrite(self.board, self.first)
         self.pulls[:] = 0
-        clear(self.state)
+        clear(self.tickets)
         seed_uniforms(self.words, rng)
         self.judge()
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        board, leader, hopes = self.board, self.state[0]["leader"], self.values
-        if self.is_full():
-            return NO_ARM, 0
+        board, leader, hopes = self.board, self.best, self.values
         board.errors(self.errors, True)
         own_hope = board.estimates[leader] + _OPTIMISM * self.errors[leader]
         for arm in lanes(len(hopes)):
@@ -105,10 +107,10 @@ class Search(NamedTuple):
         return block
 
     def observe(self, arm: int, total: float, count: int) -> None:
-        state, evidence = self.state[0], self.board.evidence
-        place = state["told"] % len(self.tickets)
-        ticket, terms = self.tickets[place], self.terms[place]
-        left, scores = int(ticket["left"]), evidence.drawn[arm] + ticket["given"]
+        tickets, evidence = self.tickets, self.board.evidence
+        place = tickets.told % len(tickets.blocks)
+        terms, left = tickets.terms[place], tickets.left[place]
+        scores = evidence.drawn[arm] + tickets.given[place]
         for bet in (UPPER, LOWER):
             stake, price, average = terms[1 + 3 * bet], terms[2 + 3 * bet], terms[3 + 3 * bet]
             gain = total if bet == LOWER else 1 - total
@@ -116,29 +118,16 @@ class Search(NamedTuple):
             if stake > 0:
                 payoff = stake * (gain - price) / terms[0]
                 evidence.settle(bet, arm, payoff, stake, average, gone, left)
-        state["told"] += 1
-        self.board.learn(arm, int(ticket["block"]), total)
+        tickets.told += 1
+        self.board.learn(arm, tickets.blocks[place], total)
         self.judge()
 
-    def verdict(self) -> int:
-        return self.state[0]["verdict"]
-
     def leader(self) -> int:
-        leader = self.state[0]["leader"]
-        return leader if self.board.evidence.scored[leader] else NO_ARM
+        return self.best if self.board.evidence.scored[self.best] else NO_ARM
 
     def arm_is_out(self, arm: int) -> bool:
         """Tell whether this arm cannot be the best, by the evidence so far."""
         return self.leads[arm] < 0
-
-    def is_full(self) -> bool:
-        """Tell whether no more pulls can be pending."""
-        return self.state[0]["asked"] - self.state[0]["told"] == len(self.tickets)
-
-    def room_for(self, arm: int) -> int:
-        """Count the pulls of this arm that can be reserved now."""
-        pending = self.state[0]["asked"] - self.state[0]["told"]
-        return min(self.board.left[arm], len(self.tickets) - pending)
 
     def is_neglected(self, leader: int) -> bool:
         """Tell whether the leader has had less than its share of the effort spent on its rivals."""
@@ -149,7 +138,7 @@ class Search(NamedTuple):
 
     def judge(self) -> None:
         """Choose the leader, and certify it if no arm can lead it by more than is allowed."""
-        state, board, values = self.state[0], self.board, self.values
+        board, values = self.board, self.values
         board.errors(self.errors, False)
         for arm in lanes(len(values)):
             values[arm] = board.estimates[arm] - _CAUTION * self.errors[arm]
@@ -164,8 +153,8 @@ class Search(NamedTuple):
         for arm in lanes(len(values)):
             is_beaten = self.leads[arm] <= self.allowed[arm] + _ROUNDING
             values[arm] = board.estimates[arm] - _BARRED * is_beaten
-        state["leader"], state["runner_up"] = leader, _best(values)
-        state["verdict"] = leader if state["runner_up"] == NO_ARM else RUNNING
+        self.best, self.runner_up = leader, _best(values)
+        self.ending = leader if self.runner_up == NO_ARM else RUNNING
 
     def passes(self) -> bool:
         """Tell whether no arm can lead the favoured one by more than eps."""
@@ -175,7 +164,7 @@ class Search(NamedTuple):
 
     def draw(self, arm: int, for_level: float, for_block: float) -> int:
         """Write the terms of the next ticket, and return the block that these uniforms draw."""
-        state, board, wager = self.state[0], self.board, self.wager
+        board, wager = self.board, self.wager
         if board.evidence.scored[arm] == 0:
             board.model.introduce(arm, board.evidence.scored)
         for level in range(LEVELS):
@@ -183,9 +172,10 @@ class Search(NamedTuple):
             wager.gains[LOWER, level] = board.model.predict(arm, level)
             wager.gains[UPPER, level] = 1 - wager.gains[LOWER, level]
         dispersion = board.model.dispersion()
-        variance = dispersion * wager.weigh(arm == state["leader"])
+        variance = dispersion * wager.weigh(arm == self.best)
         level = wager.draw_level(for_level)
-        terms = self.terms[state["asked"] % len(self.tickets)]
+        place = self.tickets.next()
+        terms = self.tickets.terms[place]
         terms[0] = wager.weights[level]
         for bet in (UPPER, LOWER):
             terms[1 + 3 * bet] = wager.stake(
@@ -197,8 +187,8 @@ class Search(NamedTuple):
 
     def gap(self, bet: int, arm: int, variance: float) -> float:
         """Return how far the open blocks' average is thought to lie from the one to rule out."""
-        state, board, evidence = self.state[0], self.board, self.board.evidence
-        leader, left, other = state["leader"], board.left[arm], max(state["runner_up"], 0)
+        board, evidence = self.board, self.board.evidence
+        leader, left, other = self.best, board.left[arm], max(self.runner_up, 0)
         nats, eps = evidence.threshold, self.allowed[arm if bet == UPPER else other]
         if bet == UPPER:
             lead = board.estimates[leader] + eps - board.estimates[arm]
@@ -213,14 +203,13 @@ class Search(NamedTuple):
 
     def book(self, arm: int, block: int) -> None:
         """Make a cell pending, under the terms of the next ticket."""
-        state, board = self.state[0], self.board
-        ticket = self.tickets[state["asked"] % len(self.tickets)]
-        ticket["block"], ticket["left"] = block, board.left[arm]
-        ticket["given"] = board.evidence.given[arm]
+        tickets, board, place = self.tickets, self.board, self.tickets.next()
+        tickets.blocks[place], tickets.left[place] = block, board.left[arm]
+        tickets.given[place] = board.evidence.given[arm]
         board.pool.close(arm, block)
         board.left[arm] -= 1
         self.pulls[arm] += 1
-        state["asked"] += 1
+        tickets.asked += 1
 
 
 @allocating
@@ -234,7 +223,7 @@ def offer(search: Search, arm: int) -> tuple[int, list[float]]:
     """Return the block and the terms that `reserve` would take for this arm. Reserve nothing."""
     words = search.words.copy()
     block = search.draw(arm, next_uniform(words), next_uniform(words))
-    return int(block), search.terms[search.state[0]["asked"] % len(search.tickets)].tolist()
+    return int(block), search.tickets.terms[search.tickets.next()].tolist()
 
 
 def replay(search: Search, arm: int, block: int, terms: Sequence[float]) -> None:
@@ -245,7 +234,8 @@ def replay(search: Search, arm: int, block: int, terms: Sequence[float]) -> None
     next_uniform(search.words), next_uniform(search.words)
     if search.board.evidence.scored[arm] == 0:
         search.board.model.introduce(arm, search.board.evidence.scored)
-    search.terms[search.state[0]["asked"] % len(search.tickets)] = terms or 0.0
+    place = search.tickets.next()
+    search.tickets.terms[place] = terms or 0.0
     search.book(arm, block)
 
 

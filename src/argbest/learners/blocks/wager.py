@@ -5,13 +5,13 @@ docs/proofs/blocks.md whole. These are chosen to make the evidence grow quickly.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from argbest.core.arms import Floats
-from argbest.jit import jitable, lanes
+from argbest.jit import Jitable, jitable, lanes
 from argbest.learners.blocks.pool import LEVELS
+from argbest.learners.linear.algebra import dot
 
 UPPER, LOWER = 0, 1
 """The two bets on a score: that it is low, which bounds the arm from above, and that it is high."""
@@ -23,29 +23,20 @@ _REFINEMENTS = 2
 _MOST_STEP = 4.0
 
 
-@jitable
-class Wager(NamedTuple):
+class Wager(Jitable):
     """Working space, by level. A gain is the score for the lower bet, and 1 less it for the upper.
 
     A bet multiplies its wealth by 1 + stake * (gain - price) / weight.
     """
 
-    shares: Floats  # Of the arm's open blocks.
-    gains: Floats  # Bets by levels: as predicted.
-    weights: Floats  # A block's chance of being drawn, over what it would be if all were alike.
-    prices: Floats  # Bets by levels.
-
-    @classmethod
-    def start(cls) -> "Wager":
-        """Make room."""
-        return cls(np.zeros(LEVELS), np.zeros((2, LEVELS)), np.zeros(LEVELS), np.zeros((2, LEVELS)))
+    def __init__(self) -> None:
+        self.shares = np.zeros(LEVELS)  # Of the arm's open blocks.
+        self.weights = np.zeros(LEVELS)  # A block's chance of being drawn, over an even chance.
+        self.gains, self.prices = np.zeros((2, 2, LEVELS))  # By bet. The gains are as predicted.
 
     def average(self, values: Floats) -> float:
         """Average numbers given by level over the open blocks."""
-        total = 0.0
-        for level in range(LEVELS):
-            total += self.shares[level] * values[level]
-        return total
+        return dot(self.shares, values)
 
     def weigh(self, leads: bool) -> float:
         """Favour uncertain blocks, and for a rival those that it may fail.

@@ -44,7 +44,7 @@ def prepare(
         )
     floor = to_count(floor, "floor", least=0)
     return Prepared(
-        Walk.start(problem, mixture),
+        Walk(problem, mixture),
         "proven",
         budget=strategy.pulls,
         settings={**strategy.to_dict(), "floor": floor},

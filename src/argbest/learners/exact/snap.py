@@ -45,7 +45,7 @@ def prepare(
     window = errors * problem.scale.length(problem.noise.spread or 0.0)
     repeats = [count for plan in plans for count in plan.repeats]
     return Prepared(
-        Walk.start(problem, mixture, repeats, window),
+        Walk(problem, mixture, repeats, window),
         "proven",
         budget=max(plan.pulls for plan in plans),
         settings=Strategy(mixture, table).to_dict(),

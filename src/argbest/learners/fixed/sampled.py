@@ -11,6 +11,7 @@ import numpy as np
 from argbest.core.implicit import ImplicitClass
 from argbest.core.problem import Problem
 from argbest.errors import InputError
+from argbest.learners.base import Wrapper
 from argbest.learners.protocol import Learner
 from argbest.results import figure
 
@@ -63,7 +64,7 @@ def sampling_at(
     return min(options, key=cost)
 
 
-class Sampled:
+class Sampled(Wrapper):
     """Draws its `arms` as a run begins, and leaves the rest to a learner for that many arms.
 
     With `distinct`, equal arms are listed once, provided that all of them can be hashed.
@@ -87,20 +88,8 @@ class Sampled:
         if self._distinct:
             with contextlib.suppress(TypeError):
                 self.arms = list(dict.fromkeys(self.arms))
-        self._inner = self._over(len(self.arms))
-        self._inner.begin(rng)
-
-    def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        return self._inner.select(rng)
-
-    def reserve(self, arm: int, count: int) -> None:
-        self._inner.reserve(arm, count)
+        self.inner = self._over(len(self.arms))
+        self.inner.begin(rng)
 
     def observe(self, arm: int, total: float, count: int) -> None:
-        self._inner.observe(arm, float(total), count)
-
-    def verdict(self) -> int:
-        return self._inner.verdict()
-
-    def leader(self) -> int:
-        return self._inner.leader()
+        self.inner.observe(arm, float(total), count)

@@ -2,103 +2,76 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from argbest.core.arms import Bools, Floats, Ints, frozen
+from argbest.core.arms import Floats, frozen
 from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.exact import rational
-from argbest.jit import jitable
+from argbest.jit import clear, flags, jitable
 from argbest.learners.draws import draw_cumulative
-from argbest.learners.elimination import Schedule
+from argbest.learners.elimination import Scheduled
 from argbest.learners.fixed.sampled import Sampled, Sampling, draws_for, sampling_at
-from argbest.learners.protocol import ANY_ASSUMPTION, NO_ARM, RUNNING, Prepared
+from argbest.learners.protocol import ANY_ASSUMPTION, RUNNING, Prepared
 from argbest.solvers.covering import solve_cover
 
 ANY_CLASS = (*ANY_ASSUMPTION, "implicit")
 MAX_BUDGET = 2**53
 
 
-@jitable
-class Shortlist(NamedTuple):
+class Shortlist(Scheduled):
     """An entry's estimate is the median of its groups' sums, so one group gives the plain mean.
 
     With no `cumulative` weights to draw from, the list is every arm once.
     """
 
-    cumulative: Floats
-    distinct: bool
-    pulls_each: Ints  # In one group. Indexed by the length of the list.
-    schedule: Schedule
-    drawn: Bools
-    best: Ints  # One entry: the arm with the best estimate so far.
-    sums: Floats  # Of the group being pulled, and the best estimate so far.
-    groups: Floats  # The sums of the current entry's finished groups, in order of size.
+    total = 0.0  # Of the group being pulled.
+    top = -math.inf  # The best estimate so far.
 
-    @classmethod
-    def start(
-        cls, weights: Floats, pulls_each: list[float], *, distinct: bool, groups: int = 1
-    ) -> "Shortlist":
-        """`pulls_each[k]` is for a list of k entries; its last index is the number of draws."""
+    def __init__(
+        self, weights: Floats, pulls_each: list[float], *, distinct: bool, groups: int = 1
+    ) -> None:
+        """`pulls_each[k]` is a group's size in a list of k entries, up to the number of draws."""
         draws = len(pulls_each) - 1
         longest = min(draws, int(np.count_nonzero(weights))) if distinct else draws
         check_budget(pulls_each[longest] * groups * longest)
-        return cls(
-            frozen(np.cumsum(weights)),
-            distinct,
-            frozen(np.ceil(pulls_each[: longest + 1]).astype(np.int64)),
-            Schedule.start(draws, groups),
-            np.zeros(len(weights), dtype=np.bool_),
-            np.zeros(1, dtype=np.int64),
-            np.zeros(2),
-            np.zeros(groups),
-        )
-
-    def budget(self) -> int:
-        longest = len(self.pulls_each) - 1
-        return int(self.pulls_each[longest]) * len(self.groups) * longest
+        super().__init__(draws, groups)
+        self.cumulative, self.distinct = frozen(np.cumsum(weights)), distinct
+        self.pulls_each = frozen(np.ceil(pulls_each[: longest + 1]).astype(np.int64))
+        self.budget = int(self.pulls_each[longest]) * groups * longest
+        self.drawn = flags(len(weights))
+        self.sums = np.zeros(groups)  # Of the current entry's finished groups, in order of size.
 
     def begin(self, rng: np.random.Generator) -> None:
-        arms, listed = self.schedule.arms, len(self.schedule.arms)
-        if len(self.cumulative):
-            self.drawn[:] = False
-            listed = 0
-            for _ in range(len(arms)):
-                arm = draw_cumulative(rng, self.cumulative)
-                if not (self.distinct and self.drawn[arm]):
-                    arms[listed] = arm
-                    self.drawn[arm] = True
-                    listed += 1
-        self.schedule.open(listed, self.pulls_each[listed])
-        self.best[0] = arms[0] if self.schedule.is_done() else NO_ARM
-        self.sums[0], self.sums[1] = 0.0, -math.inf
-
-    def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        return self.schedule.next()
-
-    def reserve(self, arm: int, count: int) -> None:
-        self.schedule.reserve(arm, count)
+        clear(self)
+        if len(self.cumulative) == 0:
+            self.active.begin()
+        for _ in range(len(self.active.members) - self.active.size):
+            arm = draw_cumulative(rng, self.cumulative)
+            if not (self.distinct and self.drawn[arm]):
+                self.active.add(arm)
+                self.drawn[arm] = True
+        self.open(self.active.size, self.pulls_each[self.active.size])
+        if self.is_done():
+            self.best = self.active.members[0]
 
     def observe(self, arm: int, total: float, count: int) -> None:
-        block, ends = self.schedule.take(arm, count)
+        block = self.take(arm, count)
         if block < 0:
             return
-        self.sums[0] += total
-        if not ends:
+        self.total += total
+        if self.told < (block + 1) * self.each:
             return
-        group = block % len(self.groups)
-        _insert(self.groups, group, self.sums[0])
-        self.sums[0] = 0.0
-        if group == len(self.groups) - 1 and self.groups[group // 2] > self.sums[1]:
-            self.sums[1], self.best[0] = self.groups[group // 2], arm
+        group = block % self.groups
+        _insert(self.sums, group, self.total)
+        self.total = 0.0
+        if group == self.groups - 1 and self.sums[group // 2] > self.top:
+            self.top, self.best = self.sums[group // 2], arm
 
     def verdict(self) -> int:
-        return self.best[0] if self.schedule.is_done() else RUNNING
-
-    def leader(self) -> int:
-        return self.best[0]
+        return self.best if self.is_done() else RUNNING
 
 
 @jitable
@@ -131,10 +104,10 @@ def prepare_shortlist(
     else:
         sizes = [group_size(draws)]
     sizes = [0.0, *sizes, *sizes[-1:] * (draws - len(sizes))]
-    learner = Shortlist.start(weights, sizes, distinct=distinct, groups=groups(draws))
+    learner = Shortlist(weights, sizes, distinct=distinct, groups=groups(draws))
     if not problem.assumption.rows_are_truths:
-        return Prepared(learner, "proven", learner.budget(), uses_assumption=False)
-    return Prepared(learner, "proven", learner.budget(), {"weights": weights.tolist()})
+        return Prepared(learner, "proven", learner.budget, uses_assumption=False)
+    return Prepared(learner, "proven", learner.budget, {"weights": weights.tolist()})
 
 
 def _prepare_sampled(
@@ -142,7 +115,7 @@ def _prepare_sampled(
 ) -> Prepared:
     def over(entries: int) -> Shortlist:
         sizes = [0.0 if sampling.sure else group_size(entries)] * (entries + 1)
-        return Shortlist.start(np.zeros(0), sizes, distinct=False, groups=groups)
+        return Shortlist(np.zeros(0), sizes, distinct=False, groups=groups)
 
     budget = 0 if sampling.sure else sampling.draws * groups * math.ceil(group_size(sampling.draws))
     return Prepared(Sampled(sampling, over, distinct=distinct), "proven", budget=budget)

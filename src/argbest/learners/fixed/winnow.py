@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from argbest.core.problem import Problem
+from argbest.jit import clear
+from argbest.learners.elimination import Scheduled
 from argbest.learners.fixed.sampled import Sampled, Sampling, sampling_at
 from argbest.learners.fixed.shortlist import check_budget, group_count
-from argbest.learners.protocol import KNOWN_SIZE, NO_ARM, RUNNING, Prepared, Recipe
+from argbest.learners.protocol import KNOWN_SIZE, Prepared, Recipe
 
 _MARGINS = [Fraction(sixteenths, 16) for sixteenths in range(1, 16)]
 _MOST_PHASES = 14
@@ -18,71 +20,52 @@ _MOST_PHASES = 14
 class Phases(NamedTuple):
     """After phase r, each arm left has `groups` groups of `sizes[r]` pulls.
 
-    A difference of two estimates is then trusted to `doubt / sqrt(sizes[r])`, which in the last
+    A difference of two estimates is then trusted to `radius / sqrt(sizes[r])`, which in the last
     phase is within `slack`.
     """
 
     sizes: list[int]
     groups: int
-    doubt: float
+    radius: float
     slack: float
 
 
-class Winnow:
-    """Finds an arm within the slack of the best on a list. Unasked pulls are ignored."""
+class Winnow(Scheduled):
+    """Finds an arm within the slack of the best on a list."""
+
+    phase = 0
 
     def __init__(self, arms: int, phases: Phases) -> None:
         check_budget(arms * phases.groups * phases.sizes[-1])
-        self._count, self._phases = arms, phases
+        super().__init__(arms, phases.groups)
+        self._phases, self._sums = phases, np.zeros((arms, phases.groups))
 
     def begin(self, rng: np.random.Generator) -> None:
-        self._left = list(range(self._count))
-        self._sums = np.zeros((self._count, self._phases.groups))
-        self._phase = self._asked = self._told = 0
-        self._step, self._leader = self._phases.sizes[0], 0 if self._count == 1 else NO_ARM
-
-    def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        return self._block_at(self._asked)
-
-    def reserve(self, arm: int, count: int) -> None:
-        due, room = self._block_at(self._asked)
-        if arm == due and count <= room:
-            self._asked += count
+        clear(self)
+        self.active.begin()
+        self.open(self.active.size, self._phases.sizes[0])
+        if self.active.size == 1:
+            self.best = self.ending = 0
 
     def observe(self, arm: int, total: float, count: int) -> None:
-        due, room = self._block_at(self._told)
-        if arm != due or count > room or self._told == self._asked:
-            return
-        self._sums[arm, self._told // self._step % self._phases.groups] += total
-        self._told += count
-        if self._told == len(self._left) * self._phases.groups * self._step:
-            self._end_phase()
-
-    def verdict(self) -> int:
-        return self._leader if len(self._left) == 1 else RUNNING
-
-    def leader(self) -> int:
-        return self._leader
-
-    def _block_at(self, position: int) -> tuple[int, int]:
-        place = position // (self._step * self._phases.groups)
-        if place >= len(self._left):
-            return NO_ARM, 0
-        return self._left[place], self._step - position % self._step
+        if self.told < self.asked and (block := self.take(arm, count)) >= 0:
+            self._sums[arm, block % self.groups] += total
+            if self.is_done():
+                self._end_phase()
 
     def _end_phase(self) -> None:
-        sizes, _, doubt, slack = self._phases
-        size, left = sizes[self._phase], np.array(self._left)
+        sizes, _, radius, slack = self._phases
+        size, left = sizes[self.phase], self.active.arms()
         estimates = np.median(self._sums[left], axis=1) / size
-        lags, width = estimates.max() - estimates, doubt / math.sqrt(size)
-        self._leader = int(left[np.argmin(lags)])
-        self._asked = self._told = 0
+        lags, width = estimates.max() - estimates, radius / math.sqrt(size)
+        self.best = int(left[np.argmin(lags)])
         if size == sizes[-1] or np.partition(lags, 1)[1] >= width - slack:
-            self._left = [self._leader]
+            self.ending = self.best
             return
-        self._left = left[lags <= width].tolist()
-        self._phase += 1
-        self._step = sizes[self._phase] - size
+        kept = left[lags <= width]
+        left[: len(kept)] = kept
+        self.phase += 1
+        self.open(len(kept), sizes[self.phase] - size)
 
 
 def plan_phases(problem: Problem, arms: int, slack: Fraction) -> Phases:

@@ -3,76 +3,61 @@
 import dataclasses
 import functools
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Ints
 from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.exact import Number
-from argbest.jit import jitable
 from argbest.learners import registry
+from argbest.learners.base import Wrapper
 from argbest.learners.fixed.shortlist import Shortlist, noise_to_eps
 from argbest.learners.history import history
 from argbest.learners.protocol import ANY_ASSUMPTION, KNOWN_SIZE, Learner, Prepared, Recipe
 
 
-@jitable
-class InTurn(NamedTuple):
+class InTurn(Wrapper):
     """Pulls the arms in turn, and leaves the verdict to a learner that allows any sampling."""
 
-    judge: Learner
-    arms: int
-    asked: Ints  # One entry.
+    asked = 0
+
+    def __init__(self, judge: Learner, arms: int) -> None:
+        self.inner, self.arms = judge, arms
 
     def begin(self, rng: np.random.Generator) -> None:
-        self.asked[0] = 0
-        self.judge.begin(rng)
+        self.asked = 0
+        self.inner.begin(rng)
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        return self.asked[0] % self.arms, 1
+        return self.asked % self.arms, 1
 
     def reserve(self, arm: int, count: int) -> None:
-        self.asked[0] += count
-        self.judge.reserve(arm, count)
-
-    def observe(self, arm: int, total: float, count: int) -> None:
-        self.judge.observe(arm, total, count)
-
-    def verdict(self) -> int:
-        return self.judge.verdict()
-
-    def leader(self) -> int:
-        return self.judge.leader()
+        self.asked += count
+        self.inner.reserve(arm, count)
 
 
 def prepare(
-    problem: Problem, *, threshold: Number | None = None, cell_noise: Number | None = None
-) -> Prepared:
-    """Stop as the class's own learner does under `history` and `table`, and else on a budget."""
-    return _prepare(0, problem, threshold=threshold, cell_noise=cell_noise)
-
-
-def _prepare(
     version: int,
     problem: Problem,
     *,
     threshold: Number | None = None,
     cell_noise: Number | None = None,
 ) -> Prepared:
-    """`version` is that of the sieve, whose stopping rule it shares; 0 is today's."""
+    """Stop as the class's own learner does under `history` and `table`, and else on a budget.
+
+    `version` is that of the sieve, whose stopping rule it shares; 0 is today's.
+    """
     if problem.assumption.rows_are_past:
         return history.set_up(problem, threshold, cell_noise, in_turn=True)
     if threshold is not None or cell_noise is not None:
         raise InputError("equal-allocation takes a threshold only under `assume='history'`.")
     if problem.assumption.rows_are_truths:
         sieve = registry.build("sieve", problem, version=version)
-        learner = InTurn(sieve.learner, len(problem.arms), np.zeros(1, dtype=np.int64))
+        learner = InTurn(sieve.learner, len(problem.arms))
         return dataclasses.replace(sieve, learner=learner, budget=None, settings={})
     each = [_pulls_each(problem)] * (len(problem.arms) + 1)
-    fixed = Shortlist.start(np.zeros(0), each, distinct=False)
-    return Prepared(fixed, "proven", budget=fixed.budget(), uses_assumption=False)
+    fixed = Shortlist(np.zeros(0), each, distinct=False)
+    return Prepared(fixed, "proven", budget=fixed.budget, uses_assumption=False)
 
 
 def _pulls_each(problem: Problem) -> float:
@@ -89,10 +74,10 @@ def _pulls_each(problem: Problem) -> float:
 
 RECIPE = Recipe(
     "gives every arm the same number of pulls",
-    prepare,
+    functools.partial(prepare, 0),
     ANY_ASSUMPTION,
     KNOWN_SIZE,
     calibrated=True,
     version=2,
-    former={1: functools.partial(_prepare, 1)},
+    former={1: functools.partial(prepare, 1)},
 )

@@ -1,13 +1,12 @@
 """A posterior's chance that its leader is bad, and which pull would cut that chance the most."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Floats, Ints
-from argbest.jit import argmax, jitable, lanes
+from argbest.jit import Jitable, argmax, integers, lanes
 from argbest.learners.history.posterior import LOG_WEIGHT, MEAN, VARIANCE, Posterior
+from argbest.learners.linear.algebra import add_multiple
 
 _CHALLENGERS = 10
 _NEGLIGIBLE = 12.0  # A challenger whose squared margin trails the closest by this adds nothing.
@@ -16,22 +15,15 @@ _TINY = 1e-30
 _THREAT, _LARGEST, _MARGIN, _SCORE = range(4)
 
 
-@jitable
-class ErrorChance(NamedTuple):
+class ErrorChance(Jitable):
     """Working space. `value_pulls` builds on the last call of `assess`."""
 
-    eps: float
-    least_weight: float  # Parts lighter than this are ignored.
-    weight: Floats  # Per part.
-    arms: Floats  # (_THREAT, _LARGEST, _MARGIN, _SCORE) by arms.
-    blamed: Ints  # Per arm, the part in which it threatens the leader most.
-
-    @classmethod
-    def start(cls, prior: Posterior, eps: float, delta: float) -> "ErrorChance":
-        """Make room for posteriors shaped like this prior."""
+    def __init__(self, prior: Posterior, eps: float, delta: float) -> None:
         parts, arms = prior.noise.shape
-        blamed = np.zeros(arms, dtype=np.int64)
-        return cls(eps, delta / 100, np.zeros(parts), np.zeros((4, arms)), blamed)
+        self.eps, self.least_weight = eps, delta / 100  # Parts lighter than this are ignored.
+        self.weight = np.zeros(parts)
+        self.arms = np.zeros((4, arms))  # (_THREAT, _LARGEST, _MARGIN, _SCORE) by arms.
+        self.blamed = integers(arms)  # The part in which each arm threatens the leader most.
 
     def assess(self, posterior: Posterior) -> tuple[int, float]:
         """Return the arm of the highest expected mean, and roughly the chance that it is bad."""
@@ -42,9 +34,7 @@ class ErrorChance(NamedTuple):
         self.arms[:] = 0.0
         for part in range(len(self.weight)):
             self.weight[part] /= mass
-            weight, mean = self.weight[part], posterior.arms[part, MEAN]
-            for arm in lanes(len(expected)):
-                expected[arm] += weight * mean[arm]
+            add_multiple(expected, self.weight[part], posterior.arms[part, MEAN])
         leader, risk = argmax(expected), 0.0
         for part in range(len(self.weight)):
             if self.weight[part] > self.least_weight:

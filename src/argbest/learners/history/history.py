@@ -5,7 +5,6 @@ The prior only steers. What makes a verdict trustworthy is its threshold, which
 """
 
 import math
-from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,11 +12,13 @@ from argbest.core.arms import Floats, frozen
 from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.exact import Number, to_float
-from argbest.jit import jitable
+from argbest.jit import Jitable, clear, integers, jitable, overwrite
+from argbest.jit.objects import with_arrays
 from argbest.learners.history.caveats import caveats
 from argbest.learners.history.error_chance import ErrorChance
-from argbest.learners.history.posterior import CURRENT, LOG_WEIGHT, MEAN, PLAN, VARIANCE, Posteriors
+from argbest.learners.history.posterior import LOG_WEIGHT, MEAN, VARIANCE, Posterior
 from argbest.learners.history.prior import fit_prior
+from argbest.learners.linear.algebra import dot
 from argbest.learners.protocol import KNOWN_SIZE, NO_ARM, Prepared, Recipe
 from argbest.learners.stopping import ThresholdStop
 
@@ -26,152 +27,128 @@ CERTAIN = 1000.0
 """A confidence that is passed only when no doubt is left, or no pull."""
 
 _IMPATIENCE = 0.4  # Confidence gained per e-fold of pulls: hard scenarios are not worth any price.
-_PULLS = np.dtype(
-    [
-        ("asked", np.int64),
-        ("told", np.int64),
-        ("learned", np.int64),  # Of those told, the ones that the posterior has taken in.
-        ("planned", np.int64),  # Of those asked, the ones that the plan allows for.
-        ("unlearned_sum", np.float64),
-    ]
-)
-_RUN = np.dtype(
-    [
-        ("asked", np.int64),
-        ("told", np.int64),
-        ("told_at_look", np.int64),
-        ("last_arm", np.int64),
-        ("leader", np.int64),
-        ("plan_is_stale", np.int64),
-        ("confidence", np.float64),
-    ]
-)
 
 
-class Rules(NamedTuple):
-    unit: float
-    in_turn: bool  # Pull the arms in turn, whatever the posterior.
-    batch: int
-    look_every: int  # The fewest pulls between two chances to stop.
-    pace: float  # About the pulls that measure one arm to within eps.
-    pulls_per_arm: int
-    budget: int
-
-
-@jitable
-class History(NamedTuple):
+class History(Jitable):
     """A `Sampler` that pulls the arm which says most, for its price, of its leader's merit."""
 
-    rules: Rules
-    prices: Floats
-    posteriors: Posteriors
-    error: ErrorChance
-    pulls: Any  # One `_PULLS` per arm.
-    run: Any  # One `_RUN`.
+    all_asked = all_told = told_at_look = last_arm = best = 0
+    plan_is_stale = True
+    sureness = 0.0
+
+    def __init__(self, problem: Problem, prior: Posterior, unit: float, *, in_turn: bool) -> None:
+        """`in_turn` pulls the arms in turn, whatever the posterior."""
+        arms, eps = len(problem.arms), problem.scale.length(problem.eps) / unit
+        self.unit, self.in_turn, self.batch = unit, in_turn, problem.batch
+        self.prices = frozen(np.ones(arms) if in_turn else problem.prices)
+        self.look_every = 1 + arms // 16 if in_turn else 1  # Pulls between two chances to stop.
+        # About the pulls that measure one arm to within eps.
+        self.pace = max(float(prior.noise.mean()) / max(eps, 1.0) ** 2, 1.0)
+        self.pulls_per_arm = 1 if problem.noise.is_exact else len(problem.blocks or ()) or 2**53
+        # It is far beyond any usual run, and makes every run end, ties included.
+        self.budget = arms * min(self.pulls_per_arm, math.ceil(min(500 * self.pace, 1e9)))
+        self.prior = with_arrays(prior, frozen)
+        self.posterior = with_arrays(prior, np.copy)
+        self.plan = with_arrays(prior, np.copy)  # The posterior, narrowed by the pending pulls.
+        self.error = ErrorChance(prior, eps, problem.delta)
+        self.asked, self.told = integers(2, arms)
+        self.planned = integers(arms)  # Of the pulls asked, those that the plan allows for.
+        self.learned = integers(arms)  # Of those told, the ones that the posterior has taken in.
+        self.unlearned_sums = np.zeros(arms)
 
     def begin(self, rng: np.random.Generator) -> None:
-        self.posteriors.copy_to(CURRENT)
-        self.pulls["asked"][:] = 0
-        self.pulls["told"][:] = 0
-        self.pulls["learned"][:] = 0
-        self.pulls["planned"][:] = 0
-        self.pulls["unlearned_sum"][:] = 0.0
-        run = self.run[0]
-        run["asked"] = run["told"] = run["last_arm"] = 0
-        run["plan_is_stale"] = 1
+        clear(self)
+        overwrite(self.posterior, self.prior)
         self.look()
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        run, asked = self.run[0], self.pulls["asked"]
-        arm = run["last_arm"]
-        if run["asked"] >= self.rules.budget:
+        arm, asked = self.last_arm, self.asked
+        if self.all_asked >= self.budget:
             return NO_ARM, 0
-        if _ends_block(asked[arm]) or asked[arm] >= self.rules.pulls_per_arm:
+        if _ends_block(asked[arm]) or asked[arm] >= self.pulls_per_arm:
             arm = self.choose()
         if arm == NO_ARM:
             return NO_ARM, 0
         size = _block_size(asked[arm])
-        count = min(size - asked[arm] % size, self.rules.pulls_per_arm - asked[arm])
-        return arm, min(count, self.rules.budget - run["asked"])
+        count = min(size - asked[arm] % size, self.pulls_per_arm - asked[arm])
+        return arm, min(count, self.budget - self.all_asked)
 
     def choose(self) -> int:
         """Return the most telling arm that may still be pulled; among equals, the least pulled."""
-        if not self.rules.in_turn:
-            run = self.run[0]
-            pending = run["asked"] > run["told"]
-            posterior, leader = self.posteriors.at(PLAN if pending else CURRENT), run["leader"]
-            if pending:
+        if not self.in_turn:
+            posterior, leader = self.posterior, self.best
+            if self.all_asked > self.all_told:
                 self.plan_ahead()
+                posterior = self.plan
                 leader, _ = self.error.assess(posterior)
             self.error.value_pulls(posterior, leader)
-        asked, best, top = self.pulls["asked"], NO_ARM, -1.0
+        asked, best, top = self.asked, NO_ARM, -1.0
         for arm in range(len(asked)):
-            value = 0.0 if self.rules.in_turn else self.error.value(arm) / self.prices[arm]
+            value = 0.0 if self.in_turn else self.error.value(arm) / self.prices[arm]
             better = value > top or (value == top and asked[arm] < asked[best])
-            if better and asked[arm] < self.rules.pulls_per_arm:
+            if better and asked[arm] < self.pulls_per_arm:
                 best, top = arm, value
         return best
 
     def plan_ahead(self) -> None:
         """Bring the plan up to date, so that one batch does not ask the same question twice."""
-        run, asked, planned = self.run[0], self.pulls["asked"], self.pulls["planned"]
-        covered = planned
-        if run["plan_is_stale"]:
-            self.posteriors.copy_to(PLAN)
-            covered = self.pulls["learned"]
+        asked, covered = self.asked, self.planned
+        if self.plan_is_stale:
+            overwrite(self.plan, self.posterior)
+            covered = self.learned
         for arm in range(len(asked)):
             if asked[arm] > covered[arm]:
-                self.posteriors.at(PLAN).expect(arm, asked[arm] - covered[arm])
-            planned[arm] = asked[arm]
-        run["plan_is_stale"] = 0
+                self.plan.expect(arm, asked[arm] - covered[arm])
+            self.planned[arm] = asked[arm]
+        self.plan_is_stale = False
 
     def reserve(self, arm: int, count: int) -> None:
-        run = self.run[0]
-        self.pulls[arm]["asked"] += count
-        run["asked"] += count
-        run["last_arm"] = arm
+        self.asked[arm] += count
+        self.all_asked += count
+        self.last_arm = arm
 
     def observe(self, arm: int, total: float, count: int) -> None:
-        run, own, rules = self.run[0], self.pulls[arm], self.rules
-        run["told"] += count
-        own["told"] += count
-        own["unlearned_sum"] += total
-        if _ends_block(own["told"]) or own["told"] >= rules.pulls_per_arm:
-            fresh = own["told"] - own["learned"]
-            average = min(max(own["unlearned_sum"] / fresh, -1e50 * rules.unit), 1e50 * rules.unit)
-            self.posteriors.at(CURRENT).learn(arm, average / rules.unit, fresh)
-            own["learned"], own["unlearned_sum"], run["plan_is_stale"] = own["told"], 0.0, 1
-        told = run["told"]
-        round_ends = told % rules.batch == 0 or told == run["asked"]
-        if told >= rules.budget or (round_ends and told >= run["told_at_look"] + rules.look_every):
+        self.all_told += count
+        self.told[arm] += count
+        self.unlearned_sums[arm] += total
+        if _ends_block(self.told[arm]) or self.told[arm] >= self.pulls_per_arm:
+            fresh, most = self.told[arm] - self.learned[arm], 1e50 * self.unit
+            average = min(max(self.unlearned_sums[arm] / fresh, -most), most)
+            self.posterior.learn(arm, average / self.unit, fresh)
+            self.learned[arm], self.unlearned_sums[arm], self.plan_is_stale = (
+                self.told[arm],
+                0.0,
+                True,
+            )
+        told = self.all_told
+        round_ends = told % self.batch == 0 or told == self.all_asked
+        if told >= self.budget or (round_ends and told >= self.told_at_look + self.look_every):
             self.look()
 
     def look(self) -> None:
         """Work out the leader and the confidence in it."""
-        leader, risk = self.error.assess(self.posteriors.at(CURRENT))
-        run, per_arm, learned = self.run[0], self.pulls["learned"], 0.0
-        for arm in range(len(per_arm)):
-            learned += per_arm[arm] * self.prices[arm]
+        leader, risk = self.error.assess(self.posterior)
+        learned = dot(self.learned, self.prices)
         confidence = math.inf
-        if risk > 0 and run["told"] < self.rules.budget:
-            confidence = _IMPATIENCE * math.log(1 + learned / self.rules.pace) - math.log(risk)
-        run["leader"], run["confidence"], run["told_at_look"] = leader, confidence, run["told"]
+        if risk > 0 and self.all_told < self.budget:
+            confidence = _IMPATIENCE * math.log(1 + learned / self.pace) - math.log(risk)
+        self.best, self.sureness, self.told_at_look = leader, confidence, self.all_told
 
     def confidence(self) -> float:
-        return self.run[0]["confidence"]
+        return self.sureness
 
     def leader(self) -> int:
-        return self.run[0]["leader"]
+        return self.best
 
     def estimates(self) -> tuple[Floats, Floats]:
         """Return the model's mean and sd for each arm, in the units of the rewards observed."""
-        posterior = self.posteriors.at(CURRENT)
+        posterior = self.posterior
         weights = np.exp(posterior.record[LOG_WEIGHT])
         weights /= weights.sum()
         widening = np.array([[posterior.widening(part)] for part in range(len(weights))])
         mean = weights @ posterior.arms[:, MEAN]
         variance = widening * posterior.arms[:, VARIANCE] + (posterior.arms[:, MEAN] - mean) ** 2
-        return self.rules.unit * mean, self.rules.unit * np.sqrt(weights @ variance)
+        return self.unit * mean, self.unit * np.sqrt(weights @ variance)
 
 
 @jitable
@@ -211,42 +188,20 @@ def set_up(
     guess = 1 - math.log(max(problem.delta, 1e-12))
     stop = guess if threshold is None else to_float(threshold, "The threshold")
     prior, unit = fit_prior(problem)
-    eps = problem.scale.length(problem.eps) / unit
-    rules = _rules(problem, unit, float(prior.noise.mean()) / max(eps, 1.0) ** 2, in_turn)
-    learner: Any
+    sampler = History(problem, prior, unit, in_turn=in_turn)
+    learner = ThresholdStop(sampler, stop, len(prior.noise) * (arms + 10), baseline=in_turn)
     if not problem.question.selects_one:
         from argbest.learners.history import sets
 
         claims = sets.Claims(problem, float(prior.noise.mean()) * unit**2)
-        learner = sets.SetStop.start(claims, stop, sets.WORK)
-    else:
-        sampler = History(
-            rules,
-            frozen(np.ones(arms)) if in_turn else problem.prices,
-            Posteriors.start(prior),
-            ErrorChance.start(prior, eps, problem.delta),
-            np.zeros(arms, _PULLS),
-            np.zeros(1, _RUN),
-        )
-        learner = ThresholdStop.start(
-            sampler, stop, len(prior.noise) * (arms + 10), baseline=in_turn
-        )
+        learner = sets.SetStop(claims, stop, sets.WORK)
     if threshold is None:
-        return Prepared(learner, "none", rules.budget)
+        return Prepared(learner, "none", sampler.budget)
     settings = {"threshold": stop}
     if cell_noise is not None:
         settings["cell_noise"] = to_float(cell_noise, "The cell noise")
     notes = caveats(problem, settings.get("cell_noise"))
-    return Prepared(learner, "calibrated", rules.budget, settings, notes)
-
-
-def _rules(problem: Problem, unit: float, pace: float, in_turn: bool) -> Rules:
-    """The budget is far beyond any usual run. It makes every run end, ties included."""
-    arms, pace = len(problem.arms), max(pace, 1.0)
-    per_arm = 1 if problem.noise.is_exact else len(problem.blocks or ()) or 2**53
-    budget = arms * min(per_arm, math.ceil(min(500 * pace, 1e9)))
-    look_every = 1 + arms // 16 if in_turn else 1
-    return Rules(unit, in_turn, problem.batch, look_every, pace, per_arm, budget)
+    return Prepared(learner, "calibrated", sampler.budget, settings, notes)
 
 
 RECIPE = Recipe(

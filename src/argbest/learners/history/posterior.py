@@ -5,12 +5,12 @@ loadings, plus a term of the arm's own. Rewards keep that form, so an update cos
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from argbest.core.arms import Floats, frozen
-from argbest.jit import jitable, lanes, overwrite
+from argbest.jit import Jitable, lanes
+from argbest.learners.linear.algebra import add_multiple
 
 MEAN, VARIANCE, TIE, OWN = range(4)
 """Per arm: TIE multiplies its loadings, and OWN is the variance of its own term. Pulls cut both."""
@@ -18,21 +18,20 @@ MEAN, VARIANCE, TIE, OWN = range(4)
 LOG_WEIGHT, SQUARES, UPDATES = range(3)
 """Per part: its log weight, the largest being 0, and its squared standardised errors so far."""
 
-PRIOR, CURRENT, PLAN = range(3)
-
 _FREEDOM = 4.0  # Parts are weighed by Student's t, so that one wild reward cannot settle them.
 _DROPPED = 12.0  # A part this far behind in log weight is no longer updated.
 
 
-@jitable
-class Posterior(NamedTuple):
-    loadings: Floats  # Factors by arms.
-    noise: Floats  # Parts by arms: the variance of one reward.
-    record: Floats  # (LOG_WEIGHT, SQUARES, UPDATES) by parts.
-    arms: Floats  # Parts by (MEAN, VARIANCE, TIE, OWN) by arms.
-    factors: Floats  # Per part, the factors' covariance.
-    along: Floats  # Scratch, per factor.
-    column: Floats  # Scratch, per arm.
+class Posterior(Jitable):
+    def __init__(
+        self, loadings: Floats, noise: Floats, record: Floats, arms: Floats, factors: Floats
+    ) -> None:
+        self.loadings = frozen(loadings)  # Factors by arms.
+        self.noise = frozen(noise)  # Parts by arms: the variance of one reward.
+        self.record = record  # (LOG_WEIGHT, SQUARES, UPDATES) by parts.
+        self.arms = arms  # Parts by (MEAN, VARIANCE, TIE, OWN) by arms.
+        self.factors = factors  # Per part, the factors' covariance.
+        self.along, self.column = map(np.zeros, loadings.shape)  # Scratch, by factor and by arm.
 
     def covariances(self, part: int, arm: int, other: int, times: float) -> None:
         """Put in `column` each arm's covariance with the mean of `arm` plus `times` `other`'s."""
@@ -41,10 +40,10 @@ class Posterior(NamedTuple):
         for factor in range(len(along)):
             loadings = self.loadings[factor]
             size = tie[arm] * loadings[arm] + times * tie[other] * loadings[other]
-            _add(along, self.factors[part, factor], size)
+            add_multiple(along, size, self.factors[part, factor])
         column[:] = 0.0
         for factor in range(len(along)):
-            _add(column, self.loadings[factor], along[factor])
+            add_multiple(column, along[factor], self.loadings[factor])
         for each in lanes(len(column)):
             column[each] *= tie[each]
         column[arm] += self.arms[part, OWN, arm]
@@ -60,8 +59,8 @@ class Posterior(NamedTuple):
                 square = error * error / spread
                 self.record[SQUARES, part] += square
                 self.record[UPDATES, part] += 1
-                surprise = (_FREEDOM + 1) * math.log(1 + square / _FREEDOM)
-                log_weight[part] -= (math.log(spread) + surprise) / 2
+                misfit = (_FREEDOM + 1) * math.log(1 + square / _FREEDOM)
+                log_weight[part] -= (math.log(spread) + misfit) / 2
                 self.condition(part, arm, average, count)
             top = max(top, log_weight[part])
         for part in range(len(log_weight)):
@@ -91,55 +90,15 @@ class Posterior(NamedTuple):
         precision = 1 / (before + noise)
         self.covariances(part, arm, arm, 0.0)
         column, along = self.column, self.along
-        _add(mean, column, error * precision)
+        add_multiple(mean, error * precision, column)
         for each in lanes(len(column)):
             rest = variance[each] - column[each] * column[each] * precision
             variance[each] = np.maximum(rest, own[each])
         for factor in range(len(along)):
-            _add(self.factors[part, factor], along, -along[factor] * precision)
+            add_multiple(self.factors[part, factor], -along[factor] * precision, along)
         left = noise / (noise + own[arm]) if noise > 0 else 0.0
         self.arms[part, TIE, arm] *= left
         own[arm] *= left
         # Written out, so that an exact reward leaves exactly its value and no variance.
         mean[arm] = average - error * noise * precision
         variance[arm] = before * noise * precision
-
-
-@jitable
-class Posteriors(NamedTuple):
-    """The PRIOR, the CURRENT posterior, and the PLAN: that posterior narrowed by the pending pulls.
-
-    They share arrays, since every array that a learner holds adds to its time to compile.
-    """
-
-    loadings: Floats
-    noise: Floats
-    record: Floats
-    arms: Floats
-    factors: Floats
-    scratch: Floats
-
-    @classmethod
-    def start(cls, prior: Posterior) -> "Posteriors":
-        """Make room for all three."""
-        states = prior.record, prior.arms, prior.factors
-        record, arms, factors = (np.stack([state] * 3) for state in states)
-        scratch = np.zeros(sum(prior.loadings.shape))
-        return cls(frozen(prior.loadings), frozen(prior.noise), record, arms, factors, scratch)
-
-    def at(self, which: int) -> Posterior:
-        record, arms, factors = self.record[which], self.arms[which], self.factors[which]
-        along, column = self.scratch[: len(self.loadings)], self.scratch[len(self.loadings) :]
-        return Posterior(self.loadings, self.noise, record, arms, factors, along, column)
-
-    def copy_to(self, which: int) -> None:
-        """Overwrite one posterior with the one before it."""
-        overwrite(self.record[which], self.record[which - 1])
-        overwrite(self.arms[which], self.arms[which - 1])
-        overwrite(self.factors[which], self.factors[which - 1])
-
-
-@jitable
-def _add(target: Floats, source: Floats, times: float) -> None:
-    for index in lanes(len(target)):
-        target[index] += times * source[index]

@@ -84,8 +84,7 @@ def _assemble(
     factors = sizes[:, None] * np.eye(len(loadings))
     record = np.zeros((3, len(weight)))
     record[LOG_WEIGHT] = np.log(weight / weight.max())
-    scratch = np.zeros(len(loadings)), np.zeros(len(own))
-    return Posterior(loadings, noise, record, arms, factors, *scratch)
+    return Posterior(loadings, noise, record, arms, factors)
 
 
 def _finest_difference(problem: Problem, means: Floats) -> float:

@@ -15,7 +15,7 @@ from argbest.core.problem import Problem
 from argbest.core.questions.sets import MAX_MODELLED
 from argbest.errors import InputError
 from argbest.learners.protocol import NO_ARM
-from argbest.learners.stopping import PlainThresholdStop
+from argbest.learners.stopping import ThresholdStop
 
 WORK = 1e5
 """About what one pull costs, in steps of compiled arithmetic."""
@@ -23,14 +23,14 @@ WORK = 1e5
 _OWN = 0.15  # The share of each arm's variance that is taken as its own, whatever the past shows.
 
 
-class SetStop(PlainThresholdStop):
+class SetStop(ThresholdStop):
     """Its verdict and its leader number the sampler's answers."""
 
     @property
     def chosen(self) -> Bools:
         """The answer, as a mask over the arms."""
         ended = self.verdict()
-        return self.sampler.masks[ended if ended >= 0 else self.leader()]
+        return self.inner.masks[ended if ended >= 0 else self.leader()]
 
 
 class Claims:
@@ -43,11 +43,7 @@ class Claims:
                 f"For {problem.question.flag}, `assume='history'` serves up to {MAX_MODELLED} "
                 "arms. Use the learner contest."
             )
-        self._problem, self._question, self._exact = (
-            problem,
-            problem.question,
-            problem.noise.is_exact,
-        )
+        self._problem, self._question = problem, problem.question
         self._eps = problem.scale.length(problem.eps)
         past = np.ma.masked_invalid(problem.scale.inward(problem.table.means))
         usual = past.mean(axis=0).filled(past.mean())
@@ -57,7 +53,7 @@ class Claims:
         own = (_OWN + 1 / len(past)) * least + usual.var() / len(past)
         # A last arm, known to be 0, lets a claim about one arm be a comparison too.
         self._prior = np.append(usual, 0.0), np.pad(shared + own * np.eye(arms), (0, 1))
-        self._noise, self._tiny = 0.0 if self._exact else noise, 1e-12 * least
+        self._noise, self._tiny = 0.0 if problem.noise.is_exact else noise, 1e-12 * least
         self.masks: list[Bools] = []
         self._needs: list[tuple[Ints, Ints, Floats]] = []
         self._numbers: dict[tuple[int, ...], int] = {}
@@ -71,7 +67,7 @@ class Claims:
         planned, (ahead, behind, room) = self._covariance, self._claims
         for arm in self._pending:
             planned = planned - self._step(planned, arm)[1]
-        worst = self._doubts(planned).argmax() if len(room) else None
+        worst = self._log_risks(planned).argmax() if len(room) else None
         variances = np.diag(planned)[:-1]
         if worst is None or variances.max() <= self._tiny:
             return NO_ARM, 0
@@ -103,7 +99,7 @@ class Claims:
         weights = covariance[arm] / (covariance[arm, arm] + self._noise + self._tiny / 100)
         return weights, np.outer(weights, covariance[arm])
 
-    def _doubts(self, covariance: Floats) -> Floats:
+    def _log_risks(self, covariance: Floats) -> Floats:
         ahead, behind, room = self._claims
         apart = (
             covariance[ahead, ahead] + covariance[behind, behind] - 2 * covariance[ahead, behind]
@@ -124,7 +120,7 @@ class Claims:
         self._claims = ahead, behind, self._means[ahead] - self._means[behind] - bars
         settled = not len(self._claims[0]) or np.diag(self._covariance).max() <= self._tiny
         self._confidence = (
-            math.inf if settled else -float(np.logaddexp.reduce(self._doubts(self._covariance)))
+            math.inf if settled else -float(np.logaddexp.reduce(self._log_risks(self._covariance)))
         )
 
     def _claims_of(self, chosen: Bools) -> tuple[Ints, Ints, Floats]:

@@ -1,20 +1,20 @@
 """Chernoff's stopping rule: stop once making the leader bad would cost too much divergence."""
 
 import math
-from typing import NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 
-from argbest.core.arms import Ints
 from argbest.core.problem import Problem
 from argbest.inference.arm_stats import ArmStats
-from argbest.jit import Record, argmin, clear, jitable, record
+from argbest.jit import argmin, clear, integers, jitable
+from argbest.learners.base import BaseLearner
 from argbest.learners.independent.preparing import all_good, any_arm, read_threshold
-from argbest.learners.protocol import NO_ARM, RUNNING, Prepared
+from argbest.learners.protocol import Guarantee, Prepared
 from argbest.solvers.transport import moves
 
 _THRESHOLDS = ("proven", "kaufmann-koolen", "heuristic")
-_STATE = record(int, "asked told unseen leader verdict")
 
 
 @jitable
@@ -23,87 +23,66 @@ def heuristic_threshold(pulls: int, delta: float) -> float:
     return math.log((math.log(pulls) + 1) / delta)
 
 
-class SamplingRule(Protocol):
-    """Chooses the pulls, once every arm has a result."""
+class Chernoff(BaseLearner, ABC):
+    """A subclass adds the sampling rule. The proven threshold holds for any."""
 
-    def clear(self) -> None:
-        """Forget an earlier run."""
+    pulls_asked = told = seen = 0
 
-    def choose(self, rule: "Chernoff", rng: np.random.Generator) -> int:
-        """Return the arm to pull next."""
+    def __init__(self, problem: Problem, threshold: str) -> None:
+        arms, self.bounded = len(problem.arms), problem.noise.bounds is not None
+        self.eps, self.delta = problem.scale.length(problem.eps), problem.delta
+        self.heuristic = threshold == "heuristic"
+        self.constant = 0.0  # Of Kaufmann and Koolen's threshold, if that is used.
+        if threshold == "kaufmann-koolen":
+            self.constant = _mixture_constant(self.bounded, math.log((arms - 1) / self.delta))
+        self.stats = ArmStats(arms)
+        self.asked = integers(arms)
 
-    def note(self, rule: "Chernoff", arm: int, count: int) -> None:
+    @abstractmethod
+    def choose(self, rng: np.random.Generator) -> int:
+        """Return the arm to pull next, once every arm has a result."""
+
+    def note(self, arm: int, count: int) -> None:
         """Take in that these pulls are about to be reserved."""
 
-
-@jitable
-class Chernoff(NamedTuple):
-    """A learner with this stopping rule. The proven threshold holds for any sampling rule."""
-
-    sampler: SamplingRule
-    bounded: bool
-    heuristic: bool
-    constant: float  # Of Kaufmann and Koolen's threshold, or 0 if that is not used.
-    eps: float
-    delta: float
-    stats: ArmStats
-    asked: Ints
-    state: Record
-
     def begin(self, rng: np.random.Generator) -> None:
-        state = self.state[0]
-        self.sampler.clear()
-        self.stats.clear()
-        self.asked[:] = 0
-        clear(self.state)
-        state["unseen"] = len(self.asked)
-        state["leader"], state["verdict"] = NO_ARM, RUNNING
+        clear(self)
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        return self.sampler.choose(self, rng) if self.all_seen() else argmin(self.asked), 1
+        return self.choose(rng) if self.all_seen() else argmin(self.asked), 1
 
     def reserve(self, arm: int, count: int) -> None:
         if self.all_seen():
-            self.sampler.note(self, arm, count)
+            self.note(arm, count)
         self.asked[arm] += count
-        self.state[0]["asked"] += count
+        self.pulls_asked += count
 
     def observe(self, arm: int, total: float, count: int) -> None:
-        state = self.state[0]
         if self.stats.counts[arm] == 0:
-            state["unseen"] -= 1
+            self.seen += 1
         self.stats.add(arm, total, count)
-        state["told"] += count
-        leader = state["leader"] = self.stats.best()
-        if state["unseen"] > 0:
+        self.told += count
+        leader = self.best = self.stats.best()
+        if not self.all_seen():
             return
         for rival in range(len(self.asked)):
             if rival != leader:
                 pulls, rival_pulls = self.stats.counts[leader], self.stats.counts[rival]
                 if not self.cost(rival, pulls, rival_pulls) > self.threshold(pulls, rival_pulls):
                     return
-        state["verdict"] = leader
-
-    def verdict(self) -> int:
-        return self.state[0]["verdict"]
-
-    def leader(self) -> int:
-        return self.state[0]["leader"]
+        self.ending = leader
 
     def all_seen(self) -> bool:
-        return self.state[0]["unseen"] == 0
-
-    def pulls_asked(self) -> int:
-        return self.state[0]["asked"]
+        return self.seen == len(self.asked)
 
     def cost(self, rival: int, pulls: int, rival_pulls: int) -> float:
         """Return the log-likelihood ratio against the rival being eps above the leader."""
-        high, low = self.stats.means[self.state[0]["leader"]], self.stats.means[rival]
+        high, low = self.stats.means[self.best], self.stats.means[rival]
         own, other = moves(self.bounded, high, low, rival_pulls / pulls, self.eps)
         return pulls * own + rival_pulls * other
 
     def threshold(self, pulls: int, rival_pulls: int) -> float:
-        told, rivals = self.state[0]["told"], len(self.asked) - 1
+        told, rivals = self.told, len(self.asked) - 1
         if self.heuristic:
             return heuristic_threshold(told, self.delta)
         if self.bounded:
@@ -117,17 +96,15 @@ class Chernoff(NamedTuple):
         return (1 + 1 / min(pulls, rival_pulls)) * math.log(mixing * rivals / self.delta)
 
 
-def prepare_chernoff(problem: Problem, threshold: str, sampler: SamplingRule) -> Prepared:
+def prepare_chernoff(
+    kind: type[Chernoff], problem: Problem, threshold: str, *more: Any
+) -> Prepared:
     """`threshold` is proven, kaufmann-koolen, or heuristic, which no proof covers."""
-    threshold, arms = read_threshold(threshold, _THRESHOLDS), len(problem.arms)
+    threshold = read_threshold(threshold, _THRESHOLDS)
     if all_good(problem):
-        return any_arm(arms)
-    bounded, eps = problem.noise.bounds is not None, problem.scale.length(problem.eps)
-    risk, heuristic = math.log((arms - 1) / problem.delta), threshold == "heuristic"
-    constant = _mixture_constant(bounded, risk) if threshold == "kaufmann-koolen" else 0.0
-    state = ArmStats.start(arms), np.zeros(arms, dtype=np.int64), np.zeros(1, _STATE)
-    learner = Chernoff(sampler, bounded, heuristic, constant, eps, problem.delta, *state)
-    return Prepared(learner, "none" if heuristic else "proven")
+        return any_arm(len(problem.arms))
+    guarantee: Guarantee = "none" if threshold == "heuristic" else "proven"
+    return Prepared(kind(problem, threshold, *more), guarantee)
 
 
 def _mixture_constant(bounded: bool, risk: float) -> float:

@@ -1,15 +1,12 @@
 """EB-TC-epsilon, a top-two sampler for good arms: Jourdan, Degenne & Kaufmann, arXiv 2305.16041."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Floats, Ints
 from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.exact import Number, to_float
-from argbest.jit import jitable
 from argbest.learners.independent.chernoff import Chernoff, prepare_chernoff
 from argbest.learners.independent.preparing import NOISES
 from argbest.learners.protocol import ANY_ASSUMPTION, Prepared, Recipe
@@ -17,34 +14,32 @@ from argbest.learners.protocol import ANY_ASSUMPTION, Prepared, Recipe
 _MAX_ARMS = 1000
 
 
-@jitable
-class EbTcEpsilon(NamedTuple):
+class EbTcEpsilon(Chernoff):
     """Pull the best mean so far or its closest challenger, tracking a share for each such pair.
 
     In each of a pair's rounds the challenger is due the leader's share of the two arms' pulls.
     """
 
-    slack: float
-    due: Floats  # Leaders by challengers: the pulls due to the challenger, less those it got.
+    def __init__(self, problem: Problem, threshold: str, slack: float) -> None:
+        super().__init__(problem, threshold)
+        self.slack = problem.scale.length(slack)
+        # Leaders by challengers: the pulls due to the challenger, less those it got.
+        self.due = np.zeros((len(problem.arms), len(problem.arms)))
 
-    def clear(self) -> None:
-        for leader in range(len(self.due)):
-            self.due[leader][:] = 0.0
-
-    def choose(self, rule: Chernoff, rng: np.random.Generator) -> int:
-        leader, challenger = rule.leader(), self.challenger(rule)
-        owed = self.due[leader, challenger] + _share(rule.asked, leader, challenger)
+    def choose(self, rng: np.random.Generator) -> int:
+        leader, challenger = self.best, self.challenger()
+        owed = self.due[leader, challenger] + self.share(challenger)
         return challenger if owed >= 0 else leader
 
-    def note(self, rule: Chernoff, arm: int, count: int) -> None:
-        leader, challenger = rule.leader(), self.challenger(rule)
+    def note(self, arm: int, count: int) -> None:
+        leader, challenger = self.best, self.challenger()
         if arm in (leader, challenger):
             got = 1.0 if arm == challenger else 0.0
-            self.due[leader, challenger] += count * (_share(rule.asked, leader, challenger) - got)
+            self.due[leader, challenger] += count * (self.share(challenger) - got)
 
-    def challenger(self, rule: Chernoff) -> int:
+    def challenger(self) -> int:
         """Return the arm that is the fewest standard errors from leading by the slack."""
-        leader, means, asked = rule.leader(), rule.stats.means, rule.asked
+        leader, means, asked = self.best, self.stats.means, self.asked
         chosen, closest = (leader + 1) % len(asked), math.inf
         for arm in range(len(asked)):
             error = math.sqrt(1 / asked[leader] + 1 / asked[arm])
@@ -53,10 +48,8 @@ class EbTcEpsilon(NamedTuple):
                 chosen, closest = arm, distance
         return chosen
 
-
-@jitable
-def _share(asked: Ints, leader: int, challenger: int) -> float:
-    return asked[leader] / (asked[leader] + asked[challenger])
+    def share(self, challenger: int) -> float:
+        return self.asked[self.best] / (self.asked[self.best] + self.asked[challenger])
 
 
 def prepare(
@@ -72,8 +65,7 @@ def prepare(
             f"eb-tc-epsilon tracks every pair of arms, so it takes at most {_MAX_ARMS:,}, not "
             f"{arms:,}. Use race or top-two."
         )
-    sampler = EbTcEpsilon(problem.scale.length(steering), np.zeros((arms, arms)))
-    return prepare_chernoff(problem, threshold, sampler)
+    return prepare_chernoff(EbTcEpsilon, problem, threshold, steering)
 
 
 RECIPE = Recipe(

@@ -15,7 +15,7 @@ THRESHOLDS = ("proven", "heuristic")
 
 def any_arm(arms: int) -> Prepared:
     """Answer the first arm with no pull, which is enough when `all_good`."""
-    learner = Shortlist.start(np.zeros(0), [0] * (arms + 1), distinct=False)
+    learner = Shortlist(np.zeros(0), [0] * (arms + 1), distinct=False)
     return Prepared(learner, "proven", budget=0)
 
 

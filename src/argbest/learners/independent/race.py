@@ -1,21 +1,19 @@
 """The default when nothing is assumed: a race that bets against every arm being the best."""
 
-from typing import NamedTuple
+import functools
 
 import numpy as np
 
-from argbest.core.arms import Bools, Floats
 from argbest.core.problem import Problem
-from argbest.core.table import MAX_CELLS
 from argbest.errors import InputError, unknown
 from argbest.inference.bets import BOUNDED, HEAVY, KINDS, NORMAL, SYMMETRIC
-from argbest.jit import Record, jitable, record
+from argbest.jit import clear, flags
+from argbest.learners.base import BaseLearner
 from argbest.learners.independent.paired import PairedRace
 from argbest.learners.independent.preparing import all_good, any_arm
 from argbest.learners.independent.rounds import Race
 from argbest.learners.protocol import ANY_ASSUMPTION, ANY_NOISE, NO_ARM, RUNNING, Prepared, Recipe
 
-_STATE = record(int, "next told best")
 _ABOUT = "Trials on one block may depend on each other. The guarantee is about"
 _POPULATION = f"{_ABOUT} the mean over the population that the blocks were drawn from"
 _FOLDS = (
@@ -31,76 +29,56 @@ _PAIRED_NOTES = {
 }
 
 
-@jitable
-class Once(NamedTuple):
+class Once(BaseLearner):
     """With exact trials and nothing assumed, measure each arm once, in any order."""
 
-    asked: Bools  # Pending or told.
-    rewards: Floats  # NaN until told.
-    state: Record
+    unasked = told = 0  # The first arm that is yet to be asked for, and the arms with a reward.
 
-    @classmethod
-    def start(cls, arms: int) -> "Once":
-        """Make room for this many arms."""
-        return cls(np.zeros(arms, dtype=np.bool_), np.zeros(arms), np.zeros(1, _STATE))
+    def __init__(self, arms: int) -> None:
+        self.asked = flags(arms)  # Pending or told.
+        self.rewards = np.zeros(arms)  # NaN until told.
 
     def begin(self, rng: np.random.Generator) -> None:
-        state = self.state[0]
-        self.asked[:] = False
+        clear(self)
         self.rewards[:] = np.nan
-        state["next"], state["told"], state["best"] = 0, 0, NO_ARM
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        arm = self.state[0]["next"]
-        return (arm, 1) if arm < len(self.asked) else (NO_ARM, 0)
+        return (self.unasked, 1) if self.unasked < len(self.asked) else (NO_ARM, 0)
 
     def reserve(self, arm: int, count: int) -> None:
-        state = self.state[0]
         self.asked[arm] = True
-        while state["next"] < len(self.asked) and self.asked[state["next"]]:
-            state["next"] += 1
+        while self.unasked < len(self.asked) and self.asked[self.unasked]:
+            self.unasked += 1
 
     def observe(self, arm: int, total: float, count: int) -> None:
-        state = self.state[0]
         self.reserve(arm, count)
         if np.isnan(self.rewards[arm]):
-            best, self.rewards[arm] = state["best"], total / count
-            state["told"] += 1
+            best, self.rewards[arm] = self.best, total / count
+            self.told += 1
             if best == NO_ARM or self.rewards[arm] > self.rewards[best]:
-                state["best"] = arm
+                self.best = arm
 
     def verdict(self) -> int:
-        return self.state[0]["best"] if self.state[0]["told"] == len(self.asked) else RUNNING
-
-    def leader(self) -> int:
-        return self.state[0]["best"]
+        return self.best if self.told == len(self.asked) else RUNNING
 
 
-def prepare_hedged(problem: Problem, *, over: str = "population") -> Prepared:
+def prepare(hedged: bool, problem: Problem, *, over: str = "population") -> Prepared:
     """Race the arms, using nothing of the problem's class but their number.
 
-    With `over=blocks`, paired trials seek the best average over the given blocks alone.
+    With `over=blocks`, paired trials seek the best average over the given blocks alone. Version 1
+    is not `hedged`: it has no bet against the leader, and gives all rivals equal quotas.
     """
-    return _prepare(problem, over, hedged=True)
-
-
-def prepare(problem: Problem, *, over: str = "population") -> Prepared:
-    """Set up version 1, which has no bet against the leader and gives all rivals equal quotas."""
-    return _prepare(problem, over, hedged=False)
-
-
-def _prepare(problem: Problem, over: str, *, hedged: bool) -> Prepared:
-    closed = _is_closed(problem, over)
-    arms, eps = len(problem.arms), problem.scale.length(problem.eps)
+    closed, arms = _is_closed(problem, over), len(problem.arms)
     if all_good(problem):
         return any_arm(arms)
     if problem.blocks is not None:
-        return _paired(problem, len(problem.blocks), eps, closed=closed)
+        return _paired(problem, closed=closed)
     if problem.noise.is_exact:
-        return Prepared(Once.start(arms), "proven", budget=arms)
-    kind, paced = KINDS[problem.noise.family], hedged and problem.batch == 1
-    learner = Race.start(problem.prices, kind, eps, problem.delta, hedged=hedged, paced=paced)
-    return Prepared(learner, "proven")
+        return Prepared(Once(arms), "proven", budget=arms)
+    return Prepared(Race(problem, hedged=hedged), "proven")
+
+
+unhedged = functools.partial(prepare, False)
 
 
 def _is_closed(problem: Problem, over: str) -> bool:
@@ -114,33 +92,26 @@ def _is_closed(problem: Problem, over: str) -> bool:
     return name == "blocks"
 
 
-def _paired(problem: Problem, blocks: int, eps: float, *, closed: bool) -> Prepared:
-    arms = len(problem.arms)
+def _paired(problem: Problem, *, closed: bool) -> Prepared:
     if problem.noise.is_exact:
         raise InputError(
             "With noise none every trial gives its option's mean, so blocks have no meaning. If "
             "scores differ from block to block, that is noise: state it, as in bounded:LO:HI."
         )
-    if arms * blocks > MAX_CELLS:
-        raise InputError(
-            f"Pairing {arms:,} options on {blocks:,} blocks is past the limit of {MAX_CELLS:,} "
-            "trials. Use a random sample of the blocks."
-        )
     kind = KINDS[problem.noise.family]
     kind = SYMMETRIC if kind == NORMAL else kind  # A stated sd says little of a difference's.
-    learner = PairedRace.start(arms, blocks, kind, eps, problem.delta, closed=closed)
     note = _CLOSED_NOTE if closed else f"{_PAIRED_NOTES[kind]} {_FOLDS}"
-    return Prepared(learner, "proven", notes=(note,))
+    return Prepared(PairedRace(problem, kind, closed=closed), "proven", notes=(note,))
 
 
 RECIPE = Recipe(
     "A betting race that needs no structure",
-    prepare_hedged,
+    functools.partial(prepare, True),
     ANY_ASSUMPTION,
     ANY_NOISE,
     any_sampling=True,
     paired=ANY_NOISE,
     thrifty=True,
     version=2,
-    former={1: prepare},
+    former={1: unhedged},
 )

@@ -1,7 +1,6 @@
 """Sequential halving, for a fixed budget: Karnin, Koren & Somekh, ICML 2013."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,9 +8,9 @@ from argbest.core.arms import Floats, Ints
 from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.exact import to_count
-from argbest.jit import allocating, argmax, jitable
-from argbest.learners.draws import draw_index
-from argbest.learners.elimination import Schedule
+from argbest.jit import allocating, argmax
+from argbest.learners.draws import shuffle
+from argbest.learners.elimination import Scheduled
 from argbest.learners.fixed.shortlist import MAX_BUDGET
 from argbest.learners.protocol import ANY_ASSUMPTION, ANY_NOISE, NO_ARM, RUNNING, Prepared, Recipe
 
@@ -26,53 +25,41 @@ def _rank(arms: Ints, sums: Floats, size: int) -> None:
         arms[place] = ranked[place]
 
 
-@jitable
-class SequentialHalving(NamedTuple):
+class SequentialHalving(Scheduled):
     """Each round shares `per_round` pulls among the survivors, and keeps the better half.
 
     A round is judged on its own rewards alone. The arms start in random order, which breaks ties.
     """
 
-    per_round: int
-    schedule: Schedule  # Of the survivors.
-    sums: Floats  # By place among them.
+    def __init__(self, arms: int, per_round: int) -> None:
+        super().__init__(arms)
+        self.per_round = per_round
+        self.sums = np.zeros(arms)  # By place among the survivors.
 
     def begin(self, rng: np.random.Generator) -> None:
-        survivors = self.schedule.arms
-        for arm in range(len(survivors)):
-            place = draw_index(rng, arm + 1)
-            survivors[arm] = survivors[place]
-            survivors[place] = arm
-        self.start_round(len(survivors))
+        shuffle(rng, self.active.members)
+        self.start_round(len(self.sums))
 
     def start_round(self, size: int) -> None:
         self.sums[:size] = 0.0
-        self.schedule.open(size, self.per_round // size if size > 1 else 0)
-
-    def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        return self.schedule.next()
-
-    def reserve(self, arm: int, count: int) -> None:
-        self.schedule.reserve(arm, count)
+        self.open(size, self.per_round // size if size > 1 else 0)
 
     def observe(self, arm: int, total: float, count: int) -> None:
-        schedule = self.schedule
-        place, _ = schedule.take(arm, count)
+        place = self.take(arm, count)
         if place >= 0:
             self.sums[place] += total
-            if schedule.is_done():
-                _rank(schedule.arms, self.sums, schedule.size())
-                self.start_round((schedule.size() + 1) // 2)
+            if self.is_done():
+                _rank(self.active.members, self.sums, self.active.size)
+                self.start_round((self.active.size + 1) // 2)
 
     def verdict(self) -> int:
-        return self.schedule.arms[0] if self.schedule.size() == 1 else RUNNING
+        return self.active.members[0] if self.active.size == 1 else RUNNING
 
     def leader(self) -> int:
-        schedule = self.schedule
-        if schedule.size() < len(self.sums) or schedule.size() == 1:
-            return schedule.arms[0]
-        best = argmax(self.sums[: schedule.blocks_told()])
-        return schedule.arms[best] if schedule.told() else NO_ARM
+        if self.active.size < len(self.sums) or self.active.size == 1:
+            return self.active.members[0]
+        best = argmax(self.sums[: self.told // self.each])
+        return self.active.members[best] if self.told else NO_ARM
 
 
 def prepare(problem: Problem, *, budget: int | str | None = None) -> Prepared:
@@ -86,7 +73,7 @@ def prepare(problem: Problem, *, budget: int | str | None = None) -> Prepared:
             f"Halving {arms:,} arms takes {rounds} rounds, so the budget must be at least "
             f"{arms * rounds:,}, not {pulls:,}."
         )
-    learner = SequentialHalving(pulls // rounds, Schedule.start(arms), np.zeros(arms))
+    learner = SequentialHalving(arms, pulls // rounds)
     note = f"sequential-halving has a budget of {pulls:,} pulls. Set it as in {_EXAMPLE}."
     return Prepared(learner, "none", budget=pulls, notes=(note,) * (budget is None))
 

@@ -1,43 +1,36 @@
 """A top-two sampler, EB-TCI: Jourdan, Degenne, Baudry, de Heide & Kaufmann, NeurIPS 2022."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.exact import Number, to_float
-from argbest.jit import jitable
 from argbest.learners.independent.chernoff import Chernoff, prepare_chernoff
 from argbest.learners.independent.preparing import NOISES
 from argbest.learners.protocol import ANY_ASSUMPTION, Prepared, Recipe
 
 
-@jitable
-class TopTwo(NamedTuple):
+class TopTwo(Chernoff):
     """Pull the best mean so far with chance `share`, and otherwise its closest challenger.
 
     The challenger is the cheapest to put ahead, plus the log of its pulls so that none is starved.
     """
 
-    share: float
+    def __init__(self, problem: Problem, threshold: str, share: float) -> None:
+        super().__init__(problem, threshold)
+        self.share = share
 
-    def clear(self) -> None:
-        pass
-
-    def note(self, rule: Chernoff, arm: int, count: int) -> None:
-        pass
-
-    def choose(self, rule: Chernoff, rng: np.random.Generator) -> int:
-        leader = rule.leader()
+    def choose(self, rng: np.random.Generator) -> int:
+        leader = self.best
         if rng.random() < self.share:
             return leader
-        challenger, cheapest = (leader + 1) % len(rule.asked), math.inf
-        for arm in range(len(rule.asked)):
+        challenger, cheapest = (leader + 1) % len(self.asked), math.inf
+        for arm in range(len(self.asked)):
             if arm != leader:
-                pulls = rule.asked[arm]
-                cost = rule.cost(arm, rule.asked[leader], pulls) + math.log(pulls)
+                pulls = self.asked[arm]
+                cost = self.cost(arm, self.asked[leader], pulls) + math.log(pulls)
                 if cost < cheapest:
                     challenger, cheapest = arm, cost
         return challenger
@@ -47,7 +40,7 @@ def prepare(problem: Problem, *, threshold: str = "proven", share: Number = 0.5)
     """Stop as `track-and-stop` does. `share` is the leader's share of the pulls."""
     if not 0 < (chance := to_float(share, "The leader's share")) < 1:
         raise InputError(f"The leader's share must be above 0 and below 1, not {share}.")
-    return prepare_chernoff(problem, threshold, TopTwo(chance))
+    return prepare_chernoff(TopTwo, problem, threshold, chance)
 
 
 RECIPE = Recipe("A top-two sampler (EB-TCI)", prepare, ANY_ASSUMPTION, NOISES, any_sampling=True)

@@ -1,11 +1,11 @@
 """Small dense linear algebra that compiles without allocating."""
 
-from argbest.core.arms import Floats
-from argbest.jit import jitable
+from argbest.core.arms import Floats, Ints
+from argbest.jit import jitable, lanes
 
 
 @jitable
-def dot(first: Floats, second: Floats) -> float:
+def dot(first: Floats | Ints, second: Floats) -> float:
     """Return the inner product."""
     total = 0.0
     for index in range(len(first)):
@@ -32,14 +32,14 @@ def quadratic(matrix: Floats, vector: Floats) -> float:
 @jitable
 def subtract(first: Floats, second: Floats, out: Floats) -> None:
     """Set `out` to the difference."""
-    for index in range(len(out)):
+    for index in lanes(len(out)):
         out[index] = first[index] - second[index]
 
 
 @jitable
 def add_multiple(vector: Floats, weight: float, other: Floats) -> None:
     """Add weight times `other` to the vector."""
-    for index in range(len(vector)):
+    for index in lanes(len(vector)):
         vector[index] += weight * other[index]
 
 

@@ -1,53 +1,32 @@
 """A weighted sum of one round's average rewards, and what a bet on it pays."""
 
 import math
-from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from argbest.core.arms import Floats, Ints
-from argbest.inference.bets import BOUNDED, bounded_payoff, unbounded_bet
-from argbest.jit import jitable
+from argbest.core.arms import Floats
+from argbest.inference.bets import BOUNDED, unbounded_bet
+from argbest.jit import Jitable, integers, jitable
 from argbest.learners.elimination import Round
 from argbest.learners.linear.algebra import add_multiple, dot, multiply, subtract
 from argbest.learners.linear.design import Design
-from argbest.learners.linear.fit import Fit
+from argbest.learners.linear.fit import Estimates, Fit
 
 _MOST_AT_RISK = 0.8
 
 
-class Estimates(Protocol):
-    """What a bet needs to know of the rewards before its round."""
-
-    @property
-    def kind(self) -> int: ...
-    @property
-    def shift(self) -> float: ...
-    @property
-    def means(self) -> Floats: ...
-    @property
-    def variances(self) -> Floats: ...
-
-
-@jitable
-class Contrast(NamedTuple):
+class Contrast(Jitable):
     """Its weights depend on the round's quotas and on earlier rounds, never on its rewards."""
 
-    arms: Ints
-    weights: Floats
-    size: Ints
-    target: Floats
-    solved: Floats
+    size = 0
 
-    @classmethod
-    def start(cls, arms: int, rank: int) -> "Contrast":
-        """Make room for any contrast."""
-        size = np.zeros(1, dtype=np.int64)
-        return cls(np.zeros(arms, dtype=np.int64), np.zeros(arms), size, *np.zeros((2, rank)))
+    def __init__(self, arms: int, rank: int) -> None:
+        self.arms, self.weights = integers(arms), np.zeros(arms)
+        self.target, self.solved = np.zeros((2, rank))
 
     def directly(self, backed: int, rival: int) -> None:
         """Estimate a lead from the two arms' own rewards."""
-        self.arms[0], self.arms[1], self.size[0] = backed, rival, 2
+        self.arms[0], self.arms[1], self.size = backed, rival, 2
         self.weights[0], self.weights[1] = 1.0, -1.0
 
     def by_model(self, fit: Fit, design: Design, backed: int, rival: int) -> float:
@@ -55,7 +34,7 @@ class Contrast(NamedTuple):
         subtract(fit.points[backed], fit.points[rival], self.target)
         self.reach(fit, design)
         spread = 2.0
-        for term in range(self.size[0]):
+        for term in range(self.size):
             arm, weight = self.arms[term], self.weights[term]
             own = 1.0 if arm == backed else -1.0 if arm == rival else 0.0
             spread += abs(weight - own) - abs(own)
@@ -68,13 +47,12 @@ class Contrast(NamedTuple):
         """
         round = design.round
         self.target[:] = 0.0
-        for term in range(round.size()):
-            arm = round.arms[term]
+        for arm in round.arms[: round.size]:
             weight = round.quotas[arm] / fit.variances[arm] * fit.excess[arm]
             add_multiple(self.target, -weight, fit.points[arm])
         self.reach(fit, design)
         likely, spread, whole = 0.0, 0.0, 0.0
-        for term in range(self.size[0]):
+        for term in range(self.size):
             arm = self.arms[term]
             own = round.quotas[arm] / fit.variances[arm] * fit.excess[arm]
             self.weights[term] += own
@@ -89,8 +67,8 @@ class Contrast(NamedTuple):
         """Choose the least noisy weights under which the arms' points add up to `target`."""
         round = design.round
         multiply(design.inverse, self.target, self.solved)
-        self.size[0] = round.size()
-        for term in range(round.size()):
+        self.size = round.size
+        for term in range(round.size):
             arm = self.arms[term] = round.arms[term]
             precision = round.quotas[arm] / fit.variances[arm]
             self.weights[term] = precision * dot(fit.points[arm], self.solved)
@@ -103,10 +81,10 @@ class Contrast(NamedTuple):
         Return the log-payoff, and what it would add to raise the contrast by eps.
         """
         variance, lead, steady = 0.0, -bias, -bias
-        for term in range(self.size[0]):
+        for term in range(self.size):
             arm, weight = self.arms[term], self.weights[term]
             variance += weight * weight * fit.variances[arm] / round.quotas[arm]
-            lead += weight * (round.sums[arm] / round.quotas[arm] + fit.shift)
+            lead += weight * (round.average(arm) + fit.shift)
             steady += weight * fit.shift
         if not (edge > 0 and variance > 0):
             return 0.0, 0.0
@@ -121,19 +99,16 @@ class Contrast(NamedTuple):
 
         Return the stake, lowered so that no reward can ruin the bettor, and the log-payoff.
         """
-        for term in range(self.size[0]):
+        for term in range(self.size):
             arm, weight = self.arms[term], self.weights[term]
             risk = abs(weight) * _centre(means[arm], weight) / round.quotas[arm]
             if stake * risk > _MOST_AT_RISK:
                 stake = _MOST_AT_RISK / risk
         gain = 0.0
-        for term in range(self.size[0]):
+        for term in range(self.size):
             arm, own = self.arms[term], stake * self.weights[term]
-            count, total, squares = round.quotas[arm], round.sums[arm], round.squares[arm]
-            if own < 0:
-                gain += own
-                total, squares = count - total, count - 2 * total + squares
-            gain += bounded_payoff(abs(own), _centre(means[arm], own), count, total, squares)
+            gain += min(own, 0.0)
+            gain += round.payoff(arm, abs(own), _centre(means[arm], own), own >= 0)
         return stake, gain
 
 

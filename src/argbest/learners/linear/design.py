@@ -1,61 +1,46 @@
 """Choose a round's quotas, so that least squares can tell the leader from its closest rivals."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from argbest.core.arms import Bools, Floats, Ints, frozen, spanning_arms
-from argbest.jit import argmax, jitable
+from argbest.core.arms import Floats, frozen, spanning_arms
+from argbest.jit import Jitable, argmax, flags, overwrite
 from argbest.learners.elimination import ONE, Audits, Round
 from argbest.learners.linear import algebra
 
 _UNTRIED = 0.05  # The handicap, in spanning the features, of an arm the last round did without.
 
 
-@jitable
-class Design(NamedTuple):
-    round: Round
-    basis: Ints  # Arms that span the features.
-    audits: Audits
-    useful: Bools
-    inverse: Floats  # Of the round's information matrix.
-    wanted: Floats  # Scratch from here on.
-    rows: Floats
-    loads: Floats
-    spare: Floats
+class Design(Jitable):
+    """An approximately XY-optimal design, built greedily."""
 
-    @classmethod
-    def start(cls, points: Floats) -> "Design":
-        """Make room for any round."""
+    def __init__(self, points: Floats) -> None:
         arms, rank = points.shape
-        parts = Round.start(arms), frozen(spanning_arms(points)), Audits.start(arms)
-        useful, (inverse, wanted) = np.zeros(arms, dtype=np.bool_), np.zeros((2, rank, rank))
-        scratch = wanted, np.zeros((arms, rank)), np.zeros(arms), np.zeros(rank)
-        return cls(*parts, useful, inverse, *scratch)
+        self.round, self.audits = Round(arms), Audits(arms)
+        self.basis = frozen(spanning_arms(points))
+        self.useful = flags(arms)
+        self.inverse = np.zeros((rank, rank))  # Of the round's information matrix.
+        self.wanted, self.rows = np.zeros((rank, rank)), np.zeros((arms, rank))  # Scratch.
+        self.loads, self.spare = np.zeros(arms), np.zeros(rank)  # Likewise.
 
     def begin(self, first_audit: int, checks: int) -> None:
         """Open the first round, on the basis and on this many other arms."""
-        self.round.clear()
-        self.useful[:] = False
-        self.audits.place[0] = first_audit
+        self.audits.place = first_audit
         for arm in self.basis:
             self.round.require(arm, ONE)
         self.audits.add_to(self.round, checks)
 
-    def revisit(self, surprise: Floats, quota: int) -> None:
-        """Add the arms that fit worst, and use up their surprise."""
+    def revisit(self, misfit: Floats, quota: int) -> None:
+        """Add the arms that fit worst, and use up their misfit."""
         for _ in range(len(self.basis) + 2):
-            worst = argmax(surprise)
-            if surprise[worst] > 2:
+            worst = argmax(misfit)
+            if misfit[worst] > 2:
                 self.round.require(worst, quota)
-            surprise[worst] = 0.0
+            misfit[worst] = 0.0
 
     def cover(self, points: Floats, variances: Floats, quota: int) -> None:
         """Require arms that span the features, by Gram-Schmidt, preferring those of use anyway."""
         arms, rank = self.rows.shape
-        self.rows[:] = 0.0
-        for arm in range(arms):
-            algebra.add_multiple(self.rows[arm], 1.0, points[arm])
+        overwrite(self.rows, points)
         for _ in range(rank):
             chosen, top = 0, -1.0
             for arm in range(arms):
@@ -64,8 +49,7 @@ class Design(NamedTuple):
                 if worth > top:
                     chosen, top = arm, worth
             self.round.require(chosen, quota)
-            self.spare[:] = 0.0
-            algebra.add_multiple(self.spare, 1.0, self.rows[chosen])
+            overwrite(self.spare, self.rows[chosen])
             length = algebra.dot(self.spare, self.spare)
             for arm in range(arms):
                 algebra.add_multiple(
@@ -76,8 +60,7 @@ class Design(NamedTuple):
     def weigh(self, points: Floats, variances: Floats) -> None:
         """Compute `inverse` from the quotas."""
         self.inverse[:] = 0.0
-        for place in range(self.round.size()):
-            arm = self.round.arms[place]
+        for arm in self.round.arms[: self.round.size]:
             algebra.add_outer(self.inverse, self.round.quotas[arm] / variances[arm], points[arm])
         algebra.invert(self.inverse)
 

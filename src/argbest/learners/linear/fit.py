@@ -1,68 +1,68 @@
 """Least squares on all the rewards so far. It guides pulls and stakes; no proof rests on it."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from argbest.core.arms import Floats, frozen
+from argbest.core.problem import Problem
 from argbest.inference.arm_stats import ArmStats
-from argbest.inference.bets import BOUNDED, SYMMETRIC
-from argbest.jit import jitable
+from argbest.inference.bets import BOUNDED, KINDS, SYMMETRIC
+from argbest.jit import Jitable
 from argbest.learners.linear import algebra
 
 _MOST_UNEQUAL = 1e3
 _PRIOR_PULLS = 4.0
 
 
-@jitable
-class Fit(NamedTuple):
-    """The means plus `shift` are linear in `points`, give or take `tolerance`."""
+class Estimates(Jitable):
+    """What a bet needs to know of the rewards before its round."""
 
-    points: Floats
-    kind: int
-    unknown: bool  # Whether the variances must be estimated.
-    shift: float
-    tolerance: float
-    eps: float
-    stats: ArmStats
-    variances: Floats
-    means: Floats  # The fit, plus as much of the residual as the tolerance makes likely.
-    excess: Floats  # How much of each arm's residual to believe if the model is in doubt.
-    surprise: Floats  # Each arm's squared residual beyond the tolerance, in standard errors.
-    inverse: Floats
-    theta: Floats
-    spare: Floats
+    def __init__(self, arms: int, kind: int, shift: float) -> None:
+        self.kind, self.shift, self.stats = kind, shift, ArmStats(arms)
+        self.means = np.zeros(arms)
+        self.variances = np.zeros(arms)  # Of one reward.
 
-    @classmethod
-    def start(cls, points: Floats, kind: int, shift: float, tolerance: float, eps: float) -> "Fit":
-        """Make room for the estimates."""
-        arms, rank = points.shape
-        variances, means, excess, surprise = np.zeros((4, arms))
-        theta, spare = np.zeros((2, rank))
-        constants = frozen(points), kind, kind in (BOUNDED, SYMMETRIC), shift, tolerance, eps
-        per_arm = ArmStats.start(arms), variances, means, excess, surprise
-        return cls(*constants, *per_arm, np.zeros((rank, rank)), theta, spare)
+    def add(self, arm: int, total: float, count: int) -> None:
+        self.stats.add(arm, total, count)
+        if self.kind == BOUNDED:
+            self.stats.add_spread(arm, total, count)
 
-    def clear(self) -> None:
-        self.stats.clear()
-        self.variances[:] = 1.0
+
+class Fit(Estimates):
+    """The means plus `shift` are linear in `points`, give or take `tolerance`.
+
+    `means` is the fit, plus as much of the residual as the tolerance makes likely.
+    """
+
+    def __init__(self, problem: Problem, points: Floats) -> None:
+        (arms, rank), scale = points.shape, problem.scale
+        shift = 0.0 if problem.intercept else scale.offset * scale.factor
+        super().__init__(arms, KINDS[problem.noise.family], shift)
+        self.points = frozen(points)
+        self.tolerance, self.eps = scale.length(problem.tolerance), scale.length(problem.eps)
+        self.excess = np.zeros(
+            arms
+        )  # How much of each residual to believe if the model is in doubt.
+        self.misfit = np.zeros(arms)  # The squared standardised residuals beyond the tolerance.
+        self.inverse = np.zeros((rank, rank))
+        self.theta, self.spare = np.zeros((2, rank))
 
     def update(self) -> bool:
         """Refit, and tell whether the residuals are too large for chance to be a likely cause."""
         self.solve()
-        if self.unknown:
+        if self.kind in (BOUNDED, SYMMETRIC):  # The variances are unknown.
             self.estimate_variances()
             self.solve()
         counts, total, errors, pulled = self.stats.counts, 0.0, 0.0, 0
         for arm in range(len(counts)):
-            self.excess[arm] = self.surprise[arm] = 0.0
+            self.excess[arm] = self.misfit[arm] = 0.0
             if counts[arm]:
                 error = self.variances[arm] / counts[arm]
                 self.excess[arm] = self.stats.means[arm] - self.means[arm]
                 beyond = max(abs(self.excess[arm]) - self.tolerance, 0.0)
-                self.surprise[arm] = beyond * beyond / error
-                total += self.surprise[arm]
+                self.misfit[arm] = beyond * beyond / error
+                total += self.misfit[arm]
                 errors += error
                 pulled += 1
         freedom = max(pulled - len(self.theta), 1)
@@ -112,8 +112,7 @@ class Fit(NamedTuple):
         least = max((1e-9 * size) ** 2, (1e-3 * self.eps) ** 2, 1e-200)
         usual = max((within + first) / (repeats + 1), least)
         for arm in range(len(self.means)):
-            own = stats.squares[arm] + _PRIOR_PULLS * usual
-            own /= max(stats.counts[arm] - 1, 0) + _PRIOR_PULLS
+            own = stats.variance(arm, usual, _PRIOR_PULLS)
             self.variances[arm] = min(max(own, usual / _MOST_UNEQUAL), usual * _MOST_UNEQUAL)
 
     def gap_error(self, arm: int, other: int) -> float:

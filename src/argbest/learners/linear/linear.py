@@ -1,13 +1,11 @@
 """The default for linear means: optimal designs in rounds, and bets on their estimates."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from argbest.core.arms import Floats, Ints, frozen, scattered, span, spanning_arms
+from argbest.core.arms import Floats, frozen, scattered, span, spanning_arms
 from argbest.core.problem import Problem
 from argbest.exact import Number, to_count
-from argbest.jit import jitable
+from argbest.learners.base import Wrapper
 from argbest.learners.linear.rounds import Rounds
 from argbest.learners.protocol import ANY_NOISE, MISFIT, NO_ARM, RUNNING, Prepared, Recipe
 from argbest.learners.shaped.duel import Duel
@@ -17,74 +15,58 @@ _ROUNDING = 1e-9
 MAX_RANK = 100
 
 
-@jitable
-class Interpolation(NamedTuple):
+class Interpolation(Wrapper):
     """Without noise, arms that span the features fix all the others.
 
     It pulls the basis and the checks, and then the arms that the tolerance leaves in doubt.
     """
 
-    first: Ints  # The basis, and then the checks.
-    weights: Floats  # Each arm's point as a combination of the basis.
-    tolerance: float
-    duel: Duel
-
-    @classmethod
-    def start(cls, problem: Problem, points: Floats, checks: int) -> "Interpolation":
+    def __init__(self, problem: Problem, points: Floats, checks: int) -> None:
         """Pull `checks` more arms than the fit needs, to see that they agree with it."""
         basis, order = spanning_arms(points), scattered(len(points))
-        first = np.concatenate([basis, order[~np.isin(order, basis)][:checks]])
-        weights = np.linalg.solve(points[basis].T, points.T).T
-        duel = Duel.start(problem, order, 1.0)
-        return cls(frozen(first), frozen(weights), problem.tolerance, duel)
-
-    def begin(self, rng: np.random.Generator) -> None:
-        self.duel.begin(rng)
+        self.first = frozen(np.concatenate([basis, order[~np.isin(order, basis)][:checks]]))
+        # Each arm's point as a combination of the basis.
+        self.weights = frozen(np.linalg.solve(points[basis].T, points.T).T)
+        self.tolerance, self.inner = problem.tolerance, Duel(problem, order, 1.0)
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
         for arm in self.first:
-            if self.duel.stats.asked[arm] == 0:
+            if self.inner.stats.asked[arm] == 0:
                 return arm, 1
-        return self.duel.select(rng) if self.is_fitted() else (NO_ARM, 0)
-
-    def reserve(self, arm: int, count: int) -> None:
-        self.duel.reserve(arm, count)
+        return self.inner.select(rng) if self.is_fitted() else (NO_ARM, 0)
 
     def observe(self, arm: int, total: float, count: int) -> None:
         fitted = self.is_fitted()
-        self.duel.record(arm, total, count)
+        self.inner.record(arm, total, count)
         if self.is_fitted() and not fitted:
             self.interpolate()
-        self.duel.elect()
-        self.duel.review(arm)
+        self.inner.elect()
+        self.inner.review(arm)
 
     def verdict(self) -> int:
-        verdict = self.duel.verdict()
+        verdict = self.inner.verdict()
         return verdict if verdict == MISFIT or self.is_fitted() else RUNNING
-
-    def leader(self) -> int:
-        return self.duel.leader()
 
     def is_fitted(self) -> bool:
         told = 0
         for arm in self.first:
-            told += 1 if self.duel.stats.told[arm] else 0
+            told += 1 if self.inner.stats.told[arm] else 0
         return told == len(self.first)
 
     def interpolate(self) -> None:
-        stats, (arms, rank), largest = self.duel.stats, self.weights.shape, 0.0
+        stats, (arms, rank), largest = self.inner.stats, self.weights.shape, 0.0
         for known in self.first[:rank]:
-            largest = max(largest, abs(self.duel.standing[known]))
+            largest = max(largest, abs(self.inner.standing[known]))
         for arm in range(arms):
             mean, spread = 0.0, 1.0
             for column in range(rank):
-                mean += self.weights[arm, column] * self.duel.standing[self.first[column]]
+                mean += self.weights[arm, column] * self.inner.standing[self.first[column]]
                 spread += abs(self.weights[arm, column])
-            radius = spread * (self.tolerance + _ROUNDING * (largest + self.duel.eps))
+            radius = spread * (self.tolerance + _ROUNDING * (largest + self.inner.eps))
             stats.lower[arm] = max(stats.lower[arm], mean - radius)
             stats.upper[arm] = min(stats.upper[arm], mean + radius)
             if stats.told[arm] == 0:
-                self.duel.standing[arm] = mean
+                self.inner.standing[arm] = mean
 
 
 def prepare(problem: Problem, *, checks: Number | None = None) -> Prepared:
@@ -101,7 +83,7 @@ def prepare(problem: Problem, *, checks: Number | None = None) -> Prepared:
         return raced(problem, "Every feature is 0")
     if rank > MAX_RANK and not exact:
         return raced(problem, f"The features have rank {rank:,}, and the limit is {MAX_RANK}")
-    learner = (Interpolation if exact else Rounds).start(problem, points, min(extra, arms))
+    learner = (Interpolation if exact else Rounds)(problem, points, min(extra, arms))
     return Prepared(learner, "proven")
 
 

@@ -1,12 +1,10 @@
 """The leader, its open rivals, and what each of them still asks of the next round."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from argbest.core.arms import Bools, Floats, Ints, frozen
+from argbest.core.arms import Floats, frozen
 from argbest.inference.log_wealth import LogWealth
-from argbest.jit import Record, argmax, jitable, record
+from argbest.jit import Jitable, argmax, flags
 from argbest.learners.linear.fit import Fit
 from argbest.learners.protocol import NO_ARM
 
@@ -14,59 +12,39 @@ MARGIN = 0.5
 """Rounds and stakes aim at this much more evidence than is needed."""
 
 _MOST_BIAS = 0.3  # Of a rival's lag plus eps. From a third on, bets on the model can lose for good.
-_STATE = record(int, "leader rivals")
 
 
-@jitable
-class Rivals(NamedTuple):
-    eps: float
-    twins: Ints  # Equal for arms with the same features.
-    bettors: LogWealth
-    needs: Floats  # The evidence still lacking against each arm; 0 once it is no rival.
-    edges: Floats  # A guess at each rival's lag plus eps.
-    biases: Floats  # What the tolerance cost each rival's last bet on the model.
-    urgency: Floats  # The precision that each rival asks of the model.
-    direct: Bools  # Rivals too close to the leader for the model to tell them apart.
-    state: Record
+class Rivals(Jitable):
+    leader, size = NO_ARM, 0
 
-    @classmethod
-    def start(cls, points: Floats, eps: float, delta: float) -> "Rivals":
+    def __init__(self, points: Floats, eps: float, delta: float) -> None:
         """The best arm is wrongly beaten with chance at most `delta`."""
-        arms, twins = len(points), np.unique(points, axis=0, return_inverse=True)[1].ravel()
-        needs, edges, biases, urgency = np.zeros((4, arms))
-        direct, state = np.zeros(arms, dtype=np.bool_), np.zeros(1, _STATE)
-        bettors = LogWealth.start(arms, delta)
-        return cls(eps, frozen(twins), bettors, needs, edges, biases, urgency, direct, state)
-
-    def clear(self, tolerance: float) -> None:
-        self.bettors.clear()
-        self.biases[:] = 3 * tolerance
-        self.state[0]["leader"] = NO_ARM
-
-    def leader(self) -> int:
-        return self.state[0]["leader"]
-
-    def size(self) -> int:
-        return self.state[0]["rivals"]
+        arms, twins = len(points), np.unique(points, axis=0, return_inverse=True)[1]
+        self.eps, self.twins = eps, frozen(twins.ravel())  # Equal for arms with the same features.
+        self.bettors = LogWealth(arms, delta)
+        self.needs = np.zeros(arms)  # The evidence still lacking against each; 0 for no rival.
+        self.edges = np.zeros(arms)  # A guess at each rival's lag plus eps.
+        self.biases = np.zeros(arms)  # What the tolerance cost each rival's last bet on the model.
+        self.urgency = np.zeros(arms)  # The precision that each rival asks of the model.
+        self.direct = flags(arms)  # Rivals too close to the leader for the model to tell apart.
 
     def elect(self, fit: Fit) -> None:
         """A new leader forfeits the credit for eps, so it must be well ahead or easier to prove."""
-        state = self.state[0]
-        leader, best = state["leader"], argmax(fit.means)
+        leader, best = self.leader, argmax(fit.means)
         if leader == NO_ARM:
             leader = best
         elif best != leader and self.recount(leader, fit.tolerance) > 0:
             ahead = fit.means[best] - fit.means[leader] > self.eps / 2
             if ahead or self.work(fit, best) < 0.8 * self.work(fit, leader):
                 leader = best
-        state["leader"], state["rivals"] = leader, self.recount(leader, fit.tolerance)
+        self.leader, self.size = leader, self.recount(leader, fit.tolerance)
 
     def rank(self, fit: Fit) -> bool:
         """Size up the rivals, and tell whether the model can serve any of them.
 
         A lag that chance could explain is shrunk for staking, since losses must be won back.
         """
-        leader, served = self.state[0]["leader"], False
+        leader, served = self.leader, False
         for arm in range(len(self.needs)):
             self.urgency[arm], self.direct[arm] = 0.0, False
             if self.needs[arm] > 0:

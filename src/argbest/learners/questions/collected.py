@@ -96,7 +96,6 @@ def _looked_at(problem: Problem, contest: Contest) -> Contest:
     counts = contest.cells.counts
     last = np.where(counts > 0, np.arange(1, counts.shape[1] + 1), 0).max(axis=1)
     contest.cells.done[:] = contest.seen[:] = contest.asked[:] = last
-    factor = dispersion_of(problem, contest.cells).factor
-    contest = contest._replace(cells=contest.cells._replace(dispersion=factor))
+    contest.cells.dispersion = dispersion_of(problem, contest.cells).factor
     contest.look()
     return contest

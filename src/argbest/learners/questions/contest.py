@@ -10,22 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from argbest.core.arms import NO_ARM, Bools, Floats, Ints, frozen
-from argbest.core.limit import Limit
-from argbest.core.outcome import Outcome
+from argbest.core.arms import NO_ARM, Ints, frozen
 from argbest.core.problem import Problem
+from argbest.core.questions.rules import rule_of
 from argbest.core.questions.sets import MAX_ARMS
 from argbest.core.trial import Observation
 from argbest.errors import InputError
-from argbest.inference.contrasts import Cells, resized
+from argbest.inference.contrasts import Cells
 from argbest.inference.wealth import Bets, Layout
+from argbest.learners.base import Wrapper
 from argbest.learners.protocol import ANY_ASSUMPTION, ANY_NOISE, Prepared, Recipe
 from argbest.learners.questions.matching import Matching
-from argbest.learners.questions.rounds import GROWTH, STATE, Contest, Terms
+from argbest.learners.questions.rounds import Contest
+from argbest.learners.questions.terms import MOST_PULLS, Terms
 
-_MOST_PULLS = 10**13
 _FIRST_ROOM = 8
-_PATIENCE = 20_000  # Trials of an arm that is too near a limit, at the least.
 _OF_TOTALS = (
     "Totals must come from trials assigned to the options at random, in numbers that did not "
     "depend on that period's own results."
@@ -34,32 +33,26 @@ _OF_CHANGES = (
     "This covers the options and margin as they now are, whyever they were changed. Before the "
     "first change, the study had its own chance of {:g} to certify wrongly."
 )
-_COUNTS = ("asked", "seen", "wanted", "open", "unsettled", "chosen", "state")
-_TALLIES = ("counts", "gaps", "sums", "scatter", "powers", "done")
 
 
-class GrowingContest:
-    """A contest whose cells grow with its results, and that takes their other outcomes too."""
+class LiveContest(Wrapper):
+    """A contest that takes each result's other outcomes too, and matches it with a control's."""
 
     takes_observations = True
 
     def __init__(self, problem: Problem, contest: Contest) -> None:
-        self.contest, self._scales = contest, [each.scale for each in problem.outcomes[1:]]
+        self.inner, self._scales = contest, tuple(each.scale for each in problem.outcomes[1:])
         self._matching = Matching(contest.cells.concurrent)
 
     def __getattr__(self, name: str) -> Any:
-        if name not in ("select", "verdict", "leader", "chosen", "open"):
+        if name not in ("chosen", "open", "unsettled"):
             raise AttributeError(name)
-        return getattr(self.contest, name)
+        return getattr(self.inner, name)
 
     @property
     def closing_arm(self) -> int:
         """The arm that must end a round of trials, so that the others are compared within it."""
-        return self.contest.cells.concurrent
-
-    def unsettled(self) -> Bools:
-        """Mark the arms that matter, and are not yet known to meet the limits or to miss one."""
-        return self.contest.unsettled
+        return self.inner.cells.concurrent
 
     @property
     def unmatched(self) -> int:
@@ -68,10 +61,10 @@ class GrowingContest:
 
     def begin(self, rng: np.random.Generator) -> None:
         self._matching = Matching(self.closing_arm)
-        self.contest.begin(rng)
+        self.inner.begin(rng)
 
     def reserve(self, arm: int, count: int) -> None:
-        self.contest.reserve(arm, count)
+        self.inner.reserve(arm, count)
         if self.closing_arm != NO_ARM:
             self._matching.pending.extend([arm] * count)
 
@@ -90,44 +83,26 @@ class GrowingContest:
             self._recount()
 
     def _take(self, arm: int, totals: tuple[float, ...], count: int) -> None:
-        cells = self.contest.cells
-        if (needed := cells.done[arm] + 2) > cells.counts.shape[1]:
-            self.contest = self.contest._replace(cells=resized(cells, 2 * needed))
-        self.contest.totals[:] = totals
-        self.contest.observe(arm, totals[0], count)
+        self.inner.totals[:] = totals
+        self.inner.observe(arm, totals[0], count)
 
     def _recount(self) -> None:
         """Forget the trials that were asked for and then left out."""
-        contest, state = self.contest, self.contest.state[0]
-        contest.asked[:], asked = contest.seen, state["asked"]
+        contest = self.inner
+        contest.asked[:], asked = contest.seen, contest.all_asked
         for arm in self._matching.pending:
             contest.reserve(arm, 1)
-        state["asked"] = asked
+        contest.all_asked = asked
 
-    def preallocated(self, pulls: int) -> Any:
-        """Return a twin that can be compiled, with room for so many pulls of each arm."""
-        if self._scales:
-            return self
-        terms = self.contest.terms
-        room = len(terms.ends) or min(terms.most, pulls)
-        return self.contest._replace(cells=resized(self.contest.cells, room + 1))
-
-    def save(self) -> dict[str, Any]:
-        """Only the cells that are in use are saved."""
-        cells = resized(self.contest.cells, int(self.contest.cells.done.max()) + 2)
-        own = {name: getattr(self.contest, name) for name in _COUNTS}
-        return own | {name: getattr(cells, name) for name in _TALLIES} | self._matching.save()
-
-    def load(self, saved: dict[str, Any]) -> None:
-        cells = self.contest.cells._replace(**{name: saved[name].copy() for name in _TALLIES})
-        own = {name: saved[name].copy() for name in _COUNTS}
-        self.contest = self.contest._replace(cells=cells, **own)
-        self._matching.load(saved)
+    @property
+    def for_simulation(self) -> Any:
+        """The learner to simulate. Its own rounds need no matching, so the bare one can compile."""
+        return self if self._scales else self.inner
 
 
 def contest_of(learner: Any) -> Contest | None:
     """Return the contest that a learner is or holds."""
-    found = getattr(learner, "contest", learner)
+    found = getattr(learner, "inner", learner)
     return found if isinstance(found, Contest) else None
 
 
@@ -152,34 +127,22 @@ def start(
         )
     concurrent = NO_ARM if control is None or paired or exact or room else control
     late = bool(changes) and concurrent == NO_ARM and (paired or not exact)
-    ends = np.zeros(0, dtype=np.int64) if paired or exact or room or late else _growing()
+    grows = not (paired or exact or room or late)
     summed = all((n.is_normal and not n.is_approximate) or n.is_binary for n in noises)
-    most = room or len(problem.blocks or ()) or (1 if exact else _MOST_PULLS)
-    terms = _terms(problem, changes, ends, most, len(ends) > 0 and summed and concurrent == NO_ARM)
+    most = room or len(problem.blocks or ()) or (1 if exact else MOST_PULLS)
+    terms = Terms(
+        problem, changes, most, grows=grows, whole=grows and summed and concurrent == NO_ARM
+    )
     # Pairing leaves no repeats to check a stated sd against, so it is not relied on.
     trusted = [noise.across_blocks() if problem.blocks else noise for noise in noises]
     margins = [outcome.scale.length(outcome.eps) for outcome in problem.outcomes]
     if changes:  # The stakes must not follow an eps or a slack that was chosen later.
         margins = [problem.scale.length(changes["eps"]), *[0.0] * (len(margins) - 1)]
-    rows = arms if concurrent == NO_ARM else 2 * arms
     since = _since(arms, changes["added"] if changes and late else [], paired)
     room = room or (2 if exact and not paired else _FIRST_ROOM + int(since.max(initial=0)))
-    cells = Cells.start(
-        problem.outcomes, rows, room, Bets.of(trusted, margins, layout), problem.delta
-    )
-    return Contest(
-        problem.question.rule,
-        terms,
-        cells._replace(since=since, paired=paired, concurrent=concurrent),
-        asked=np.zeros(rows, dtype=np.int64),
-        seen=np.zeros(rows, dtype=np.int64),
-        wanted=np.zeros(rows, dtype=np.int64),
-        open=np.zeros(arms, dtype=np.bool_),
-        unsettled=np.zeros(arms, dtype=np.bool_),
-        chosen=np.zeros(arms, dtype=np.bool_),
-        totals=np.zeros(len(noises)),
-        state=np.zeros(1, STATE),
-    )
+    cells = Cells(problem, room, Bets(trusted, margins, layout), concurrent)
+    cells.since, cells.paired = since, paired
+    return Contest(rule_of(problem.question), terms, cells)
 
 
 def prepare(problem: Problem, *, changes: Any = None, totals: bool = False) -> Prepared:
@@ -200,70 +163,8 @@ def prepare(problem: Problem, *, changes: Any = None, totals: bool = False) -> P
     settings = {key: value for key, value in (("changes", changes), ("totals", totals)) if value}
     notes = [_OF_TOTALS] * totals + [_OF_CHANGES.format(problem.delta)] * bool(changes)
     guarantee: Any = "approximate" if contest.cells.bets.approximate.any() else "proven"
-    learner: Any = GrowingContest(problem, contest)
+    learner: Any = LiveContest(problem, contest)
     return Prepared(learner, guarantee, settings=settings, notes=tuple(notes))
-
-
-def _growing() -> Ints:
-    ends = [1]
-    while ends[-1] < _MOST_PULLS:
-        ends.append(max(ends[-1] + 1, round(ends[-1] * GROWTH)))
-    return np.array(ends)
-
-
-def _terms(
-    problem: Problem, changes: dict[str, Any] | None, ends: Ints, most: int, whole: bool
-) -> Terms:
-    question, arms = problem.question, len(problem.arms)
-    pairs = zip(question.limits, question.measures, strict=True)
-    limits = np.array(
-        [
-            (own.side, own.value, outcome.eps, _patience(problem, own, outcome))
-            for own, outcome in pairs
-        ]
-    ).reshape(-1, 4)
-    surety, active = -math.log(problem.delta or 1e-300), np.ones(arms, dtype=np.bool_)
-    shares = np.full(arms, math.log(arms * (arms + 1) * (2 if len(limits) else 1)))
-    if changes:
-        active[changes["dropped"]] = False
-        shares = _log_shares(arms, len(changes["added"]), len(limits))
-    if problem.factors is not None:
-        active &= problem.factors.open
-    return Terms(
-        eps=problem.eps,
-        share=float(problem.relative_eps),
-        control=NO_ARM if question.control is None else question.control,
-        compares=question.threshold is None,
-        limits=frozen(limits),
-        surety=surety,
-        levels=frozen(surety + shares),
-        trusts_risks=not changes,
-        active=frozen(active),
-        batch=problem.batch,
-        whole=whole,
-        ends=frozen(ends),
-        most=most,
-    )
-
-
-def _patience(problem: Problem, limit: Limit, outcome: Outcome) -> float:
-    """Return the trials after which an arm is too near a limit. A slack settles every arm.
-
-    By then a rate is known to 1% of the limit, and the reward's mean to a tenth of eps.
-    """
-    if outcome.eps:
-        return math.inf
-    precision = problem.scale.length(problem.eps) if problem.noise.spread else 0.0
-    place = outcome.scale.inward(limit.value) if outcome.noise.bounds else 0.5
-    return max(_PATIENCE / 2 / max(min(place, 1 - place), 1e-4), 100 / (precision or 1) ** 2)
-
-
-def _log_shares(arms: int, added: int, limits: int) -> Floats:
-    """Split half the risk over all claims among the first arms, and half over the added ones."""
-    first, late = arms - added, np.arange(1, added + 1)
-    alone = 2 * (1 + limits)  # An arm's claims that need no other arm.
-    shares = 2 * late * (late + 1) * (2 * (first + late - 1) + alone)
-    return np.log(np.append(np.full(first, 2 * first * (first - 1 + alone)), shares))
 
 
 def _since(arms: int, added: Sequence[Sequence[int]], paired: bool) -> Ints:

@@ -16,6 +16,7 @@ from argbest.core.trial import Observation
 from argbest.errors import InputError, unknown
 from argbest.exact import to_count
 from argbest.learners import registry
+from argbest.learners.base import Wrapper
 from argbest.learners.blocks.leaderboard import prepare_favouring
 from argbest.learners.protocol import ANY_ASSUMPTION, ANY_NOISE, Prepared, Recipe
 
@@ -26,7 +27,7 @@ _NOISES = (*ANY_NOISE, "any")
 _HEAD_START = Fraction(51, 100)  # Of eps. Over half, so that a rival that only ties is bad.
 
 
-class HeadStart:
+class HeadStart(Wrapper):
     """Each arm's rewards are scaled by its factor and shifted, and then given to the race."""
 
     def __init__(
@@ -36,27 +37,12 @@ class HeadStart:
         self.factors, self.shifts = factors, shifts
         self.takes_observations = getattr(inner, "takes_observations", False)
 
-    def begin(self, rng: np.random.Generator) -> None:
-        self.inner.begin(rng)
-
-    def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        return self.inner.select(rng)
-
-    def reserve(self, arm: int, count: int) -> None:
-        self.inner.reserve(arm, count)
-
     def observe(self, arm: int, total: float | Observation, count: int) -> None:
         result = Observation.of(total)
         reward = self.given.outward(result.reward / count)
         moved = count * self.raced.inward(reward * self.factors[arm] + self.shifts[arm])
         given = result._replace(reward=moved) if self.takes_observations else moved
         self.inner.observe(arm, given, count)
-
-    def verdict(self) -> int:
-        return self.inner.verdict()
-
-    def leader(self) -> int:
-        return self.inner.leader()
 
 
 def prepare(problem: Problem, *, arm: Any = None, place: Any = None) -> Prepared:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from argbest.core.problem import Problem
+from argbest.learners.base import Wrapper
 from argbest.learners.independent import race
 from argbest.learners.protocol import ANY_ASSUMPTION, ANY_NOISE, RUNNING, Prepared, Recipe
 
@@ -21,7 +22,7 @@ _BELL_NOTE = (
 )
 
 
-class RelativeRace:
+class RelativeRace(Wrapper):
     """Before each round, eps becomes the least gap at which an arm that it backs could be bad.
 
     That follows from an interval for that arm's own mean.
@@ -38,14 +39,8 @@ class RelativeRace:
         self.rewards: list[list[float]] = [[] for _ in range(self.size)]
         self.fed, self.looked = [0] * self.size, [0] * self.size  # Rewards, by arm.
         self.least_gaps = [0.0] * self.size
-        self.set_eps(0.0)
+        self.inner.standings.eps = 0.0
         self.inner.begin(rng)
-
-    def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        return self.inner.select(rng)
-
-    def reserve(self, arm: int, count: int) -> None:
-        self.inner.reserve(arm, count)
 
     def observe(self, arm: int, total: float, count: int) -> None:
         if count != 1:
@@ -53,24 +48,18 @@ class RelativeRace:
         self.rewards[arm].append(total)
         waiting = [arm]
         while waiting and self.verdict() == RUNNING:
-            arm, round_ = waiting[-1], self.inner.state[0]["round"]
+            arm, round_ = waiting[-1], self.inner.rounds
             # A later block is held back, so that no call ends two rounds with one eps.
             if self.fed[arm] == len(self.rewards[arm]) or (self.paired and self.fed[arm] > round_):
                 waiting.pop()
                 continue
             self.inner.observe(arm, self.rewards[arm][self.fed[arm]], 1)
             self.fed[arm] += 1
-            if self.inner.state[0]["round"] > round_:
-                standings, active = self.inner.standings, self.inner.standings.active
-                backed = (standings.leader(), standings.second())[: 1 if self.paired else 2]
-                self.set_eps(min(self.least_gap(each) for each in backed if each >= 0))
-                waiting = active.members[: active.size()].tolist() if self.paired else []
-
-    def verdict(self) -> int:
-        return self.inner.verdict()
-
-    def leader(self) -> int:
-        return self.inner.leader()
+            if self.inner.rounds > round_:
+                standings = self.inner.standings
+                backed = (standings.leader, standings.second)[: 1 if self.paired else 2]
+                standings.eps = min(self.least_gap(each) for each in backed if each >= 0)
+                waiting = standings.active.arms().tolist() if self.paired else []
 
     def arm_is_out(self, arm: int) -> bool:
         return self.inner.arm_is_out(arm)
@@ -85,10 +74,6 @@ class RelativeRace:
             best = max(low / (1 - self.share), -high / (1 + self.share))
             self.least_gaps[arm] = max(self.least_gaps[arm], self.scale.length(self.share * best))
         return self.least_gaps[arm]
-
-    def set_eps(self, eps: float) -> None:
-        if eps != self.inner.standings.eps:
-            self.inner = self.inner._replace(standings=self.inner.standings._replace(eps=eps))
 
 
 def prepare(problem: Problem) -> Prepared:

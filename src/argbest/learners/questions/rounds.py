@@ -1,88 +1,86 @@
 """The contest's rounds: which claims its answer still needs, and whom to pull for them."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from argbest.core.arms import Bools, Floats, Ints
+from argbest.core.arms import Bools, Floats
 from argbest.core.claim import ZERO, Claim
 from argbest.inference.contrasts import Cells
-from argbest.jit import Record, allocating, clear, jitable, lanes, record
+from argbest.jit import (
+    allocating,
+    argmax,
+    clear,
+    first_above,
+    flags,
+    integers,
+    lanes,
+    make_room,
+    overwrite,
+    shifted,
+    summed,
+)
+from argbest.learners.base import BaseLearner
 from argbest.learners.protocol import EXHAUSTED, NO_ARM, RUNNING
+from argbest.learners.questions.terms import GROWTH, Terms
 
-GROWTH = 1.04  # Of an arm's trials, from round to round.
 _LUCK = 2.5  # Standard errors of the control's matched results that are put down to chance.
-STATE = record(int, "verdict missing unseen total asked")
 
 
-class Terms(NamedTuple):
-    """What is asked, in the user's units, with larger rewards better."""
+class Contest(BaseLearner):
+    missing = 0  # Results that this round still lacks.
+    unseen = total = all_asked = 0  # Results since the last look, all results, and all pulls.
 
-    eps: float
-    share: float  # In place of eps, if that is in percent.
-    control: int
-    compares: bool  # Whether arms are judged against each other, and not each alone.
-    limits: Floats  # A line for each: its side, value and slack, and the trials to give up after.
-    surety: float  # The log of 1 / delta.
-    levels: Floats  # By arm: the log of a wealth that proves any claim about it.
-    trusts_risks: bool  # Whether a claim's own share of delta may be used in its place.
-    active: Bools
-    batch: int
-    whole: bool  # Whether a cell's sum is enough, so that it can be pulled at once.
-    ends: Ints  # An arm's pulls at the end of each cell. Empty if each holds one.
-    most: int  # The pulls that an arm can have.
+    def __init__(self, rule: Any, terms: Terms, cells: Cells) -> None:
+        """`rule` has the question's `propose` and `claims`."""
+        rows, arms = len(cells.done), len(terms.active)
+        self.rule, self.terms, self.cells = rule, terms, cells
+        self.asked, self.seen = integers(2, rows)
+        self.wanted = integers(rows)  # By the end of this round.
+        self.open = flags(arms)  # Whether it is in a claim that is not proven.
+        self.unsettled = flags(arms)  # Likewise, for a claim about a limit.
+        self.chosen = flags(arms)
+        self.pulled = flags(arms)  # Whether this round may pull it for a claim.
+        self.totals = np.zeros(len(cells.sums))  # By outcome, for the next `observe`.
 
-
-@jitable
-class Contest(NamedTuple):
-    rule: Any  # The question's.
-    terms: Terms
-    cells: Cells
-    asked: Ints  # By row of the cells.
-    seen: Ints
-    wanted: Ints  # By the end of this round.
-    open: Bools  # By arm: whether it is in a claim that is not proven.
-    unsettled: Bools  # Likewise, for a claim about a limit.
-    chosen: Bools
-    totals: Floats  # By outcome, for the next `observe`, which gives the reward's.
-    state: Record
-
-    @allocating
     def begin(self, rng: np.random.Generator) -> None:
-        cells = self.cells
-        cells.powers[:] = 0
+        clear(self)
         for row in range(len(self.seen)):
-            end = cells.done[row] + 1
-            cells.gaps[:, row, :end] = 0
-            cells.counts[row, :end], cells.sums[:, row, :end], cells.scatter[:, row, :end] = 0, 0, 0
             # An arm that joined a paired study late has missed the first blocks.
-            cells.done[row] = self.asked[row] = self.seen[row] = cells.first(row, row)
-        clear(self.state)
+            self.cells.done[row] = self.asked[row] = self.seen[row] = self.cells.first(row, row)
         self.look()
 
     @allocating
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        arms, control = len(self.open), self.cells.concurrent
-        asked = self.asked[:arms]
-        usable = asked < self.wanted[:arms]
-        if not (self.asked < self.wanted).any():
-            usable = self.open & (asked < self.terms.most)
-            if not usable.any():
-                return NO_ARM, 0
-        if control != NO_ARM:  # Each arm waits for the control, and so does the end of a batch.
-            usable = usable & (asked == self.asked[arms:])
-            usable[control] = False
-            ends_batch = (self.state[0]["asked"] + 1) % max(self.terms.batch, 1) == 0
-            if not usable.any() or (ends_batch and self.terms.batch > 1):
-                return control, 1
-        arm: Any = np.where(usable, asked, self.terms.most).argmin()
-        return arm, self.end_from(asked[arm] + 1) - asked[arm] if self.terms.whole else 1
+        """Take the least asked of the arms that the round lacks, or else of the open ones."""
+        arms, control, terms, asked = len(self.open), self.cells.concurrent, self.terms, self.asked
+        lacking = offered = 0
+        for row in lanes(len(asked)):
+            lacking += summed(asked[row] < self.wanted[row])
+        turns = np.empty(arms, np.int64)
+        for at in lanes(arms):
+            usable = (
+                asked[at] < self.wanted[at] if lacking else self.open[at] & (asked[at] < terms.most)
+            )
+            offered += summed(usable)
+            if control != NO_ARM:  # Each arm waits for the control.
+                usable = usable & (asked[at] == asked[shifted(at, arms)])
+            turns[at] = terms.most - usable * (terms.most - asked[at])
+        if not (lacking or offered):
+            return NO_ARM, 0
+        if control != NO_ARM:
+            turns[control] = terms.most
+        arm = int(turns.argmin())
+        ends_batch = terms.batch > 1 and (self.all_asked + 1) % terms.batch == 0
+        if control != NO_ARM and (turns[arm] == terms.most or ends_batch):
+            return control, 1
+        return arm, self.end_from(asked[arm] + 1) - asked[arm] if terms.whole else 1
 
     def reserve(self, arm: int, count: int) -> None:
         arms = len(self.open)
         self.asked[arm] += count
-        self.state[0]["asked"] += count
+        self.all_asked += count
         if arm == self.cells.concurrent:
             for other in lanes(arms):
                 matched = self.asked[arms:]
@@ -90,18 +88,20 @@ class Contest(NamedTuple):
 
     def observe(self, arm: int, total: float, count: int) -> None:
         """A total of NaN is a trial that was lost."""
-        state, arms = self.state[0], len(self.open)
-        if self.seen[arm] >= self.terms.most or state["verdict"] != RUNNING:
+        arms = len(self.open)
+        if self.seen[arm] >= self.terms.most or self.ending != RUNNING:
             return
+        if self.cells.done[arm] + 2 > self.cells.counts.shape[1]:
+            make_room(self.cells)
         self.totals[0] = total
         filled = self.take(arm, count)
         if arm == self.cells.concurrent:
             for other in range(arms):
                 if other != arm and self.seen[arms + other] < self.seen[other]:
                     filled = self.take(arms + other, count) or filled
-        state["unseen"] += count
-        state["total"] += count
-        if filled and (state["missing"] == 0 or state["unseen"] >= arms + state["total"] // 10):
+        self.unseen += count
+        self.total += count
+        if filled and (self.missing == 0 or self.unseen >= arms + self.total // 10):
             self.look()
 
     def take(self, row: int, count: int) -> bool:
@@ -109,7 +109,7 @@ class Contest(NamedTuple):
         end = self.end_from(self.seen[row] + 1)
         if not math.isnan(self.totals[0]):
             self.cells.add(row, self.totals, count)
-        self.state[0]["missing"] -= min(count, max(self.wanted[row] - self.seen[row], 0))
+        self.missing -= min(count, max(self.wanted[row] - self.seen[row], 0))
         self.seen[row] += count
         self.cells.done[row] += self.seen[row] >= end
         return bool(self.seen[row] >= end)
@@ -117,16 +117,14 @@ class Contest(NamedTuple):
     def end_from(self, pulls: int) -> int:
         """Return the first end of a cell at or after so many pulls."""
         ends, pulls = self.terms.ends, min(pulls, self.terms.most)
-        return ends[np.searchsorted(ends, pulls)] if len(ends) > 0 else pulls
-
-    def verdict(self) -> int:
-        return self.state[0]["verdict"]
+        return ends[first_above(ends, pulls - 1)] if len(ends) > 0 else pulls
 
     @allocating
     def leader(self) -> int:
-        if self.state[0]["verdict"] < 0:
+        if self.ending < 0:
             self.guess(self.means())
-        return self.chosen.argmax() if self.chosen.any() else NO_ARM  # type: ignore[return-value]
+        arm = argmax(self.chosen)
+        return arm if self.chosen[arm] else NO_ARM
 
     @allocating
     def means(self) -> Floats:
@@ -135,9 +133,11 @@ class Contest(NamedTuple):
         Those matched with a control are set against it only as far as chance cannot explain the
         difference, since a few of its results are a noisy guide to a drift.
         """
-        cells, terms, found = self.cells, self.terms, np.full(len(self.open), -np.inf)
-        base: Any = np.where(terms.active, cells.done[: len(found)], -1).argmax()
-        base = base if terms.control == NO_ARM else terms.control
+        cells, terms, found = self.cells, self.terms, np.empty(len(self.open))
+        for arm in lanes(len(found)):
+            found[arm] = (cells.done[arm] + 1) * terms.active[arm]
+        base = argmax(found) if terms.control == NO_ARM else terms.control
+        found[:] = -np.inf
         adjusts = terms.compares and (cells.paired or cells.concurrent != NO_ARM)
         level = cells.mean(0, base)
         chance = 0.0 if cells.concurrent == NO_ARM else _LUCK * cells.sd(base)
@@ -154,7 +154,8 @@ class Contest(NamedTuple):
     @allocating
     def guess(self, means: Floats) -> None:
         """Take the answer that these means suggest, among the arms that seem to meet the limits."""
-        terms, eligible = self.terms, means.copy()
+        terms, eligible = self.terms, np.empty(len(means))
+        overwrite(eligible, means)
         for arm in range(len(means) if len(terms.limits) else 0):
             if arm != terms.control and not self.seems_to_meet(arm):
                 eligible[arm] = -np.inf
@@ -164,7 +165,7 @@ class Contest(NamedTuple):
 
     def margin(self, means: Floats, arm: int) -> float:
         """Return about what eps is in the rewards' units, beside an arm's mean."""
-        known = arm >= 0 and np.isfinite(means[arm])
+        known = arm >= 0 and math.isfinite(means[arm])
         return self.terms.eps + (self.terms.share * abs(means[arm]) if known else 0.0)
 
     def seems_to_meet(self, arm: int) -> bool:
@@ -183,34 +184,43 @@ class Contest(NamedTuple):
 
     @allocating
     def claims(self, answer: Bools) -> list[Claim]:
-        return self.rule.claims(np.flatnonzero(answer), np.flatnonzero(self.terms.active & ~answer))
+        others = np.empty(len(answer), np.bool_)
+        for arm in lanes(len(answer)):
+            others[arm] = self.terms.active[arm] > answer[arm]
+        return self.rule.claims(np.flatnonzero(answer), np.flatnonzero(others))
 
     @allocating
     def look(self) -> None:
         """Give the verdict if the answer is proven, and else set the next round."""
-        terms, state, means = self.terms, self.state[0], self.means()
-        untried: Any = np.flatnonzero(terms.active & np.isinf(means))
-        self.guess(np.where(terms.active, 0.0, -np.inf) if len(untried) else means)
+        terms, means = self.terms, self.means()
+        untried = [arm for arm in range(len(means)) if terms.active[arm] and math.isinf(means[arm])]
+        level = np.empty(len(means))
+        for arm in range(len(means) if untried else 0):
+            level[arm] = 0.0 if terms.active[arm] else -np.inf
+        self.guess(level if untried else means)
         self.open[:], self.unsettled[:], self.wanted[:] = False, False, 0
+        self.pulled[:] = True
         claims = self.claims(self.chosen)
         if len(untried) and len(claims):
             self.guess(means)
-            self.open[untried] = True
             for arm in untried:
+                self.open[arm] = True
                 self.want(arm)
         elif terms.control == NO_ARM:
-            self.pursue(claims, means, terms.active.copy())
+            self.pursue(claims, means)
         else:
             self.pursue_against_control(claims, means)
-        state["missing"], state["unseen"] = np.maximum(self.wanted - self.seen, 0).sum(), 0
-        if not self.open.any():
-            state["verdict"] = self.chosen.argmax()
+        self.missing = self.unseen = 0
+        for row in lanes(len(self.seen)):
+            self.missing += summed(np.maximum(self.wanted[row] - self.seen[row], 0))
+        if not self.open[argmax(self.open)]:
+            self.ending = argmax(self.chosen)
         else:
-            state["verdict"] = RUNNING if state["missing"] > 0 else EXHAUSTED
+            self.ending = RUNNING if self.missing > 0 else EXHAUSTED
 
     @allocating
-    def pursue(self, claims: list[Claim], means: Floats, pulled: Bools) -> int:
-        """Count the runs of claims of which none is proven, and pull these of their arms."""
+    def pursue(self, claims: list[Claim], means: Floats) -> int:
+        """Count the runs of claims of which none is proven, and pull for them."""
         start = lacking = 0
         for end in range(1, len(claims) + 1):
             if claims[end - 1].or_next and end < len(claims):
@@ -226,26 +236,31 @@ class Contest(NamedTuple):
             last = claims[end - 1]
             blind = not likely and not self.is_given_up(last.outcome, max(last.ahead, last.behind))
             for at in range(first, first if proven else end):
-                self.mark(claims[at], pulled, blind or self.seems_true(claims[at], means))
+                self.mark(claims[at], blind or self.seems_true(claims[at], means))
             lacking += not proven
         return lacking
 
     @allocating
     def pursue_against_control(self, claims: list[Claim], means: Floats) -> None:
         """While an arm seems better than the control, pull it and those that may pass it."""
-        terms, every = self.terms, self.terms.active.copy()
-        kept = np.arange(len(means)) == terms.control
-        sd = self.cells.sd(terms.control) + self.margin(means, terms.control)
-        hopes = means + sd * np.sqrt(terms.surety / np.maximum(self.seen[: len(means)], 1))
-        keeps = self.chosen[terms.control]
-        leader = means.argmax() if keeps else self.chosen.argmax()
-        hopeful = every.copy() if leader == terms.control else kept | (hopes >= hopes[leader])
-        if not keeps and self.pursue(self.claims(kept), means, hopeful) == 0:
-            self.chosen[:] = kept
-        elif self.pursue(claims, means, hopeful) == 0:
+        control, keeps = self.terms.control, self.chosen[self.terms.control]
+        sd = self.cells.sd(control) + self.margin(means, control)
+        hopes, kept = np.empty(len(means)), np.empty(len(means), np.bool_)
+        for arm in lanes(len(means)):
+            hopes[arm] = means[arm] + sd * np.sqrt(
+                self.terms.surety / np.maximum(self.seen[arm], 1)
+            )
+        leader = argmax(means) if keeps else argmax(self.chosen)
+        for arm in range(len(means)):
+            kept[arm] = arm == control
+            self.pulled[arm] = control in (arm, leader) or hopes[arm] >= hopes[leader]
+        if not keeps and self.pursue(self.claims(kept), means) == 0:
+            overwrite(self.chosen, kept)
+        elif self.pursue(claims, means) == 0:
             self.open[:], self.unsettled[:] = False, False
-        elif not self.wanted.any():
-            self.pursue(claims, means, every)
+        elif self.wanted[argmax(self.wanted)] == 0:
+            self.pulled[:] = True
+            self.pursue(claims, means)
 
     def level(self, claim: Claim) -> float:
         """Return the log of the wealth that proves a claim."""
@@ -278,12 +293,13 @@ class Contest(NamedTuple):
             return False
         return self.wanted[claim.ahead] > 0 and self.wanted[claim.behind] > 0
 
-    def mark(self, claim: Claim, pulled: Bools, pulls: bool) -> None:
+    def mark(self, claim: Claim, pulls: bool) -> None:
         """Note that a claim is not proven, and perhaps pull for it."""
         arm, other = max(claim.ahead, claim.behind), min(claim.ahead, claim.behind)
         self.open[arm], self.open[arm if other == ZERO else other] = True, True
         self.unsettled[arm] |= claim.outcome > 0
-        if not (pulls and pulled[arm] and (other == ZERO or pulled[other])) or claim.bar == np.inf:
+        pulls = pulls and self.pulled[arm] and (other == ZERO or self.pulled[other])
+        if not pulls or claim.bar == np.inf:
             return
         if other != ZERO:
             self.want_pair(claim.ahead, claim.behind)

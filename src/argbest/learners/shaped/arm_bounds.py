@@ -1,13 +1,11 @@
 """Each arm's rewards so far, with a confidence sequence: an anytime-valid interval for its mean."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Floats, Ints
 from argbest.core.problem import Problem
-from argbest.jit import jitable
+from argbest.jit import Jitable, integers, jitable
 
 INTERVAL_SHARE = 0.05
 """The share of delta that the arms' own intervals may fail with."""
@@ -16,46 +14,30 @@ _ROUNDING = 1e-12  # Numbers that differ by less than this share of their size c
 _PRIOR_PULLS = 0.125
 
 
-@jitable
-class ArmBounds(NamedTuple):
+class ArmBounds(Jitable):
     """A shape may tighten `lower` and `upper`. If they cross, the shape is refuted."""
 
-    sd: float  # The noise's sub-Gaussian scale; 0 for exact rewards.
-    bounded: bool
-    threshold: float
-    asked: Ints
-    told: Ints
-    sums: Floats
-    squares: Floats
-    lower: Floats
-    upper: Floats
-    origin: Floats  # Unbounded noisy rewards are measured from the first, to keep their digits.
+    origin = math.nan  # Unbounded noisy rewards are measured from the first, to keep their digits.
 
-    @classmethod
-    def start(cls, problem: Problem, delta: float) -> "ArmBounds":
-        """All the intervals hold at all times, but for a chance of `delta`."""
-        arms, sd = len(problem.arms), problem.scale.length(problem.noise.spread or 0.0)
-        asked, told = np.zeros((2, arms), dtype=np.int64)
-        sums, squares, lower, upper = np.zeros((4, arms))
-        threshold, bounded = math.log(arms / delta) if sd else 0.0, problem.noise.bounds is not None
-        return cls(sd, bounded, threshold, asked, told, sums, squares, lower, upper, np.zeros(1))
+    def __init__(self, problem: Problem) -> None:
+        """All the intervals hold at all times, but for their share of delta."""
+        arms, self.bounded = len(problem.arms), problem.noise.bounds is not None
+        self.sd = problem.scale.length(problem.noise.spread or 0.0)  # The sub-Gaussian scale.
+        self.threshold = math.log(arms / (INTERVAL_SHARE * problem.delta)) if self.sd else 0.0
+        self.asked, self.told = integers(2, arms)
+        self.sums, self.squares, self.lower, self.upper = np.zeros((4, arms))
 
-    def clear(self) -> None:
-        self.asked[:] = 0
-        self.told[:] = 0
-        self.sums[:] = 0.0
-        self.squares[:] = 0.0
+    def begin(self) -> None:
         self.lower[:] = 0.0 if self.bounded else -math.inf
         self.upper[:] = 1.0 if self.bounded else math.inf
-        self.origin[0] = 0.0 if self.bounded or self.sd == 0 else math.nan
 
     def centred(self, total: float, count: int) -> float:
         """Return a sum of rewards as measured from the origin."""
         if self.bounded:
             return min(max(total, 0.0), float(count))
-        if math.isnan(self.origin[0]):
-            self.origin[0] = total / count
-        return total - count * self.origin[0]
+        if math.isnan(self.origin):
+            self.origin = total / count if self.sd else 0.0
+        return total - count * self.origin
 
     def guess(self, arm: int) -> tuple[float, float]:
         """Guess a bounded arm's mean and variance, as if it had also met half a 0 and half a 1."""

@@ -1,14 +1,12 @@
 """A smooth curve through the rewards so far. It guides pulls and stakes; no proof rests on it."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Floats, frozen
-from argbest.inference.arm_stats import ArmStats
+from argbest.core.arms import frozen
 from argbest.inference.bets import BOUNDED
-from argbest.jit import Record, jitable, record
+from argbest.learners.linear.fit import Estimates
 
 _STIFFNESSES = 8.0 ** np.arange(-7, 12)  # Precisions of a second difference.
 _ROUGHNESSES = np.array([0.1, 0.4, 1.5]) ** 2  # Variances about the curve, in units of eps squared.
@@ -16,85 +14,52 @@ _TENSION = 0.25  # The penalty on slopes, times the squared number of places, ov
 _PRIOR_PULLS = 12.0
 _STIFFNESS_PRICE, _ROUGHNESS_PRICE = 0.7, 3.0  # What a step up must gain in the likelihood.
 _CHANCE = 5.0  # The squared standard errors of a residual that are put down to noise.
-_CHOSEN = record(float, "stiffness roughness")
 
 
-@jitable
-class Curve(NamedTuple):
+class Curve(Estimates):
     """Whittaker's smoother, plus a deviation for each place. The likelihood sets both sizes."""
 
-    kind: int
-    shift: float  # Always 0: a contrast's weights sum to 0.
-    stiffnesses: Floats
-    roughnesses: Floats
-    stats: ArmStats
-    variances: Floats  # Of one reward.
-    means: Floats
-    mean_vars: Floats  # The variances of `means`.
-    chosen: Record
-    bands: Floats  # Scratch: the diagonal and two lower bands of an LDL factorisation.
+    stiffness = roughness = 0.0  # As chosen.
 
-    @classmethod
-    def start(cls, places: int, kind: int, eps: float) -> "Curve":
-        """Make room for the estimates, with eps in the learners' units."""
+    def __init__(self, places: int, kind: int, eps: float) -> None:
+        """eps is in the learners' units. No shift is needed, as a contrast's weights sum to 0."""
+        super().__init__(places, kind, 0.0)
         usual = 0.1 if kind == BOUNDED else 1.0
-        stiffnesses = frozen(_STIFFNESSES / usual)
-        roughnesses = frozen(_ROUGHNESSES * min(max(eps * eps, 1e-3 * usual), usual))
-        variances, means, mean_vars = np.zeros((3, places))
-        state = (
-            ArmStats.start(places),
-            variances,
-            means,
-            mean_vars,
-            np.zeros(1, _CHOSEN),
-            np.zeros((3, places)),
-        )
-        return cls(kind, 0.0, stiffnesses, roughnesses, *state)
+        self.stiffnesses = frozen(_STIFFNESSES / usual)
+        self.roughnesses = frozen(_ROUGHNESSES * min(max(eps * eps, 1e-3 * usual), usual))
+        self.mean_vars = np.zeros(places)  # The variances of `means`.
+        self.bands = np.zeros((3, places))  # The diagonal and lower bands of an LDL factorisation.
 
-    def clear(self) -> None:
-        chosen = self.chosen[0]
-        self.stats.clear()
+    def begin(self) -> None:
         self.variances[:] = 1.0
-        chosen["stiffness"], chosen["roughness"] = self.stiffnesses[0], self.roughnesses[0]
-
-    def add(self, place: int, total: float, count: int) -> None:
-        self.stats.add(place, total, count)
-        if self.kind == BOUNDED and count > 1:  # The spread of the 0s and 1s within the sum.
-            self.stats.squares[place] += total * (1 - total / count)
-            self.stats.pooled[0] += total * (1 - total / count)
-            self.stats.pooled[1] += count - 1
+        self.stiffness, self.roughness = self.stiffnesses[0], self.roughnesses[0]
 
     def update(self) -> None:
         """Choose the stiffness, then the roughness, and refit."""
         if self.kind == BOUNDED:
-            self.estimate_variances()
-        chosen, least = self.chosen[0], math.inf
+            usual = self.stats.bounded_variance()
+            for place in range(len(self.means)):
+                self.variances[place] = self.stats.variance(place, usual, _PRIOR_PULLS)
+        least = math.inf
         for stiffness in self.stiffnesses:
-            surprise = self.factorise(stiffness, chosen["roughness"])
-            surprise += _STIFFNESS_PRICE * math.log(stiffness)
-            if surprise < least:
-                chosen["stiffness"], least = stiffness, surprise
+            deviance = self.factorise(stiffness, self.roughness)
+            deviance += _STIFFNESS_PRICE * math.log(stiffness)
+            if deviance < least:
+                self.stiffness, least = stiffness, deviance
         least = math.inf
         for rank in range(len(self.roughnesses)):
-            surprise = self.factorise(chosen["stiffness"], self.roughnesses[rank])
-            surprise += _ROUGHNESS_PRICE * rank
-            if surprise < least:
-                chosen["roughness"], least = self.roughnesses[rank], surprise
-        self.factorise(chosen["stiffness"], chosen["roughness"])
-        self.solve(chosen["roughness"])
-
-    def estimate_variances(self) -> None:
-        stats = self.stats
-        usual = (stats.pooled[0] + 0.25) / (stats.pooled[1] + 1)
-        for place in range(len(self.means)):
-            own = stats.squares[place] + _PRIOR_PULLS * usual
-            self.variances[place] = own / (max(stats.counts[place] - 1, 0) + _PRIOR_PULLS)
+            deviance = self.factorise(self.stiffness, self.roughnesses[rank])
+            deviance += _ROUGHNESS_PRICE * rank
+            if deviance < least:
+                self.roughness, least = self.roughnesses[rank], deviance
+        self.factorise(self.stiffness, self.roughness)
+        self.solve(self.roughness)
 
     def factorise(self, stiffness: float, roughness: float) -> float:
         """Return -2 log-likelihood, and leave the forward substitution in `means`."""
         places, bands, counts = len(self.means), self.bands, self.stats.counts
         tension = stiffness * _TENSION / (places * places)
-        surprise = -(places - 1) * math.log(stiffness)
+        deviance = -(places - 1) * math.log(stiffness)
         for place in range(places):
             weight = counts[place] / (self.variances[place] + counts[place] * roughness)
             ends_bend, in_bend = int(place > 1), int(0 < place < places - 1)
@@ -115,11 +80,11 @@ class Curve(NamedTuple):
             pivot = max(pivot, 1e-14 * stiffness)  # Rounding must not make it negative.
             bands[0, place], bands[1, place], bands[2, place] = pivot, near, far
             self.means[place] = value
-            surprise += math.log(pivot) - value * value / pivot
+            deviance += math.log(pivot) - value * value / pivot
             if counts[place]:
                 average = self.stats.means[place]
-                surprise += weight * average * average - math.log(weight)
-        return surprise
+                deviance += weight * average * average - math.log(weight)
+        return deviance
 
     def solve(self, roughness: float) -> None:
         """Substitute back, with Takahashi's recursion for the variances."""

@@ -6,18 +6,17 @@ arms, and by tightening their intervals.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from argbest.core.arms import Floats, Ints, frozen, scattered
 from argbest.core.problem import Problem
-from argbest.jit import Record, clear, jitable, record
+from argbest.jit import clear, integers
+from argbest.learners.base import BaseLearner
 from argbest.learners.protocol import MISFIT, NO_ARM, RUNNING
-from argbest.learners.shaped.arm_bounds import INTERVAL_SHARE, ArmBounds
+from argbest.learners.shaped.arm_bounds import ArmBounds
 from argbest.learners.shaped.line_wealth import LineWealth, refutes
 
-_STATE = record(int, "leader verdict asked audits")
 _BLOCK = 40  # An arm is asked for one more pull at a time for each this many that it has had.
 _SPREAD_ARMS = 256
 _CAUTION = 1.3  # The log-wealth at which an arm's standing is read: about 1.6 standard errors.
@@ -25,54 +24,35 @@ _NOVELTY = 0.3  # A rival's score grows by this times the log of its pulls, so t
 _LEADER_THRIFT = 1.2
 
 
-@jitable
-class Duel(NamedTuple):
+class Duel(BaseLearner):
     """`above` bets that means are high, and `below` that they are low."""
 
-    eps: float
-    threshold: float
-    singly: bool  # Whether sums of rewards would hide their variance.
-    order: Ints  # The arms from coarse to fine. It settles ties, and audits follow it.
-    stats: ArmBounds
-    above: LineWealth
-    below: LineWealth
-    standing: Floats  # A cautious guess at each mean.
-    score: Floats  # About how much evidence there is against each rival.
-    cleared: Ints  # The leader against which each arm was last cleared.
-    state: Record
+    asked = audits = 0
 
-    @classmethod
-    def start(cls, problem: Problem, order: Ints, share: float) -> "Duel":
-        """The bets err with chance `share` times delta."""
+    def __init__(self, problem: Problem, order: Ints, share: float) -> None:
+        """The bets err with chance `share` times delta. Ties and audits follow `order`."""
         arms, bounded = len(order), problem.noise.bounds is not None
-        eps, idle = problem.scale.length(problem.eps), 0.4 if arms > 12 else 0.1
-        stats, each = ArmBounds.start(problem, INTERVAL_SHARE * problem.delta), (1 - idle) / arms
-        return cls(
-            eps,
-            -math.log(share * problem.delta) if stats.sd else 0.0,
-            problem.noise.size_is_learned,
-            frozen(order),
-            stats,
-            LineWealth.start(arms, bounded=bounded, likely=0.4 * eps, share=each, idle=idle),
-            LineWealth.start(arms, bounded=bounded, likely=0.7 * eps, share=0.99, idle=0.01),
-            np.zeros(arms),
-            np.zeros(arms),
-            np.zeros(arms, dtype=np.int64),
-            np.zeros(1, _STATE),
-        )
+        self.eps = eps = problem.scale.length(problem.eps)
+        self.order, self.stats = frozen(order), ArmBounds(problem)
+        self.threshold = -math.log(share * problem.delta) if self.stats.sd else 0.0
+        self.singly = problem.noise.size_is_learned  # Sums of rewards would hide their variance.
+        idle = 0.4 if arms > 12 else 0.1
+        each = (1 - idle) / arms
+        self.above = LineWealth(arms, bounded=bounded, likely=0.4 * eps, share=each, idle=idle)
+        self.below = LineWealth(arms, bounded=bounded, likely=0.7 * eps, share=0.99, idle=0.01)
+        self.standing = np.zeros(arms)  # A cautious guess at each mean.
+        self.score = np.zeros(arms)  # About how much evidence there is against each rival.
+        self.cleared = integers(arms)  # The leader against which each arm was last cleared.
 
     def begin(self, rng: np.random.Generator) -> None:
-        self.stats.clear()
-        self.above.clear()
-        self.below.clear()
+        clear(self)
+        self.stats.begin()
         self.standing[:] = -math.inf
         self.cleared[:] = NO_ARM
-        clear(self.state)
-        self.state[0]["verdict"] = RUNNING
         self.review(self.elect())
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        arm, asked = self.leader(), self.stats.asked
+        arm, asked = self.best, self.stats.asked
         if self.audit() != NO_ARM:
             return self.audit(), 1
         if asked[arm] > 0 and (self.stats.sd == 0 or self.leader_is_ahead()):
@@ -80,59 +60,49 @@ class Duel(NamedTuple):
         return (NO_ARM, 0) if arm == NO_ARM else (arm, self.block(arm))
 
     def reserve(self, arm: int, count: int) -> None:
-        state = self.state[0]
         if arm == self.audit():
-            state["audits"] += 1
+            self.audits += 1
         self.stats.asked[arm] += count
-        state["asked"] += count
+        self.asked += count
 
     def observe(self, arm: int, total: float, count: int) -> None:
         self.record(arm, self.stats.centred(total, count), count)
         self.elect()
         self.review(arm)
 
-    def verdict(self) -> int:
-        return self.state[0]["verdict"]
-
-    def leader(self) -> int:
-        return self.state[0]["leader"]
-
     def arm_is_out(self, arm: int) -> bool:
-        return self.stats.upper[arm] < self.stats.lower[self.leader()]
+        return self.stats.upper[arm] < self.stats.lower[self.best]
 
     def block(self, arm: int) -> int:
         return 1 if self.singly else 1 + self.stats.asked[arm] // _BLOCK
 
     def audit(self) -> int:
         """Return the arm due for a pull that no estimate asks for, or NO_ARM."""
-        state = self.state[0]
-        audits = state["audits"]
-        if self.stats.sd == 0 or 4 * audits * audits > state["asked"]:
+        if self.stats.sd == 0 or 4 * self.audits * self.audits > self.asked:
             return NO_ARM
-        return self.order[audits % len(self.order)]
+        return self.order[self.audits % len(self.order)]
 
     def leader_is_ahead(self) -> bool:
         """Against n equal rivals the leader needs about n^(2/3) times the pulls of each."""
         total, squares = 0.0, 0.0
         for arm in range(len(self.order)):
-            if arm != self.leader():
+            if arm != self.best:
                 pulls = float(self.stats.asked[arm])
                 total += pulls
                 squares += pulls * pulls
-        own = self.stats.asked[self.leader()] * _LEADER_THRIFT
+        own = self.stats.asked[self.best] * _LEADER_THRIFT
         return own * own * own >= total * squares
 
     def is_open(self, arm: int) -> bool:
-        leader = self.leader()
-        if arm == leader or self.cleared[arm] == leader:
+        if arm == self.best or self.cleared[arm] == self.best:
             return False
-        return self.stats.upper[arm] > self.stats.lower[leader] + self.eps
+        return self.stats.upper[arm] > self.stats.lower[self.best] + self.eps
 
     def rival(self, pending: bool) -> int:
         """Return the open arm with the least evidence against it, or NO_ARM."""
         stats, rival, least = self.stats, NO_ARM, math.inf
         for arm in self.order:
-            score = self.score[arm]
+            score: float = self.score[arm]
             if pending and stats.asked[arm] > stats.told[arm]:
                 if stats.sd == 0:
                     continue
@@ -167,7 +137,7 @@ class Duel(NamedTuple):
         for arm in self.order:
             if leader == NO_ARM or self.standing[arm] > self.standing[leader]:
                 leader = arm
-        self.state[0]["leader"] = leader
+        self.best = leader
         for arm in range(len(self.order)):
             self.score[arm] = 0.0
             if self.is_open(arm):
@@ -178,18 +148,17 @@ class Duel(NamedTuple):
 
     def against(self, arm: int) -> float:
         """Guess the evidence that an arm is less than eps above the leader."""
-        level = self.standing[self.leader()]
+        level = self.standing[self.best]
         return self.below.best(arm, 1 - self.eps - level) if level > -math.inf else 0.0
 
     def try_clearing(self, arm: int) -> bool:
-        leader, eps = self.leader(), self.eps
+        leader, eps = self.best, self.eps
         if self.is_open(arm) and refutes(self.above, leader, self.below, arm, eps, self.threshold):
             self.cleared[arm] = leader
         return not self.is_open(arm)
 
     def review(self, pulled: int) -> None:
         """Clear the arm just pulled, and all that can be if the hardest can. Then judge."""
-        state = self.state[0]
         self.try_clearing(pulled)
         rival = self.rival(False)
         if rival != NO_ARM and self.try_clearing(rival):
@@ -197,9 +166,9 @@ class Duel(NamedTuple):
                 self.try_clearing(arm)
             rival = self.rival(False)
         if self.stats.crossed():
-            state["verdict"] = MISFIT
+            self.ending = MISFIT
         else:
-            state["verdict"] = self.leader() if rival == NO_ARM else RUNNING
+            self.ending = self.best if rival == NO_ARM else RUNNING
 
 
 def coarse_to_fine(points: Floats) -> Ints:

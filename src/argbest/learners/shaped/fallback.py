@@ -21,7 +21,7 @@ def obstacle(problem: Problem, noises: tuple[str, ...] = SUB_GAUSSIAN) -> str:
 
 def raced(problem: Problem, reason: str) -> Prepared:
     """Set up the race, with a note that gives the reason."""
-    prepared = race.prepare(problem)
+    prepared = race.unhedged(problem)
     note = f"{reason}, so the shape is not used: the arms are raced as under `assume='nothing'`."
     notes = (*prepared.notes, note)
     return dataclasses.replace(prepared, notes=notes, uses_assumption=False, tries_every_arm=True)

@@ -1,14 +1,12 @@
 """The leader of a single-peaked line, its open rivals on both sides, and the pulls they want."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Floats, Ints
 from argbest.inference.bets import likely_edge
 from argbest.inference.log_wealth import LogWealth
-from argbest.jit import argmax, jitable
+from argbest.jit import Jitable, argmax
 from argbest.learners.protocol import NO_ARM
 from argbest.learners.shaped.arm_bounds import ArmBounds
 from argbest.learners.shaped.curve import Curve
@@ -24,29 +22,17 @@ _LUCK, _CAUTION = 0.6, 1.0  # Standard errors taken off a lag: with eps to help,
 _CUT_PRICE = 1.7  # Pulls heaped on one place ask more of the leader than pulls spread out.
 
 
-@jitable
-class Flanks(NamedTuple):
+class Flanks(Jitable):
     """A place stays a rival until the bets against it have won, or its interval clears it."""
 
-    eps: float
-    slack: float  # Twice the tolerance.
-    bettors: LogWealth
-    needs: Floats  # The evidence still lacking against each place; 0 once it is no rival.
-    wants: Floats  # About the pulls that would supply it.
-    leading: Ints
+    leader = NO_ARM
 
-    @classmethod
-    def start(cls, places: int, eps: float, tolerance: float, delta: float) -> "Flanks":
+    def __init__(self, places: int, eps: float, tolerance: float, delta: float) -> None:
         """The best place is wrongly beaten with chance at most `delta`."""
-        bettors, leading = LogWealth.start(places, delta), np.zeros(1, dtype=np.int64)
-        return cls(eps, 2 * tolerance, bettors, np.zeros(places), np.zeros(places), leading)
-
-    def clear(self) -> None:
-        self.bettors.clear()
-        self.leading[0] = NO_ARM
-
-    def leader(self) -> int:
-        return self.leading[0]
+        self.eps, self.slack = eps, 2 * tolerance
+        self.bettors = LogWealth(places, delta)
+        self.needs = np.zeros(places)  # The evidence still lacking against each; 0 for no rival.
+        self.wants = np.zeros(places)  # About the pulls that would supply it.
 
     def need(self, intervals: ArmBounds, rival: int, answer: int) -> float:
         """Return the evidence still lacking against "`rival` is best, and `answer` is not good".
@@ -66,7 +52,7 @@ class Flanks(NamedTuple):
 
     def elect(self, curve: Curve, intervals: ArmBounds) -> int:
         """Choose the leader, and count its rivals. A change forfeits credit, so it must pay."""
-        leader, best, means = self.leader(), argmax(curve.means), curve.means
+        leader, best, means = self.leader, argmax(curve.means), curve.means
         if leader == NO_ARM:
             leader = best
         elif best != leader:
@@ -74,7 +60,7 @@ class Flanks(NamedTuple):
             ahead = work > 0 and means[best] - means[leader] > _ALWAYS_SWITCH * self.eps
             if ahead or self.work(curve, intervals, best) < _WORTH * work:
                 leader = best
-        self.leading[0], rivals = leader, 0
+        self.leader, rivals = leader, 0
         for place in range(len(means)):
             self.needs[place] = self.need(intervals, place, leader)
             rivals += 1 if self.needs[place] > 0 else 0
@@ -100,12 +86,12 @@ class Flanks(NamedTuple):
 
     def lag(self, curve: Curve, place: int, caution: float) -> float:
         """Guess how far a place is below the leader, less this many standard errors."""
-        error = math.sqrt(curve.mean_vars[place] + curve.mean_vars[self.leader()])
-        return curve.means[self.leader()] - curve.means[place] - caution * error
+        error = math.sqrt(curve.mean_vars[place] + curve.mean_vars[self.leader])
+        return curve.means[self.leader] - curve.means[place] - caution * error
 
     def edge(self, curve: Curve, place: int) -> float:
         """Guess what a bet against a place gains on that place's own rewards."""
-        leader = self.leader()
+        leader = self.leader
         mean_var = curve.mean_vars[place] + curve.mean_vars[leader]
         both = curve.variances[place] + curve.variances[leader]
         return likely_edge(self.lag(curve, place, _LUCK), mean_var, both, self.eps)
@@ -116,7 +102,7 @@ class Flanks(NamedTuple):
 
     def want(self, curve: Curve, step: int) -> float:
         """Set and sum `wants` on one side. One low place may stand in for all those beyond it."""
-        leader, end, need = self.leader(), len(self.needs) if step > 0 else -1, 0.0
+        leader, end, need = self.leader, len(self.needs) if step > 0 else -1, 0.0
         cut, beyond, cut_pulls = end, 0.0, 0.0  # `beyond` is the least cost from here outwards.
         for place in range(end - step, leader, -step):
             noise, own = 2 * curve.variances[place], 0.0

@@ -5,12 +5,11 @@ for. A bet's log-wealth against the level m is `gain - stake * m`. See docs/proo
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Floats, frozen
-from argbest.jit import jitable
+from argbest.core.arms import frozen
+from argbest.jit import Jitable, jitable
 
 _STEEPNESS = 1.5  # How fast a bet shrinks with slack. Above 1, so that slopes do not ruin it.
 _BOLDEST = 0.9  # The largest share of its wealth that a bet may lose to one bounded reward.
@@ -18,21 +17,12 @@ _MOST_SHIFTS = 32
 _CUTS = 24
 
 
-@jitable
-class LineWealth(NamedTuple):
+class LineWealth(Jitable):
     """Rewards lie in [0, 1] if `bounded`, and are otherwise sub-Gaussian with scale 1."""
 
-    bounded: bool
-    shifts: Floats  # Falling.
-    prior: Floats  # The log of each bet's first wealth.
-    idle: float  # The log of the wealth that is never staked.
-    stake: Floats  # Targets by shifts.
-    gain: Floats
-
-    @classmethod
-    def start(
-        cls, targets: int, *, bounded: bool, likely: float, share: float, idle: float
-    ) -> "LineWealth":
+    def __init__(
+        self, targets: int, *, bounded: bool, likely: float, share: float, idle: float
+    ) -> None:
         """Give each target the wealth `share`, much of it on shifts near `likely` (0: unknown)."""
         top = 0.7 if bounded else 4.0
         if likely:
@@ -43,13 +33,10 @@ class LineWealth(NamedTuple):
         else:
             likely, steps = top / 16, np.arange(4, -20, -1)
             weights = 1 / (1 + (steps / 3) ** 2)
-        prior = np.log(weights / weights.sum() * share)
-        stake, gain = np.zeros((2, targets, len(steps)))
-        return cls(bounded, frozen(likely * 2.0**steps), frozen(prior), math.log(idle), stake, gain)
-
-    def clear(self) -> None:
-        self.stake[:] = 0.0
-        self.gain[:] = 0.0
+        self.bounded, self.shifts = bounded, frozen(likely * 2.0**steps)  # They fall.
+        self.prior = frozen(np.log(weights / weights.sum() * share))  # Each bet's first log-wealth.
+        self.idle = math.log(idle)  # The log of the wealth that is never staked.
+        self.stake, self.gain = np.zeros((2, targets, len(steps)))
 
     def reaches(self, slack: float) -> bool:
         """Tell whether an arm with this slack moves any bet."""

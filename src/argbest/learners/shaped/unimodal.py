@@ -1,12 +1,10 @@
 """The default for single-peaked means: a place below the leader rules out all beyond it."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from argbest.core.arms import Ints, frozen, varying
 from argbest.core.problem import Problem
-from argbest.jit import jitable
+from argbest.learners.base import Wrapper
 from argbest.learners.independent.preparing import all_good, any_arm
 from argbest.learners.protocol import ANY_NOISE, NO_ARM, Prepared, Recipe
 from argbest.learners.shaped.climb import Climb
@@ -14,47 +12,37 @@ from argbest.learners.shaped.duel import Duel, coarse_to_fine
 from argbest.learners.shaped.fallback import obstacle, raced
 
 
-@jitable
-class ExactClimb(NamedTuple):
+class ExactClimb(Wrapper):
     """Without noise, intervals are the whole learner. Its duel counts places along the line."""
 
-    line: Ints  # The arm at each place.
-    place: Ints
-    slack: float  # Twice the tolerance.
-    duel: Duel
-
-    @classmethod
-    def start(cls, problem: Problem, line: Ints) -> "ExactClimb":
-        """Visit the places from coarse to fine."""
-        duel = Duel.start(problem, coarse_to_fine(np.arange(float(len(line)))[:, None]), 1.0)
-        slack = 2 * problem.tolerance + 1e-9 * problem.eps  # Rounding near 0 is no fall.
-        return cls(frozen(line), frozen(np.argsort(line)), slack, duel)
-
-    def begin(self, rng: np.random.Generator) -> None:
-        self.duel.begin(rng)
+    def __init__(self, problem: Problem, line: Ints) -> None:
+        """`line` has the arm at each place. The places are visited from coarse to fine."""
+        self.line, self.place = frozen(line), frozen(np.argsort(line))
+        self.slack = 2 * problem.tolerance + 1e-9 * problem.eps  # Rounding near 0 is no fall.
+        self.inner = Duel(problem, coarse_to_fine(np.arange(float(len(line)))[:, None]), 1.0)
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        place, count = self.duel.select(rng)
+        place, count = self.inner.select(rng)
         return self.line[place] if count else NO_ARM, count
 
     def reserve(self, arm: int, count: int) -> None:
-        self.duel.reserve(self.place[arm], count)
+        self.inner.reserve(self.place[arm], count)
 
     def observe(self, arm: int, total: float, count: int) -> None:
-        self.duel.record(self.place[arm], total, count)
-        self.duel.stats.fall_away(self.slack)
-        self.duel.elect()
-        self.duel.review(self.place[arm])
+        self.inner.record(self.place[arm], total, count)
+        self.inner.stats.fall_away(self.slack)
+        self.inner.elect()
+        self.inner.review(self.place[arm])
 
     def verdict(self) -> int:
-        verdict = self.duel.verdict()
+        verdict = self.inner.verdict()
         return self.line[verdict] if verdict >= 0 else verdict
 
     def leader(self) -> int:
-        return self.line[self.duel.leader()]
+        return self.line[self.inner.leader()]
 
     def arm_is_out(self, arm: int) -> bool:
-        return self.duel.arm_is_out(self.place[arm])
+        return self.inner.arm_is_out(self.place[arm])
 
 
 def prepare(problem: Problem) -> Prepared:
@@ -67,7 +55,7 @@ def prepare(problem: Problem) -> Prepared:
     if all_good(problem):
         return any_arm(len(features))
     line = np.argsort(features.sum(axis=1), kind="stable")
-    learner = (ExactClimb if problem.noise.is_exact else Climb).start(problem, line)
+    learner = (ExactClimb if problem.noise.is_exact else Climb)(problem, line)
     return Prepared(learner, "proven")
 
 

@@ -1,13 +1,11 @@
 """Evidence against a row when it has no likelihood: with a tolerance, heavy tails or no noise."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Floats
 from argbest.core.problem import Problem
-from argbest.jit import jitable
+from argbest.jit import Jitable
 from argbest.learners.table.ratios import LOG_ZERO
 from argbest.learners.table.readings import MISFIT_SHARE, Readings
 from argbest.learners.table.survivors import Survivors
@@ -16,28 +14,17 @@ _ROUNDING = 1e-12
 _SURPRISE = 4.0
 
 
-@jitable
-class Bets(NamedTuple):
+class Bets(Jitable):
     """Before each pull, bet against every row that the reward will lie towards the forecast."""
 
-    exact: bool
-    heavy: bool
-    threshold: float
-    log_wealth: Floats
-    log_fit: Floats  # Guides the forecast and the sampling, and never a verdict.
-    weight: Floats
+    def __init__(self, problem: Problem) -> None:
+        self.exact, self.heavy = problem.noise.is_exact, problem.noise.is_heavy
+        level = problem.delta * (1 if self.heavy else 1 - MISFIT_SHARE)
+        self.threshold = math.inf if self.exact else -math.log(level)
+        # The fit guides the forecast and the sampling, and never a verdict.
+        self.log_wealth, self.log_fit, self.weight = np.zeros((3, len(problem.table.scenarios)))
 
-    @classmethod
-    def start(cls, problem: Problem) -> "Bets":
-        """Set up the bets that the problem's noise allows."""
-        exact, heavy = problem.noise.is_exact, problem.noise.is_heavy
-        level = problem.delta * (1 if heavy else 1 - MISFIT_SHARE)
-        state = np.zeros((3, len(problem.table.scenarios)))
-        return cls(exact, heavy, math.inf if exact else -math.log(level), *state)
-
-    def clear(self) -> None:
-        self.log_wealth[:] = 0.0
-        self.log_fit[:] = 0.0
+    def begin(self) -> None:
         self.weight[:] = 1.0
 
     def add(
@@ -48,8 +35,7 @@ class Bets(NamedTuple):
         forecast = self.forecast(survivors, readings, arm)
         pulls, was = readings.pulls[arm], readings.average[arm]
         now = was + (total - count * was) / (pulls + count)
-        for place in range(survivors.size[0]):
-            row = survivors.rows[place]
+        for row in survivors.left():
             if self.exact:
                 slack = _ROUNDING * (abs(reward) + readings.tolerance)
                 survivors.refuted[row] = readings.excess(reward, row, arm) > slack
@@ -66,15 +52,13 @@ class Bets(NamedTuple):
             if not survivors.refuted[row]:
                 top = max(top, self.log_fit[row])
         if top > -math.inf:
-            for place in range(survivors.size[0]):
-                row = survivors.rows[place]
+            for row in survivors.left():
                 self.weight[row] = math.exp(min(max(self.log_fit[row] - top, LOG_ZERO), 0.0))
 
     def forecast(self, survivors: Survivors, readings: Readings, arm: int) -> float:
         """Return the rows' weighted mean, moved to the arm's average as that proves it wrong."""
         mass = total = 0.0
-        for place in range(survivors.size[0]):
-            row = survivors.rows[place]
+        for row in survivors.left():
             mass += self.weight[row]
             total += self.weight[row] * readings.mean(row, arm)
         expected = total / mass if mass > 0 else 0.0

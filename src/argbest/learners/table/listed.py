@@ -1,43 +1,27 @@
 """The sieve for a question whose answers are sets: it runs on answers in place of arms."""
 
-from typing import Any, NamedTuple
-
-import numpy as np
-
-from argbest.core.arms import Bools
+from argbest.core.arms import Bools, frozen
 from argbest.core.problem import Problem
 from argbest.core.questions.sets import MAX_ROWS, listing
 from argbest.errors import InputError
-from argbest.jit import jitable
-from argbest.learners.protocol import NO_ARM
+from argbest.jit import flags
+from argbest.learners.base import Wrapper
+from argbest.learners.protocol import NO_ARM, Learner
 
 
-@jitable
-class Listed(NamedTuple):
-    sieve: Any
-    masks: Bools  # By answer and arm.
-    chosen: Bools
-
-    def begin(self, rng: np.random.Generator) -> None:
-        self.sieve.begin(rng)
-
-    def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        return self.sieve.select(rng)
-
-    def reserve(self, arm: int, count: int) -> None:
-        self.sieve.reserve(arm, count)
-
-    def observe(self, arm: int, total: float, count: int) -> None:
-        self.sieve.observe(arm, total, count)
+class Listed(Wrapper):
+    def __init__(self, sieve: Learner, masks: Bools) -> None:
+        """`masks` is by answer and arm."""
+        self.inner, self.masks, self.chosen = sieve, frozen(masks), flags(masks.shape[1])
 
     def verdict(self) -> int:
-        answer: int = self.sieve.verdict()
+        answer: int = self.inner.verdict()
         return answer if answer < 0 else max(self.choose(answer), 0)
 
     def leader(self) -> int:
-        answer = self.sieve.verdict()
-        if answer < 0 and self.sieve.survivors.size[0]:
-            answer = self.sieve.leader()
+        answer = self.inner.verdict()
+        if answer < 0 and self.inner.survivors.size:
+            answer = self.inner.leader()
         return self.choose(answer)
 
     def choose(self, answer: int) -> int:
@@ -49,7 +33,7 @@ class Listed(NamedTuple):
         return member
 
     def row_is_out(self, row: int) -> bool:
-        return self.sieve.row_is_out(row)
+        return self.inner.row_is_out(row)
 
 
 def answers_of(problem: Problem) -> tuple[Bools, Bools]:

@@ -1,14 +1,13 @@
 """Evidence against a row: a weighted mean of the likelihood ratios of other rows to it."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from argbest.core.arms import Bools, Floats, Ints, frozen
+from argbest.core.arms import Bools, Floats, frozen
 from argbest.core.problem import Problem
-from argbest.jit import jitable, lanes
+from argbest.jit import Jitable, integers, jitable, lanes
 from argbest.learners.table.readings import MISFIT_SHARE, Readings
 from argbest.learners.table.survivors import Survivors
 
@@ -27,47 +26,34 @@ _LOG_NEGLIGIBLE = math.log(_NEGLIGIBLE)
 _LOG_NOTHING = -25.0
 
 
-@jitable
-class Ratios(NamedTuple):
+class Ratios(Jitable):
     """`stakes[g, f]` weighs row g in the evidence against row f. If empty, all weigh the same."""
 
-    binary: bool
-    boosted: bool  # Only for rewards that are 0 or 1.
-    level: float
-    stakes: Singles
-    log_likelihood: Floats
-    weight: Floats  # The likelihood, over that of the likeliest row.
-    boost: Floats  # Multiplies the evidence against each row.
-    chances: Floats  # Scratch: each row's chance of the reward.
-    mixture: Singles  # Scratch, as are the rows that enter it and their weights.
-    heavy: Ints
-    shares: Singles
-
-    @classmethod
-    def start(
-        cls, problem: Problem, positions: Floats, good: Bools, power: int, *, boosted: bool
-    ) -> "Ratios":
+    def __init__(
+        self, problem: Problem, positions: Floats, good: Bools, power: int, *, boosted: bool
+    ) -> None:
         """Set up Bernoulli ratios for bounded noise, and otherwise Gaussian ones."""
-        level = (1 - MISFIT_SHARE) * problem.delta
-        rows, binary = len(good), problem.noise.bounds is not None
-        state = np.zeros(rows), np.zeros(rows), np.zeros(rows), np.zeros(rows)
-        mixture = np.zeros(rows, dtype=np.float32)
-        heavy, shares = np.zeros(rows + 3, dtype=np.int64), np.zeros(rows + 3, dtype=np.float32)
-        stakes = _stakes(positions, good, power)
-        boosted = boosted and problem.noise.is_binary and len(stakes) > 0
-        return cls(binary, boosted, level, stakes, *state, mixture, heavy, shares)
+        rows, self.binary = len(good), problem.noise.bounds is not None
+        self.level = (1 - MISFIT_SHARE) * problem.delta
+        self.stakes = _stakes(positions, good, power)
+        self.boosted = boosted and problem.noise.is_binary and len(self.stakes) > 0
+        self.log_likelihood = np.zeros(rows)
+        self.weight = np.zeros(rows)  # The likelihood, over that of the likeliest row.
+        self.boost = np.zeros(rows)  # Multiplies the evidence against each row.
+        self.chances = np.zeros(rows)  # Scratch: each row's chance of the reward.
+        # Scratch: the mixture, the rows that enter it, and their weights.
+        self.mixture = np.zeros(rows, dtype=np.float32)
+        self.heavy, self.shares = integers(rows + 3), np.zeros(rows + 3, dtype=np.float32)
 
-    def clear(self) -> None:
-        self.log_likelihood[:] = 0.0
-        self.weight[:] = 1.0
-        self.boost[:] = 1.0
+    def begin(self) -> None:
+        self.weight[:] = self.boost[:] = 1.0
 
     def add(
         self, survivors: Survivors, readings: Readings, arm: int, total: float, count: int
     ) -> None:
         """Take in rewards, and refute the rows whose evidence reaches 1 / level."""
         rows, top, reward = len(self.weight), -math.inf, total / count
-        few = self.boosted and count == 1 and survivors.size[0] <= _MOST_ROWS_BOOSTED
+        few = self.boosted and count == 1 and survivors.size <= _MOST_ROWS_BOOSTED
         judged = few and self.refund(survivors, readings, arm, reward)
         for row in range(rows):
             if self.binary:
@@ -87,8 +73,7 @@ class Ratios(NamedTuple):
         if judged:
             return
         mixed = False
-        for place in range(survivors.size[0]):
-            row = survivors.rows[place]
+        for row in survivors.left():
             level = self.level * self.boost[row]
             if self.weight[row] <= level:  # Otherwise no mixture could be enough.
                 if len(self.stakes) and not mixed:
@@ -112,8 +97,8 @@ class Ratios(NamedTuple):
             if weight[row] == 0.0 and self.log_likelihood[row] > LOG_ZERO:
                 weight[row] = math.exp(self.log_likelihood[row])
             self.chances[row] = abs(1 - reward - readings.mean(row, arm))
-        for place in range(survivors.size[0]):
-            row, seen, unseen = survivors.rows[place], 0.0, 0.0
+        for row in survivors.left():
+            seen = unseen = 0.0
             chance, enough = self.chances[row], weight[row] / self.level
             if self.boost[row] < min(chance, 1 - chance) * enough:  # Neither reward could refute.
                 continue

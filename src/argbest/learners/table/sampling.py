@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Bools, Floats, Ints, frozen
-from argbest.jit import jitable, lanes, smaller
+from argbest.core.arms import Bools, Floats, frozen
+from argbest.jit import Jitable, allocating, integers, jitable, lanes, smaller
+from argbest.learners.linear.algebra import add_multiple
 from argbest.learners.protocol import NO_ARM
 from argbest.learners.table.readings import Readings
 from argbest.learners.table.survivors import Survivors
@@ -40,26 +41,28 @@ CAPPED = Worth(cap=6.0, bend=1.0, slope=0.0)
 BENT = Worth(cap=6.0, bend=0.25, slope=0.25)  # Past q = 2, a pull tells less than in proportion.
 
 
-@jitable
-class Crowd(NamedTuple):
+class Crowd(Jitable):
     """Weighted points. Line i is `rows[i]`, and line -1 - i is `pooled[i]`."""
 
-    worth: Worth
-    rows: Floats
-    pooled: Floats
-    line: Ints
-    weight: Floats
-    sums: Floats  # Four lines of scratch.
+    def __init__(self, worth: Worth, rows: Floats, pools: int) -> None:
+        size, arms = len(rows) + pools + 3, rows.shape[1]
+        self.worth, self.rows, self.pooled = worth, frozen(rows), np.zeros((pools, arms))
+        self.line, self.weight = integers(size), np.zeros(size)
+        self.sums = np.zeros((4, arms))  # Scratch.
+
+    @allocating
+    def point(self, member: int) -> Floats:
+        line = self.line[member]
+        return self.rows[line] if line >= 0 else self.pooled[-1 - line]
 
     def find_mean(self, start: int, end: int) -> None:
         """Set the mean to that of these members."""
-        rows, pooled, line, mean, mass = self.rows, self.pooled, self.line, self.sums[0], 0.0
+        mean, mass = self.sums[0], 0.0
         for member in range(start, end):
             mass += self.weight[member]
         mean[:] = 0.0
         for member in range(start, end, 2):
-            i, j = line[member], line[member + 1]
-            a, b = rows[i] if i >= 0 else pooled[-1 - i], rows[j] if j >= 0 else pooled[-1 - j]
+            a, b = self.point(member), self.point(member + 1)
             of_a, of_b = self.weight[member] / mass, self.weight[member + 1] / mass
             for arm in lanes(len(mean)):
                 mean[arm] = mean[arm] + of_a * a[arm] + of_b * b[arm]
@@ -76,16 +79,13 @@ class Crowd(NamedTuple):
                 first, second = member, first
             elif second == first or self.weight[member] > self.weight[second]:
                 second = member
-        rows, pooled, line, mean = self.rows, self.pooled, self.line, self.sums[0]
-        one = rows[line[first]] if line[first] >= 0 else pooled[-1 - line[first]]
-        other = rows[line[second]] if line[second] >= 0 else pooled[-1 - line[second]]
+        mean, one, other = self.sums[0], self.point(first), self.point(second)
         about_mean, about_one, about_other = self.sums[1], self.sums[2], self.sums[3]
         bend, slope = self.worth.bend, self.worth.slope
         for arm in lanes(len(mean)):
             about_mean[arm] = about_one[arm] = about_other[arm] = 0.0
         for member in range(start, end, 2):
-            i, j = line[member], line[member + 1]
-            a, b = rows[i] if i >= 0 else pooled[-1 - i], rows[j] if j >= 0 else pooled[-1 - j]
+            a, b = self.point(member), self.point(member + 1)
             of_a, of_b = self.weight[member], self.weight[member + 1]
             for arm in lanes(len(mean)):
                 pair = (of_a, a[arm], of_b, b[arm], cap[arm], bend * cap[arm], slope)
@@ -97,40 +97,19 @@ class Crowd(NamedTuple):
             score[arm] += share * least
 
 
-@jitable
-class Sampler(NamedTuple):
+class Sampler(Jitable):
     """`crowd.rows` holds the table in units where every pull has variance about 1."""
 
-    exact: bool
-    prices: Floats
-    answer: Ints  # Per row: the pool of its most widely good arm. The last pool is the leader's.
-    crowd: Crowd
-    pool_weight: Floats
-    pending: Floats
-    cap: Floats
-    score: Floats
-
-    @classmethod
-    def start(
-        cls, positions: Floats, good: Bools, worth: Worth, prices: Floats, *, exact: bool
-    ) -> "Sampler":
-        """Set up the rule for a table in those units."""
-        positions = _padded(positions)
-        rows, arms = positions.shape
+    def __init__(
+        self, positions: Floats, good: Bools, worth: Worth, prices: Floats, *, exact: bool
+    ) -> None:
         popular = np.argsort(-np.count_nonzero(good, axis=0), kind="stable")
         answers, answer = np.unique(good[:, popular].argmax(axis=1), return_inverse=True)
-        pools = len(answers) + 1
-        crowd = Crowd(
-            worth,
-            frozen(positions),
-            np.zeros((pools, arms)),
-            np.zeros(rows + pools + 3, dtype=np.int64),
-            np.zeros(rows + pools + 3),
-            np.zeros((4, arms)),
-        )
-        return cls(
-            exact, frozen(prices), frozen(answer), crowd, np.zeros(pools), *np.zeros((3, arms))
-        )
+        self.exact, self.prices = exact, frozen(prices)
+        self.answer = frozen(answer)  # By row: the pool of its most widely good arm.
+        self.pool_weight = np.zeros(len(answers) + 1)  # The last pool is the leader's.
+        self.crowd = Crowd(worth, _padded(positions), len(self.pool_weight))
+        self.pending, self.cap, self.score = np.zeros((3, self.crowd.rows.shape[1]))
 
     def select(self, survivors: Survivors, readings: Readings, weight: Floats) -> tuple[int, int]:
         leader = survivors.leader(weight)
@@ -177,8 +156,7 @@ class Sampler(NamedTuple):
         crowd, lead = self.crowd, len(self.pool_weight) - 1
         rivals = 0.0
         self.pool_weight[:] = 0.0
-        for place in range(survivors.size[0]):
-            row = survivors.rows[place]
+        for row in survivors.left():
             if survivors.good[row, leader]:
                 self.pool_weight[lead] += weight[row]
             else:
@@ -186,14 +164,13 @@ class Sampler(NamedTuple):
         crowd.pooled[lead][:] = 0.0
         crowd.line[0], crowd.weight[0] = -1 - lead, self.pool_weight[lead]
         size, pooled, carried = 1, False, 0.0
-        many = survivors.size[0] > max(2 * _LARGEST_CROWD, _MOST_CELLS_SCANNED // len(self.cap))
+        many = survivors.size > max(2 * _LARGEST_CROWD, _MOST_CELLS_SCANNED // len(self.cap))
         stride = rivals / _LARGEST_CROWD if many else 0.0
-        for place in range(survivors.size[0]):
-            row = survivors.rows[place]
+        for row in survivors.left():
             if survivors.good[row, leader]:
                 share = weight[row] / self.pool_weight[lead]
-                _add_scaled(crowd.pooled[lead], crowd.rows[row], share)
-            elif weight[row] * survivors.size[0] > _NEGLIGIBLE * rivals:
+                add_multiple(crowd.pooled[lead], share, crowd.rows[row])
+            elif weight[row] * survivors.size > _NEGLIGIBLE * rivals:
                 carried += weight[row]
                 phase = size * _GOLDEN
                 if carried >= stride * (0.5 + phase - int(phase)):
@@ -213,7 +190,7 @@ class Sampler(NamedTuple):
         for member in range(1, size):
             row = crowd.line[member]
             share = crowd.weight[member] / self.pool_weight[self.answer[row]]
-            _add_scaled(crowd.pooled[self.answer[row]], crowd.rows[row], share)
+            add_multiple(crowd.pooled[self.answer[row]], share, crowd.rows[row])
         crowd.line[size + 1], crowd.weight[size + 1], end = crowd.line[0], crowd.weight[0], size + 2
         for answer in range(pools):
             if self.pool_weight[answer] > 0:
@@ -225,17 +202,11 @@ class Sampler(NamedTuple):
     def block(self, survivors: Survivors, arm: int, pulls: float) -> int:
         """Pull several times at once when each pull says so little that nothing is lost."""
         low = high = self.crowd.rows[survivors.rows[0], arm]
-        for place in range(survivors.size[0]):
-            position = self.crowd.rows[survivors.rows[place], arm]
+        for row in survivors.left():
+            position = self.crowd.rows[row, arm]
             low, high = min(low, position), max(high, position)
         width = max(high - low, 1e-9)
         return max(1, int(min(_BLOCK_SIGNAL / (width * width), pulls / _BLOCK_GROWTH)))
-
-
-@jitable
-def _add_scaled(total: Floats, point: Floats, weight: float) -> None:
-    for arm in lanes(len(total)):
-        total[arm] += weight * point[arm]
 
 
 @jitable

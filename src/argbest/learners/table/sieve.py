@@ -3,38 +3,46 @@
 docs/proofs/table.md has the argument.
 """
 
-from typing import Any, NamedTuple
+import functools
 
 import numpy as np
 
-from argbest.core.arms import Floats, frozen
+from argbest.core.arms import Bools, Floats
 from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.exact import rational
-from argbest.jit import jitable
+from argbest.jit import Jitable, clear
 from argbest.learners.protocol import KNOWN_SIZE, NO_ARM, Prepared, Recipe
 from argbest.learners.table.bets import Bets
 from argbest.learners.table.listed import Listed, answers_of
 from argbest.learners.table.ratios import Ratios
 from argbest.learners.table.readings import Readings
-from argbest.learners.table.sampling import BENT, CAPPED, Sampler, Worth
+from argbest.learners.table.sampling import BENT, CAPPED, Sampler
 from argbest.learners.table.survivors import Survivors
 
 _NEARNESS_POWER = 2  # Stakes fall with this power of a squared distance.
 
 
-@jitable
-class Sieve(NamedTuple):
-    survivors: Survivors
-    readings: Readings
-    evidence: Ratios | Bets
-    sampler: Sampler
+class Sieve(Jitable):
+    def __init__(self, problem: Problem, good: Bools, version: int) -> None:
+        exact = problem.noise.is_exact
+        has_likelihood = not (problem.tolerance or exact or problem.noise.is_heavy)
+        positions = _positions(problem, has_likelihood)
+        worth, power, boosted = (
+            (CAPPED, 4, False) if version == 1 else (BENT, _NEARNESS_POWER, True)
+        )
+        self.survivors, self.readings = Survivors(good), Readings(problem)
+        self.evidence: Ratios | Bets
+        if has_likelihood:
+            self.evidence = Ratios(problem, positions, good, power, boosted=boosted)
+        else:
+            self.evidence = Bets(problem)
+        self.sampler = Sampler(positions, good, worth, problem.prices, exact=exact)
 
     def begin(self, rng: np.random.Generator) -> None:
-        self.survivors.restore()
-        self.readings.clear()
-        self.evidence.clear()
-        self.sampler.pending[:] = 0.0
+        clear(self)
+        self.survivors.begin()
+        self.evidence.begin()
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
         return self.sampler.select(self.survivors, self.readings, self.evidence.weight)
@@ -52,7 +60,7 @@ class Sieve(NamedTuple):
         return self.survivors.verdict()
 
     def leader(self) -> int:
-        if self.survivors.size[0]:
+        if self.survivors.size:
             return self.survivors.leader(self.evidence.weight)
         best = NO_ARM  # No row is left to go by, so go by the rewards.
         for arm in range(len(self.readings.pulls)):
@@ -66,16 +74,8 @@ class Sieve(NamedTuple):
         return self.survivors.refuted[row]
 
 
-def prepare(problem: Problem) -> Prepared:
+def prepare(version: int, problem: Problem) -> Prepared:
     """Set up the sieve. With a tolerance, an answer must suit every truth that near a row."""
-    return _prepare(problem, BENT, _NEARNESS_POWER, boosted=True)
-
-
-def _first_version(problem: Problem) -> Prepared:
-    return _prepare(problem, CAPPED, 4, boosted=False)
-
-
-def _prepare(problem: Problem, worth: Worth, power: int, *, boosted: bool) -> Prepared:
     question, exact = problem.question, problem.noise.is_exact
     masks, good = (None, problem.good) if question.selects_one else answers_of(problem)
     if problem.tolerance:
@@ -86,21 +86,8 @@ def _prepare(problem: Problem, worth: Worth, power: int, *, boosted: bool) -> Pr
             )
         margin = problem.exact_eps - 2 * rational(problem.tolerance)
         good = problem.table.good(margin, minimize=problem.minimize)
-    has_likelihood = not (problem.tolerance or exact or problem.noise.is_heavy)
-    positions = _positions(problem, has_likelihood)
-    evidence: Ratios | Bets
-    if has_likelihood:
-        evidence = Ratios.start(problem, positions, good, power, boosted=boosted)
-    else:
-        evidence = Bets.start(problem)
-    learner: Any = Sieve(
-        Survivors.start(good),
-        Readings.start(problem),
-        evidence,
-        Sampler.start(positions, good, worth, problem.prices, exact=exact),
-    )
-    if masks is not None:
-        learner = Listed(learner, frozen(masks), np.zeros(len(problem.arms), dtype=np.bool_))
+    sieve = Sieve(problem, good, version)
+    learner = sieve if masks is None else Listed(sieve, masks)
     return Prepared(learner, "proven", budget=len(problem.arms) if exact else None)
 
 
@@ -118,11 +105,11 @@ def _positions(problem: Problem, has_likelihood: bool) -> Floats:
 
 RECIPE = Recipe(
     "drops refuted rows until one arm suits the rest",
-    prepare,
+    functools.partial(prepare, 2),
     ("table",),
     KNOWN_SIZE,
     any_sampling=True,
     thrifty=True,
     version=2,
-    former={1: _first_version},
+    former={1: functools.partial(prepare, 1)},
 )

@@ -1,81 +1,70 @@
 """The rows not yet refuted, and the answers that they allow."""
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from argbest.core.arms import Bools, Floats, Ints, frozen
-from argbest.jit import jitable, lanes
+from argbest.jit import Jitable, allocating, flags, integers, overwrite
 from argbest.learners.protocol import MISFIT, NO_ARM, RUNNING
 
 
-@jitable
-class Survivors(NamedTuple):
-    """`rows[:size[0]]` are left, in their first order. Good arms are held as a sparse matrix."""
+class Survivors(Jitable):
+    """The first `size` rows are left, in their first order. Good arms form a sparse matrix."""
 
-    good: Bools
-    good_start: Ints
-    good_arms: NDArray[np.int32]
-    all_support: Ints
-    rows: Ints
-    size: Ints
-    support: Ints  # Per arm: how many of the rows left it is good for.
-    refuted: Bools
-    mass: Floats  # Scratch, per arm.
+    size = 0
 
-    @classmethod
-    def start(cls, good: Bools) -> "Survivors":
-        """Begin with every row."""
+    def __init__(self, good: Bools) -> None:
         rows, arms = good.shape
         columns = np.broadcast_to(np.arange(arms, dtype=np.int32), good.shape)
-        return cls(
-            frozen(good),
-            frozen(np.r_[0, np.cumsum(np.count_nonzero(good, axis=1))]),
-            frozen(columns[good]),
-            frozen(np.count_nonzero(good, axis=0)),
-            np.zeros(rows, dtype=np.int64),
-            np.zeros(1, dtype=np.int64),
-            np.zeros(arms, dtype=np.int64),
-            np.zeros(rows, dtype=np.bool_),
-            np.zeros(arms),
-        )
+        self.good, self.good_arms = frozen(good), frozen(columns[good])
+        self.good_start = frozen(np.r_[0, np.cumsum(np.count_nonzero(good, axis=1))])
+        self.all_support = frozen(np.count_nonzero(good, axis=0))
+        self.support = integers(arms)  # How many of the rows left each arm is good for.
+        self.rows, self.refuted = integers(rows), flags(rows)
+        self.mass = np.zeros(arms)  # Scratch.
 
-    def restore(self) -> None:
-        self.size[0] = len(self.rows)
+    def begin(self) -> None:
+        self.size = len(self.rows)
         for row in range(len(self.rows)):
-            self.rows[row], self.refuted[row] = row, False
-        for arm in lanes(len(self.support)):
-            self.support[arm] = self.all_support[arm]
+            self.rows[row] = row
+        overwrite(self.support, self.all_support)
+
+    @allocating
+    def left(self) -> Ints:
+        """Return a view of the rows left, to loop over."""
+        return self.rows[: self.size]
+
+    @allocating
+    def good_in(self, row: int) -> Any:
+        """Return a view of a row's good arms."""
+        return self.good_arms[self.good_start[row] : self.good_start[row + 1]]
 
     def drop_refuted(self) -> None:
         kept = 0
-        for place in range(self.size[0]):
-            row = self.rows[place]
+        for row in self.left():
             if self.refuted[row]:
-                for entry in range(self.good_start[row], self.good_start[row + 1]):
-                    self.support[self.good_arms[entry]] -= 1
+                for arm in self.good_in(row):
+                    self.support[arm] -= 1
             else:
                 self.rows[kept] = row
                 kept += 1
-        self.size[0] = kept
+        self.size = kept
 
     def verdict(self) -> int:
-        if self.size[0] == 0:
+        if self.size == 0:
             return MISFIT
-        first = self.rows[0]
-        for entry in range(self.good_start[first], self.good_start[first + 1]):
-            if self.support[self.good_arms[entry]] == self.size[0]:
-                return int(self.good_arms[entry])
+        for arm in self.good_in(self.rows[0]):
+            if self.support[arm] == self.size:
+                return int(arm)
         return RUNNING
 
     def leader(self, weight: Floats) -> int:
         """Return the arm that is good for the most weight of the rows left."""
         self.mass[:] = 0.0
-        for place in range(self.size[0]):
-            row = self.rows[place]
-            for entry in range(self.good_start[row], self.good_start[row + 1]):
-                self.mass[self.good_arms[entry]] += weight[row]
+        for row in self.left():
+            for arm in self.good_in(row):
+                self.mass[arm] += weight[row]
         best, top = NO_ARM, 0.0
         for arm in range(len(self.mass)):
             if self.mass[arm] > top:

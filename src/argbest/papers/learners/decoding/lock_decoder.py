@@ -1,50 +1,34 @@
 """The learner in Brukhim et al.'s Theorem 17: pull only the lock, and read off the best arm."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from argbest.core.problem import Problem
 from argbest.errors import InputError
-from argbest.jit import jitable
+from argbest.jit import clear
 from argbest.learners.fixed.shortlist import check_budget
-from argbest.learners.protocol import KNOWN_SIZE, NO_ARM, RUNNING, Prepared, Recipe
-from argbest.papers.learners.decoding.stage import Stage, repeats_for
+from argbest.learners.protocol import KNOWN_SIZE, Prepared, Recipe
+from argbest.papers.learners.decoding.stage import Staged, repeats_for
 
 
-@jitable
-class LockDecoder(NamedTuple):
+class LockDecoder(Staged):
     """A lock arm's digit is 1 if its average is above `half`."""
 
-    k: int
-    bits: int
-    repeats: int
-    half: float
-    stage: Stage
+    def __init__(self, k: int, bits: int, repeats: int, half: float) -> None:
+        super().__init__(bits)
+        self.k, self.bits, self.repeats, self.half = k, bits, repeats, half
 
     def begin(self, rng: np.random.Generator) -> None:
-        self.stage.open(0, self.bits, self.repeats)
-
-    def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        return self.stage.wanted()
-
-    def reserve(self, arm: int, count: int) -> None:
-        self.stage.reserve(arm, count)
+        clear(self)
+        self.stage(0, self.bits, self.repeats)
 
     def observe(self, arm: int, total: float, count: int) -> None:
-        self.stage.observe(arm, total, count)
-
-    def verdict(self) -> int:
-        if not self.stage.done():
-            return RUNNING
-        number = 0
-        for arm in range(self.bits):
-            number = 2 * number + (1 if self.stage.average(arm) > self.half else 0)
-        return self.bits + min(number, self.k - 1)
-
-    def leader(self) -> int:
-        return max(self.verdict(), NO_ARM)
+        if self.completes(arm, total, count):
+            number = 0
+            for digit in self.sums:
+                number = 2 * number + (1 if digit / self.repeats > self.half else 0)
+            self.best = self.ending = self.bits + min(number, self.k - 1)
 
 
 def prepare(problem: Problem) -> Prepared:
@@ -54,8 +38,7 @@ def prepare(problem: Problem) -> Prepared:
     repeats = repeats_for(problem.noise, _margin(problem, k, bits), chance)
     check_budget(bits * repeats)
     half = float(problem.scale.inward(0.5))
-    learner = LockDecoder(k, bits, repeats, half, Stage.start(bits + k))
-    return Prepared(learner, "proven", bits * repeats)
+    return Prepared(LockDecoder(k, bits, repeats, half), "proven", bits * repeats)
 
 
 def _margin(problem: Problem, k: int, bits: int) -> float:

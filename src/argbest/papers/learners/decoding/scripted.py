@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from argbest.learners.protocol import MISFIT, NO_ARM, RUNNING
+from argbest.jit import clear
+from argbest.learners.base import BaseLearner
+from argbest.learners.protocol import MISFIT, NO_ARM
 
 Script = Generator[Sequence[Any], list[Any], Any]
 """Yields arms and is sent their average rewards. Returns the best arm, or None for a misfit."""
 
 
-class Scripted:
+class Scripted(BaseLearner):
     """Pulls each arm that the script yields `repeats` times. Other pulls are ignored.
 
     `draws` is about how many arms a run lists, by which `plan` judges what it can simulate.
@@ -22,7 +24,8 @@ class Scripted:
         self.arms: list[Any] = []
 
     def begin(self, rng: np.random.Generator) -> None:
-        self.arms, self._verdict, self._run = [], RUNNING, self._script()
+        self.arms, self._run = [], self._script()
+        clear(self)
         self._advance(None)
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
@@ -44,18 +47,13 @@ class Scripted:
             if not self._open:
                 self._advance([total / told for told, total in self._readings.values()])
 
-    def verdict(self) -> int:
-        return self._verdict
-
-    def leader(self) -> int:
-        return max(self._verdict, NO_ARM)
-
     def _advance(self, averages: Any) -> None:
         first = len(self.arms)
         try:
             self.arms += self._run.send(averages)
         except StopIteration as end:
-            self._verdict = MISFIT if end.value is None else first
+            self.ending = MISFIT if end.value is None else first
+            self.best = max(self.ending, NO_ARM)
             self.arms += [] if end.value is None else [end.value]
             first = len(self.arms)
         self._unasked = dict.fromkeys(range(first, len(self.arms)), self._repeats)

@@ -9,10 +9,10 @@ from argbest import gallery
 from argbest.core.noise import Noise
 from argbest.core.problem import Problem, Scale
 from argbest.errors import InputError
-from argbest.jit import jitable
+from argbest.jit import argmax, clear
 from argbest.learners.fixed.shortlist import check_budget
-from argbest.learners.protocol import KNOWN_SIZE, NO_ARM, RUNNING, Prepared, Recipe
-from argbest.papers.learners.decoding.stage import Stage, repeats_for
+from argbest.learners.protocol import KNOWN_SIZE, Prepared, Recipe
+from argbest.papers.learners.decoding.stage import Staged, repeats_for
 
 _RIVAL_MARGIN = 0.5 / math.sqrt(2)  # The best arm leads by 1/2, and two averages are noisy.
 
@@ -45,47 +45,27 @@ def cheapest_schedule(k: int, noise: Noise, delta: float) -> Schedule:
     return best
 
 
-@jitable
-class TwoStage(NamedTuple):
-    k: int
-    probes: int
-    candidates: int
-    repeats: int
-    scale: Scale
-    stage: Stage
+class TwoStage(Staged):
+    def __init__(self, k: int, schedule: Schedule, scale: Scale) -> None:
+        super().__init__(k)
+        self.k, self.scale = k, scale
+        self.probes, self.candidates, self.repeats = schedule
 
     def begin(self, rng: np.random.Generator) -> None:
+        clear(self)
         if self.probes:
-            self.stage.open(0, 1, self.probes)
+            self.stage(0, 1, self.probes)
         else:
-            self.stage.open(1, self.k + 1, self.repeats)
-
-    def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        return self.stage.wanted()
-
-    def reserve(self, arm: int, count: int) -> None:
-        self.stage.reserve(arm, count)
+            self.stage(1, self.k, self.repeats)
 
     def observe(self, arm: int, total: float, count: int) -> None:
-        self.stage.observe(arm, total, count)
-        if self.stage.first() == 0 and self.stage.done():
-            centre = 4 * self.k * self.scale.outward(self.stage.average(0))
+        if self.completes(arm, total, count) and arm == 0:
+            centre = 4 * self.k * self.scale.outward(self.sums[0] / self.probes)
             start = centre - self.candidates / 2 + 1
             first = math.floor(min(max(start, 1.0), self.k - self.candidates + 1.0))
-            self.stage.open(first, first + self.candidates, self.repeats)
-
-    def verdict(self) -> int:
-        first = self.stage.first()
-        if first == 0 or (self.repeats > 0 and not self.stage.done()):
-            return RUNNING
-        best = first
-        for arm in range(first + 1, first + self.candidates):
-            if self.stage.average(arm) > self.stage.average(best):
-                best = arm
-        return best
-
-    def leader(self) -> int:
-        return max(self.verdict(), NO_ARM)
+            self.stage(first, self.candidates, self.repeats)
+        if self.is_done():
+            self.best = self.ending = self.active.members[argmax(self.sums[: self.candidates])]
 
 
 def prepare(problem: Problem) -> Prepared:
@@ -99,8 +79,7 @@ def prepare(problem: Problem) -> Prepared:
         )
     schedule = cheapest_schedule(k, problem.noise, problem.delta)
     check_budget(schedule.pulls)
-    learner = TwoStage(k, *schedule, problem.scale, Stage.start(arms))
-    return Prepared(learner, "proven", schedule.pulls)
+    return Prepared(TwoStage(k, schedule, problem.scale), "proven", schedule.pulls)
 
 
 RECIPE = Recipe("solves gallery:informative (Theorem 14)", prepare, ("table",), KNOWN_SIZE)

@@ -2,73 +2,65 @@
 
 import bisect
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.exact import to_float
-from argbest.jit import Record, clear, is_jitable, jitable, record
+from argbest.jit import Jitable
 from argbest.learners.custom import Derived, Factory
 from argbest.learners.draws import draw_index
 from argbest.learners.protocol import NO_ARM, RUNNING, Learner, Prepared
 from argbest.papers.learners.regret import anytime, known_horizon
 from argbest.papers.learners.regret.tuning import build_any
 
-_STATE = record(int, "round asked told answer")
 
-
-@jitable
-class RandomRound(NamedTuple):
+class RandomRound(Jitable):
     """The converse: a no-regret learner's arm in a random round is good.
 
     It draws its round beforehand and stops there, since later pulls could not change the answer.
     """
 
-    inner: Learner
-    horizon: int
-    state: Record
+    round = asked = told = 0
+    answer = RUNNING
+
+    def __init__(self, inner: Learner, horizon: int) -> None:
+        self.inner, self.horizon = inner, horizon
+
+    @property
+    def arms(self) -> Any:
+        return self.inner.arms  # type: ignore[attr-defined]
 
     def begin(self, rng: np.random.Generator) -> None:
-        state = self.state[0]
-        clear(self.state)
-        state["round"], state["answer"] = 1 + draw_index(rng, self.horizon), RUNNING
+        self.asked = self.told = 0
+        self.round, self.answer = 1 + draw_index(rng, self.horizon), RUNNING
         self.inner.begin(rng)
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        state = self.state[0]
-        room = state["round"] - state["asked"]
+        room = self.round - self.asked
         if room <= 0:
             return NO_ARM, 0
         arm, count = self.inner.select(rng)
         return arm, min(count, room)
 
     def reserve(self, arm: int, count: int) -> None:
-        self.state[0]["asked"] += count
+        self.asked += count
         self.inner.reserve(arm, count)
 
     def observe(self, arm: int, total: float, count: int) -> None:
-        state = self.state[0]
-        if state["told"] < state["round"] <= state["told"] + count:
-            state["answer"] = arm
-        state["told"] += count
+        if self.told < self.round <= self.told + count:
+            self.answer = arm
+        self.told += count
         self.inner.observe(arm, total, count)
 
     def verdict(self) -> int:
         """An inner learner that has stopped would play its answer in every later round."""
-        return self.state[0]["answer"] if self.state[0]["answer"] >= 0 else self.inner.verdict()
+        return self.answer if self.answer >= 0 else self.inner.verdict()
 
     def leader(self) -> int:
-        return self.state[0]["answer"] if self.state[0]["answer"] >= 0 else self.inner.leader()
-
-
-class _Interpreted(RandomRound):
-    """The same, around a learner that does not compile."""
-
-    @property
-    def arms(self) -> Any:
-        return self.inner.arms  # type: ignore[attr-defined]
+        return self.answer if self.answer >= 0 else self.inner.leader()
 
 
 def horizon_for(regret: Callable[[int], float], share: float) -> int:
@@ -94,9 +86,7 @@ def _converse(problem: Problem, learner: str | Factory, regret: Callable[[int], 
     The guarantee is "none", since it rests on a bound that argbest cannot confirm.
     """
     inner, horizon = build_any(learner, problem), horizon_for(regret, problem.eps * problem.delta)
-    kind = RandomRound if is_jitable(inner.learner) else _Interpreted
-    wrapped = kind(inner.learner, horizon, np.zeros(1, _STATE))
-    return Prepared(wrapped, "none", horizon, scale=inner.scale)
+    return Prepared(RandomRound(inner.learner, horizon), "none", horizon, scale=inner.scale)
 
 
 def no_regret(learner: str | Factory, *, horizon: int | None = None) -> Derived:

@@ -1,54 +1,42 @@
 """UCB1 (Auer, Cesa-Bianchi & Fischer, 2002), with its bonus scaled to the noise."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from argbest.core.arms import Floats
 from argbest.core.problem import Problem
-from argbest.jit import Record, argmin, clear, jitable, record
-from argbest.learners.protocol import ANY_ASSUMPTION, KNOWN_SIZE, RUNNING, Prepared, Recipe
-from argbest.papers.learners.regret.pull_counts import PullCounts
+from argbest.jit import argmin
+from argbest.learners.protocol import ANY_ASSUMPTION, KNOWN_SIZE, Prepared, Recipe
+from argbest.papers.learners.regret.index_policy import IndexPolicy
 
-_STATE = record(int, "pulls seen top until")
-_BOUNDS = record(float, "root rival")
 _STREAK = 64
 
 
-@jitable
-class Ucb1(NamedTuple):
+class Ucb1(IndexPolicy):
     """Pulls the arm with the largest mean + sd sqrt(8 ln t / n). Pending pulls count in n and t.
 
     One arm mostly wins many times running. So a scan also bounds its rivals' indices for the next
     few pulls, and while it stays above that bound the scan is skipped. No choice changes.
     """
 
-    sd: float
-    stats: PullCounts
-    means: Floats
-    widths: Floats  # sd sqrt(8 / n).
-    state: Record
-    streak: Record  # From the last scan: sqrt(ln t), and the bound on the rivals.
+    pulls = seen = top = until = 0
+    root = rival = 0.0  # From the last scan: sqrt(ln t), and the bound on the rivals.
 
-    def begin(self, rng: np.random.Generator) -> None:
-        self.stats.clear()
-        clear(self.state)
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self.means = np.zeros(len(problem.arms))
+        self.widths = np.zeros(len(problem.arms))  # sd sqrt(8 / n).
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        streak = self.streak[0]
-        state = self.state[0]
-        if state["seen"] < len(self.means):
-            return argmin(self.stats.asked), 1
-        best, pulls = state["top"], state["pulls"]
-        index = self.means[best] + streak["root"] * self.widths[best]
-        if pulls < state["until"] and index > streak["rival"]:
+        if self.seen < len(self.means):
+            return argmin(self.asked), 1
+        best, pulls = self.top, self.pulls
+        index = self.means[best] + self.root * self.widths[best]
+        if pulls < self.until and index > self.rival:
             return best, 1
         return self.scan(pulls), 1
 
     def scan(self, pulls: int) -> int:
-        streak = self.streak[0]
-        state = self.state[0]
         root = math.sqrt(math.log(pulls))
         best, top = 0, -math.inf
         for arm in range(len(self.means)):
@@ -59,39 +47,30 @@ class Ucb1(NamedTuple):
         for arm in range(len(self.means)):
             if arm != best:
                 rival = max(rival, self.means[arm] + later * self.widths[arm])
-        state["top"], state["until"] = best, pulls + _STREAK
-        streak["root"], streak["rival"] = root, rival
+        self.top, self.until = best, pulls + _STREAK
+        self.root, self.rival = root, rival
         return best
 
     def reserve(self, arm: int, count: int) -> None:
-        state = self.state[0]
-        if arm != state["top"]:
-            state["until"] = 0
-        self.stats.asked[arm] += count
-        state["pulls"] += count
-        self.widths[arm] = self.sd * math.sqrt(8 / self.stats.asked[arm])
+        if arm != self.top:
+            self.until = 0
+        self.asked[arm] += count
+        self.pulls += count
+        self.widths[arm] = self.sd * math.sqrt(8 / self.asked[arm])
 
     def observe(self, arm: int, total: float, count: int) -> None:
-        state = self.state[0]
-        if arm != state["top"]:
-            state["until"] = 0
-        if self.stats.told[arm] == 0:
-            state["seen"] += 1
-        self.stats.add(arm, total, count)
-        self.means[arm] = self.stats.sums[arm] / self.stats.told[arm]
-
-    def verdict(self) -> int:
-        return RUNNING
-
-    def leader(self) -> int:
-        return self.stats.most_told()
+        if arm != self.top:
+            self.until = 0
+        if self.told[arm] == 0:
+            self.seen += 1
+        self.told[arm] += count
+        self.sums[arm] += total
+        self.means[arm] = self.sums[arm] / self.told[arm]
 
 
 def prepare(problem: Problem) -> Prepared:
     """Set up UCB1. For rewards in [0, 1] its bonus is the usual sqrt(2 ln t / n)."""
-    arms, sd = len(problem.arms), problem.scale.length(problem.noise.spread or 0.0)
-    state = np.zeros(arms), np.zeros(arms), np.zeros(1, _STATE), np.zeros(1, _BOUNDS)
-    return Prepared(Ucb1(sd, PullCounts.start(arms), *state), "none")
+    return Prepared(Ucb1(problem), "none")
 
 
 def regret_bound(arms: int, sd: float, span: float, horizon: int) -> float:

@@ -3,15 +3,16 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from argbest.core.arms import Floats, Ints, frozen
+from argbest.core.arms import frozen
 from argbest.core.problem import Problem
 from argbest.errors import InputError
-from argbest.jit import jitable
+from argbest.jit import Jitable, integers
 from argbest.learners.draws import draw_cumulative
+from argbest.learners.linear.algebra import dot
 from argbest.learners.protocol import MISFIT, NO_ARM, RUNNING, Prepared, Recipe
 from argbest.measures import sample_complexity
 from argbest.measures.sequential_checks import ANSWER, Machine, proved_upper_bounds
@@ -21,44 +22,27 @@ _WORK = 5e6
 _FAINTEST = 1e-200  # A row's likelihood stays above this until a reward is impossible in it.
 
 
-@jitable
-class Follow(NamedTuple):
+class Follow(Jitable):
     """Draw a first state, and follow the machine. The likelihoods serve `leader` and misfits."""
 
-    cumulative: Floats
-    starts: Ints
-    arms: Ints
-    then: Ints
-    means: Floats
-    good: Floats
-    state: Ints
-    pending: Ints
-    likelihoods: Floats
+    state = 0
 
-    @classmethod
-    def start(cls, problem: Problem, machine: Machine) -> "Follow":
+    def __init__(self, problem: Problem, machine: Machine) -> None:
         """When minimising, the learner sees the two rewards swapped."""
-        return cls(
-            frozen(np.cumsum([float(chance) for chance, _ in machine.starts])),
-            frozen(np.array([state for _, state in machine.starts])),
-            frozen(machine.arms.copy()),
-            frozen(machine.then[:, :: -1 if problem.minimize else 1].copy()),
-            frozen(problem.scaled_means()),
-            frozen(problem.good.astype(np.float64)),
-            np.zeros(1, dtype=np.int64),
-            np.zeros(len(problem.arms), dtype=np.int64),
-            np.ones(len(problem.good)),
-        )
+        self.cumulative = frozen(np.cumsum([float(chance) for chance, _ in machine.starts]))
+        self.starts = frozen(np.array([state for _, state in machine.starts]))
+        self.arms = frozen(machine.arms.copy())
+        self.then = frozen(machine.then[:, :: -1 if problem.minimize else 1].copy())
+        self.means, self.good = frozen(problem.scaled_means()), frozen(problem.good)
+        self.pending = integers(len(problem.arms))
+        self.likelihoods = np.ones(len(problem.good))
 
     def begin(self, rng: np.random.Generator) -> None:
-        self.state[0] = self.starts[draw_cumulative(rng, self.cumulative)]
-        for arm in range(len(self.pending)):
-            self.pending[arm] = 0
-        for row in range(len(self.likelihoods)):
-            self.likelihoods[row] = 1.0
+        self.state = self.starts[draw_cumulative(rng, self.cumulative)]
+        self.pending[:], self.likelihoods[:] = 0, 1.0
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        arm = self.arms[self.state[0]]
+        arm = self.arms[self.state]
         return (arm, 1) if self.verdict() == RUNNING and not self.pending[arm] else (NO_ARM, 0)
 
     def reserve(self, arm: int, count: int) -> None:
@@ -66,10 +50,10 @@ class Follow(NamedTuple):
 
     def observe(self, arm: int, total: float, count: int) -> None:
         self.pending[arm] -= count
-        if count != 1 or arm != self.arms[self.state[0]] or self.verdict() != RUNNING:
+        if count != 1 or arm != self.arms[self.state] or self.verdict() != RUNNING:
             return  # The machine did not ask for this.
         reward, top = int(total > 0.5), _FAINTEST
-        self.state[0] = self.then[self.state[0], reward]
+        self.state = self.then[self.state, reward]
         for row in range(len(self.likelihoods)):
             self.likelihoods[row] *= self.means[row, arm] if reward else 1 - self.means[row, arm]
             top = max(top, self.likelihoods[row])
@@ -80,8 +64,7 @@ class Follow(NamedTuple):
     def verdict(self) -> int:
         for row in range(len(self.likelihoods)):
             if self.likelihoods[row] > 0:
-                state = self.state[0]
-                return self.arms[state] if self.then[state, 0] == ANSWER else RUNNING
+                return self.arms[self.state] if self.then[self.state, 0] == ANSWER else RUNNING
         return MISFIT
 
     def leader(self) -> int:
@@ -90,9 +73,7 @@ class Follow(NamedTuple):
             return best
         best = NO_ARM
         for arm in range(len(self.pending)):
-            support = 0.0
-            for row in range(len(self.likelihoods)):
-                support += self.likelihoods[row] * self.good[row, arm]
+            support = dot(self.likelihoods, self.good[:, arm])
             if support > most:
                 best, most = arm, support
         return best
@@ -123,7 +104,7 @@ def prepare(problem: Problem, *, file: str | None = None, machine: Any = None) -
             f"above delta ({problem.delta:g}). Use the table, eps and delta that it was made for."
         )
     settings = {"machine": sample_complexity.machine_to_dict(given)}
-    return Prepared(Follow.start(problem, given), "proven", settings=settings, notes=notes)
+    return Prepared(Follow(problem, given), "proven", settings=settings, notes=notes)
 
 
 def _read(file: str) -> Mapping[str, Any]:

@@ -1,78 +1,54 @@
 """The learner in Hanneke & Wang's Theorem 7: follow the tree down, then search the bucket."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from argbest import gallery
-from argbest.core.arms import Floats
 from argbest.core.problem import Problem
 from argbest.errors import InputError
-from argbest.jit import Record, jitable, record
+from argbest.jit import clear
+from argbest.learners.elimination import Scheduled
 from argbest.learners.fixed.shortlist import check_budget
-from argbest.learners.protocol import NO_ARM, RUNNING, SUB_GAUSSIAN, Prepared, Recipe
-
-_STATE = record(int, "arm asked told found")
+from argbest.learners.protocol import SUB_GAUSSIAN, Prepared, Recipe
 
 
-@jitable
-class Descent(NamedTuple):
+class Descent(Scheduled):
     """Each step compares one arm's average with 1/2. Unasked pulls are ignored."""
 
-    inner: int  # The number of inner nodes, which are the first arms, in heap order.
-    bucket: int
-    per_node: int
-    per_leaf: int
-    half: float
-    state: Record
-    total: Floats
+    total = 0.0
+
+    def __init__(self, depth: int, bucket: int, per_node: int, per_leaf: int, half: float) -> None:
+        super().__init__(1)
+        self.inner = 2**depth - 1  # The inner nodes are the first arms, in heap order.
+        self.bucket, self.per_node, self.per_leaf, self.half = bucket, per_node, per_leaf, half
 
     def begin(self, rng: np.random.Generator) -> None:
-        self.state[0]["found"] = 0
+        clear(self)
         self.move_to(0)
 
     def move_to(self, arm: int) -> None:
-        state = self.state[0]
-        state["arm"], state["asked"], state["told"] = arm, 0, 0
-        self.total[0] = 0.0
-        if arm >= self.inner and (arm - self.inner) % self.bucket == self.bucket - 1:
-            state["found"] = 1  # The bucket's last arm needs no pull.
-
-    def step_size(self) -> int:
-        return self.per_node if self.state[0]["arm"] < self.inner else self.per_leaf
-
-    def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        return self.state[0]["arm"], self.step_size() - self.state[0]["asked"]
-
-    def reserve(self, arm: int, count: int) -> None:
-        state = self.state[0]
-        if arm == state["arm"] and state["asked"] + count <= self.step_size():
-            state["asked"] += count
+        self.active.members[0], self.total = arm, 0.0
+        self.open(1, self.per_node if arm < self.inner else self.per_leaf)
+        if arm >= self.inner:
+            self.best = arm
+            if (arm - self.inner) % self.bucket == self.bucket - 1:
+                self.ending = arm  # The bucket's last arm needs no pull.
 
     def observe(self, arm: int, total: float, count: int) -> None:
-        state = self.state[0]
-        if arm != state["arm"] or state["told"] + count > self.step_size():
+        if self.take(arm, count) < 0:
             return
-        state["told"] += count
-        state["asked"] = max(state["asked"], state["told"])
-        self.total[0] += total
-        if state["told"] < self.step_size():
+        self.total += total
+        if not self.is_done():
             return
-        high = self.total[0] > self.half * self.step_size()
+        high = self.total > self.half * self.each
         if arm < self.inner:
             child = 2 * arm + (2 if high else 1)
             self.move_to(child + max(0, child - self.inner) * (self.bucket - 1))
         elif high:
-            state["found"] = 1
+            self.ending = arm
         else:
             self.move_to(arm + 1)
-
-    def verdict(self) -> int:
-        return self.state[0]["arm"] if self.state[0]["found"] else RUNNING
-
-    def leader(self) -> int:
-        return self.state[0]["arm"] if self.state[0]["arm"] >= self.inner else NO_ARM
 
 
 def prepare(problem: Problem) -> Prepared:
@@ -90,11 +66,8 @@ def prepare(problem: Problem) -> Prepared:
 
     per_node, per_leaf = pulls(1 / 6, depth), 1 if certain else pulls(1 / 2, bucket - 1)
     check_budget(budget := depth * per_node + (bucket - 1) * per_leaf)
-    state = np.zeros(1, _STATE), np.zeros(1)
     half = float(problem.scale.inward(0.5))
-    return Prepared(
-        Descent(2**depth - 1, bucket, per_node, per_leaf, half, *state), "proven", budget
-    )
+    return Prepared(Descent(depth, bucket, per_node, per_leaf, half), "proven", budget)
 
 
 def _shape(problem: Problem) -> tuple[int, int]:
