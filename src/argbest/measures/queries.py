@@ -244,7 +244,7 @@ def best_success(problem: Problem, *, pulls: int, time_limit: float = TIME_LIMIT
     else:
         value, how, why = noisy_success(problem, pulls, limit)
         if not value.mixture:
-            reason = f"The floor is from {how}, and the ceiling from {why}."
+            reason = f"The lower bound is from {how}, and the upper from {why}."
             return Success("success", float(value.lower), float(value.upper), pulls, reason=reason)
     strategy, scenarios = Strategy(value.mixture, table), named_prior(problem, value.prior)
     return Success("success", value.lower, value.upper, pulls, strategy, scenarios)

@@ -170,7 +170,7 @@ def solve(problem: Problem, limit: Limit, *, average: bool, accuracy: Number) ->
         f"That is the mean pulls {where}, for the best learner that is wrong with chance at most "
         f"{problem.delta:g} in every scenario."
     ) + f" {OUT_OF_TIME}" * (upper > lower * (1 + share))
-    reason += " The lower bound is the floor that plan gives." * by_argument
+    reason += " The lower bound is the one that plan gives." * by_argument
     machine = machine if pulls else None
     return ExpectedPulls(
         "expected-pulls",
@@ -192,12 +192,12 @@ def require_coins(problem: Problem) -> None:
     if problem.noise.shape != "binary" or problem.blocks is not None:
         raise InputError(
             "The least expected pulls are computed for independent rewards of 0 or 1. Give "
-            "`noise='bernoulli'` and no blocks, or see the floors of: `plan(problem)`."
+            "`noise='bernoulli'` and no blocks, or for lower bounds see: `plan(problem)`."
         )
     if rows > MOST_ROWS or arms > MOST_ARMS:
         raise InputError(
             f"The least expected pulls are computed for at most {MOST_ROWS} scenarios and "
-            f"{MOST_ARMS} arms, not {rows:,} and {arms:,}. For floors, see: `plan(problem)`."
+            f"{MOST_ARMS} arms, not {rows:,} and {arms:,}. For bounds, see: `plan(problem)`."
         )
     if problem.delta < _LEAST_DELTA:
         raise InputError(f"The least expected pulls need a delta of {_LEAST_DELTA:g} or more.")

@@ -95,10 +95,8 @@ def maximin_volume(problem: Problem) -> Volume:
     if isinstance(source, ImplicitClass):
         lower = source.coverage(problem.exact_eps)
         reason = source.explain(problem.exact_eps) or "Its sampler covers every truth this often."
-        ceiling = getattr(source, "gamma_upper_bound", lambda eps: 1)(problem.exact_eps)
-        return Volume(
-            "gamma", lower, lower if source.coverage_is_gamma else ceiling, {}, {}, reason
-        )
+        most = getattr(source, "gamma_upper_bound", lambda eps: 1)(problem.exact_eps)
+        return Volume("gamma", lower, lower if source.coverage_is_gamma else most, {}, {}, reason)
     bounds = problem.noise.bounds
     if bounds is not None and problem.eps >= bounds[1] - bounds[0]:
         return Volume("gamma", 1, 1, {}, {}, "eps spans the rewards' range, so every arm is good.")

@@ -38,7 +38,7 @@ _EXTREME_SHARE = 0.5
 
 @dataclass(frozen=True)
 class Pulls(Result):
-    """Over the same scenarios: the floor for any correct learner, and this learner's pulls.
+    """Over the same scenarios: a lower bound for any correct learner, and this one's pulls.
 
     `q90` is the number of pulls that nine runs in ten stay within.
     """
@@ -71,13 +71,13 @@ class Plan(Result):
         worth_trying: Few arms that between them are good in every scenario, each with `good_in`,
             the share of scenarios where it is good.
         learner: The learner's name.
-        guarantee: The label that its verdict would have.
-        statement: That guarantee and its premises, in words.
-        pulls: The floor `at_least`, the `expected` pulls, the `q90` that nine runs in ten stay
-            within, and the mean `rounds`.
+        guarantee: The one that its verdict would have.
+        statement: That guarantee and its assumptions, in words.
+        pulls: The lower bound `at_least`, the `expected` pulls, the `q90` that nine runs in ten
+            stay within, and the mean `rounds`.
         truths: Which true means were simulated.
         batches: With a batch size, its pulls and rounds beside those of one trial at a time.
-        bounds: Floors and ceilings from theory, each with its source.
+        bounds: Lower and upper bounds from theory, each with its source.
         simulation: The summary of the simulated runs, if there were any.
         warnings: What a reader of these figures could miss.
     """
@@ -150,8 +150,8 @@ class Plan(Result):
                 f"trial at a time would take {figure(single.pulls)} pulls and as many rounds."
             )
         if pulls.at_least:
-            floor = figure(pulls.at_least)
-            sentences.append(f"No method with this guarantee can average fewer than {floor}.")
+            least = figure(pulls.at_least)
+            sentences.append(f"No method with this guarantee can average fewer than {least}.")
         sentences.append(
             f"(From {counted(run.runs, 'run')} on {self.truths}, simulating {run.law}.)"
         )

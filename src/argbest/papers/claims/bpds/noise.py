@@ -40,12 +40,12 @@ def proposition_12(record: Record) -> None:
     queries = [query_complexity(problem).exact for problem in exact]
     gaps = [reward_gap(problem).value or 0.0 for problem in exact]
     noisy = [query_complexity(p.replace(noise=f"gaussian:{_SD}", delta=_DELTA)) for p in exact]
-    floors = [_harmonic_lower_bound(k // 2) for k in sizes]
-    lower, upper = [bounds.lower for bounds in noisy], [bounds.upper for bounds in noisy]
+    bounds = [_harmonic_lower_bound(k // 2) for k in sizes]
+    lower, upper = [each.lower for each in noisy], [each.upper for each in noisy]
     record.figures(
         f"The first k members; noisy pulls have sd {_SD}, and delta is {_DELTA}",
-        ["k", "exact queries", "gap", "the proof's floor", "noisy: at least", "at most"],
-        zip(sizes, queries, gaps, floors, lower, upper, strict=True),
+        ["k", "exact queries", "gap", "the proof's lower bound", "noisy: at least", "at most"],
+        zip(sizes, queries, gaps, bounds, lower, upper, strict=True),
     )
     series = {"exact": queries, "noisy, at least": lower, "noisy, at most": upper}
     record.lines("Queries on the harmonic class", ("k", "queries"), sizes, series, log="xy")
@@ -58,10 +58,10 @@ def proposition_12(record: Record) -> None:
         ),
     )
     record.check(
-        "Under noise the proof's floor at least doubles with k, and stays below the best ceiling. "
-        "The floor that `measure queries` finds rises too.",
-        rising([floor / k for k, floor in zip(sizes, floors, strict=True)])
-        and all(floor <= most for floor, most in zip(floors, upper, strict=True))
+        "Under noise the proof's lower bound at least doubles with k, and stays below the best "
+        "upper bound. The one that `measure queries` finds rises too.",
+        rising([bound / k for k, bound in zip(sizes, bounds, strict=True)])
+        and all(bound <= most for bound, most in zip(bounds, upper, strict=True))
         and rising(lower),
     )
 
@@ -94,7 +94,7 @@ def _simulate(record: Record) -> None:
         rows.append(
             (k, sd, *_schedule(k, sd), _lower_bound(k, sd), summary.mean_pulls, summary.error_rate)
         )
-    header = ["K", "sd", "on arm 0", "candidates", "on each", "floor", "pulls", "wrong"]
+    header = ["K", "sd", "on arm 0", "candidates", "on each", "lower bound", "pulls", "wrong"]
     record.figures("The learner two-stage, at delta 1/4", header, rows)
     record.check_errors("two-stage", summaries, _DELTA)
 
@@ -106,12 +106,12 @@ def _phase_diagram(record: Record) -> None:
     series = {f"K = {k:,}": [grid[k, sd].pulls for sd in _SDS] for k in _SIZES}
     record.lines("The budget of two-stage", ("sd", "pulls"), _SDS, series, log="xy")
     record.check(
-        f"At all {len(grid)} points of the diagram, the budget lies between the floor and "
-        "20 ln K times the floor.",
+        f"At all {len(grid)} points of the diagram, the budget lies between the lower bound and "
+        "20 ln K times the lower bound.",
         all(1 <= s.pulls / _lower_bound(k, sd) <= 20 * math.log(k) for (k, sd), s in grid.items()),
     )
     record.check(
-        "The floor is at least Lemma 20's K^(2/3) sd^2 / 3, and at least (K sd)^(2/3) / 2.",
+        "The lower bound is at least Lemma 20's K^(2/3) sd^2 / 3, and at least (K sd)^(2/3) / 2.",
         all(
             _lower_bound(k, sd) >= max(k ** (2 / 3) * sd**2 / 3, (k * sd) ** (2 / 3) / 2)
             for k, sd in grid
@@ -128,14 +128,14 @@ def _phase_diagram(record: Record) -> None:
 
 
 def _small_noise(record: Record) -> None:
-    floors = {
+    bounds = {
         c: [_lower_bound(k, (c * (k * math.log(k)) ** (2 / 3)) ** -0.5) for k in _LARGE]
         for c in (1, 100, 10_000)
     }
     record.figures(
         "Queries that every learner needs at sd^2 = 1 / (c (K ln K)^(2/3))",
         ["c", *(f"K = {k:,}" for k in _LARGE)],
-        [(c, *row) for c, row in floors.items()],
+        [(c, *row) for c, row in bounds.items()],
     )
     record.correction(
         printed=(
@@ -147,10 +147,10 @@ def _small_noise(record: Record) -> None:
             "(K sd)^(2/3), since each candidate costs a whole pull."
         ),
         counterexample=(
-            "At the printed threshold the floor grows with K, whatever c is. For c = 1 it is "
-            f"{floors[1][0]:,} at K = 1,000, and {floors[1][1]:,} at K = 1,000,000."
+            "At the printed threshold the lower bound grows with K, whatever c is. For c = 1 it is "
+            f"{bounds[1][0]:,} at K = 1,000, and {bounds[1][1]:,} at K = 1,000,000."
         ),
-        confirmed=all(map(rising, floors.values())),
+        confirmed=all(map(rising, bounds.values())),
     )
 
 

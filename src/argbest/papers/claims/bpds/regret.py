@@ -30,36 +30,36 @@ def theorem_17(record: Record) -> None:
     d/128, while UCB keeps its regret within 8 sqrt(2 T ln T) at every horizon T.
     """
     found = [query_complexity(_lock(d)) for d in _DIFFICULTIES]
-    queries = [int(bounds.upper) for bounds in found]
+    queries = [int(each.upper) for each in found]
     pairs = list(zip(_DIFFICULTIES, queries, strict=True))
     factor = 2 * ndtri(1 - _DELTA) ** 2 / math.log(4 / 3)
     record.check(
         f"The query complexity is exactly {factor:.5f} d, rounded up, and the decoder attains it.",
-        [bounds.exact for bounds in found] == queries
+        [each.exact for each in found] == queries
         and all(q == math.ceil(factor * d) and d <= q <= 80 * d for d, q in pairs)
         and all(trial(_lock(d), "lock-decoder", 1, 0).mean_pulls == q for d, q in pairs),
     )
     decoder = [trial(_lock(d), "lock-decoder", 2000, record.seed, horizon=q) for d, q in pairs]
     ucb = [_ucb(d, q, record.seed) for d, q in pairs]
-    floors = [_regret_lower_bound(d) for d in _DIFFICULTIES]
+    bounds = [_regret_lower_bound(d) for d in _DIFFICULTIES]
     paid, kept = (list(map(mean_regret, summaries)) for summaries in (decoder, ucb))
     wrong = ([s.error_rate for s in summaries] for summaries in (decoder, ucb))
     record.figures(
         "At a horizon of the query complexity; UCB plays only the main arms",
-        ["d", "queries", "floor on regret", "decoder's", "UCB's", "decoder wrong", "UCB wrong"],
-        zip(_DIFFICULTIES, queries, floors, paid, kept, *wrong, strict=True),
+        ["d", "queries", "regret at least", "decoder's", "UCB's", "decoder wrong", "UCB wrong"],
+        zip(_DIFFICULTIES, queries, bounds, paid, kept, *wrong, strict=True),
     )
-    series = {"lock-decoder": paid, "floor, if identifying": floors, "ucb1": kept}
+    series = {"lock-decoder": paid, "lower bound, if identifying": bounds, "ucb1": kept}
     record.lines("Regret at the query complexity", ("d", "regret"), _DIFFICULTIES, series, log="xy")
     record.check_errors("lock-decoder", decoder, _DELTA)
     record.check(
-        "The floor on the regret of identifying is above d/128, and the decoder's is above that.",
-        all(d / 128 <= f <= r for d, f, r in zip(_DIFFICULTIES, floors, paid, strict=True)),
+        "The lower bound on the regret of identifying lies between d/128 and the decoder's regret.",
+        all(d / 128 <= f <= r for d, f, r in zip(_DIFFICULTIES, bounds, paid, strict=True)),
     )
     record.check(
-        "UCB's regret is within 8 sqrt(2 T ln T), and from d = 10 on it is below that floor.",
+        "UCB's regret is within 8 sqrt(2 T ln T), and from d = 10 on it is below that lower bound.",
         all(r <= 8 * math.sqrt(2 * q * math.log(q)) for r, (_, q) in zip(kept, pairs, strict=True))
-        and all(r < floor for r, floor in zip(kept[1:], floors[1:], strict=True)),
+        and all(r < least for r, least in zip(kept[1:], bounds[1:], strict=True)),
     )
     errors, bound = 2 * ndtr(-1 / 4), math.exp(-1 / 8)
     record.check(
@@ -168,7 +168,7 @@ def _cheap_identification(record: Record) -> None:
     record.correction(
         printed="Identifying costs regret d at every horizon T >= d, whatever the gap.",
         corrected="It does at T = d. From T = 2^(d - 1) it costs at most 2 + (2^(d - 1) - 2) gap, "
-        "so on this class no floor that grows with d holds for all gaps and horizons.",
+        "so on this class no lower bound that grows with d holds for all gaps and horizons.",
         counterexample=(
             f"At gap {_SMALL_GAP}, identifying costs {float(solved[3].upper):.2f} at d = 3 and "
             f"T = 4, and {float(solved[4].upper):.2f} at d = 4 and T = 16."

@@ -28,19 +28,19 @@ def theorem_7(record: Record) -> None:
         table = gallery.tree(depth=depth, bucket=bucket)
         problem = Problem(table, eps=_EPS, delta=_DELTA, noise="bernoulli")
         volume = gamma(table, _EPS)
-        floor = max(binary_lower_bound(volume, _DELTA), math.ceil((1 - _DELTA) * bucket - 1))
+        least = max(binary_lower_bound(volume, _DELTA), math.ceil((1 - _DELTA) * bucket - 1))
         exact = trial(problem.replace(noise="none"), "descent", 2**_LEVELS, record.seed)
         noisy = trial(problem, "descent", 2**_LEVELS, record.seed)
         record.check_errors(f"The descent at depth {depth}", [noisy], float(_DELTA))
         worst = [summary.pull_quantiles["max"] for summary in (exact, noisy)]
-        rows.append((depth, bucket, volume, floor, *worst, budget(problem, "descent")))
-    header = ["depth", "bucket", "gamma", "floor", "exact rewards", "Bernoulli", "budget"]
+        rows.append((depth, bucket, volume, least, *worst, budget(problem, "descent")))
+    header = ["depth", "bucket", "gamma", "lower bound", "exact rewards", "Bernoulli", "budget"]
     record.figures(
-        "The floor under Bernoulli rewards, and the descent's most pulls over all scenarios",
+        "The lower bound under Bernoulli rewards, and the descent's most pulls over all scenarios",
         header,
         rows,
     )
-    depths, buckets, volumes, floors, exacts, noisies, budgets = map(list, zip(*rows, strict=True))
+    depths, buckets, volumes, bounds, exacts, noisies, budgets = map(list, zip(*rows, strict=True))
     record.check("Every tree has gamma = 1/256.", set(volumes) == {Fraction(1, 2**_LEVELS)})
     record.check(
         "With exact rewards it needs depth + bucket - 1 pulls: from log2(1/gamma) to 1/gamma - 1.",
@@ -48,11 +48,11 @@ def theorem_7(record: Record) -> None:
     )
     factor = 18 * math.log(_LEVELS / _DELTA) + 3
     record.check(
-        f"Its budget lies between the floor and {factor:.0f} times the floor, the logarithmic "
+        f"Its budget lies between the lower bound and {factor:.0f} times that, the logarithmic "
         "factor that the theorem allows.",
-        all(f <= n <= b <= factor * f for f, n, b in zip(floors, noisies, budgets, strict=True)),
+        all(f <= n <= b <= factor * f for f, n, b in zip(bounds, noisies, budgets, strict=True)),
     )
-    series = {"floor": floors, "exact rewards": exacts, "Bernoulli": noisies}
+    series = {"lower bound": bounds, "exact rewards": exacts, "Bernoulli": noisies}
     record.lines(
         "Pulls at gamma = 1/256", ("bucket", "worst-case pulls"), buckets, series, log="xy"
     )
@@ -164,10 +164,10 @@ def _mixtures(record: Record) -> None:
         least = settled(query_complexity(problem, non_adaptive=True))
         rows.append((depth, least, _lower_bound(depth)))
     caption = f"The least fixed pulls at delta = {_DELTA}, with exact rewards"
-    record.figures(caption, ["depth", "best mixture of sets", "the patterns' floor"], rows)
+    record.figures(caption, ["depth", "best mixture of sets", "the patterns' lower bound"], rows)
     record.check(
-        "No mixture of fixed sets beats the patterns' floor, which is over a third of 1/gamma.",
-        all(least >= floor > 2**depth / 3 for depth, least, floor in rows),
+        "No mixture of fixed sets beats the patterns' bound, which is over a third of 1/gamma.",
+        all(least >= bound > 2**depth / 3 for depth, least, bound in rows),
     )
 
 

@@ -60,10 +60,10 @@ def theorem_15(record: Record) -> None:
     """
     sizes = [(steps + 1) ** 2 for steps in _STEPS]
     grids = [Problem(_two_arms(steps), eps=_EPS, noise="none") for steps in _STEPS]
-    singletons = [Problem(np.eye(size), eps=_EPS, noise="none") for size in sizes]
-    ceilings = [decision_estimation_coefficient(p, radius=_RADIUS, time_limit=2) for p in grids]
-    floors = [decision_estimation_coefficient(p, radius=_RADIUS, center="mean") for p in singletons]
-    upper, lower = [d.upper for d in ceilings], [d.lower for d in floors]
+    needles = [Problem(np.eye(size), eps=_EPS, noise="none") for size in sizes]
+    suprema = [decision_estimation_coefficient(p, radius=_RADIUS, time_limit=2) for p in grids]
+    at_mean = [decision_estimation_coefficient(p, radius=_RADIUS, center="mean") for p in needles]
+    upper, lower = [d.upper for d in suprema], [d.lower for d in at_mean]
     record.figures(
         f"Bounds on dec's supremum at radius {_RADIUS} and eps {_EPS}",
         ["rows", "two arms: at most", "singletons: at least"],
@@ -78,7 +78,7 @@ def theorem_15(record: Record) -> None:
         all(a < b for a, b in itertools.pairwise(lower))
         and all(value >= 1 - Fraction(1, n - 2) for value, n in zip(lower, sizes, strict=True)),
     )
-    results = zip([*ceilings, *floors], [*grids, *singletons], strict=True)
+    results = zip([*suprema, *at_mean], [*grids, *needles], strict=True)
     record.check("Every certificate checks.", all(d.check(p) for d, p in results))
 
 

@@ -49,15 +49,15 @@ def theorem_1(record: Record) -> None:
 
     sizes = [4, 16, 64, 256]
     parts = [gamma(gallery.singletons(k=size), _MARGINS[-1]) for size in sizes]
-    floors = [binary_lower_bound(part, _DELTA) for part in parts]
+    bounds = [binary_lower_bound(part, _DELTA) for part in parts]
     record.figures(
         "Finite parts of the singletons, each no harder than the whole",
-        ["arms", "gamma", "floor on pulls"],
-        zip(sizes, parts, floors, strict=True),
+        ["arms", "gamma", "lower bound on pulls"],
+        zip(sizes, parts, bounds, strict=True),
     )
     record.check(
-        "Where gamma is 0, the floor on pulls keeps rising with the size of the part.",
-        rising(floors) and not any(any(gammas[name]) for name in _UNLEARNABLE),
+        "Where gamma is 0, the lower bound on pulls keeps rising with the size of the part.",
+        rising(bounds) and not any(any(gammas[name]) for name in _UNLEARNABLE),
     )
 
 

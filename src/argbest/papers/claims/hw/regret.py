@@ -75,16 +75,16 @@ def theorem_6(record: Record) -> None:
     horizon, sizes = 32, [4, 16, 64, 256]
     problems = [Problem(gallery.singletons(k=size), eps=0, noise="bernoulli") for size in sizes]
     played = [_regret_per_pull(problem, "ucb1", horizon, 256, record.seed) for problem in problems]
-    floors = [sum(max(0, 1 - t / size) for t in range(1, horizon + 1)) / horizon for size in sizes]
+    bounds = [sum(max(0, 1 - t / size) for t in range(1, horizon + 1)) / horizon for size in sizes]
     record.figures(
         f"Regret per pull at T = {horizon} on k singletons, where t pulls find the arm with "
         "chance at most t/k",
-        ["k", "floor for any learner", "UCB1"],
-        zip(sizes, floors, played, strict=True),
+        ["k", "lower bound for any learner", "UCB1"],
+        zip(sizes, bounds, played, strict=True),
     )
     record.check(
-        "As gamma shrinks, the floor rises towards 1, and UCB1 does not beat it.",
-        rising(floors) and all(f <= p + 1e-9 for f, p in zip(floors, played, strict=True)),
+        "As gamma shrinks, the lower bound rises towards 1, and UCB1 does not beat it.",
+        rising(bounds) and all(f <= p + 1e-9 for f, p in zip(bounds, played, strict=True)),
     )
 
 

@@ -95,37 +95,37 @@ def theorem_10(record: Record) -> None:
     ]
     record.figures(
         "Two arms that pay 1 and 0 in either order, where the sign test is the best learner",
-        ["sd", "delta", "floor", "true complexity"],
+        ["sd", "delta", "lower bound", "true complexity"],
         rows,
     )
-    record.check("There the floor is the true complexity.", all(r[2] == r[3] for r in rows))
+    record.check("There the lower bound is the true complexity.", all(r[2] == r[3] for r in rows))
 
-    depths, floors, ceilings, runs = [1, 2, 4, 8], [], [], []
+    depths, bounds, caps, runs = [1, 2, 4, 8], [], [], []
     for depth in depths:
         problem = Problem(gallery.tree(depth=depth), eps=eps, delta=delta, noise="gaussian:1")
-        floors.append(gaussian_lower_bound(float(gamma(problem.table, eps)), delta, 1.0, 0.5))
-        ceilings.append(budget(problem, "descent"))
+        bounds.append(gaussian_lower_bound(float(gamma(problem.table, eps)), delta, 1.0, 0.5))
+        caps.append(budget(problem, "descent"))
         runs.append(trial(problem, "descent", 512, record.seed))
     record.figures(
         f"Trees with gamma = 2^-depth, at sd 1 and delta = {delta}",
-        ["depth", "floor", "descent's budget", "its error rate"],
-        zip(depths, floors, ceilings, [summary.error_rate for summary in runs], strict=True),
+        ["depth", "lower bound", "descent's budget", "its error rate"],
+        zip(depths, bounds, caps, [summary.error_rate for summary in runs], strict=True),
     )
     record.check_errors("The descent", runs, delta)
     record.check(
-        "The floor rises with the depth, and stays below that learner's budget.",
-        rising(floors) and all(f <= c for f, c in zip(floors, ceilings, strict=True)),
+        "The lower bound rises with the depth, and stays below that learner's budget.",
+        rising(bounds) and all(f <= c for f, c in zip(bounds, caps, strict=True)),
     )
 
     powers = [1, 2, 4, 8, 16, 32, 64, 128, 256]
     series = {
-        "floor": [gaussian_lower_bound(2.0**-power, delta, 1.0, 0.5) for power in powers],
+        "lower bound": [gaussian_lower_bound(2.0**-power, delta, 1.0, 0.5) for power in powers],
         "8 ln(1/gamma)": [8 * power * math.log(2) for power in powers],
     }
-    record.lines("The Gaussian floor at sd 1", ("log2(1/gamma)", "pulls"), powers, series, log="xy")
+    record.lines("The lower bound at sd 1", ("log2(1/gamma)", "pulls"), powers, series, log="xy")
     record.check(
-        "Down to gamma = 2^-256, the floor at sd 1 is at least 8 ln(1/gamma).",
-        all(floor >= line for floor, line in zip(*series.values(), strict=True)),
+        "Down to gamma = 2^-256, the lower bound at sd 1 is at least 8 ln(1/gamma).",
+        all(bound >= line for bound, line in zip(*series.values(), strict=True)),
     )
 
 
@@ -159,18 +159,18 @@ def corollary_13(record: Record) -> None:
         np.allclose(ratios, (math.e, 2)),
     )
     gammas = [10.0**-power for power in (1, 3, 6, 12)]
-    floors = {
+    bounds = {
         "binary": [binary_lower_bound(gamma, _DELTA) for gamma in gammas],
         "Gaussian, sd 1": [gaussian_lower_bound(gamma, _DELTA, 1.0, 0.5) for gamma in gammas],
     }
     for name, ratio in zip(("Poisson", "geometric"), ratios, strict=True):
-        floors[name] = [math.ceil(math.log((1 - _DELTA) / gamma, ratio)) for gamma in gammas]
+        bounds[name] = [math.ceil(math.log((1 - _DELTA) / gamma, ratio)) for gamma in gammas]
     record.figures(
-        "Floors on the pulls of any learner",
+        "Lower bounds on the pulls of any learner",
         ["law", *(f"gamma = {gamma:g}" for gamma in gammas)],
-        [(name, *values) for name, values in floors.items()],
+        [(name, *values) for name, values in bounds.items()],
     )
-    record.check("Every floor rises as gamma falls.", all(map(rising, floors.values())))
+    record.check("Every lower bound rises as gamma falls.", all(map(rising, bounds.values())))
 
 
 def _rare_spikes(record: Record) -> None:
