@@ -272,6 +272,11 @@ def test_a_mixture_design_is_seen_to_be_one_and_its_curves_keep_the_total():
     assert heights[-1] == pytest.approx(2, abs=0.1)
 
 
+def test_large_numbers_that_vary_little_are_no_mixture():
+    runs = [{"a": a, "b": b, "yield": a + b} for a in (998, 1002) for b in (998, 1002)]
+    assert "Every run has" not in analyzed(runs).statement
+
+
 def test_two_parts_of_one_total_are_not_mapped_against_each_other():
     runs = [{"a": a, "b": 10 - a, "t": t, "yield": a * t} for a in (0, 2.5, 9) for t in (5, 5.5, 6)]
     ax = ab.plots.contour(analyzed(runs)).axes[0]

@@ -432,7 +432,8 @@ class ModelAssessment(Assessment):
 
     def status(self, *, forecast: bool = False) -> Status:
         """This forecast costs nothing, so it is always made."""
-        status = vars(super().status(forecast=True)) | {"how_sure": self.how_sure()}
+        status: dict[str, Any] = {**vars(super().status(forecast=True))}
+        status["how_sure"] = self.how_sure()
         if (insight := self.insight) is not None:
             status |= {"predicted": insight.best(), "factors": insight.effects}
             status |= {"cross_validation": insight.reward.cross_validation, "_insight": insight}

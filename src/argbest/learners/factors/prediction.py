@@ -137,7 +137,7 @@ class Predictor:
             return np.array
         span = np.ptp(self._values) + posterior.unit
         knots = np.linspace(self._values.min(), self._values.min() + 2 * span, _KNOTS)
-        return make_interp_spline(posterior.warp(knots), knots, k=1)  # type: ignore[no-any-return]
+        return make_interp_spline(posterior.warp(knots), knots, k=1)
 
     def _band(
         self, estimates: Floats, means: Floats, sds: Floats, unwarp: Callable[[Floats], Floats]

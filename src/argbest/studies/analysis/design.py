@@ -30,7 +30,7 @@ _UNPROMISED = (
     "the settings tried. To learn how likely the best of them is to be the best of all, let a "
     "search go on from here, with `start=` and `eps=`."
 )
-_MISWEIGHED = 0.01  # The share of their total by which a mixture's runs may differ.
+_MISWEIGHED = 0.01  # Of its widest component's span: by how much a mixture may miss its total.
 _WIDE = 10  # The least ratio of a logarithmic range's ends.
 
 
@@ -97,14 +97,7 @@ def analyze_design(table: Factors, start: Where | None, options: dict[str, Any])
         raise InputError("analyze needs results. Name their column with `value=`.")
     for name in (name for name in ("median", "top_share", "over") if options.get(name)):
         raise InputError(f"`{name}=` does not go with a model of the factors. Drop one.")
-    needs_list = table.titles or table.cost is not None or table.columns
-    needs_list = needs_list or any(options.get(name) is not None for name in ("control", "above"))
-    space = table.having(truths=None) if needs_list else _spanned(table)
-    is_binary = np.isin(np.nan_to_num(given.lines.value), (0, 1)).all()
-    noise = read_noises(options.get("noise"))
-    usual = {REST: "gaussian", REWARD: "bernoulli"} if is_binary else {REST: "gaussian"}
-    noise = noise if REST in noise else usual | noise
-    problem = Problem(space, **options | {"assume": "factors", "noise": noise})
+    problem = _problem(table, options)
     runs, left_out = _runs(table, problem.question.outcomes), given.left_out
     if filters := problem.source.filters:
         names = set(problem.arms)
@@ -113,13 +106,28 @@ def analyze_design(table: Factors, start: Where | None, options: dict[str, Any])
     status = DesignAnalysis(Design(problem, runs)).status()
     if start is not None:
         _start(start, problem, runs)
-    found = [
-        f" Every run has {each}, so only such settings are considered."
-        for each in space.domain.constraints
-    ]
+    mixture = [] if _keeps_list(table, options) else _mixture(table)
+    found = [f" Every run has {each}, so only such settings are considered." for each in mixture]
     changes = {"statement": "".join([status.statement, *found]), "left_out": left_out}
     changes |= {"failed": sum(run.result == "failed" for run in runs)}
     return dataclasses.replace(status, told=len(runs), earlier=0, _collected=True, **changes)
+
+
+def _problem(table: Factors, options: dict[str, Any]) -> Problem:
+    """Where no noise is stated, results of 0 and 1 are taken as such, and others as normal."""
+    noise = read_noises(options.get("noise"))
+    if REST not in noise:
+        is_binary = np.isin(np.nan_to_num(table.runs.lines.value), (0, 1)).all()
+        noise = {REST: "gaussian", **({REWARD: "bernoulli"} if is_binary else {}), **noise}
+    space = table.having(truths=None) if _keeps_list(table, options) else _spanned(table)
+    stated: dict[str, Any] = options | {"assume": "factors", "noise": noise}
+    return Problem(space, **stated)
+
+
+def _keeps_list(table: Factors, options: dict[str, Any]) -> bool:
+    """Tell whether something is known or asked that only the file's own settings have."""
+    asked = options.get("control"), options.get("above"), table.titles, table.cost
+    return bool(table.columns) or any(each is not None for each in asked)
 
 
 def _start(where: Where, problem: Problem, runs: list[Run]) -> None:
@@ -153,7 +161,8 @@ def _spanned(table: Factors) -> Factors:
     """Return every combination of the levels, with numbers free to lie between those tried."""
     domain = table.domain
     rules = [*domain.rules, *(each.rule for each in domain.conditionals)]
-    kept = {each.column for parts in (*rules, domain.conditionals) for each in parts}
+    kept = {condition.column for rule in rules for condition in rule}
+    kept |= {each.column for each in domain.conditionals}
     factors = tuple(f if at in kept else _filled(f) for at, f in enumerate(table.factors))
     constraints = tuple(Constraint.read(text, factors) for text in _mixture(table))
     domain = dataclasses.replace(domain, factors=factors, constraints=constraints).narrowed()
@@ -171,7 +180,10 @@ def _mixture(table: Factors) -> list[str]:
     sums = values[:, parts].sum(axis=1)
     total = float(f"{np.median(sums):.3g}")
     slack = float(np.abs(sums - total).max())
-    if not (1 < len(parts) < len(values) and slack < _MISWEIGHED * total):
+    if (
+        not 1 < len(parts) < len(values)
+        or slack > _MISWEIGHED * np.ptp(values, axis=0)[parts].max()
+    ):
         return []
     room = f"+-{rounded_up(slack, 1):g}" * (slack > 1e-12 * total)
     return [f"{'+'.join(table.factors[at].name for at in parts)}={total:g}{room}"]
