@@ -121,7 +121,8 @@ class Problem(Setting):
         self.exact_eps, self.relative_eps = read_eps(eps)
         self.median, self.minimize = to_flag(median, "median"), to_flag(minimize, "minimize")
         cost = self.source.cost if cost is None else cost
-        needs = cost, control, above, top, None if assume in (None, "factors") else assume
+        other = None if assume in (None, "factors") else assume
+        needs = cost, control, above, top, top_share, other
         wants_list = any(need is not None for need in needs)
         self.source, cost, limits = filtered(
             self.source, cost, limit, control, wants_list=wants_list
