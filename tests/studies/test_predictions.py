@@ -73,6 +73,11 @@ def test_every_front_end_says_what_to_do_how_sure_and_what_it_assumes(path, tmp_
     assert all(text in page.read_text() for text in (sure, named, *titles))
 
 
+def test_a_round_is_listed_under_its_factors_names(tmp_path):
+    asked = searched(tmp_path / "s.db", rounds=0).ask_round(2)
+    assert words(asked).startswith("id temp / time / base 1 ")
+
+
 def test_a_spent_budget_leaves_the_chance_and_the_trials_that_would_settle_it(tmp_path):
     status = searched(tmp_path / "s.db", LEVELS, 4, budget=32, delta=0.1).status()
     assert status.state == "exhausted"

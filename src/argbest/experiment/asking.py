@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from argbest.core.budget import ROUNDING, Budget
+from argbest.core.combination import JOINER, Combination
 from argbest.errors import InputError, listed
 from argbest.experiment import cautions
 from argbest.experiment.experiment import Experiment, Trial
@@ -30,7 +31,7 @@ class Asked(Result):
     def body(self) -> str:
         cells = {
             "id": [trial.id for trial in self.trials],
-            "arm": [trial.arm for trial in self.trials],
+            _title_of([trial.arm for trial in self.trials]): [trial.arm for trial in self.trials],
             "block": ["" if trial.block is None else str(trial.block) for trial in self.trials],
             "repeat": ["yes" * trial.repeat for trial in self.trials],
         }
@@ -38,6 +39,15 @@ class Asked(Result):
         lines = list(zip(*used.values(), strict=True))
         table = columns(list(used), lines, align="><<<"[: len(used)]) if lines else ""
         return "\n\n".join(filter(None, [table, paragraph(self.note)]))
+
+
+def _title_of(arms: list[Any]) -> str:
+    """Head settings by their factors' names, if all have the same ones."""
+    heads = {
+        JOINER.join(arm) if isinstance(arm, Combination) and JOINER in str(arm) else "arm"
+        for arm in arms
+    }
+    return heads.pop() if len(heads) == 1 else "arm"
 
 
 def report(

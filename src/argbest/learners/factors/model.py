@@ -147,8 +147,13 @@ class Model:
         self._fitted: tuple[bytes, Fitted] | None = None
         self._built: tuple[bytes, Floats, Process] | None = None
 
-    def posterior(self, pool: Floats, points: Floats, values: Floats) -> Posterior:
-        """Model the pool, given a point for each result. Both are transformed."""
+    def posterior(
+        self, pool: Floats, points: Floats, values: Floats, *, at_once: bool = False
+    ) -> Posterior:
+        """Model the pool, given a point for each result. Both are transformed.
+
+        `at_once` is quicker for a new pool, but differs in the last digits.
+        """
         mark = _last_mark(len(values))
         key = points[:mark].tobytes() + values[:mark].tobytes()
         if self._fitted is None or self._fitted[0] != key:
@@ -157,8 +162,10 @@ class Model:
         points = points if has_offsets else _without_plates(points)
         arms, noise, later = _first_places(points), fit.noise, points[mark:]
         whole, first = Tally.of(arms, values), Tally.of(arms[:mark], values[:mark])
+        along = later if at_once else later[:0]
+        counts = np.append(first.counts, np.ones(len(along)))
         process = self._kept(key, pool, later) or Process(
-            fit.kernel, pool, points[first.arms], noise / first.counts
+            fit.kernel, pool, np.vstack([points[first.arms], along]), noise / counts
         )
         for point in later[len(process.points) - len(first.arms) :]:
             process.add(point, noise)

@@ -129,7 +129,8 @@ class Predictor:
         return str(self.cross_validation["statement"]) if self.cross_validation else _UNCHECKED
 
     def _posterior(self, points: Floats) -> Posterior:
-        return self._model.posterior(self._model.transform(points), self._cells, self._values)
+        pool = self._model.transform(points)
+        return self._model.posterior(pool, self._cells, self._values, at_once=True)
 
     def _unwarp(self, posterior: Posterior) -> Callable[[Floats], Floats]:
         """Return the warp's inverse, which goes on in a straight line below the worst result."""
