@@ -189,7 +189,7 @@ class Question(ABC):
 
     def short_by(self, most: float) -> str:
         """Word a `shortfall`, as a clause about the answer."""
-        return f"that answer is right for an eps of {most:g}"
+        return f"that answer is right for a margin of {most:g}"
 
     def default_learner(self, problem: Setting) -> str | None:
         """Return the learner to recommend, or None to leave that to the assumption."""

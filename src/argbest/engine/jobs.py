@@ -93,7 +93,7 @@ def make_job(
         learner,
         world,
         judge,
-        limits._replace(budget=budget, marks_first=problem.assumption.is_modelled),
+        limits._replace(budget=budget, marks_first=problem.assumption.basis == "model"),
         problem.batch,
         arms,
         rows,

@@ -90,19 +90,19 @@ def replay_world(problem: Problem, scale: Scale) -> tuple[ReplayWorld, Problem, 
 def replay_warnings(problem: Problem) -> list[str]:
     """Warn if the table's lines are not rewards that the stated noise allows."""
     noise, lines = problem.noise, problem.table.replicates
-    if lines is None or noise.bounds is not None or noise.is_estimated:
+    if lines is None or noise.bounds is not None or noise.basis == "replicates":
         return []
     cells = np.unique(lines.scenario * len(problem.arms) + lines.arm, return_inverse=True)[1]
     errors = lines.value - problem.table.means[lines.scenario, lines.arm]
     sd = float(np.sqrt(np.max(np.bincount(cells, errors**2) / np.bincount(cells))))
-    learned = noise.is_normal and _is_paired(problem)  # By the race; blocks may differ.
+    learned = noise.shape == "normal" and _is_paired(problem)  # By the race; blocks may differ.
     most = math.inf if learned or noise.spread is None else noise.spread
     if sd > most + 1e-9 * np.abs(lines.value).max():
         return [
-            f"An arm's lines have sd {sd:.3g}, which breaks the stated noise ({noise}). No "
+            f"An option's lines have sd {sd:.3g}, which breaks the stated noise ({noise}). No "
             "guarantee covers these runs."
         ]
-    if noise.is_normal:
+    if noise.shape == "normal":
         return [
             "The guarantee covers these runs only as far as the file's lines suit the stated noise "
             f"({noise}), its bell shape included."
@@ -149,7 +149,7 @@ def _is_paired(problem: Problem) -> bool:
 
 def _check_values(problem: Problem, values: Floats) -> None:
     suspects = [values.min(), values.max()]
-    if problem.noise.is_binary:
+    if problem.noise.shape == "binary":
         suspects.extend(values[(values != 0) & (values != 1)][:1])
     for value in suspects:
         try:

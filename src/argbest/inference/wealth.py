@@ -46,7 +46,7 @@ class Bets(Jitable):
             log_weights[at, : len(sizes)] = np.log(weights / weights.sum())
         self.kinds = frozen(np.array([kind for kind, _, _ in mixtures]))
         self.sizes, self.log_weights = frozen(padded), frozen(log_weights)
-        self.approximate = frozen(np.array([noise.is_approximate for noise in noises]))
+        self.approximate = frozen(np.array([noise.basis == "large samples" for noise in noises]))
 
     @allocating
     def log_wealth(

@@ -250,7 +250,7 @@ class _Bench:
                 return self._calibrated(choice, rest, problem)
             prepared = prepare(rest, choice, seed=self.seed)
             # The truth is none of the rows, so a proof that assumes so does not apply.
-            unproven = rest.assumption.rows_are_truths
+            unproven = rest.assumption.basis == "rows"
             return dataclasses.replace(prepared, guarantee="none") if unproven else prepared
 
         return hold_out(problem, self.folds, self.runs, self.seed, from_rest)
@@ -277,8 +277,8 @@ class _Bench:
         first, noise = self.truths[0], self.truths[0].noise
         if self.law is not None or noise.bounds is not None or not noise.spread:
             return None
-        if not noise.is_estimated and first.blocks is None:
-            shape = "student" if noise.is_heavy else "gaussian"
+        if noise.basis != "replicates" and first.blocks is None:
+            shape = "student" if noise.shape == "heavy" else "gaussian"
             return self.run(ready, self.truths, f"{shape},sd={LOUDER * noise.spread!r}")
         if first.table.replicates is None:
             return None
@@ -302,7 +302,7 @@ def _borrowed(name: str, bench: _Bench) -> str:
 
 
 def _is_calibrated(choice: Any, problem: Problem) -> bool:
-    fitted = isinstance(choice, str) and choice != AVERAGE and problem.assumption.rows_are_past
+    fitted = isinstance(choice, str) and choice != AVERAGE and problem.assumption.basis == "past"
     return fitted and registry.recipe(choice).calibrated
 
 

@@ -87,8 +87,8 @@ def calibrate(
     other = f"Use `delta={larger:g}`, which they do support, or use" if larger else "Use"
     raise InputError(
         "These scenarios are too unlike one another to calibrate on. With each held out from "
-        "the rest, even the most confident answers were wrong too often for delta = "
-        f"{problem.delta:g}. {other} `assume='nothing'`, which needs no past scenarios."
+        "the rest, even the most confident answers were wrong too often for "
+        f"`delta={problem.delta:g}`. {other} `assume='nothing'`, which needs no past scenarios."
     )
 
 

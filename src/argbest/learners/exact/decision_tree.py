@@ -56,12 +56,12 @@ def _notes(pulls: int, floor: int, error: Fraction) -> tuple[str, ...]:
     notes = []
     if error:
         notes.append(
-            f"To save pulls, this learner draws its tree at random and is wrong up to "
+            f"To save trials, this method draws its tree at random and is wrong up to "
             f"{percent(float(error))} of the time. For a sure answer, use `delta=0`."
         )
     if 0 < floor < pulls:
         notes.append(
-            f"The tree takes at most {counted(pulls, 'pull')}, and a longer search might find one "
+            f"The tree takes at most {counted(pulls, 'trial')}, and a longer search might find one "
             f"with as few as {floor}. See: `query_complexity(problem)`."
         )
     return tuple(notes)

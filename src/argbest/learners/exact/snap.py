@@ -58,7 +58,7 @@ def offer(problem: Problem) -> Offer | None:
     Where the noise is plainly too high, this only sorts a few rows of the table.
     """
     usable = (
-        problem.assumption.rows_are_truths
+        problem.assumption.basis == "rows"
         and problem.noise.family in _NOISES
         and not problem.tolerance
     )

@@ -105,7 +105,7 @@ def prepare_shortlist(
         sizes = [group_size(draws)]
     sizes = [0.0, *sizes, *sizes[-1:] * (draws - len(sizes))]
     learner = Shortlist(weights, sizes, distinct=distinct, groups=groups(draws))
-    if not problem.assumption.rows_are_truths:
+    if problem.assumption.basis != "rows":
         return Prepared(learner, "proven", learner.budget, uses_assumption=False)
     return Prepared(learner, "proven", learner.budget, {"weights": weights.tolist()})
 
@@ -127,7 +127,7 @@ def covering_draws(problem: Problem, stored: Any = None) -> tuple[Floats, int]:
         raise InputError("Drawing arms at random needs eps and delta above 0.")
     weights = np.full(len(problem.arms), 1 / len(problem.arms))
     margin = problem.exact_eps / 2 - 2 * rational(problem.tolerance)
-    if not problem.assumption.rows_are_truths or margin < 0:
+    if problem.assumption.basis != "rows" or margin < 0:
         return weights, draws_for(weights[0], problem.delta)
     good = problem.table.good(margin, minimize=problem.minimize)
     if stored is None:

@@ -75,7 +75,7 @@ def plan_phases(problem: Problem, arms: int, slack: Fraction) -> Phases:
         return Phases([1], 1, 0.0, allowed)
     ratio = min(sd / allowed, 1e50)
     count = min(_MOST_PHASES, max(1, math.ceil(2 * math.log2(8 * ratio))))  # Down to 1 pull.
-    if problem.noise.is_heavy:
+    if problem.noise.shape == "heavy":
         groups, spread = group_count(problem.delta / (2 * count * arms)), 32.0
     else:
         rarity = math.log(2 * count * (arms - 1) / problem.delta)

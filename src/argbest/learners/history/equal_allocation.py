@@ -47,11 +47,11 @@ def prepare(
 
     `version` is that of the sieve, whose stopping rule it shares; 0 is today's.
     """
-    if problem.assumption.rows_are_past:
+    if problem.assumption.basis == "past":
         return history.set_up(problem, threshold, cell_noise, in_turn=True)
     if threshold is not None or cell_noise is not None:
         raise InputError("equal-allocation takes a threshold only under `assume='history'`.")
-    if problem.assumption.rows_are_truths:
+    if problem.assumption.basis == "rows":
         sieve = registry.build("sieve", problem, version=version)
         learner = InTurn(sieve.learner, len(problem.arms))
         return dataclasses.replace(sieve, learner=learner, budget=None, settings={})
@@ -67,7 +67,7 @@ def _pulls_each(problem: Problem) -> float:
         return float(rivals > 0)
     # The variance of a difference, over eps squared. Paired errors may be opposed: twice that.
     ratio = (4 if problem.blocks else 2) * noise_to_eps(problem)
-    if problem.noise.is_heavy:
+    if problem.noise.shape == "heavy":
         return max(1.0, ratio * rivals / problem.delta)
     return max(1.0, 2 * ratio * math.log(rivals / problem.delta))
 

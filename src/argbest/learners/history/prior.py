@@ -116,7 +116,7 @@ def _noise_variances(problem: Problem, rows: Ints, means: Floats) -> Floats:
     if problem.noise.bounds is not None:
         return np.maximum(means * (1 - means), 0.01)
     stated = problem.scale.length(problem.noise.spread or 0.0) ** 2
-    if problem.noise.is_estimated and problem.table.replicates is not None:
+    if problem.noise.basis == "replicates" and problem.table.replicates is not None:
         squares, freedom = replicate_squares(problem.table, problem.scale.factor)
         squares, freedom = squares[rows], freedom[rows]
         if squares.any():
@@ -127,7 +127,7 @@ def _noise_variances(problem: Problem, rows: Ints, means: Floats) -> Floats:
 def _noise_levels(problem: Problem, noise: Floats, weights: Floats) -> list[tuple[float, Floats]]:
     """Split a stratum by how noisy its rows are, if that is uneven, into (share, variances)."""
     whole = [(1.0, weights @ noise)]
-    if not problem.noise.is_estimated:
+    if problem.noise.basis != "replicates":
         return whole
     order = np.argsort(noise.mean(axis=1).astype(np.float32), kind="stable")
     ends = np.cumsum(weights[order])

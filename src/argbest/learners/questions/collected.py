@@ -67,7 +67,7 @@ def of_trials(
         cells.gaps[at], cells.sums[at] = by_cell(1.0 * ~there), by_cell(np.nan_to_num(scaled))
         means = cells.sums[at] / np.maximum(cells.counts - cells.gaps[at], 1)
         cells.scatter[at] = by_cell(np.nan_to_num(scaled - means[arms, places]) ** 2)
-        if outcome.noise.is_approximate:
+        if outcome.noise.basis == "large samples":
             own, scaled = arms[there], scaled[there]
             cells.powers[at, own, 0] = scaled
             apart = scaled - cells.powers[at, own, 0]
@@ -89,7 +89,7 @@ def dispersion_of(problem: Problem, cells: Cells) -> Dispersion:
     counts = np.maximum(cells.counts, 1)
     means = problem.scale.outward(cells.sums[0] / counts)
     variances = cells.scatter[0] / counts / problem.scale.factor**2
-    return dispersion(cells.counts, means, variances, binary=problem.noise.is_binary)
+    return dispersion(cells.counts, means, variances, binary=problem.noise.shape == "binary")
 
 
 def _looked_at(problem: Problem, contest: Contest) -> Contest:

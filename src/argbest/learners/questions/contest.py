@@ -128,7 +128,7 @@ def start(
     concurrent = NO_ARM if control is None or paired or exact or room else control
     late = bool(changes) and concurrent == NO_ARM and (paired or not exact)
     grows = not (paired or exact or room or late)
-    summed = all((n.is_normal and not n.is_approximate) or n.is_binary for n in noises)
+    summed = all(n.shape in ("normal", "binary") and n.basis != "large samples" for n in noises)
     most = room or len(problem.blocks or ()) or (1 if exact else MOST_PULLS)
     terms = Terms(
         problem, changes, most, grows=grows, whole=grows and summed and concurrent == NO_ARM
@@ -150,11 +150,11 @@ def prepare(problem: Problem, *, changes: Any = None, totals: bool = False) -> P
     question = problem.question
     if not (isinstance(changes, dict | None) and isinstance(totals, bool)):
         raise InputError("The contest's options are set by studies. Leave them out.", "learner")
-    if not question.is_claimed:
+    if question.rule is None:
         raise InputError("The learner contest compares means in a population.", "learner")
     alone = question.threshold is not None or problem.relative_eps
     for outcome in problem.outcomes[0 if alone else 1 :] if problem.blocks else ():
-        if outcome.noise.is_heavy:
+        if outcome.noise.shape == "heavy":
             raise InputError(
                 f"This question needs each option's own mean {outcome.name}, and `noise=` variance "
                 "leaves out the blocks' own effects. State bounds, or `noise='gaussian'`."

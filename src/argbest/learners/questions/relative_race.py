@@ -82,7 +82,7 @@ def prepare(problem: Problem) -> Prepared:
         return race.RECIPE.prepare(problem)
     delta = (1 - _INTERVALS_SHARE) * problem.delta
     plain = race.RECIPE.prepare(problem.replace(eps=0, delta=delta))
-    note = " ".join([_PAIRED_NOTE, *[_BELL_NOTE] * problem.noise.is_normal])
+    note = " ".join([_PAIRED_NOTE, *[_BELL_NOTE] * (problem.noise.shape == "normal")])
     notes = (note,) * (problem.blocks is not None)
     return dataclasses.replace(plain, learner=RelativeRace(plain.learner, problem), notes=notes)
 

@@ -18,7 +18,7 @@ class Bets(Jitable):
     """Before each pull, bet against every row that the reward will lie towards the forecast."""
 
     def __init__(self, problem: Problem) -> None:
-        self.exact, self.heavy = problem.noise.is_exact, problem.noise.is_heavy
+        self.exact, self.heavy = problem.noise.is_exact, problem.noise.shape == "heavy"
         level = problem.delta * (1 if self.heavy else 1 - MISFIT_SHARE)
         self.threshold = math.inf if self.exact else -math.log(level)
         # The fit guides the forecast and the sampling, and never a verdict.

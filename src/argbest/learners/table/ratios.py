@@ -36,7 +36,7 @@ class Ratios(Jitable):
         rows, self.binary = len(good), problem.noise.bounds is not None
         self.level = (1 - MISFIT_SHARE) * problem.delta
         self.stakes = _stakes(positions, good, power)
-        self.boosted = boosted and problem.noise.is_binary and len(self.stakes) > 0
+        self.boosted = boosted and problem.noise.shape == "binary" and len(self.stakes) > 0
         self.log_likelihood = np.zeros(rows)
         self.weight = np.zeros(rows)  # The likelihood, over that of the likeliest row.
         self.boost = np.zeros(rows)  # Multiplies the evidence against each row.

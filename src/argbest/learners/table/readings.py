@@ -34,7 +34,7 @@ class Readings(Jitable):
         self.table = frozen(problem.table.means.T if self.turned else problem.table.means)
         self.scale, self.tolerance = problem.scale, problem.scale.length(problem.tolerance)
         self.precision = 1.0 if problem.noise.bounds is None else 4.0
-        tested = not (problem.noise.is_heavy or problem.noise.is_exact)
+        tested = not (problem.noise.shape == "heavy" or problem.noise.is_exact)
         self.threshold = -math.log(MISFIT_SHARE * problem.delta) if tested else math.inf
         self.pulls, self.average = np.zeros((2, arms))
         self.misfit = np.zeros(rows)

@@ -26,7 +26,7 @@ _NEARNESS_POWER = 2  # Stakes fall with this power of a squared distance.
 class Sieve(Jitable):
     def __init__(self, problem: Problem, good: Bools, version: int) -> None:
         exact = problem.noise.is_exact
-        has_likelihood = not (problem.tolerance or exact or problem.noise.is_heavy)
+        has_likelihood = not (problem.tolerance or exact or problem.noise.shape == "heavy")
         positions = _positions(problem, has_likelihood)
         worth, power, boosted = (
             (CAPPED, 4, False) if version == 1 else (BENT, _NEARNESS_POWER, True)

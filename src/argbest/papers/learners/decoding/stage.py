@@ -15,7 +15,7 @@ def repeats_for(noise: Noise, margin: float, chance: float) -> int:
     """Return the pulls whose average is `margin` too high with at most this chance."""
     if not noise.spread:
         return 1
-    if noise.is_heavy:
+    if noise.shape == "heavy":
         squared = 1 / chance - 1  # Cantelli.
     elif noise.bounds is not None:
         squared = -2 * math.log(chance)  # Hoeffding.
