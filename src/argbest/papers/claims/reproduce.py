@@ -100,7 +100,7 @@ def statements(*names: str) -> dict[str, str]:
 @functools.cache
 def experiments() -> dict[str, Callable[[Record], None]]:
     """Return every claim's experiment, by name."""
-    found = {}
+    found: dict[str, Callable[[Record], None]] = {}
     for path in Path(__file__).parent.glob("*/[!_]*.py"):
         module = importlib.import_module(f"{__package__}.{path.parent.name}.{path.stem}")
         for name, function in inspect.getmembers(module, inspect.isfunction):
