@@ -53,6 +53,7 @@ def test_every_noise_keeps_the_contract(spelling):
     model, runs, missed, alarms = problem.noise, 100, 0, 0
     assert noise.to_noise(str(model)) == model == pickle.loads(pickle.dumps(model))
     assert model.describe() in Promise.wording(problem, "proven")
+    assert (model.shape in ("binary", "bounded")) == (model.bounds is not None)
     for seed in range(runs):
         rewards = draws(problem, seed)
         assert [model.check(reward) for reward in rewards[:3]] == list(rewards[:3])

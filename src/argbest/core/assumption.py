@@ -91,12 +91,6 @@ class Assumption(ABC, Generic[_Problem]):
         """The name in its spelling."""
         return self.form.partition(":")[0]
 
-    # Earlier spellings of `basis`.
-    uses_rows = property(lambda self: self.basis in ("rows", "past"))
-    rows_are_truths = property(lambda self: self.basis == "rows")
-    rows_are_past = property(lambda self: self.basis == "past")
-    is_modelled = property(lambda self: self.basis == "model")
-
     def gamma_upper_bound(self, problem: _Problem, uniform: Fraction) -> Fraction:
         """Bound gamma by that of a uniform draw if any one arm may be the only good one."""
         return Fraction(1) if self.premise(problem) else uniform

@@ -113,8 +113,6 @@ class Question(ABC):
         """What each trial must measure besides its reward."""
         return tuple(dict.fromkeys(limit.column for limit in self.limits))
 
-    is_claimed = property(lambda self: self.rule is not None)  # Its earlier spelling.
-
     def read(self, given: Mapping[str, Any] | None) -> dict[str, float]:
         """Check one trial's other outcomes."""
         found = {str(name).strip(): value for name, value in (given or {}).items()}

@@ -105,13 +105,6 @@ class Noise(ABC):
         """What the errors are like, whatever their size. Heavy ones may have outliers."""
         return _SHAPES[self.family]
 
-    # Earlier spellings of the two attributes above.
-    is_normal = property(lambda self: self.shape == "normal")
-    is_heavy = property(lambda self: self.shape == "heavy")
-    is_binary = property(lambda self: self.shape == "binary")
-    is_estimated = property(lambda self: self.basis == "replicates")
-    is_approximate = property(lambda self: self.basis == "large samples")
-
     @property
     def size_is_learned(self) -> bool:
         """Whether the rewards' own spread says more than the premise does."""
