@@ -1,6 +1,7 @@
 """The figures of docs/figures/evaluations.md: the best arm on a fixed table of scores.
 
 python benchmarks/evaluations.py cells [MATRIX.csv ...]   beside the race, UCB-E and halving
+python benchmarks/evaluations.py questions [MATRIX.csv ...]
 python benchmarks/evaluations.py costs [MATRIX.csv COSTS.csv]
 python benchmarks/evaluations.py errors                   on hard cases
 python benchmarks/evaluations.py scale                    200 arms by 15,000 questions
@@ -98,6 +99,22 @@ def cells(paths, runs):
         )
 
 
+def questions(paths, runs):
+    for path in paths or [EXAMPLES / "digits.csv"]:
+        scores = matrix(path)
+        means = scores.mean(axis=0)
+        best, _, _, fourth = np.argsort(-means)[:4].tolist()
+        for asked in (
+            {"top": 3},
+            {"control": best},
+            {"control": fourth},
+            {"above": np.median(means)},
+        ):
+            found = ab.simulate(problem_on(scores, **asked), runs=runs, seed=0).results[0]
+            share = found.mean_pulls / scores.size
+            print(f"{Path(path).stem}, {asked}: {share:.1%} of cells, {found.error_rate:.1%} wrong")
+
+
 def costs(paths, runs):
     scores, prices = paths or (EXAMPLES / "digits.csv", EXAMPLES / "digits_cost.csv")
     layout = {"block": "question"}
@@ -148,7 +165,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parts = {part.__name__: part for part in (cells, costs, errors, scale)}
+    parts = {part.__name__: part for part in (cells, questions, costs, errors, scale)}
     parser.add_argument("part", choices=parts)
     parser.add_argument("files", nargs="*")
     parser.add_argument("--runs", type=int, default=200)

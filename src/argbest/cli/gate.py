@@ -31,7 +31,8 @@ def favouring(expected: str, problem: "ab.Problem") -> str | None:
     from argbest.workflows.choose import default_learner
 
     place, has_eps = place_of(expected, problem), problem.eps or problem.relative_eps
-    served = problem.over or (has_eps and default_learner(problem) in RACES)
+    is_best = problem.question.selects_one
+    served = (problem.over and is_best) or (has_eps and default_learner(problem) in RACES)
     return f"head-start,place={place}" if served else None
 
 

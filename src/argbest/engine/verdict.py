@@ -10,6 +10,7 @@ from argbest.core.arms import Ints
 from argbest.core.noise.checks import REPEATS_TO_CHECK
 from argbest.core.problem import Problem
 from argbest.core.question import Answer
+from argbest.core.questions.blocks import false_claim
 from argbest.core.sample import Estimates, Sample
 from argbest.core.scores import Cells
 from argbest.errors import listed
@@ -20,7 +21,6 @@ from argbest.results import confidence, counted
 
 FALLEN = "No guarantee: the results do not support what was assumed."
 _BENCHMARKS = "public experiments and test surfaces"
-_ROUNDING = 1e-9  # Of the scores' range.
 
 
 class Promise(NamedTuple):
@@ -153,19 +153,12 @@ def ran_out(problem: Problem, sample: Sample, answer: Answer) -> tuple[int, str]
 
 
 def _refutation(problem: Problem, answer: Answer, sample: Sample, known: Cells) -> str:
-    """Say so if the scores leave no way for a certified arm to be good over these blocks."""
-    if not problem.over or answer.state != "certified" or answer.arm is None:
+    """Say so if the scores leave no way for a certified answer's claims to be true."""
+    if not problem.over or answer.state != "certified":
         return ""
     arms, scores = np.append(sample.arms, known.arms), np.append(sample.rewards, known.values)
-    lows, highs = estimate_table(problem, arms, scores, None).upward(problem.minimize)
-    rival = int(lows.argmax())
-    lead = lows[rival] - highs[answer.arm]
-    if problem.scale.length(lead - problem.eps) <= _ROUNDING:
-        return ""
-    return (
-        f"The scores now in hand refute the verdict: over these blocks, {problem.arms[rival]} "
-        f"leads {problem.arms[answer.arm]} by at least {lead:.6g}."
-    )
+    found = false_claim(problem, answer.arms, estimate_table(problem, arms, scores, None))
+    return found and f"The scores now in hand refute the verdict: over these blocks, {found}."
 
 
 def _sd_is_unchecked(problem: Problem, sample: Sample) -> bool:

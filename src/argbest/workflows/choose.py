@@ -73,7 +73,12 @@ def require_stopping(learner: Choice) -> None:
 
 def default_learner(problem: Problem) -> str:
     """Name the learner recommended for a question, class and noise."""
-    if problem.over and problem.known is None and _is_tall(problem):
+    if (
+        problem.over
+        and problem.known is None
+        and problem.question.selects_one
+        and _is_tall(problem)
+    ):
         return "race,over=blocks"
     unmodelled = problem.is_listed and problem.assumption.basis != "model"
     if problem.is_approximate and problem.question.rule is not None and unmodelled:

@@ -1,29 +1,40 @@
-"""The best average over a fixed set of blocks. docs/proofs/blocks.md has the argument."""
+"""Questions about a fixed set of blocks. docs/proofs/blocks.md has the argument."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from argbest.core.arms import Bools, Floats
-from argbest.core.question import BestArm
+from argbest.core.claim import ZERO, Claim
+from argbest.core.question import BestArm, Question
+from argbest.core.questions.sets import Above, Control, Top
+from argbest.core.sample import Estimates
 from argbest.core.setting import Setting
 from argbest.errors import InputError, unknown
 from argbest.results import counted
 
+_ROUNDING = 1e-9
 _SCOPES = ("population", "blocks")
 _STAKES = np.array([0.9, 0.75, *(0.5 ** np.arange(1, 12))])
 
 
-class BestOverBlocks(BestArm):
-    """One arm whose average over all the given blocks would be within eps of the best."""
+class OverBlocks(Question):
+    """Put before a question's class, it asks that of the averages over all the given blocks."""
 
     statistic = "estimate"
     learner = "leaderboard"
+    learners: Sequence[str] = ("leaderboard",)
     rule = None
 
     def goal(self, problem: Setting) -> str:
-        return f"{super().goal(problem)} over these {counted(len(problem.blocks or ()), 'block')}"
+        goal: str = super().goal(problem)  # type: ignore[safe-super]
+        blocks = counted(len(problem.blocks or ()), "block")
+        return f"{goal} over these {blocks}{',' * goal.endswith(',')}"
+
+    def default_learner(self, problem: Setting) -> str:
+        return "leaderboard"
 
     def check(self, problem: Setting) -> None:
         if problem.blocks is None:
@@ -39,6 +50,7 @@ class BestOverBlocks(BestArm):
                 f"`over='blocks'` assumes nothing of the scores. Drop `assume={problem.assume!r}`.",
                 "assume",
             )
+        super().check(problem)
 
     def premise(self, problem: Setting) -> str:
         low, high = problem.noise.bounds or (0, 1)
@@ -61,7 +73,47 @@ class BestOverBlocks(BestArm):
         return mean, float(rewards.std()), below, above
 
     def stored(self) -> dict[str, Any]:
-        return {"over": "blocks"}
+        return super().stored() | {"over": "blocks"}
+
+
+class BestOverBlocks(OverBlocks, BestArm):
+    learners = ()
+
+
+class TopOverBlocks(OverBlocks, Top):
+    pass
+
+
+class ControlOverBlocks(OverBlocks, Control):
+    pass
+
+
+class AboveOverBlocks(OverBlocks, Above):
+    pass
+
+
+def over_blocks(question: Question) -> Question:
+    """Return a shortlist, a control or a threshold, asked of these very blocks."""
+    kinds: Any = {Top: TopOverBlocks, Control: ControlOverBlocks, Above: AboveOverBlocks}
+    return kinds[type(question)](**vars(question))
+
+
+def false_claim(problem: Setting, answer: tuple[int, ...], sure: Estimates) -> str:
+    """Word the claim of an answer that these sure bounds contradict most, if they do any."""
+    lows, highs = (np.append(ends, 0.0) for ends in sure.upward(problem.minimize))
+    others = np.setdiff1d(np.arange(len(problem.arms)), answer)
+
+    def excess(claim: Claim) -> float:
+        return claim.bar - claim.eased * problem.eps - highs[claim.ahead] + lows[claim.behind]
+
+    claims = problem.question.claims(np.array(answer, dtype=np.int64), others)
+    if not claims or problem.scale.length(excess(worst := max(claims, key=excess))) <= _ROUNDING:
+        return ""
+    arm, lead = max(worst[:2]), lows[worst.behind] - highs[worst.ahead]
+    if ZERO in worst[:2]:
+        side, end = ("at most", sure.high) if arm in answer else ("at least", sure.low)
+        return f"{problem.arms[arm]} averages {side} {end[arm]:.6g}"
+    return f"{problem.arms[worst.behind]} leads {problem.arms[worst.ahead]} by at least {lead:.6g}"
 
 
 NEEDS_BOUNDS = (

@@ -6,7 +6,7 @@ from typing import Any
 from argbest.core.limit import Limit
 from argbest.core.noise import Noise
 from argbest.core.question import SPELLED, BestArm, Question
-from argbest.core.questions.blocks import BestOverBlocks
+from argbest.core.questions.blocks import BestOverBlocks, over_blocks
 from argbest.core.questions.limits import Limited
 from argbest.core.questions.median import BestMedian
 from argbest.core.questions.relative import RelativeBest
@@ -29,9 +29,9 @@ LIMIT, PERCENT, MEDIAN, OVER = PARTS = (
 )
 SUPPORTED: Mapping[str, tuple[tuple[str, ...], ...]] = {
     "best": ((LIMIT, PERCENT), (MEDIAN, PERCENT), (OVER,)),
-    "top": ((LIMIT, PERCENT),),
-    "control": ((LIMIT, PERCENT),),
-    "above": ((LIMIT, PERCENT),),
+    "top": ((LIMIT, PERCENT), (OVER,)),
+    "control": ((LIMIT, PERCENT), (OVER,)),
+    "above": ((LIMIT, PERCENT), (OVER,)),
     "top_share": ((),),
     "question": ((LIMIT, PERCENT),),
 }
@@ -48,6 +48,7 @@ def asked_question(
     if asked:
         with about(key := next(iter(asked))):
             selection = _selection(problem, key, asked[key])
+        selection = over_blocks(selection) if problem.over else selection
     elif problem.over:
         selection = BestOverBlocks()
     elif problem.median:

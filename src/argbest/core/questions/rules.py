@@ -21,6 +21,9 @@ class Rule(Jitable):
         self.control = NO_ARM if question.control is None else question.control
         self.sign = question.sign if isinstance(question, Above) else 0
 
+    def is_shortlist(self) -> bool:
+        return self.control == NO_ARM and self.sign == 0
+
     @allocating
     def propose(self: Any, means: Floats, eps: float) -> Ints:
         if self.control != NO_ARM:

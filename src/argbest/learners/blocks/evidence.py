@@ -1,6 +1,7 @@
 """What is proven of each arm's full average. docs/proofs/blocks.md has the argument."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -16,12 +17,11 @@ class Evidence(Jitable):
     """A bet's log wealth is `credit - slope * g`, if g is the arm's average gain on all blocks."""
 
     def __init__(self, arms: int, blocks: int, delta: float) -> None:
-        """Set up for two arms or more."""
         self.blocks, self.threshold = blocks, -math.log(delta)
         # The log of the starting wealth that no lower bet holds, and of that which each one does
         # alone, and again beside the upper bet.
         self.idle = math.log1p(-_LOWER_SHARE)
-        self.seed_money = math.log(_LOWER_SHARE / (2 * (arms - 1)))
+        self.seed_money = math.log(_LOWER_SHARE / (2 * max(arms - 1, 1)))
         self.scored = integers(arms)  # The cells whose scores are in.
         self.drawn = np.zeros(arms)  # The sum of the scores that were asked for.
         self.given = np.zeros(arms)  # And of those that were already in hand.
@@ -61,21 +61,25 @@ class Evidence(Jitable):
         return self.lower(leader, self.threshold - self.seed_money)
 
     def leads(self, leader: int, out: Floats) -> None:
-        """Write, for each arm, the most by which it can lead this one if it is the best.
-
-        The higher its average, the more evidence its upper bet holds, and the less is needed from
-        the leader's lower bet. So the lead is concave in its average, and largest at the top of its
-        range or at the kink where the lower bet starts to count.
-        """
-        credit, slope = self.seed_money + self.credits[LOWER, leader], self.slopes[LOWER, leader]
-        least, credits, slopes = self.assured(leader), self.credits[UPPER], self.slopes[UPPER]
+        """Write, for each arm, the most by which it can lead this one if it is the best."""
         for arm in lanes(len(out)):
-            floor = (self.drawn[arm] + self.given[arm]) / self.blocks
-            ceiling = floor + (self.blocks - self.scored[arm]) / self.blocks
-            spare = credits[arm] - self.threshold
-            top = np.maximum(np.minimum(1 - (spare + self.idle) / slopes[arm], ceiling), floor)
-            kink = 1 - (spare + credit - slope * least) / slopes[arm]
-            kink = np.minimum(np.maximum(kink, floor), top)
-            at_top = np.maximum((spare + credit - slopes[arm] * (1 - top)) / slope, least)
-            at_kink = np.maximum((spare + credit - slopes[arm] * (1 - kink)) / slope, least)
-            out[arm] = np.maximum(top - at_top, kink - at_kink)
+            out[arm] = self.lead(arm, leader, self.idle, self.seed_money)
+
+    def lead(self, arm: Any, leader: int, idle: float, seed_money: float) -> Any:
+        """Return the most by which an arm can lead another, given the bets' starting log-wealths.
+
+        `idle` is that of its upper bet alone. The other's lower bet has `seed_money` alone, and
+        again beside it. The higher its average, the more evidence its upper bet holds, and the less
+        is needed from the lower bet. So the lead is concave in its average, and largest at the top
+        of its range or at the kink where the lower bet starts to count.
+        """
+        credit, slope = seed_money + self.credits[LOWER, leader], self.slopes[LOWER, leader]
+        least, own = self.lower(leader, self.threshold - seed_money), self.slopes[UPPER, arm]
+        floor, spare = self.floor(arm), self.credits[UPPER, arm] - self.threshold
+        ceiling = floor + (self.blocks - self.scored[arm]) / self.blocks
+        top = np.maximum(np.minimum(1 - (spare + idle) / own, ceiling), floor)
+        kink = 1 - (spare + credit - slope * least) / own
+        kink = np.minimum(np.maximum(kink, floor), top)
+        at_top = np.maximum((spare + credit - own * (1 - top)) / slope, least)
+        at_kink = np.maximum((spare + credit - own * (1 - kink)) / slope, least)
+        return np.maximum(top - at_top, kink - at_kink)

@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 
 from argbest.core.problem import Problem
+from argbest.core.questions.sets import MAX_ARMS
 from argbest.core.scores import partial_note
 from argbest.core.table import MAX_CELLS
 from argbest.errors import InputError
+from argbest.learners.blocks.best_arm import BestArmSearch
 from argbest.learners.blocks.board import Board, take_known
-from argbest.learners.blocks.search import Search
+from argbest.learners.blocks.claims import ClaimSearch
 from argbest.learners.independent.preparing import all_good, any_arm
 from argbest.learners.protocol import ANY_ASSUMPTION, NO_ARM, Prepared, Recipe
 
@@ -25,16 +27,21 @@ def prepare_favouring(problem: Problem, favoured: int) -> Prepared:
     """Set up to name this arm, if one is given, unless another is shown to lead it."""
     if not problem.over:
         raise InputError(
-            "The learner leaderboard finds the best average over the given blocks, and says "
+            "The learner leaderboard compares averages over the given blocks, and says "
             "nothing of others. Ask for that with `over='blocks'`."
         )
     arms, blocks = len(problem.arms), len(problem.blocks or ())
-    if all_good(problem) and favoured <= 0:  # It names the first.
+    selects_one = problem.question.selects_one
+    if selects_one and all_good(problem) and favoured <= 0:  # It names the first.
         return any_arm(arms)
     if arms * blocks > MAX_CELLS:
         raise InputError(
             f"{arms:,} options on {blocks:,} blocks are past the limit of {MAX_CELLS:,} cells. "
             "Use a random sample of the blocks."
+        )
+    if not selects_one and arms > MAX_ARMS:
+        raise InputError(
+            f"{problem.question.flag} compares up to {MAX_ARMS:,} options, not {arms:,}."
         )
     board = Board(arms, blocks, problem.delta)
     known, costs = problem.known, np.ones(arms)
@@ -44,12 +51,16 @@ def prepare_favouring(problem: Problem, favoured: int) -> Prepared:
         costs = problem.costs.mean(axis=0)
         costs = np.maximum(costs / costs.max(), _LEAST_COST)
     eps = problem.scale.length(problem.eps)
-    search: Any = Search(board, eps, favoured, costs)
+    search: Any = (
+        BestArmSearch(board, eps, costs, favoured)
+        if selects_one
+        else ClaimSearch(board, problem, costs)
+    )
     return Prepared(search, "proven", budget=int(board.left.sum()), notes=partial_note(known))
 
 
 RECIPE = Recipe(
-    "The best average over a fixed set of blocks, helped by predictions",
+    "Compares averages over a fixed set of blocks, helped by predictions",
     prepare,
     ANY_ASSUMPTION,
     ("bounded",),

@@ -238,11 +238,14 @@ def narrow(journal: Journal, over: str | None) -> None:
         raise InputError("This study's trials are not paired, so it has no blocks to ask about.")
     if journal.ledger.restarts:
         raise InputError(f"Since its restart, this study has skipped some blocks. {AS_KNOWN}")
+    if journal.ledger.closed or journal.ledger.lost:
+        raise InputError(f"This study has dropped an option, or lost a trial. {AS_KNOWN}")
     if journal.evidence.state == "certified":
         raise InputError("This study already has its verdict, and there is nothing to go on to.")
     finished = journal.finished_race(narrowed)
     cells = len(narrowed.arms) * len(narrowed.blocks or ())
-    learner = "race" if len(journal.ledger.queue) >= _WELL_RACED * cells else None
+    well_raced = narrowed.question.selects_one and len(journal.ledger.queue) >= _WELL_RACED * cells
+    learner = "race" if well_raced else None
     if journal.ledger.learner["name"].startswith("head-start"):
         learner = journal.ledger.learner["name"]
     journal.record("amend", **changes)
