@@ -92,7 +92,7 @@ def _class_facts(path, cls):
         ours = str(getattr(function, "__module__", "")).startswith("argbest")
         if ours and name == "__init__" and made_by_users and cls.__name__ != "Study":
             yield from _parameters(path, member)
-        elif ours and is_named(name):
+        elif (ours or isinstance(member, str)) and is_named(name):
             yield f"{path}.{name}"
             if inspect.isroutine(member) and callable(member):
                 yield from _parameters(f"{path}.{name}", member)
