@@ -139,6 +139,12 @@ def test_a_verdict_does_not_stand_for_a_wider_range(tmp_path, kind):
     assert finish(study, hidden_peak).best["temp"] == 140
 
 
+def test_a_list_widens_only_where_its_limits_allow(tmp_path):
+    study = start(tmp_path, {"temp": [60, 80, 100]}, limit="temp>=70")
+    study.amend(range="temp=40:120")
+    assert [arm["temp"] for arm in study.problem.arms] == [80, 100, 120]
+
+
 def test_a_range_keeps_its_step_and_its_limits_and_may_narrow(tmp_path):
     study = start(tmp_path, {"a": "0:10:0.5", "n": "1..100:log", "k": ["x", "y"]}, limit="a+n<=150")
     study.amend(range={"a": "0:20", "n": "1:1000"})

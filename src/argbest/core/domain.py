@@ -151,7 +151,7 @@ class Domain:
             elif at not in self._bound:
                 points[:, at] = (factor.rounded if coarse else factor.snap)(points[:, at])
         for rows, polytope in self._branches(points):
-            cells, kept = np.ix_(rows, polytope.columns), np.isin(polytope.columns, held)
+            cells, kept = np.ix_(rows, np.array(polytope.columns)), np.isin(polytope.columns, held)
             moved = polytope.project(self.values(points)[cells], kept, coarse=coarse)
             points[cells] = np.where(kept, points[cells], moved)
         return self.canonical(points)
@@ -178,7 +178,7 @@ class Domain:
         for rows, polytope in self._branches(points):
             if len(found := polytope.sample(rng, len(rows), exact=exact)) < len(rows):
                 raise self.nothing_left(self.constraints, is_sure=False)
-            points[np.ix_(rows, polytope.columns)] = found
+            points[np.ix_(rows, np.array(polytope.columns))] = found
         return self.canonical(points)
 
     def _branches(self, points: Floats) -> Iterator[tuple[Ints, Polytope]]:

@@ -268,7 +268,7 @@ class Factors(Arms):
         vars(twin).update(changes)
         return twin
 
-    def with_points(self, points: Floats) -> Self:
+    def with_points(self, points: Floats | list[Floats]) -> Self:
         """Return a copy in which these new points are the next arms."""
         twin, new = self._fresh(), np.reshape(points, (-1, len(self.factors)))
         twin.points = frozen(np.vstack([self.points, new]))
@@ -307,9 +307,7 @@ class Factors(Arms):
             raise InputError(f"That level would bring the space past {MAX_ARMS:,} options.")
         new[:, column] = entry
         new = distinct(met.canonical(new))
-        return twin.with_points(
-            new[met.contains(new) & [key_of(p) not in self._numbers for p in new]]
-        )
+        return twin.with_points([p for p in new[met.contains(new)] if self.number_of(p) is None])
 
     def with_range(self, name: Any, text: str) -> Self:
         """Return a copy in which a numeric factor has this range. Every arm keeps its number."""

@@ -37,8 +37,8 @@ def filtered(
         if not source.is_listed:
             source = source.limited(constraints, wants_list=wants_list or bool(texts))
             constraints = []
-        elif constraints and _count(cost) == (inside := source.limited(constraints)).size:
-            source, constraints = _only(inside, inside.open), []  # Only what is left has costs.
+        elif constraints and _count(cost) == (space := source.limited(constraints)).size:
+            source, constraints = _only(space, space.open), []  # Only what is left has costs.
     limits = read_limits(texts)
     if not (limits or constraints) or not isinstance(source, Arms):
         return source, cost, limits

@@ -125,22 +125,25 @@ class Polytope:
         return values, ~unmet.any(axis=1)
 
     def _narrowed(self, factors: list[Factor]) -> list[Factor]:
+        """One linear program, with a block for each end of each variable, finds them all."""
         from scipy.optimize import milp
+        from scipy.sparse import block_diag
 
         low, high = np.transpose([factor.ends for factor in factors])
         forms = np.vstack([np.eye(len(factors)), self._weights])
         starts, slopes = forms @ low, forms * (high - low)
         sizes = np.where(slopes.any(axis=1), np.abs(slopes).max(axis=1), 1.0)
         limits = np.array([[*low, *self._lows], [*high, *self._highs]])
-        found, slopes, bounds = [], slopes / sizes[:, None], (limits - starts) / sizes
-        for at, slope in enumerate(slopes):
-            best = [milp(side * slope, constraints=(slopes, *bounds)).x for side in (1, -1)]
-            if best[0] is None or best[1] is None:
-                return []
-            least, most = np.clip(starts[at] + sizes[at] * (np.array(best) @ slope), *limits[:, at])
-            most = most if most - least > 1e-12 * sizes[at] else least
-            whole = factors[at] if at < len(factors) else Factor("", low=least, high=most)
-            found.append(whole.within(least, most))
+        aims = np.vstack([slopes := slopes / sizes[:, None], -slopes])
+        bounds = np.tile((limits - starts) / sizes, len(aims))
+        shares = milp(aims.ravel(), constraints=(block_diag([slopes] * len(aims)), *bounds)).x
+        if shares is None:
+            return []
+        reached = (shares.reshape(2, *slopes.shape) * slopes).sum(axis=2)
+        least, most = np.clip(starts + sizes * reached, *limits)
+        most = np.where(most - least > 1e-12 * sizes, most, least)
+        sums = [Factor("", low=one, high=other) for one, other in zip(least, most, strict=True)]
+        found = [*map(Factor.within, [*factors, *sums[len(factors) :]], least, most)]
         return [] if None in found else [own for own in found if own]
 
     @functools.cached_property
