@@ -102,6 +102,16 @@ def test_predictions_agree_with_the_leader_and_the_estimates_beside_them(tmp_pat
         assert again["interval"] == pytest.approx(status.predicted[0]["interval"])
 
 
+def test_disasters_among_the_results_leave_the_leader_with_the_best_estimate():
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        cells = rng.integers(4, size=(30, 2)).tolist()
+        runs = [{"x": f"x{x}", "y": f"y{y}", "yield": rng.normal(-99 * (x == y))} for x, y in cells]
+        status = analyzed(runs, noise="gaussian:1")
+        tried = [arm for arm in status.arms if arm.trials]
+        assert max(tried, key=lambda arm: arm.model_estimate).arm == status.best
+
+
 @pytest.mark.parametrize("factors", [RANGES, LEVELS])
 def test_intervals_and_error_bars_hold_an_unseen_truth_about_as_often_as_stated(tmp_path, factors):
     space, shares = ab.Factors(factors), []
