@@ -19,6 +19,7 @@ from argbest.learners.protocol import RUNNING, STATES, Learner
 _BEGIN, _SELECT, _RESERVE, _OBSERVE, _LEADER = range(5)
 _PATIENCE = 3.0  # Seconds that compiled calls must have been able to save, before compiling.
 _COMPILED_CALL = 3e-4  # About the seconds that handing a learner to compiled code takes.
+_TIMED_EVERY = 7  # Calls, of a method that has been cheap. Timing it costs as much as it does.
 
 
 @jitable
@@ -55,6 +56,7 @@ class Driver:
         self._picks_blocks = picks_blocks(learner)
         self._takes_observations = getattr(learner, "takes_observations", False)
         self._compiled: Any = None
+        self._calls = 0
         self._savings = [0.0] * (_LEADER + 1)  # By method: the CPU time that compiling would save.
         self._rng = np.random.default_rng(0)  # Never drawn from: it fills an unused argument.
 
@@ -80,7 +82,7 @@ class Driver:
 
     def observe(self, arm: int, total: float | Observation, count: int) -> None:
         """Pass a result on: the record if the learner takes records, and otherwise its reward."""
-        if self.is_running:
+        if self.ending == RUNNING:
             if isinstance(total, Observation) and not self._takes_observations:
                 total = total.reward
             self.ending = self._call(self._rng, _OBSERVE, arm, total, count)[0]
@@ -133,7 +135,9 @@ class Driver:
         self, rng: Any, method: int, arm: int = 0, total: Any = 0.0, count: int = 0
     ) -> tuple[int, int]:
         arguments = self.learner, rng, method, int(arm), total, int(count)
-        if self._patience == math.inf:
+        self._calls += 1
+        is_cheap = self._savings[method] == 0 < self._patience and self._calls % _TIMED_EVERY
+        if is_cheap or self._patience == math.inf:
             arm, count = _step(*arguments)
         elif self._savings[method] >= self._patience:
             self._compiled = self._compiled or compiled(_step, self.learner, rng, 0, 0, 0.0, 0)

@@ -153,11 +153,13 @@ class Ledger:
     ) -> None:
         """Enter what came of the pending trial with this id."""
         del self.workers[trial]
-        self._measure(trial, outcomes)
+        if outcomes:
+            self._measure(trial, outcomes)
         self.status[trial - 1] = status
         self.results += status in (TOLD, FAILED)
         self.reward[trial - 1] = math.nan if reward is None else reward
-        self._charge(trial, cost)
+        if cost is not None:
+            self._charge(trial, cost)
         if self.slot[trial - 1] < self.start:
             self._revise()
         self._extend_prefix()
@@ -425,8 +427,9 @@ class Ledger:
         self.reward.append(math.nan)
         self.cost.append(0.0)
         self.round.append(self.results)
-        self._charge(len(self.arm), cost)
-        self.workers[len(self.arm)] = ""
+        self.workers[trial := len(self.arm)] = ""
+        if cost is not None:
+            self._charge(trial, cost)
 
     def _settle(self, event: Any, status: int) -> None:
         self.settle(event.trial, status, event.reward, event.outcomes, event.cost)

@@ -83,6 +83,7 @@ class LiveSearch(Experiment):
         self._limited = [limit.column for limit in problem.question.limits]
         first = _opening(problem, prepared, most, seed, [each.arm for each in pulls.earlier])
         self._stream = Stream(problem, prepared, seed, first[:most])
+        self._has_cells = bool(blocks) or problem.costs is not None  # With a block or a price.
         self._choices = 0  # Those that led to no pull count too.
         name = "custom" if isinstance(prepared.learner, Custom) else prepared.name
         self.record("learner", name=name, settings={}, guarantee=prepared.guarantee)
@@ -155,12 +156,15 @@ class LiveSearch(Experiment):
         """The trials go straight into the table, since no log is kept."""
         ledger, name = self.ledger, self.arms[arm]
         block = None if "by" in detail else self._stream.judge.reserve(arm, count)
-        first = len(ledger.arm) + 1
+        first, by, price = len(ledger.arm) + 1, detail.get("by"), None
+        request = Request(name, None, detail["window"], self._choices, detail.get("cap"))
         for _ in range(count):
-            assignment = Assignment(arm, ledger.turns_of(arm), block)
-            terms = detail["window"], self._choices, detail.get("cap")
-            self._pulls.ask(Request(name, self.block_name(assignment), *terms))
-            ledger.add(arm, block, self.price(assignment), detail.get("by"))
+            if self._has_cells:
+                assignment = Assignment(arm, ledger.turns_of(arm), block)
+                request = Request(name, self.block_name(assignment), *request[2:])
+                price = self.price(assignment)
+            self._pulls.ask(request)
+            ledger.add(arm, block, price, by)
         return range(first, first + count)
 
     @property
@@ -173,12 +177,12 @@ class LiveSearch(Experiment):
         return self._enter(trial, pull, pull.cost)
 
     def _enter(self, trial: int, pull: Pull, cost: float | None) -> Observation:
-        if math.isnan(pull.reward):
+        if math.isnan(reward := pull.reward):
             self.ledger.settle(trial, FAILED, self.worst, None, cost)
             return self.ledger.observation(trial - 1, self._problem)
         outcomes = dict(zip(self._limited, pull.outcomes, strict=True)) if self._limited else None
-        self.ledger.settle(trial, TOLD, float(pull.reward), outcomes, cost)
-        return Observation(pull.reward, pull.outcomes, "told", cost)
+        self.ledger.settle(trial, TOLD, float(reward), outcomes, cost)
+        return Observation(reward, pull.outcomes, "told", cost)
 
     def _tell_arrived(self) -> None:
         for trial in list(self.ledger.workers):

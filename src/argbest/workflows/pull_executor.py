@@ -60,7 +60,8 @@ class PullExecutor:
         while True:
             try:
                 result = self._pull(*arguments)
-                return self._awaited(result) if inspect.isawaitable(result) else result
+                is_awaitable = not isinstance(result, float) and inspect.isawaitable(result)
+                return self._awaited(result) if is_awaitable else result
             except self._retry_on as error:
                 _log.debug("The pull function raised %r; retries left: %d.", error, left)
                 if not left or self._ending.wait(pause):

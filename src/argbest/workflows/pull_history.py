@@ -122,13 +122,15 @@ class PaidPulls:
 
     def wait_for(self, number: int) -> Pull:
         """Return this pull, keeping every job busy until it has come."""
+        puller, unstarted = self._puller, self._unstarted
         while number not in self._paid:
-            while self._unstarted and self._puller.has_room and number not in self._paid:
-                size = min(self._problem.batch if self._puller.batched else 1, len(self._unstarted))
-                numbers = [self._unstarted.popleft() for _ in range(size)]
-                self._puller.start(functools.partial(self._measure, numbers))
-            if number not in self._paid:
-                self._puller.wait()
+            if unstarted and puller.has_room:
+                numbers = [unstarted.popleft()]
+                while puller.batched and unstarted and len(numbers) < self._problem.batch:
+                    numbers.append(unstarted.popleft())
+                puller.start(functools.partial(self._measure, numbers))
+            else:
+                puller.wait()
         return self._paid[number]
 
     def drain(self) -> None:
@@ -166,15 +168,15 @@ class PaidPulls:
         )
 
     def _measure(self, numbers: list[int]) -> None:
-        arms = [self._requests[number].arm for number in numbers]
-        columns = [arms]
-        if self._problem.blocks:
-            columns.append([self._requests[number].block for number in numbers])
-        batched = self._puller.batched
+        batched, width = self._puller.batched, 2 if self._problem.blocks else 1
+        arguments: Any = self._requests[numbers[0]][:width]  # The arm, and any block.
+        if batched:
+            arguments = [[self._requests[number][at] for number in numbers] for at in range(width)]
         try:
-            result = self._puller.call(*(list(each) if batched else each[0] for each in columns))
+            result = self._puller.call(*arguments)
             rewards = list(result) if batched and np.iterable(result) else [result]
         except Exception as error:
+            arms = [self._requests[number].arm for number in numbers]
             where = f"the arms {listed(map(repr, arms))}" if batched else f"arm {arms[0]!r}"
             raise PullFailed(f"The pull function raised {error!r} on {where}.") from error
         if len(rewards) != len(numbers) or (batched and isinstance(result, dict | set | str)):
@@ -186,9 +188,10 @@ class PaidPulls:
 
     def _checked(self, reward: Any) -> tuple[float, tuple[float, ...]]:
         question, noise = self._problem.question, self._problem.noise
-        number = reward.get("reward") if isinstance(reward, Mapping) else reward
-        if self.takes_failures and isinstance(number, float | np.floating) and math.isnan(number):
-            return math.nan, (math.nan,) * len(question.limits)
+        if self.takes_failures:
+            number = reward.get("reward") if isinstance(reward, Mapping) else reward
+            if isinstance(number, float | np.floating) and math.isnan(number):
+                return math.nan, (math.nan,) * len(question.limits)
         if not question.limits:
             return noise.check(reward), ()
         if not isinstance(reward, Mapping) or "reward" not in reward:
@@ -216,8 +219,8 @@ class PaidPulls:
             pull.of_population = bool(self._problem.blocks) and not self._problem.over
             pull.outcomes, pull.noise, pull.choices = outcomes, self._noises, (choice,)
             self._paid[number] = pull
-        failed = (math.isnan(pull.reward) for pull in self._paid.copy().values())
-        if len(self._paid) - len(numbers) < _MOST_FAILURES <= len(self._paid) and all(failed):
+        is_due = 0 <= len(self._paid) - _MOST_FAILURES < len(numbers)
+        if is_due and all(math.isnan(pull.reward) for pull in self._paid.copy().values()):
             faults.append(f"The pull function gave nan for all of {len(self._paid)} arms.")
         if faults:
             raise PullFailed(faults[0])
