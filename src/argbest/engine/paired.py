@@ -7,6 +7,7 @@ import numpy as np
 
 from argbest.core.arms import Floats, Ints, frozen
 from argbest.core.problem import Problem, Scale
+from argbest.core.setting import table_of
 from argbest.core.table import Replicates, Table, check_size
 from argbest.errors import InputError
 from argbest.jit import jitable
@@ -141,8 +142,8 @@ def _check_known(problem: Problem, values: Floats, scale: Scale) -> None:
 
 
 def _is_paired(problem: Problem) -> bool:
-    table = problem.source
-    if not isinstance(table, Table) or table.replicates is None or table.replicates.block is None:
+    table = table_of(problem.source)
+    if table is None or table.replicates is None or table.replicates.block is None:
         return False
     return problem.blocks is not None and problem.blocks == table.blocks
 

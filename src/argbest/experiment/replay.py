@@ -21,7 +21,7 @@ from argbest.engine.seeds import block_order, is_short
 from argbest.engine.state import Saved, clone, load_state, save_state
 from argbest.errors import about
 from argbest.experiment.evidence import Evidence, ModelEvidence, TotalsEvidence
-from argbest.experiment.ledger import DROPPED, FAILED, PENDING, TOLD, Ledger, in_turns
+from argbest.experiment.ledger import DROPPED, FAILED, TOLD, Ledger, in_turns
 from argbest.experiment.packing import pack_snapshot, unpack_snapshot
 from argbest.experiment.policy import Policy
 from argbest.jit import source_digest
@@ -261,6 +261,7 @@ class ModelReplay(_AllAtOnce):
 
     _of_round: Mapping[str, Any] = {}
     _fixed: Mapping[str, Any] = {}
+    _news = -1  # The events that did more than ask for a trial, or number its arm.
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -289,35 +290,41 @@ class ModelReplay(_AllAtOnce):
         learner: Any = self.judge.learner
         if self._events < 0:
             self.judge.begin(self._rng(0))
-        plates: dict[Any, int] = {}
-
-        def cell(arm: int, block: int, when: int | None, noted_as: str) -> Cell:
-            """A plate is a round, or the part of it on one plate or day of the user's sheet."""
-            noted = {name.lower(): own for name, own in ledger.notes.get(noted_as, {}).items()}
-            key = when, noted.get("plate"), noted.get("day")
-            return Cell(arm, block, plates.setdefault(key, len(plates)))
-
-        def trial(at: int) -> Cell:
-            return cell(
-                ledger.arm[at], ledger.block[ledger.slot[at]], ledger.round[at], str(at + 1)
-            )
-
         checks = ledger.repeats if self.problem.noise.is_exact else ()
-        trials = [at for slot, at in enumerate(ledger.queue) if slot not in checks]
-        told = [at for at in trials if ledger.status[at] in (TOLD, FAILED)]
-        pending = [at for at in trials if ledger.status[at] == PENDING]
-        rewards = [self.earlier(ledger, place) for place in range(len(ledger.earlier_arm))]
-        rewards += [self.result(ledger, at) for at in told]
-        earlier = enumerate(zip(ledger.earlier_arm, ledger.earlier_block, strict=True), 1)
-        cells = [cell(arm, block, None, f"earlier {number}") for number, (arm, block) in earlier]
-        unchosen = set(ledger.unchosen)
-        own = [ledger.arm[at] for at in told if ledger.slot[at] not in unchosen]
-        learner.absorb([*cells, *map(trial, told)], rewards, [*map(trial, pending)], own)
+        if self._news != (news := ledger.events - len(ledger.arm) - len(ledger.changes)):
+            self._news = news
+            self._give_results(ledger, checks)
+        pending = [trial - 1 for trial in ledger.workers if ledger.slot[trial - 1] not in checks]
+        learner.trials.pending = [
+            Cell(ledger.arm[t], ledger.block[ledger.slot[t]]) for t in pending
+        ]
         in_round = [ledger.arm[at] for at in pending if ledger.round[at] == ledger.results]
         self._of_round = learner.levels_per_round(in_round[-1]) if in_round else {}
         self._fix(self._fixed)
         self.judge.ending = learner.verdict()
-        learner.budget = ledger.budget and ledger.budget + len(cells)
+        learner.budget = ledger.budget and ledger.budget + len(ledger.earlier_arm)
+
+    def _give_results(self, ledger: Ledger, checks: Sequence[int]) -> None:
+        """A plate is a round, or the part of it on one plate or day of the user's sheet."""
+        from argbest.learners.factors.trials import Cell
+
+        trials = [at for slot, at in enumerate(ledger.queue) if slot not in checks]
+        told = [at for at in trials if ledger.status[at] in (TOLD, FAILED)]
+        earlier = range(len(ledger.earlier_arm))
+        rewards = [self.earlier(ledger, at) for at in earlier]
+        rewards += [self.result(ledger, at) for at in told]
+        arms = [*ledger.earlier_arm, *(ledger.arm[at] for at in told)]
+        blocks = [*ledger.earlier_block, *(ledger.block[ledger.slot[at]] for at in told)]
+        rounds = [(f"earlier {at + 1}", -1) for at in earlier]
+        rounds += [(str(at + 1), ledger.round[at]) for at in told]
+        plates, numbers = [], dict[Any, int]()
+        for noted_as, when in rounds:
+            noted = {name.lower(): own for name, own in ledger.notes.get(noted_as, {}).items()}
+            key = when, noted.get("plate"), noted.get("day")
+            plates.append(numbers.setdefault(key, len(numbers)))
+        unchosen = set(ledger.unchosen)
+        own = [ledger.arm[at] for at in told if ledger.slot[at] not in unchosen]
+        self.judge.learner.absorb([*map(Cell, arms, blocks, plates)], rewards, [], own)  # type: ignore[attr-defined]
 
 
 class TotalsReplay(_AllAtOnce):

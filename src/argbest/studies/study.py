@@ -342,7 +342,7 @@ class Study:
             force: Give the guarantee up, if counting them would void it.
             outcomes: For each measurement, what the problem's limits are on.
         """
-        journal, others, blocks = self._journal, list(outcomes), []
+        journal, others, blocks = self._journal, list(outcomes), list[int]()
         if journal.problem.blocks and journal.evidence.counts_earlier:
             measurements, blocks = earlier.split_blocks(journal, measurements)
         given = _pairs(measurements, "arm")

@@ -57,10 +57,8 @@ def add_earlier(
         for (_, reward), each in zip_longest(measurements, outcomes)
     ]
     journal.evidence.require_room([arm for arm, _ in measurements])
-    lines = [
-        (_cell(arm, block), reward)
-        for (arm, reward), block in zip_longest(measurements, blocks, fillvalue=-1)  # type: ignore[misc]
-    ]
+    placed = zip(measurements, blocks or [-1] * len(measurements), strict=True)
+    lines = [(_cell(arm, block), reward) for (arm, reward), block in placed]
     new = _new_lines(journal, lines, evidence) if once else range(len(measurements))
     measurements, fields = [measurements[at] for at in new], [fields[at] for at in new]
     if not evidence or journal.evidence.counts_earlier:
