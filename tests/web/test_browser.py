@@ -143,7 +143,7 @@ def test_a_space_of_factors_on_plates(visit, server):
     assert work(page, "Coupling", measure) == "Choose SPhos / KOAc / 100"
     assert (
         page.locator("img.plot").evaluate_all("all => all.map((each) => each.naturalWidth > 0)")
-        == [True] * 2
+        == [True] * 5
     )
 
 

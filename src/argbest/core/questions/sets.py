@@ -5,7 +5,7 @@ docs/proofs/questions.md has the arguments.
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -63,7 +63,7 @@ class Rights(NamedTuple):
 class SetQuestion(Question):
     """A question that the learners of tables, past cases and factors serve too."""
 
-    learners = ("contest", *_LEARNERS.values())
+    learners: Sequence[str] = ("contest", *_LEARNERS.values())
 
     def answers(self, arms: int) -> tuple[int, Iterator[tuple[int, ...]]]:
         return math.comb(arms, self.count), itertools.combinations(range(arms), self.count)
