@@ -4,7 +4,7 @@ import pytest
 import argbest as ab
 from argbest.core.problem import Scale
 from argbest.core.table import Replicates
-from argbest.engine.replicates import ReplicateWorld
+from argbest.engine.worlds import ReplicateWorld
 
 # Cell (0, 0) is quiet and (0, 1) is loud; the others have one line each.
 LINES = [(0, 1, 14), (0, 0, 1), (0, 2, 5), (0, 1, 6), (0, 0, 3), (1, 0, 0), (1, 1, 0), (1, 2, 0)]
@@ -14,7 +14,7 @@ LINES = [(0, 1, 14), (0, 0, 1), (0, 2, 5), (0, 1, 6), (0, 0, 3), (1, 0, 0), (1, 
 def world():
     scenario, arm, value = map(np.array, zip(*LINES, strict=True))
     table = ab.Table([[2, 10, 5], [0, 0, 0]], replicates=Replicates(scenario, arm, 1.0 * value))
-    return ReplicateWorld.start(table, Scale(0.0, 1.0))
+    return ReplicateWorld(table, Scale(0.0, 1.0))
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,15 @@ import pytest
 import argbest as ab
 from argbest.core.arms import frozen
 from argbest.engine.driver import Driver
-from argbest.engine.state import load_state, save_state
+from argbest.engine.jobs import make_job
+from argbest.engine.state import load_state, save_state, state_bytes
+from argbest.engine.threads import run_job
 from argbest.learners import registry
+from argbest.learners.elimination import Results
 from argbest.learners.fixed import shortlist
 from argbest.learners.protocol import RUNNING, Prepared, Recipe
 from argbest.studies.log import journal
+from argbest.workflows.choose import prepare
 
 
 class Plain:
@@ -104,3 +108,38 @@ def test_a_rebuilt_learner_that_departs_from_its_log_loses_its_guarantee(tmp_pat
     status = ab.Study.open(tmp_path / "s.db").status()
     assert status.guarantee == "none"
     assert "would not have asked for" in status.statement
+
+
+@pytest.mark.parametrize("question", [{}, {"top": 2}])
+def test_paired_state_grows_with_the_results_and_not_with_the_blocks(question):
+    problem = ab.Problem(range(300), blocks=range(400_000), noise="bernoulli", eps=0.1, **question)
+    learner, rng = prepare(problem).learner, np.random.default_rng(0)
+    learner.begin(rng)
+    assert state_bytes(learner) < 300 * 1000
+
+
+def test_each_arms_results_keep_their_order_as_the_store_grows():
+    rng, results = np.random.default_rng(0), Results(5)
+    arms, rewards = rng.choice(5, 3000, p=[0.9, 0.07, 0.02, 0.01, 0]), rng.random(3000)
+    for arm, reward in zip(arms, rewards, strict=True):
+        results.add(arm, reward)
+    for arm in range(5):
+        kept = [results.at(arm, turn) for turn in range(results.counts[arm])]
+        assert kept == rewards[arms == arm].tolist()
+    assert len(results.values) < 16 * len(rewards)
+
+
+def test_a_simulation_that_runs_out_of_room_gives_the_same_results():
+    problem = ab.Problem(
+        ab.Table([[0.5, 0.45, 0.3]]),
+        assume="nothing",
+        noise="bernoulli",
+        eps=0.05,
+        blocks=range(900),
+    )
+    (fast, fast_pulls), (slow, slow_pulls) = (
+        run_job(make_job(prepare(problem), problem, seed=0, compile=compile), 5, threads=1)
+        for compile in (True, False)
+    )
+    assert (fast.pulls.tolist(), fast_pulls.tolist()) == (slow.pulls.tolist(), slow_pulls.tolist())
+    assert fast.pulls.min() > 100

@@ -9,7 +9,9 @@ import pytest
 import argbest as ab
 from argbest import measures
 from argbest.core.claim import ZERO
+from argbest.engine.jobs import Worker, make_job
 from argbest.learners.questions.contest import start
+from argbest.workflows.choose import prepare
 
 HAIR = 0.2001
 HARD = [
@@ -41,6 +43,18 @@ def test_hard_cases_err_within_delta_and_end(question, means, noise, law):
     run = ab.simulate(problem(means, noise=noise, **question), runs=150, law=law).results[0]
     assert (run.learner, run.guarantee, run.unfinished) == ("contest", "proven", 0)
     assert run.error_rate <= 0.2
+
+
+def test_one_compilation_serves_every_built_in_question_and_world():
+    def code(asked, law=None):
+        job = make_job(prepare(asked, "contest"), asked, seed=0, law=law)
+        return Worker(job, np.zeros(1, dtype=bool))._run
+
+    scores = np.eye(3)[[0, 0, 1, 2]]
+    paired = ab.Problem(scores, eps=0.2, noise="bernoulli", over="blocks").replace(over=None)
+    others = [code(problem([0, 0], **asked)) for asked in ({}, {"control": 0}, {"above": 0.4})]
+    others += [code(problem([0, 0], noise="variance:1", top=1), "pareto"), code(paired)]
+    assert all(each is code(problem([0, 0, 0], noise="gaussian:1", top=2)) for each in others)
 
 
 @pytest.mark.parametrize(

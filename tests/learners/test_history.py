@@ -49,7 +49,7 @@ def drive(prepared, stated, reward, most=5000):
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.floats(-9, 9), st.integers(1, 4)), max_size=8))
 def test_updates_agree_with_the_dense_gaussian_formula(pulls):
-    prior = fit_prior(problem(rows())).mixture
+    prior = fit_prior(problem(rows()))[0]
     posterior = fresh_copy(prior)
     mean = prior.arms[0, MEAN].copy()
     covariance = prior.loadings.T @ prior.factors[0] @ prior.loadings + np.diag(prior.arms[0, OWN])

@@ -125,7 +125,7 @@ def test_a_hair_of_a_gap_uses_a_share_of_delta_and_no_more(learner, used):
 
 def test_the_lipschitz_bettors_start_with_no_more_than_delta_allows():
     problem = make(np.arange(20), np.zeros(20), "lipschitz:1", "gaussian:1", 0.1, delta=0.1)
-    duel = registry.build("lipschitz", problem).learner.inner
+    duel = registry.build("lipschitz", problem).learner
     above = np.exp(duel.above.idle) + 20 * np.exp(duel.above.prior).sum()
     below = np.exp(duel.below.idle) + np.exp(duel.below.prior).sum()
     spent = above * below * np.exp(-duel.threshold) + 20 * np.exp(-duel.stats.threshold)

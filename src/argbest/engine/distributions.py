@@ -1,15 +1,29 @@
 """Reward distributions for every mean. Each draws the sum of a block of rewards at once."""
 
 import math
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from argbest.jit import allocating, jitable
+from argbest.jit import Jitable, allocating, jitable
+
+NORMAL, TWO_POINT, POISSON, GEOMETRIC, STUDENT, SPIKES, PARETO = range(7)
 
 _SHORT_BLOCK = 256
 _OUTLIERS = 16
 _HUGE_RATE = 1e15
+
+
+class World(Jitable, ABC):
+    """A source of rewards, in the learner's units."""
+
+    def begin(self, rng: np.random.Generator, row: int) -> None:
+        """Start a run in this scenario."""
+
+    @abstractmethod
+    def draw(self, rng: np.random.Generator, row: int, arm: int, count: int, done: int) -> Any:
+        """Return the sum of `count` rewards from an arm that was pulled `done` times before."""
 
 
 @jitable
@@ -35,63 +49,52 @@ class TwoPoint(NamedTuple):
         return highs * self.high + (count - highs) * self.low
 
 
-@jitable
-class Counts(NamedTuple):
-    """Whole multiples of `unit`: Poisson, or geometric, which is Poisson at an exponential rate."""
-
-    unit: float
-    geometric: bool
-
-    def total(self, rng: np.random.Generator, arm: int, mean: float, count: int) -> float:
-        exposure = rng.standard_gamma(float(count)) if self.geometric else float(count)
-        return self.unit * _poisson(rng, exposure * mean / self.unit)
-
-
-@jitable
-class Spikes(NamedTuple):
-    """A rare jump of one size, and otherwise a little to the other side of the mean."""
-
-    jump: float
-    chance: float
-
-    def total(self, rng: np.random.Generator, arm: int, mean: float, count: int) -> float:
-        return count * mean + self.jump * (_hits(rng, count, self.chance) - count * self.chance)
-
-
-@jitable
-class Pareto(NamedTuple):
-    """Occasional jumps of at least `jump`, whose moments are infinite from order `power` on."""
-
-    jump: float
-    chance: float
-    power: float
-
-    def total(self, rng: np.random.Generator, arm: int, mean: float, count: int) -> float:
-        error = -count * self.chance * self.power / (self.power - 1)
-        for _ in range(_hits(rng, count, self.chance)):
-            error += math.exp(rng.standard_exponential() / self.power)
-        return count * mean + self.jump * error
-
-
-@jitable
-class Student(NamedTuple):
-    """Student's t with 3 degrees of freedom, which has a variance but no skewness or kurtosis.
-
-    A sum of them is normal, with a variance that is a sum of inverse chi-squares. In a long block
-    the largest terms of that sum are drawn exactly, and the many small ones together, from the
-    gamma distribution with their mean and variance.
-    """
+class LogNormal(NamedTuple):
+    """Positive and skewed, as times are. `sd` is that of the logarithm."""
 
     sd: float
 
     def total(self, rng: np.random.Generator, arm: int, mean: float, count: int) -> float:
-        variance = 0.0
-        if count > _SHORT_BLOCK:
-            variance = _long_variance(rng, count)
-        else:
-            for _ in range(count):
-                variance += 0.5 / rng.standard_gamma(1.5)
-        return count * mean + self.sd * math.sqrt(variance) * rng.standard_normal()
+        return mean * sum(math.exp(self.sd * rng.standard_normal()) for _ in range(count))
+
+
+@jitable
+class AnyLaw(NamedTuple):
+    """A law of any kind, so that a learner compiles once for all the rarer ones."""
+
+    kind: int
+    size: float  # An sd, a unit, a jump or the upper bound.
+    chance: float = 0.0  # Of a jump.
+    power: float = 0.0  # The order from which Pareto jumps' moments are infinite.
+    low: float = 0.0  # The lower bound.
+
+    def total(self, rng: np.random.Generator, arm: int, mean: float, count: int) -> float:
+        if self.kind == NORMAL:
+            return Normal(self.size).total(rng, arm, mean, count)
+        if self.kind == TWO_POINT:
+            return TwoPoint(self.low, self.size).total(rng, arm, mean, count)
+        if self.kind in (POISSON, GEOMETRIC):  # The latter is Poisson at an exponential rate.
+            exposure = rng.standard_gamma(float(count)) if self.kind == GEOMETRIC else float(count)
+            return self.size * _poisson(rng, exposure * mean / self.size)
+        if self.kind == STUDENT:
+            sd = self.size * math.sqrt(_student_variance(rng, count))
+            return count * mean + sd * rng.standard_normal()
+        jumps = _hits(rng, count, self.chance)
+        if self.kind == SPIKES:  # Between jumps it is a little to the other side of the mean.
+            return count * mean + self.size * (jumps - count * self.chance)
+        error = -count * self.chance * self.power / (self.power - 1)
+        for _ in range(jumps):
+            error += math.exp(rng.standard_exponential() / self.power)
+        return count * mean + self.size * error
+
+
+def as_any_law(law: Any) -> Any:
+    """Return a normal or two-point law as an `AnyLaw`, and any other as it is."""
+    if isinstance(law, Normal):
+        return AnyLaw(NORMAL, float(law.sd))
+    return (
+        AnyLaw(TWO_POINT, float(law.high), low=float(law.low)) if isinstance(law, TwoPoint) else law
+    )
 
 
 @allocating
@@ -109,8 +112,18 @@ def _hits(rng: np.random.Generator, count: int, chance: float) -> int:
 
 
 @jitable
-def _long_variance(rng: np.random.Generator, count: int) -> float:
-    """Draw the sum of 1/c over `count` chi-squares c with 3 degrees of freedom."""
+def _student_variance(rng: np.random.Generator, count: int) -> float:
+    """Student's t with 3 degrees of freedom has a variance, but no skewness or kurtosis.
+
+    A sum of them is normal, with a variance that is a sum of inverse chi-squares. In a long block
+    the largest terms of that sum are drawn exactly, and the many small ones together, from the
+    gamma distribution with their mean and variance.
+    """
+    if count <= _SHORT_BLOCK:
+        variance = 0.0
+        for _ in range(count):
+            variance += 0.5 / rng.standard_gamma(1.5)
+        return variance
     cut = math.pow(1.5 * math.sqrt(2 * math.pi) * _OUTLIERS / count, 2 / 3)
     root, density = math.sqrt(cut / 2), math.sqrt(2 / math.pi) * math.exp(-cut / 2)
     below = math.erf(root) - math.sqrt(cut) * density

@@ -2,11 +2,11 @@
 
 import contextlib
 import logging
-import queue
 import sys
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from argbest.core.arms import Floats
 from argbest.engine.cluster import Cluster, connect
@@ -22,18 +22,6 @@ _WORTH_PROCESSES = 3.0  # Seconds of work, since each process takes over one to 
 _log = logging.getLogger("argbest.progress")
 
 
-class Executor(Protocol):
-    """All executors give the same results, bit for bit."""
-
-    def run(
-        self, job: Job, runs: int, report: Callable[[int], None] = ...
-    ) -> tuple[Outcomes, Floats]:
-        """Return every run's outcome and each arm's total pulls, reporting the runs done."""
-
-    def map(self, function: Callable[..., _T], calls: Sequence[tuple[Any, ...]]) -> list[_T]:
-        """Return `function(*arguments)` for each of these short calls, in order."""
-
-
 class Threads:
     """This machine's cores."""
 
@@ -43,22 +31,18 @@ class Threads:
     def run(
         self, job: Job, runs: int, report: Callable[[int], None] = lambda done: None
     ) -> tuple[Outcomes, Floats]:
+        """Return every run's outcome and each arm's total pulls, reporting the runs done."""
         return run_job(job, runs, threads=self._threads, report=report)
 
     def map(self, function: Callable[..., _T], calls: Sequence[tuple[Any, ...]]) -> list[_T]:
-        waiting: queue.SimpleQueue[int] = queue.SimpleQueue()
-        results: dict[int, _T] = {}
-        for place in range(len(calls)):
-            waiting.put(place)
+        """Return `function(*arguments)` for each of these short calls, in order."""
+        waiting, results = enumerate(calls), dict[int, _T]()
 
-        def work(perform: bool = True) -> None:
-            with contextlib.suppress(queue.Empty):
-                while True:
-                    place = waiting.get_nowait()
-                    if perform:
-                        results[place] = function(*calls[place])
+        def work() -> None:
+            for place, arguments in waiting:
+                results[place] = function(*arguments)
 
-        in_threads([work] * min(self._threads, len(calls)), halt=lambda: work(perform=False))
+        in_threads([work] * min(self._threads, len(calls)), halt=lambda: deque(waiting).clear())
         return [results[place] for place in range(len(calls))]
 
 
@@ -85,6 +69,10 @@ class Processes(Threads):
         except BaseException:
             pool.shutdown(kill_workers=True)
             raise
+
+
+Executor = Threads | Cluster
+"""All executors give the same results, bit for bit."""
 
 
 @contextlib.contextmanager

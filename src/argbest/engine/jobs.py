@@ -8,11 +8,11 @@ import numpy as np
 
 from argbest.core.arms import Bools, Floats, Ints
 from argbest.core.problem import Problem
-from argbest.engine.any_world import in_one_type
-from argbest.engine.loop import LOW_BITS, UNLIMITED, Desk, GrowingCounts, Limits, Outcomes, run_each
+from argbest.engine.distributions import World
+from argbest.engine.loop import LOW_BITS, UNLIMITED, Limits, Loop, Outcomes
 from argbest.engine.seeds import Streams, opening, run_seeds
 from argbest.engine.state import fresh_copy
-from argbest.engine.worlds import Judge, World, make_world
+from argbest.engine.worlds import Judge, in_one_type, make_world
 from argbest.exact import to_count
 from argbest.jit import compiled, is_jitable, make_room
 from argbest.jit.objects import OutOfRoomError
@@ -99,7 +99,7 @@ def make_job(
         rows,
         seed,
         wording,
-        compile and is_jitable(learner) and is_jitable(world),
+        compile and all(map(is_jitable, (learner, world, judge))),
         prepared.name,
     )
 
@@ -108,19 +108,15 @@ class Worker:
     """One thread's own copy of a job's changing state."""
 
     def __init__(self, job: Job, halt: Bools) -> None:
-        self._job = job
-        pulled: Any = np.zeros(job.arms, dtype=np.int64) if job.arms else GrowingCounts()
-        learner, world = job.learner, job.world
-        if job.arms:
-            learner, world = fresh_copy(learner), fresh_copy(world)
-        desk = fresh_copy(Desk.start(job.batch, pulled, halt))._replace(halt=halt)
-        self._fixed = (learner, world, job.judge, job.limits, Streams.start(), desk)
+        loop = Loop(job.learner, job.world, job.judge, job.limits, job.batch, job.arms)
+        self.loop, self._job = fresh_copy(loop) if job.arms else loop, job
+        self.loop.halt, self._streams = halt, Streams.start()
         self.arm_pulls: Floats = fresh_copy(np.zeros(2 * job.arms))
-        sample = (run_seeds(job.seed, 0, 1), job.outcomes(0, 1), self.arm_pulls)
-        self._run = run_each
+        self._run = Loop.run_each
         if job.compile:
+            sample = self._streams, run_seeds(job.seed, 0, 1), job.outcomes(0, 1), self.arm_pulls
             subject = f"the learner {printable(job.name)} for this kind of problem"
-            self._run = compiled(run_each, *self._fixed, *sample, subject=subject)
+            self._run = compiled(Loop.run_each, self.loop, *sample, subject=subject)
 
     def run(self, start: int, out: Outcomes) -> None:
         """Fill in the outcomes of the runs from `start` on."""
@@ -128,10 +124,10 @@ class Worker:
         before = self.arm_pulls.copy()
         while True:
             try:
-                return self._run(*self._fixed, seeds, out, self.arm_pulls)
+                return self._run(self.loop, self._streams, seeds, out, self.arm_pulls)
             except OutOfRoomError:  # The same seeds give the same runs again.
                 self.arm_pulls[:] = before
-                make_room(self._fixed[0])
+                make_room(self.loop)
 
 
 def joined(arm_pulls: Floats) -> Floats:

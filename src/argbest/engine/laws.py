@@ -4,6 +4,7 @@ A noise model is an assumption, and may admit many laws. A law that leaves state
 refused. One that breaks the noise in another way is simulated, and its wording says so.
 """
 
+import functools
 import itertools
 import math
 from collections.abc import Callable
@@ -12,11 +13,15 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from argbest.core.problem import Problem
-from argbest.engine.distributions import Counts, Normal, Pareto, Spikes, Student, TwoPoint
+from argbest.engine import distributions
+from argbest.engine.distributions import AnyLaw, LogNormal, Normal, TwoPoint
+from argbest.engine.paired import REPLAY
 from argbest.errors import InputError, unknown
 from argbest.exact import Number, to_float
 from argbest.options import check_options, split_options
 
+_SYMMETRIC = ("gaussian", "student")
+_LARGEST_SD = 10  # Of a log-normal law.
 _SPIKES_PER_ARM = (0.6, 0.25, 0.1)
 
 
@@ -52,24 +57,21 @@ def _binary(problem: Problem) -> _Choice:
 def _student(problem: Problem, *, sd: Number | None = None) -> _Choice:
     size = _sd(problem, sd)
     wording = f"heavy-tailed noise (Student's t, 3 degrees of freedom) with sd {size:g}"
-    return _Choice(Student(size), wording, size)
+    return _Choice(AnyLaw(distributions.STUDENT, float(size)), wording, size)
 
 
-def _poisson(problem: Problem, *, unit: Number = 1) -> _Choice:
-    return _counts(problem, unit, geometric=False)
-
-
-def _geometric(problem: Problem, *, unit: Number = 1) -> _Choice:
-    return _counts(problem, unit, geometric=True)
-
-
-def _counts(problem: Problem, unit: Number, *, geometric: bool) -> _Choice:
+def _counts(geometric: bool, problem: Problem, *, unit: Number = 1) -> _Choice:
     step = _between(unit, "unit", 1e-100, math.inf)
     most = abs((problem.source.mean_range() or (0.0, math.nan))[1])
     wording = "geometric counts" if geometric else "Poisson counts"
     wording += f" in units of {step:g}" * (step != 1)
     sd = math.sqrt(most * (step + geometric * most))
-    return _Choice(Counts(step, geometric), wording, sd, means=(0.0, math.inf))
+    return _Choice(
+        AnyLaw(distributions.GEOMETRIC if geometric else distributions.POISSON, step),
+        wording,
+        sd,
+        means=(0.0, math.inf),
+    )
 
 
 def _spikes(
@@ -78,7 +80,7 @@ def _spikes(
     size, rate = _sd(problem, sd), _between(chance, "chance", 1e-100, 1)
     jump = _sign(side) * size / math.sqrt(rate * (1 - rate))
     wording = f"spikes of {jump:+.3g} with chance {rate:g}, making sd {size:g}"
-    return _Choice(Spikes(jump, rate), wording, size)
+    return _Choice(AnyLaw(distributions.SPIKES, jump, rate), wording, size)
 
 
 def _pareto(
@@ -96,15 +98,16 @@ def _pareto(
         f"skewed heavy tails (Pareto jumps {side} of power {order:g}, with chance {rate:g}) "
         f"with sd {size:g}"
     )
-    return _Choice(Pareto(_sign(side) * size / math.sqrt(variance), rate, order), wording, size)
+    jump = _sign(side) * size / math.sqrt(variance)
+    return _Choice(AnyLaw(distributions.PARETO, jump, rate, order), wording, size)
 
 
 _LAWS: dict[str, Callable[..., _Choice]] = {
     "binary": _binary,
     "gaussian": _gaussian,
-    "geometric": _geometric,
+    "geometric": functools.partial(_counts, True),
     "pareto": _pareto,
-    "poisson": _poisson,
+    "poisson": functools.partial(_counts, False),
     "spikes": _spikes,
     "student": _student,
 }
@@ -118,6 +121,39 @@ def choose_law(problem: Problem, law: str | None) -> tuple[Law, str]:
     if not problem.is_listed:
         return _Checked(choice), wording
     return choice.law, wording
+
+
+def usual_median_law(problem: Problem) -> str:
+    """Spell the law for medians if none is given: the file's own lines, where it has several."""
+    table, noise = problem.table, problem.noise
+    if table.replicates is not None and len(table.replicates.value) > table.means.size:
+        return REPLAY
+    if noise.shape in ("exact", "normal", "heavy"):
+        return noise.law
+    return "lognormal" if (table.means > 0).all() else "gaussian"
+
+
+def median_law(problem: Problem, law: str) -> tuple[Law, str]:
+    """Return a law whose median is the cell, and its wording. None breaks an assumption here."""
+    name, options = split_options(law)
+    if name.lower() == "lognormal":
+        check_options(_lognormal, options, "The law lognormal")
+        return _lognormal(problem, **options)
+    if name.lower() not in _SYMMETRIC:
+        raise InputError(
+            f"Under `median=True` a table's cells are medians, and the law {name} would not "
+            "keep them so. Choose lognormal, gaussian, student or replay.",
+            "law",
+        )
+    if not options and problem.noise.bounds is None and problem.noise.spread is not None:
+        law = f"{name},sd={problem.noise.spread!r}"
+    return choose_law(problem.replace(noise=None), law)
+
+
+def _lognormal(problem: Problem, *, sd: Number = 0.1) -> tuple[Law, str]:
+    if not 0 <= (size := to_float(sd, "The law's sd", option="law")) <= _LARGEST_SD:
+        raise InputError(f"The law lognormal takes an sd from 0 to {_LARGEST_SD}, not {sd}.", "law")
+    return LogNormal(size), f"log-normal noise of about {100 * size:g}% around each median"
 
 
 def awkward_laws(problem: Problem, pulls_per_arm: float) -> list[str]:

@@ -1,7 +1,6 @@
 """The world that replays a table's own lines: paired by block, or drawn one by one."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,25 +8,24 @@ from argbest.core.arms import Floats, Ints, frozen
 from argbest.core.problem import Problem, Scale
 from argbest.core.setting import table_of
 from argbest.core.table import Replicates, Table, check_size
+from argbest.engine.distributions import World
 from argbest.errors import InputError
-from argbest.jit import jitable
 from argbest.learners.draws import draw_index, shuffle
 from argbest.results import counted
 
 REPLAY = "replay"
 
 
-@jitable
-class ReplayWorld(NamedTuple):
+class ReplayWorld(World):
     """Each arm's k-th pull returns one of its lines in block k of a fresh random order.
 
     A negative turn names the block itself. Unpaired, all lines form one block that never runs out.
     """
 
-    arms: int
-    values: Floats  # Sorted by scenario, arm and block.
-    starts: Ints  # Where each such cell begins, and then the end.
-    order: Ints
+    def __init__(self, arms: int, blocks: int, values: Floats, starts: Ints) -> None:
+        self.arms, self.order = arms, np.arange(blocks)
+        self.values = frozen(values)  # Sorted by scenario, arm and block.
+        self.starts = frozen(starts)  # Where each such cell begins, and then the end.
 
     def begin(self, rng: np.random.Generator, row: int) -> None:
         shuffle(rng, self.order)
@@ -74,11 +72,11 @@ def replay_world(problem: Problem, scale: Scale) -> tuple[ReplayWorld, Problem, 
     else:
         values = lines.value[np.argsort(cells, kind="stable")]
         starts = np.concatenate([[0], np.cumsum(sizes)])
-    values, starts = scale.inward(values), frozen(starts)
+    values = scale.inward(values)
     if problem.noise.bounds is not None and scale == problem.scale:
         values = np.clip(values, 0.0, 1.0)
     _check_known(problem, values, scale)
-    world = ReplayWorld(len(table.arms), frozen(values), starts, np.arange(blocks))
+    world = ReplayWorld(len(table.arms), blocks, values, starts)
     if not paired:
         return world, problem, "the file's own lines, drawn at random and put back"
     wording = f"the file's own lines, paired on {counted(blocks, 'block')} in random order"
@@ -125,8 +123,7 @@ def _made_up_world(problem: Problem, scale: Scale) -> tuple[ReplayWorld, Problem
         means = np.clip(own.outward(means), *problem.noise.bounds or ())
         truth = problem.replace(source=Table(means, arms=table.arms, scenarios=table.scenarios))
     values = values if scale == own else scale.inward(own.outward(values))
-    starts = frozen(np.arange(values.size + 1))
-    world = ReplayWorld(len(table.arms), frozen(values.ravel()), starts, np.arange(blocks))
+    world = ReplayWorld(len(table.arms), blocks, values.ravel(), np.arange(values.size + 1))
     return world, truth, f"scores at the bounds, on {counted(blocks, 'unrelated block')}"
 
 

@@ -12,7 +12,17 @@ import numpy as np
 from argbest.core.arms import Floats, frozen
 from argbest.core.noise import Noise
 from argbest.inference.bets import BOUNDED, HEAVY, KINDS, NORMAL, SYMMETRIC
-from argbest.jit import Jitable, allocating, argmax, jitable, lanes, preceding, smaller, summed
+from argbest.jit import (
+    Jitable,
+    allocating,
+    argmax,
+    crosswise,
+    jitable,
+    lanes,
+    preceding,
+    smaller,
+    summed,
+)
 
 EXACT, STUDENT, WELCH = 4, 5, 6
 
@@ -20,6 +30,7 @@ Layout = Literal["trials", "periods", "samples"]
 """What a cell holds: as many results of each arm; a period's; or all that an arm has."""
 
 _STEP = 1.6  # Between the leads that are bet on.
+_RUIN = 1e200  # Taken from the log-wealth of a bet that could have lost everything.
 _MOST = 0.9  # Of its wealth that a bet on bounded rewards may lose in one trial.
 _MODEST = 0.35  # For the smallest bet. Larger stakes lose on a lead that is nearly the whole range.
 
@@ -142,10 +153,10 @@ def _bounded(
         variance = (np.maximum(scatter, 0.0) + arms / 2) / (before + 2)
         counts, sums, seconds = counts + summed(count), sums + summed(own), seconds + summed(second)
         total, squares = count * (lead - bar), count * ((lead - bar) ** 2 + spread)
-        for at in range(len(leads)):
-            stake = smaller(leads[at] / variance, _MOST if at else _MODEST) * (count > 0)
-            if summed(stake * reach >= 1):
-                logs[at] = -np.inf
-            else:
-                price = (-np.log1p(-stake * reach) - stake * reach) / reach**2
-                logs[at] += summed(stake * total - price * squares)
+        for at in lanes(len(leads)):
+            supposed = crosswise(leads[at])
+            most = (supposed > leads[0]) * _MOST + (supposed == leads[0]) * _MODEST
+            stake = smaller(supposed / variance, most) * (count > 0)
+            risk = smaller(stake * reach, 1 - 1e-16)
+            price = (-np.log1p(-risk) - risk) / reach**2
+            logs[at] += summed(stake * total - price * squares - _RUIN * (stake * reach >= 1))

@@ -19,33 +19,22 @@ from typing import Any, TypeVar
 import numpy as np
 
 from argbest.jit import extensions
-from argbest.jit.objects import (
-    Growing,
-    Image,
-    Jitable,
-    clear,
-    flags,
-    integers,
-    make_room,
-    overwrite,
-)
-from argbest.jit.sources import is_unchanged, origin, source_digest
+from argbest.jit.objects import Growing as Growing
+from argbest.jit.objects import Image
+from argbest.jit.objects import Jitable as Jitable
+from argbest.jit.objects import clear as clear
+from argbest.jit.objects import flags as flags
+from argbest.jit.objects import integers as integers
+from argbest.jit.objects import make_room as make_room
+from argbest.jit.objects import overwrite as overwrite
+from argbest.jit.sources import is_unchanged, origin
+from argbest.jit.sources import source_digest as source_digest
 from argbest.jit.waiting import in_threads
-
-__all__ = [
-    "Growing",
-    "Jitable",
-    "clear",
-    "flags",
-    "integers",
-    "make_room",
-    "overwrite",
-    "source_digest",
-]
 
 _T = TypeVar("_T")
 _F = TypeVar("_F", bound=Callable[..., Any])
 
+_WIDEST = 2**14  # Lanes in a slice, which bounds the memory of NumPy's temporary arrays.
 _NOT_KEPT = "cannot be kept for next time (is NUMBA_CACHE_DIR a folder that you can write to?)"
 
 _log = logging.getLogger("argbest")
@@ -75,12 +64,14 @@ def allocating(function: _F) -> _F:
 
 
 def lanes(count: int) -> Any:
-    """Loop over `count` indices: one by one when compiled, and as a single slice when not.
+    """Loop over `count` indices: one by one when compiled, and in long slices when not.
 
     For bodies that work index by index with + - * /, abs, np.sqrt, np.minimum and np.maximum,
     whose results are the same either way. Interpreted, they then run at NumPy's speed.
     """
-    return (slice(0, count),)
+    if count <= _WIDEST:
+        return (slice(0, count),)
+    return [slice(start, min(start + _WIDEST, count)) for start in range(0, count, _WIDEST)]
 
 
 def shifted(index: Any, by: int) -> Any:
@@ -88,9 +79,14 @@ def shifted(index: Any, by: int) -> Any:
     return slice(index.start + by, index.stop + by)
 
 
+def crosswise(values: Any) -> Any:
+    """In `lanes` within `lanes`, set the inner values against every one of the outer."""
+    return values[:, None]
+
+
 def summed(terms: Any) -> Any:
     """Within `lanes`, return what these terms add to a total: compiled, there is only one."""
-    return terms.sum()
+    return terms.sum(axis=-1)
 
 
 def preceding(terms: Any) -> Any:
@@ -136,17 +132,14 @@ def first_above(ordered: Any, target: float) -> int:
     return low
 
 
-def is_jitable(value: object) -> bool:
-    """Tell whether this object's methods can run compiled."""
+def is_jitable(value: Any) -> bool:
+    """Tell whether compiled code can take this value, and run any methods that it has."""
     if isinstance(value, Jitable):
-        return value.__compiles__ and all(map(_is_plain, vars(value).values()))
-    return type(value) in _classes and all(map(_is_plain, value))  # type: ignore[call-overload]
-
-
-def _is_plain(part: object) -> bool:
-    if isinstance(part, tuple):
-        return hasattr(part, "_fields") and all(map(_is_plain, part))
-    return isinstance(part, int | float | np.number | np.bool_ | np.ndarray) or is_jitable(part)
+        return value.__compiles__ and all(map(is_jitable, vars(value).values()))
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        is_marked = type(value) in _classes or not extensions.public_methods(value.__class__)
+        return is_marked and all(map(is_jitable, value))
+    return isinstance(value, int | float | np.number | np.bool_ | np.ndarray)
 
 
 def compiled(function: _F, *arguments: Any, subject: str = "") -> _F:
@@ -243,7 +236,8 @@ def _compile(function: Any, signature: Any, layouts: Any, subject: str) -> Any:
     from argbest.jit.references import Reference, lender
 
     extensions.enable_methods(_register)
-    extensions.enable_lanes(lanes, shifted, summed, preceding, smaller)
+    extensions.enable_lanes(lanes, shifted, crosswise, summed, preceding, smaller)
+    _register(function)
     while _waiting:
         _register(_waiting.pop())
     kinds = signature, _classes_in(signature), [each and Reference(each) for each in layouts]

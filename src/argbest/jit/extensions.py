@@ -51,12 +51,15 @@ def enable_cache(dispatcher: Any, version: str) -> bool:
 
 
 @functools.cache
-def enable_lanes(lanes: Any, shifted: Any, summed: Any, preceding: Any, smaller: Any) -> None:
+def enable_lanes(
+    lanes: Any, shifted: Any, crosswise: Any, summed: Any, preceding: Any, smaller: Any
+) -> None:
     """Make `lanes` a plain range in compiled code, whose helpers then meet single numbers."""
     from numba.extending import overload
 
     overload(lanes, strict=False)(lambda count: lambda count: range(count))
     overload(shifted, strict=False)(lambda index, by: lambda index, by: index + by)
+    overload(crosswise, strict=False)(lambda value: lambda value: value)
     overload(summed, strict=False)(lambda term: lambda term: term)
     overload(preceding, strict=False)(lambda term: lambda term: 0.0)
     overload(smaller, strict=False)(lambda a, b: lambda a, b: a if a < b else b)

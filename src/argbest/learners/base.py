@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from argbest.jit import Jitable
+from argbest.jit import Jitable, clear
 from argbest.learners.protocol import NO_ARM, RUNNING
 
 
@@ -13,6 +13,9 @@ class BaseLearner(Jitable):
 
     ending = RUNNING
     best = NO_ARM
+
+    def begin(self, rng: np.random.Generator) -> None:
+        clear(self)
 
     def verdict(self) -> int:
         return self.ending

@@ -9,7 +9,6 @@ import numpy as np
 from argbest.core.arms import NO_ARM as NO_ARM
 from argbest.core.problem import Problem, Scale
 from argbest.core.question import State
-from argbest.core.trial import Observation
 
 CERTIFIED = 0
 RUNNING = -1
@@ -20,7 +19,8 @@ STATES: dict[int, State] = {RUNNING: "running", MISFIT: "misfit", EXHAUSTED: "ex
 Guarantee = Literal["proven", "approximate", "calibrated", "modelled", "none"]
 
 ANY_ASSUMPTION = ("nothing",)  # Every assumption about listed arms implies it.
-SUB_GAUSSIAN = ("none", "bounded", "gaussian")  # These name families of noise.
+NOISY_SUB_GAUSSIAN = ("bounded", "gaussian")  # These name families of noise.
+SUB_GAUSSIAN = ("none", *NOISY_SUB_GAUSSIAN)
 KNOWN_SIZE = (*SUB_GAUSSIAN, "variance")
 ANY_NOISE = (*KNOWN_SIZE, "gaussian-unknown")
 
@@ -35,8 +35,20 @@ class Learner(Protocol):
     and verdict must follow from the observed sequence alone.
 
     A learner on an implicit class lists the arms it has drawn in an attribute `arms`, and its
-    indices point into that list. It may also be `Eliminating`, `Saving`, `Choosing`,
-    `Advising`, `Modelling` or `Observing`.
+    indices point into that list. Any learner may also have:
+
+    - `takes_observations = True`, to be given each `Observation`, whose reward is in its units,
+      with the other outcomes and how the trial ended. A simulation may still give a plain sum.
+    - `chosen`, a mask over the arms, if its answer is a set. It is as of the last `verdict` that
+      certified or the last `leader`, either of which may then be any arm.
+    - `arm_is_out(arm)` or `row_is_out(row)`: whether its evidence has ruled out that arm as the
+      best, or that row of the table as the truth, for `status` to show.
+    - `save()` and `load(saved)`, so that a study need not replay it. The first returns all that has
+      changed since it was set up, by name, as arrays or numbers. Each comes back as an array. A
+      `Jitable` of numbers and arrays needs neither.
+    - `within()`: the least eps that its answer could be vouched for with, in its own units.
+    - `diagnostics()`: its own reasons why the results do not support its guarantee, as sentences.
+    - `estimates()`: its model's mean and sd of each arm's mean, pulled or not, as two arrays.
     """
 
     def begin(self, rng: np.random.Generator) -> None:
@@ -59,59 +71,6 @@ class Learner(Protocol):
 
     def leader(self) -> int:
         """Return the best guess so far, or NO_ARM."""
-
-
-class Observing(Protocol):
-    """A learner that needs more than the reward: the other outcomes, or how a trial ended."""
-
-    takes_observations: bool
-
-    def observe(self, arm: int, total: float | Observation, count: int) -> None:
-        """Take in a record, whose reward is in its units. A simulation may give a plain sum."""
-
-
-class Eliminating(Protocol):
-    """A learner with either method says what its evidence has ruled out, for `status` to show."""
-
-    def arm_is_out(self, arm: int) -> bool:
-        """Tell whether this arm cannot be the best."""
-
-    def row_is_out(self, row: int) -> bool:
-        """Tell whether this row of the table cannot be the truth."""
-
-
-class Saving(Protocol):
-    """A learner that a study need not replay. A `NamedTuple` of arrays is saved without these."""
-
-    def save(self) -> dict[str, Any] | None:
-        """Return all that has changed since it was set up, as arrays or numbers, by name."""
-
-    def load(self, saved: dict[str, Any]) -> None:
-        """Go on from what `save` gave. Each value comes back as an array."""
-
-
-class Choosing(Protocol):
-    """A learner whose answer is a set of arms. Its verdict is then 0, and its leader any arm."""
-
-    chosen: Any
-    """A mask over the arms, as of the last `verdict` that certified or the last `leader`."""
-
-
-class Advising(Protocol):
-    """A learner that can say more than its verdict. It may have any of these."""
-
-    def within(self) -> float:
-        """Return the least eps that its answer could be vouched for with, in its own units."""
-
-    def diagnostics(self) -> list[str]:
-        """Return its own reasons why the results do not support its guarantee."""
-
-
-class Modelling(Protocol):
-    """A learner with a model, which can speak of arms that were never pulled."""
-
-    def estimates(self) -> tuple[Any, Any]:
-        """Return the mean and the sd of each arm's mean, as two arrays."""
 
 
 @dataclass(frozen=True)

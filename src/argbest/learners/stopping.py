@@ -8,21 +8,11 @@ import numpy as np
 
 from argbest.core.arms import Floats, frozen
 from argbest.learners.base import Wrapper
-from argbest.learners.protocol import NO_ARM, RUNNING
+from argbest.learners.protocol import NO_ARM, RUNNING, Learner
 
 
-class Sampler(Protocol):
-    """A `Learner` that reports a confidence in place of a verdict."""
-
-    def begin(self, rng: np.random.Generator) -> None: ...
-
-    def select(self, rng: np.random.Generator) -> tuple[int, int]: ...
-
-    def reserve(self, arm: int, count: int) -> None: ...
-
-    def observe(self, arm: int, total: float, count: int) -> None: ...
-
-    def leader(self) -> int: ...
+class Sampler(Learner, Protocol):
+    """A learner that reports a confidence. It is never asked for a verdict."""
 
     def confidence(self) -> float:
         """Return how sure it is of its leader, on a scale like -log(chance of an error).

@@ -3,6 +3,7 @@
 The rule is conformal risk control, cross-fitted. docs/proofs/history.md has the argument.
 """
 
+import dataclasses
 import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -12,14 +13,11 @@ import numpy as np
 from argbest.core.arms import Bools, Floats, Ints
 from argbest.core.problem import Problem, Scale
 from argbest.engine.executors import Executor, Threads
-from argbest.engine.jobs import Job, make_job
+from argbest.engine.jobs import Job, Worker, make_job
 from argbest.engine.laws import awkward_laws
-from argbest.engine.loop import Desk, run_each
-from argbest.engine.seeds import Streams, run_seeds
-from argbest.engine.state import fresh_copy
 from argbest.engine.worlds import SetJudge
 from argbest.errors import InputError, listed
-from argbest.jit import compiled
+from argbest.jit import flags
 from argbest.learners import registry
 from argbest.learners.custom import Factory
 from argbest.learners.history.caveats import caveats
@@ -290,11 +288,10 @@ def error_rates(job: Job, good: Bools, ladder: Floats, repeats: int) -> tuple[Fl
     """Return the share of each row's replays that would err at each rung, and all their pulls."""
     runs = repeats * len(job.rows)
     assert isinstance(job.learner, ThresholdStop)
-    learner, out = job.learner.recording(ladder, runs), job.outcomes(0, runs)
-    desk = Desk.start(job.batch, np.zeros(job.arms, dtype=np.int64), np.zeros(1, dtype=np.bool_))
-    fixed = (learner, fresh_copy(job.world), job.judge, job.limits, Streams.start(), desk)
-    arguments = (*fixed, run_seeds(job.seed, 0, runs), out, np.zeros(0))
-    (compiled(run_each, *arguments) if job.compile else run_each)(*arguments)
+    recording = dataclasses.replace(job, learner=job.learner.recording(ladder, runs))
+    worker, out = Worker(recording, flags(1)), job.outcomes(0, runs)
+    worker.run(0, out)
+    learner = worker.loop.learner
     # A replay that was cut off has no answer on the rungs above, and counts as wrong there.
     if isinstance(job.judge, SetJudge):
         good = np.column_stack([job.judge.rights.hold(mask) for mask in learner.inner.masks])

@@ -12,7 +12,7 @@ from argbest.errors import InputError
 from argbest.learners.blocks.best_arm import BestArmSearch
 from argbest.learners.blocks.board import Board, take_known
 from argbest.learners.blocks.claims import ClaimSearch
-from argbest.learners.independent.preparing import all_good, any_arm
+from argbest.learners.fixed.shortlist import all_good, any_arm
 from argbest.learners.protocol import ANY_ASSUMPTION, NO_ARM, Prepared, Recipe
 
 _LEAST_COST = 1e-6  # Of the dearest arm's, so that free arms are still told apart by their pulls.

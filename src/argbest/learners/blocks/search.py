@@ -13,8 +13,9 @@ from argbest.jit.objects import with_arrays
 from argbest.learners.base import BaseLearner
 from argbest.learners.blocks.board import Board, take_known
 from argbest.learners.blocks.pool import LEVELS
-from argbest.learners.blocks.wager import LOWER, UPPER, Wager, bold_gap
+from argbest.learners.blocks.wager import LOWER, UPPER, Wager
 from argbest.learners.draws import WORDS, next_uniform, seed_uniforms
+from argbest.learners.linear.algebra import dot
 from argbest.learners.protocol import NO_ARM
 
 TERMS = 7
@@ -129,12 +130,11 @@ class Search(BaseLearner, ABC):
         terms[0] = wager.weights[level]
         for bet in (UPPER, LOWER):
             lead, nats = self.aim(bet, arm)
-            gap = max(
-                lead * board.evidence.blocks / left, _BOLDNESS * bold_gap(nats, variance, left)
-            )
+            least = math.sqrt(2 * nats * variance / left)  # For a hope of gaining those in time.
+            gap = max(lead * board.evidence.blocks / left, _BOLDNESS * least)
             terms[1 + 3 * bet] = wager.stake(bet, gap, variance, dispersion)
             terms[2 + 3 * bet] = wager.prices[bet, level]
-            terms[3 + 3 * bet] = wager.average(wager.prices[bet])
+            terms[3 + 3 * bet] = dot(wager.shares, wager.prices[bet])
         return board.pool.find(arm, level, int(for_block * board.pool.counts[level, arm]))
 
     def effort(self, arm: Any) -> Any:

@@ -4,12 +4,9 @@ Any chances above 0 and any stakes that cannot lose more than everything keep th
 docs/proofs/blocks.md whole. These are chosen to make the evidence grow quickly.
 """
 
-import math
-
 import numpy as np
 
-from argbest.core.arms import Floats
-from argbest.jit import Jitable, jitable, lanes
+from argbest.jit import Jitable, lanes
 from argbest.learners.blocks.pool import LEVELS
 from argbest.learners.linear.algebra import dot
 
@@ -34,10 +31,6 @@ class Wager(Jitable):
         self.weights = np.zeros(LEVELS)  # A block's chance of being drawn, over an even chance.
         self.gains, self.prices = np.zeros((2, 2, LEVELS))  # By bet. The gains are as predicted.
 
-    def average(self, values: Floats) -> float:
-        """Average numbers given by level over the open blocks."""
-        return dot(self.shares, values)
-
     def weigh(self, leads: bool) -> float:
         """Favour uncertain blocks, and for a rival those that it may fail.
 
@@ -47,11 +40,11 @@ class Wager(Jitable):
         for level in lanes(LEVELS):
             spread = scores[level] * losses[level]
             self.weights[level] = np.sqrt(spread if leads else spread * losses[level])
-        scale = (1 - _EVEN_SHARE) / self.average(self.weights)
+        scale = (1 - _EVEN_SHARE) / dot(self.shares, self.weights)
         for level in lanes(LEVELS):
             self.weights[level] = _EVEN_SHARE + scale * self.weights[level]
             spare[level] = scores[level] * losses[level] / self.weights[level]
-        return self.average(spare)
+        return dot(self.shares, spare)
 
     def draw_level(self, uniform: float) -> int:
         """Turn a uniform number into a level that has open blocks."""
@@ -64,7 +57,7 @@ class Wager(Jitable):
 
     def stake(self, bet: int, gap: float, variance: float, dispersion: float) -> float:
         """Return a stake, and set prices whose average is about `gap` below the predicted gain."""
-        expected = self.average(self.gains[bet])
+        expected = dot(self.shares, self.gains[bet])
         gap = min(gap, _MOST_GAP * expected)
         stake = gap / (variance + gap * gap)
         for _ in range(_REFINEMENTS):
@@ -85,10 +78,4 @@ class Wager(Jitable):
             middle = 1 + local * (gain + dispersion * (1 - gain))
             root = np.sqrt(np.maximum(middle * middle - 4 * local * gain, 0.0))
             prices[level] = np.minimum(2 * gain / (middle + root), _MOST_RISK / local)
-        return self.average(prices)
-
-
-@jitable
-def bold_gap(need: float, variance: float, left: int) -> float:
-    """Return the least gap at which bets can hope to gain `need` nats on the blocks left."""
-    return math.sqrt(2 * need * variance / left)
+        return dot(self.shares, prices)

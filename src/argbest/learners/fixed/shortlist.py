@@ -82,6 +82,18 @@ def _insert(ordered: Floats, filled: int, value: float) -> None:
     ordered[filled] = value
 
 
+def any_arm(arms: int) -> Prepared:
+    """Answer the first arm with no pull, which is enough when `all_good`."""
+    learner = Shortlist(np.zeros(0), [0] * (arms + 1), distinct=False)
+    return Prepared(learner, "proven", budget=0)
+
+
+def all_good(problem: Problem) -> bool:
+    """Tell whether every arm is good whatever the means."""
+    bounded = problem.noise.bounds is not None
+    return len(problem.arms) == 1 or (bounded and problem.scale.length(problem.eps) >= 1)
+
+
 def prepare_shortlist(
     problem: Problem,
     group_size: Callable[[int], float],

@@ -12,8 +12,9 @@ from argbest.core.arms import Floats, frozen
 from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.exact import Number, to_float
-from argbest.jit import Jitable, clear, integers, jitable, overwrite
+from argbest.jit import clear, integers, jitable, overwrite
 from argbest.jit.objects import with_arrays
+from argbest.learners.base import BaseLearner
 from argbest.learners.history.caveats import caveats
 from argbest.learners.history.error_chance import ErrorChance
 from argbest.learners.history.posterior import LOG_WEIGHT, MEAN, VARIANCE, Posterior
@@ -29,10 +30,10 @@ CERTAIN = 1000.0
 _IMPATIENCE = 0.4  # Confidence gained per e-fold of pulls: hard scenarios are not worth any price.
 
 
-class History(Jitable):
+class History(BaseLearner):
     """A `Sampler` that pulls the arm which says most, for its price, of its leader's merit."""
 
-    all_asked = all_told = told_at_look = last_arm = best = 0
+    all_asked = all_told = told_at_look = last_arm = 0
     plan_is_stale = True
     sureness = 0.0
 
@@ -136,9 +137,6 @@ class History(Jitable):
 
     def confidence(self) -> float:
         return self.sureness
-
-    def leader(self) -> int:
-        return self.best
 
     def estimates(self) -> tuple[Floats, Floats]:
         """Return the model's mean and sd for each arm, in the units of the rewards observed."""

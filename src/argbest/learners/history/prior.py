@@ -4,8 +4,6 @@ Scenarios differ most in how far apart their arms lie, so the rows are sorted by
 Each stratum has its own mean, level and size, and all share one pattern of correlations.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from argbest.core.arms import Floats, Ints
@@ -26,15 +24,8 @@ _WIDEST_LEVEL = 1e8  # Relative to the variance within a row; more would lose it
 _LEAST_OWN = 0.01
 
 
-class Prior(NamedTuple):
-    """The posterior before any reward, with rewards in `unit`s of `problem.scale`."""
-
-    mixture: Posterior
-    unit: float
-
-
-def fit_prior(problem: Problem) -> Prior:
-    """Fit the mixture to the problem's rows."""
+def fit_prior(problem: Problem) -> tuple[Posterior, float]:
+    """Return the posterior before any reward, and the length on `problem.scale` of its unit."""
     table = problem.table
     rows = np.unique(np.linspace(0, len(table.scenarios) - 1, _MOST_ROWS).round().astype(np.int64))
     rows = rows[np.any(~np.isnan(table.means[rows]), axis=1)] if len(rows) > 1 else rows
@@ -64,7 +55,7 @@ def fit_prior(problem: Problem) -> Prior:
         level_variance = min(level_variance, _WIDEST_LEVEL * size)
         for share, variances in _noise_levels(problem, noise, weights):
             parts += [(count * share, mean, level_variance, size * x, variances) for x in _SIZES]
-    return Prior(_assemble(loadings, own, *map(np.array, zip(*parts, strict=True))), unit)
+    return _assemble(loadings, own, *map(np.array, zip(*parts, strict=True))), unit
 
 
 def _assemble(

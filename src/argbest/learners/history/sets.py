@@ -14,6 +14,7 @@ from argbest.core.claim import ZERO
 from argbest.core.problem import Problem
 from argbest.core.questions.sets import MAX_MODELLED
 from argbest.errors import InputError
+from argbest.learners.base import BaseLearner
 from argbest.learners.protocol import NO_ARM
 from argbest.learners.stopping import ThresholdStop
 
@@ -33,7 +34,7 @@ class SetStop(ThresholdStop):
         return self.inner.masks[ended if ended >= 0 else self.leader()]
 
 
-class Claims:
+class Claims(BaseLearner):
     """Doubts each comparison that its answer rests on, and pulls to settle the most doubtful."""
 
     def __init__(self, problem: Problem, noise: float) -> None:
@@ -86,9 +87,6 @@ class Claims:
             self._covariance -= narrowing
         self._look()
 
-    def leader(self) -> int:
-        return self._answer
-
     def confidence(self) -> float:
         return self._confidence
 
@@ -115,8 +113,8 @@ class Claims:
             self._numbers[answer] = len(self.masks)
             self.masks.append(np.isin(np.arange(arms), answer))
             self._needs.append(self._claims_of(self.masks[-1]))
-        self._answer = self._numbers[answer]
-        ahead, behind, bars = self._needs[self._answer]
+        self.best = self._numbers[answer]
+        ahead, behind, bars = self._needs[self.best]
         self._claims = ahead, behind, self._means[ahead] - self._means[behind] - bars
         settled = not len(self._claims[0]) or np.diag(self._covariance).max() <= self._tiny
         self._confidence = (

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from argbest.core.problem import Problem
+from argbest.errors import unknown
 from argbest.inference.arm_stats import ArmStats
-from argbest.jit import argmin, clear, integers, jitable
+from argbest.jit import argmin, integers, jitable
 from argbest.learners.base import BaseLearner
-from argbest.learners.independent.preparing import all_good, any_arm, read_threshold
+from argbest.learners.fixed.shortlist import all_good, any_arm
 from argbest.learners.protocol import Guarantee, Prepared
 from argbest.solvers.transport import moves
 
@@ -44,9 +45,6 @@ class Chernoff(BaseLearner, ABC):
 
     def note(self, arm: int, count: int) -> None:
         """Take in that these pulls are about to be reserved."""
-
-    def begin(self, rng: np.random.Generator) -> None:
-        clear(self)
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
         return self.choose(rng) if self.all_seen() else argmin(self.asked), 1
@@ -94,6 +92,13 @@ class Chernoff(BaseLearner, ABC):
             return self.constant + 2 * math.log((4 + math.log(pulls)) * (4 + math.log(rival_pulls)))
         mixing = math.sqrt((pulls + 1.0) * (rival_pulls + 1.0))
         return (1 + 1 / min(pulls, rival_pulls)) * math.log(mixing * rivals / self.delta)
+
+
+def read_threshold(threshold: Any, names: tuple[str, ...]) -> str:
+    """Read the option `threshold`."""
+    if (name := str(threshold).strip().lower()) not in names:
+        raise unknown("threshold", name, names)
+    return name
 
 
 def prepare_chernoff(

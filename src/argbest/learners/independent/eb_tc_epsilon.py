@@ -8,8 +8,7 @@ from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.exact import Number, to_float
 from argbest.learners.independent.chernoff import Chernoff, prepare_chernoff
-from argbest.learners.independent.preparing import NOISES
-from argbest.learners.protocol import ANY_ASSUMPTION, Prepared, Recipe
+from argbest.learners.protocol import ANY_ASSUMPTION, NOISY_SUB_GAUSSIAN, Prepared, Recipe
 
 _MAX_ARMS = 1000
 
@@ -72,6 +71,6 @@ RECIPE = Recipe(
     "A top-two sampler for good arms (EB-TC-epsilon)",
     prepare,
     ANY_ASSUMPTION,
-    NOISES,
+    NOISY_SUB_GAUSSIAN,
     any_sampling=True,
 )

@@ -6,11 +6,11 @@ import numpy as np
 
 from argbest.core.problem import Problem
 from argbest.inference.arm_stats import ArmStats
-from argbest.jit import clear, jitable
+from argbest.jit import jitable
 from argbest.learners.base import BaseLearner
-from argbest.learners.independent.chernoff import heuristic_threshold
-from argbest.learners.independent.preparing import NOISES, all_good, any_arm, read_threshold
-from argbest.learners.protocol import ANY_ASSUMPTION, Prepared, Recipe
+from argbest.learners.fixed.shortlist import all_good, any_arm
+from argbest.learners.independent.chernoff import heuristic_threshold, read_threshold
+from argbest.learners.protocol import ANY_ASSUMPTION, NOISY_SUB_GAUSSIAN, Prepared, Recipe
 from argbest.solvers.transport import divergence
 
 
@@ -42,9 +42,6 @@ class KlLucb(BaseLearner):
         self.bounded, self.heuristic = problem.noise.bounds is not None, heuristic
         self.eps, self.delta = problem.scale.length(problem.eps), problem.delta
         self.stats = ArmStats(len(problem.arms))
-
-    def begin(self, rng: np.random.Generator) -> None:
-        clear(self)
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
         arms, asked = len(self.stats.counts), self.asked
@@ -101,7 +98,10 @@ class KlLucb(BaseLearner):
 
 def prepare(problem: Problem, *, threshold: str = "proven") -> Prepared:
     """With `threshold=heuristic`, use the rate ln((ln t + 1) / delta), which no proof covers."""
-    heuristic, arms = read_threshold(threshold) == "heuristic", len(problem.arms)
+    heuristic, arms = (
+        read_threshold(threshold, ("proven", "heuristic")) == "heuristic",
+        len(problem.arms),
+    )
     if all_good(problem):
         return any_arm(arms)
     learner = KlLucb(problem, heuristic=heuristic)
@@ -112,7 +112,7 @@ RECIPE = Recipe(
     "Kaufmann & Kalyanakrishnan's KL-LUCB",
     prepare,
     ANY_ASSUMPTION,
-    NOISES,
+    NOISY_SUB_GAUSSIAN,
     any_sampling=True,
     paired=("bounded",),  # A stated sd leaves out the blocks' own effects.
 )

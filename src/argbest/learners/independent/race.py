@@ -9,8 +9,8 @@ from argbest.errors import InputError, unknown
 from argbest.inference.bets import BOUNDED, HEAVY, KINDS, NORMAL, SYMMETRIC
 from argbest.jit import clear, flags
 from argbest.learners.base import BaseLearner
+from argbest.learners.fixed.shortlist import all_good, any_arm
 from argbest.learners.independent.paired import PairedRace
-from argbest.learners.independent.preparing import all_good, any_arm
 from argbest.learners.independent.rounds import Race
 from argbest.learners.protocol import ANY_ASSUMPTION, ANY_NOISE, NO_ARM, RUNNING, Prepared, Recipe
 

@@ -9,8 +9,8 @@ from argbest.inference.arm_stats import ArmStats
 from argbest.jit import clear, flags
 from argbest.learners.base import BaseLearner
 from argbest.learners.elimination import ActiveSet
-from argbest.learners.independent.preparing import NOISES, all_good, any_arm
-from argbest.learners.protocol import ANY_ASSUMPTION, Prepared, Recipe
+from argbest.learners.fixed.shortlist import all_good, any_arm
+from argbest.learners.protocol import ANY_ASSUMPTION, NOISY_SUB_GAUSSIAN, Prepared, Recipe
 
 
 class SuccessiveElimination(BaseLearner):
@@ -93,7 +93,7 @@ RECIPE = Recipe(
     "Even-Dar, Mannor & Mansour's successive elimination",
     prepare,
     ANY_ASSUMPTION,
-    NOISES,
+    NOISY_SUB_GAUSSIAN,
     any_sampling=True,
     paired=("bounded",),  # A stated sd leaves out the blocks' own effects.
 )

@@ -8,8 +8,7 @@ from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.exact import Number, to_float
 from argbest.learners.independent.chernoff import Chernoff, prepare_chernoff
-from argbest.learners.independent.preparing import NOISES
-from argbest.learners.protocol import ANY_ASSUMPTION, Prepared, Recipe
+from argbest.learners.protocol import ANY_ASSUMPTION, NOISY_SUB_GAUSSIAN, Prepared, Recipe
 
 
 class TopTwo(Chernoff):
@@ -43,4 +42,6 @@ def prepare(problem: Problem, *, threshold: str = "proven", share: Number = 0.5)
     return prepare_chernoff(TopTwo, problem, threshold, chance)
 
 
-RECIPE = Recipe("A top-two sampler (EB-TCI)", prepare, ANY_ASSUMPTION, NOISES, any_sampling=True)
+RECIPE = Recipe(
+    "A top-two sampler (EB-TCI)", prepare, ANY_ASSUMPTION, NOISY_SUB_GAUSSIAN, any_sampling=True
+)

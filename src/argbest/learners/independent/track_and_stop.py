@@ -7,8 +7,7 @@ import numpy as np
 from argbest.core.problem import Problem
 from argbest.jit import argmin
 from argbest.learners.independent.chernoff import Chernoff, prepare_chernoff
-from argbest.learners.independent.preparing import NOISES
-from argbest.learners.protocol import ANY_ASSUMPTION, Prepared, Recipe
+from argbest.learners.protocol import ANY_ASSUMPTION, NOISY_SUB_GAUSSIAN, Prepared, Recipe
 from argbest.solvers.transport import balance
 
 
@@ -38,5 +37,9 @@ def prepare(problem: Problem, *, threshold: str = "proven") -> Prepared:
 
 
 RECIPE = Recipe(
-    "Garivier & Kaufmann's Track-and-Stop", prepare, ANY_ASSUMPTION, NOISES, any_sampling=True
+    "Garivier & Kaufmann's Track-and-Stop",
+    prepare,
+    ANY_ASSUMPTION,
+    NOISY_SUB_GAUSSIAN,
+    any_sampling=True,
 )

@@ -5,7 +5,6 @@ import numpy as np
 from argbest.core.arms import Floats, frozen, scattered, span, spanning_arms
 from argbest.core.problem import Problem
 from argbest.exact import Number, to_count
-from argbest.learners.base import Wrapper
 from argbest.learners.linear.rounds import Rounds
 from argbest.learners.protocol import ANY_NOISE, MISFIT, NO_ARM, RUNNING, Prepared, Recipe
 from argbest.learners.shaped.duel import Duel
@@ -15,11 +14,14 @@ _ROUNDING = 1e-9
 MAX_RANK = 100
 
 
-class Interpolation(Wrapper):
+class Interpolation(Duel):
     """Without noise, arms that span the features fix all the others.
 
     It pulls the basis and the checks, and then the arms that the tolerance leaves in doubt.
     """
+
+    is_fitted = False
+    select_rival = Duel.select
 
     def __init__(self, problem: Problem, points: Floats, checks: int) -> None:
         """Pull `checks` more arms than the fit needs, to see that they agree with it."""
@@ -27,46 +29,40 @@ class Interpolation(Wrapper):
         self.first = frozen(np.concatenate([basis, order[~np.isin(order, basis)][:checks]]))
         # Each arm's point as a combination of the basis.
         self.weights = frozen(np.linalg.solve(points[basis].T, points.T).T)
-        self.tolerance, self.inner = problem.tolerance, Duel(problem, order, 1.0)
+        self.tolerance = problem.tolerance
+        super().__init__(problem, order, 1.0)
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
         for arm in self.first:
-            if self.inner.stats.asked[arm] == 0:
+            if self.stats.asked[arm] == 0:
                 return arm, 1
-        return self.inner.select(rng) if self.is_fitted() else (NO_ARM, 0)
-
-    def observe(self, arm: int, total: float, count: int) -> None:
-        fitted = self.is_fitted()
-        self.inner.record(arm, total, count)
-        if self.is_fitted() and not fitted:
-            self.interpolate()
-        self.inner.elect()
-        self.inner.review(arm)
+        return self.select_rival(rng) if self.is_fitted else (NO_ARM, 0)
 
     def verdict(self) -> int:
-        verdict = self.inner.verdict()
-        return verdict if verdict == MISFIT or self.is_fitted() else RUNNING
+        return self.ending if self.ending == MISFIT or self.is_fitted else RUNNING
 
-    def is_fitted(self) -> bool:
+    def tighten(self, arm: int) -> None:
         told = 0
-        for arm in self.first:
-            told += 1 if self.inner.stats.told[arm] else 0
-        return told == len(self.first)
+        for each in self.first:
+            told += 1 if self.stats.told[each] else 0
+        if told == len(self.first) and not self.is_fitted:
+            self.is_fitted = True
+            self.interpolate()
 
     def interpolate(self) -> None:
-        stats, (arms, rank), largest = self.inner.stats, self.weights.shape, 0.0
+        stats, (arms, rank), largest = self.stats, self.weights.shape, 0.0
         for known in self.first[:rank]:
-            largest = max(largest, abs(self.inner.standing[known]))
+            largest = max(largest, abs(self.standing[known]))
         for arm in range(arms):
             mean, spread = 0.0, 1.0
             for column in range(rank):
-                mean += self.weights[arm, column] * self.inner.standing[self.first[column]]
+                mean += self.weights[arm, column] * self.standing[self.first[column]]
                 spread += abs(self.weights[arm, column])
-            radius = spread * (self.tolerance + _ROUNDING * (largest + self.inner.eps))
+            radius = spread * (self.tolerance + _ROUNDING * (largest + self.eps))
             stats.lower[arm] = max(stats.lower[arm], mean - radius)
             stats.upper[arm] = min(stats.upper[arm], mean + radius)
             if stats.told[arm] == 0:
-                self.inner.standing[arm] = mean
+                self.standing[arm] = mean
 
 
 def prepare(problem: Problem, *, checks: Number | None = None) -> Prepared:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from argbest.core.arms import Ints
 from argbest.core.problem import Problem
 from argbest.jit import Jitable, integers, jitable
 
@@ -54,13 +55,13 @@ class ArmBounds(Jitable):
         self.lower[arm] = max(self.lower[arm], mean - radius)
         self.upper[arm] = min(self.upper[arm], mean + radius)
 
-    def fall_away(self, slack: float) -> None:
+    def fall_away(self, line: Ints, slack: float) -> None:
         """Walk both ways along one peak. Means that have surely fallen rise by `slack` at most."""
         last = len(self.lower) - 1
         for backwards in range(2):
             peak, ceiling = -math.inf, math.inf
             for walked in range(last + 1):
-                place = last - walked if backwards else walked
+                place = line[last - walked if backwards else walked]
                 own = self.upper[place] + slack
                 self.upper[place] = min(self.upper[place], ceiling)
                 if clearly_above(peak, own):

@@ -34,7 +34,7 @@ class Climb(BaseLearner):
         eps, delta = length(problem.eps), (1 - INTERVAL_SHARE) * problem.delta
         self.line, self.place, self.batch = frozen(line), frozen(np.argsort(line)), problem.batch
         self.singly = problem.noise.size_is_learned  # Sums of rewards would hide their variance.
-        self.intervals = ArmBounds(problem)
+        self.places, self.intervals = frozen(np.arange(places)), ArmBounds(problem)
         self.curve = Curve(places, KINDS[problem.noise.family], eps)
         self.flanks = Flanks(places, eps, length(problem.tolerance), delta)
         self.round, self.audits = Round(places), Audits(places)
@@ -69,7 +69,7 @@ class Climb(BaseLearner):
             for step in (-1, 1):
                 self.settle(step)
         curve.update()
-        self.intervals.fall_away(flanks.slack)
+        self.intervals.fall_away(self.places, flanks.slack)
         rivals = flanks.elect(curve, self.intervals)
         if self.intervals.crossed():
             self.ending = MISFIT

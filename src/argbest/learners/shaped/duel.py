@@ -1,8 +1,8 @@
 """A leader, and rivals that must each be cleared: for `lipschitz`, and every shape without noise.
 
 A rival is cleared once it cannot be a best arm that beats the leader by more than eps. That takes
-no shape, so a duel alone is a correct learner. A shape shortens it by pooling rewards between
-arms, and by tightening their intervals.
+no shape, so a duel alone is a correct learner. A shape is a subclass, which shortens it by pooling
+rewards between arms, and by tightening their intervals.
 """
 
 import math
@@ -40,8 +40,8 @@ class Duel(BaseLearner):
         each = (1 - idle) / arms
         self.above = LineWealth(arms, bounded=bounded, likely=0.4 * eps, share=each, idle=idle)
         self.below = LineWealth(arms, bounded=bounded, likely=0.7 * eps, share=0.99, idle=0.01)
-        self.standing = np.zeros(arms)  # A cautious guess at each mean.
-        self.score = np.zeros(arms)  # About how much evidence there is against each rival.
+        self.standing: Floats = np.zeros(arms)  # A cautious guess at each mean.
+        self.score: Floats = np.zeros(arms)  # About how much evidence there is against each rival.
         self.cleared = integers(arms)  # The leader against which each arm was last cleared.
 
     def begin(self, rng: np.random.Generator) -> None:
@@ -66,9 +66,25 @@ class Duel(BaseLearner):
         self.asked += count
 
     def observe(self, arm: int, total: float, count: int) -> None:
-        self.record(arm, self.stats.centred(total, count), count)
+        total = self.stats.centred(total, count)
+        self.lend(arm, total, count)
+        self.pool(arm, 0.0, arm, total, count)
+        self.stats.add(arm, total, count)
+        if self.stats.sd == 0:
+            self.standing[arm] = total / count
+        self.tighten(arm)
         self.elect()
         self.review(arm)
+
+    def lend(self, arm: int, total: float, count: int) -> None:
+        """Let a shape `pool` an arm's centred rewards with other arms, before they are recorded."""
+
+    def tighten(self, arm: int) -> None:
+        """Let a shape narrow the intervals, once an arm's rewards are recorded."""
+
+    def is_near(self, leader: int, arm: int) -> bool:
+        """Tell whether the shape alone puts an arm within eps of the leader."""
+        return False
 
     def arm_is_out(self, arm: int) -> bool:
         return self.stats.upper[arm] < self.stats.lower[self.best]
@@ -102,7 +118,7 @@ class Duel(BaseLearner):
         """Return the open arm with the least evidence against it, or NO_ARM."""
         stats, rival, least = self.stats, NO_ARM, math.inf
         for arm in self.order:
-            score: float = self.score[arm]
+            score = self.score[arm]
             if pending and stats.asked[arm] > stats.told[arm]:
                 if stats.sd == 0:
                     continue
@@ -113,23 +129,13 @@ class Duel(BaseLearner):
         return rival
 
     def pool(self, target: int, slack: float, arm: int, total: float, count: int) -> None:
-        """Bet on a target with the centred rewards of an arm whose mean is within `slack` of it.
-
-        Call this before `record`.
-        """
+        """Bet on a target with the centred rewards of an arm whose mean is within `slack` of it."""
         if self.stats.sd == 0 or not (self.below.reaches(slack) or self.above.reaches(slack)):
             return
         mean, variance = self.stats.guess(arm)
         self.below.bet(target, slack, 1 - mean, variance, count - total, count)
         self.above.bet(target, slack, mean, variance, total, count)
         self.standing[target] = self.above.bound(target, _CAUTION, False)
-
-    def record(self, arm: int, total: float, count: int) -> None:
-        """Take in centred rewards."""
-        self.pool(arm, 0.0, arm, total, count)
-        self.stats.add(arm, total, count)
-        if self.stats.sd == 0:
-            self.standing[arm] = total / count
 
     def elect(self) -> int:
         """Choose the leader, and score its rivals."""
@@ -159,6 +165,9 @@ class Duel(BaseLearner):
 
     def review(self, pulled: int) -> None:
         """Clear the arm just pulled, and all that can be if the hardest can. Then judge."""
+        for arm in range(len(self.order)):
+            if self.is_near(self.best, arm):
+                self.cleared[arm] = self.best
         self.try_clearing(pulled)
         rival = self.rival(False)
         if rival != NO_ARM and self.try_clearing(rival):

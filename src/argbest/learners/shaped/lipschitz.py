@@ -30,7 +30,7 @@ class Tandem(Wrapper):
         self.shaped.begin(rng)
 
     def select(self, rng: np.random.Generator) -> tuple[int, int]:
-        audit = self.shaped.inner.audit()
+        audit = self.shaped.audit()
         return self.inner.select(rng) if audit == NO_ARM else (audit, 1)
 
     def reserve(self, arm: int, count: int) -> None:
@@ -49,7 +49,7 @@ class Tandem(Wrapper):
         return self.shaped.arm_is_out(arm)
 
 
-class Cones(Wrapper):
+class Cones(Duel):
     """A duel in which each reward counts for the arms whose means must be near its own."""
 
     def __init__(self, problem: Problem) -> None:
@@ -58,27 +58,19 @@ class Cones(Wrapper):
         self.points = frozen(points / width)  # In units of the widest feature's range.
         self.slope = min(length((problem.lipschitz or 0.0) * width), 1e300) * _WIDER
         self.tolerance = length(problem.tolerance)
-        self.inner = Duel(problem, coarse_to_fine(points), 1 - INTERVAL_SHARE)
+        super().__init__(problem, coarse_to_fine(points), 1 - INTERVAL_SHARE)
 
-    def begin(self, rng: np.random.Generator) -> None:
-        self.inner.begin(rng)
-        self.settle(self.inner.leader())
-
-    def observe(self, arm: int, total: float, count: int) -> None:
-        duel, stats = self.inner, self.inner.stats
-        total = stats.centred(total, count)
+    def lend(self, arm: int, total: float, count: int) -> None:
         for other in range(len(self.points)):
             if other != arm:
-                duel.pool(other, self.slack(arm, other), arm, total, count)
-        duel.record(arm, total, count)
+                self.pool(other, self.slack(arm, other), arm, total, count)
+
+    def tighten(self, arm: int) -> None:
+        stats = self.stats
         for other in range(len(self.points)):
             slack = self.slack(arm, other)
             stats.lower[other] = max(stats.lower[other], stats.lower[arm] - slack)
             stats.upper[other] = min(stats.upper[other], stats.upper[arm] + slack)
-        self.settle(arm)
-
-    def arm_is_out(self, arm: int) -> bool:
-        return self.inner.arm_is_out(arm)
 
     def slack(self, arm: int, other: int) -> float:
         """Return the most that two arms' means can differ by."""
@@ -88,12 +80,8 @@ class Cones(Wrapper):
             squares += step * step
         return self.slope * math.sqrt(squares) + 2 * self.tolerance
 
-    def settle(self, pulled: int) -> None:
-        leader = self.inner.elect()
-        for arm in range(len(self.points)):
-            if self.slack(leader, arm) <= self.inner.eps:
-                self.inner.cleared[arm] = leader
-        self.inner.review(pulled)
+    def is_near(self, leader: int, arm: int) -> bool:
+        return self.slack(leader, arm) <= self.eps
 
 
 def prepare(problem: Problem) -> Prepared:

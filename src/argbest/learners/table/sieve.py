@@ -7,14 +7,15 @@ import functools
 
 import numpy as np
 
-from argbest.core.arms import Bools, Floats
+from argbest.core.arms import Bools, Floats, frozen
 from argbest.core.problem import Problem
+from argbest.core.questions.sets import MAX_ROWS, listing
 from argbest.errors import InputError
 from argbest.exact import rational
-from argbest.jit import Jitable, clear
+from argbest.jit import Jitable, clear, flags
+from argbest.learners.base import Wrapper
 from argbest.learners.protocol import KNOWN_SIZE, NO_ARM, Prepared, Recipe
 from argbest.learners.table.bets import Bets
-from argbest.learners.table.listed import Listed, answers_of
 from argbest.learners.table.ratios import Ratios
 from argbest.learners.table.readings import Readings
 from argbest.learners.table.sampling import BENT, CAPPED, Sampler
@@ -74,10 +75,39 @@ class Sieve(Jitable):
         return self.survivors.refuted[row]
 
 
+class Listed(Wrapper):
+    """The sieve for a question whose answers are sets: it runs on answers in place of arms."""
+
+    def __init__(self, sieve: Sieve, masks: Bools) -> None:
+        """`masks` is by answer and arm."""
+        self.inner, self.masks, self.chosen = sieve, frozen(masks), flags(masks.shape[1])
+
+    def verdict(self) -> int:
+        answer: int = self.inner.verdict()
+        return answer if answer < 0 else max(self.choose(answer), 0)
+
+    def leader(self) -> int:
+        answer = self.inner.verdict()
+        if answer < 0 and self.inner.survivors.size:
+            answer = self.inner.leader()
+        return self.choose(answer)
+
+    def choose(self, answer: int) -> int:
+        """Take an answer, or none if it is negative, and return one of its arms."""
+        member = NO_ARM
+        for arm in range(len(self.chosen)):
+            self.chosen[arm] = answer >= 0 and self.masks[answer, arm]
+            member = arm if self.chosen[arm] else member
+        return member
+
+    def row_is_out(self, row: int) -> bool:
+        return self.inner.row_is_out(row)
+
+
 def prepare(version: int, problem: Problem) -> Prepared:
     """Set up the sieve. With a tolerance, an answer must suit every truth that near a row."""
     question, exact = problem.question, problem.noise.is_exact
-    masks, good = (None, problem.good) if question.selects_one else answers_of(problem)
+    masks, good = (None, problem.good) if question.selects_one else _answers(problem)
     if problem.tolerance:
         if 4 * rational(problem.tolerance) >= problem.exact_eps:
             raise InputError(
@@ -89,6 +119,20 @@ def prepare(version: int, problem: Problem) -> Prepared:
     sieve = Sieve(problem, good, version)
     learner = sieve if masks is None else Listed(sieve, masks)
     return Prepared(learner, "proven", budget=len(problem.arms) if exact else None)
+
+
+def _answers(problem: Problem) -> tuple[Bools, Bools]:
+    """Return enough answers that each row has a right one, and which are right where."""
+    question = problem.question
+    if problem.tolerance or len(problem.table.scenarios) > MAX_ROWS:
+        raise InputError(
+            f"For {question.flag}, the sieve takes no tolerance and up to {MAX_ROWS:,} rows. Use "
+            "the learner contest."
+        )
+    if question.control is not None:
+        return listing(problem, question, question.answers(len(problem.arms))[1])
+    own = {tuple(sorted(question.exact(problem, row))) for row in problem.table.means}
+    return listing(problem, question, sorted(own))
 
 
 def _positions(problem: Problem, has_likelihood: bool) -> Floats:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from argbest.core.arms import Bools, Floats, Ints, frozen
-from argbest.jit import Jitable, allocating, flags, integers, overwrite
+from argbest.jit import Jitable, allocating, argmax, flags, integers, overwrite
 from argbest.learners.protocol import MISFIT, NO_ARM, RUNNING
 
 
@@ -65,8 +65,5 @@ class Survivors(Jitable):
         for row in self.left():
             for arm in self.good_in(row):
                 self.mass[arm] += weight[row]
-        best, top = NO_ARM, 0.0
-        for arm in range(len(self.mass)):
-            if self.mass[arm] > top:
-                best, top = arm, self.mass[arm]
-        return best
+        best = argmax(self.mass)
+        return best if self.mass[best] > 0 else NO_ARM

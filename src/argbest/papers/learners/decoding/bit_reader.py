@@ -6,8 +6,7 @@ from argbest.learners.fixed.shortlist import check_budget
 from argbest.learners.protocol import KNOWN_SIZE, Prepared, Recipe
 from argbest.papers.gallery.formulas import THRESHOLD, Formula, literal_width
 from argbest.papers.gallery.sat import STAR, Arm, NoisySatClass
-from argbest.papers.learners.decoding.scripted import Script, Scripted
-from argbest.papers.learners.decoding.stage import repeats_for
+from argbest.papers.learners.decoding.stage import Script, Scripted, repeats_for
 
 
 def prepare(problem: Problem) -> Prepared:

@@ -6,7 +6,7 @@ from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.learners.protocol import Prepared, Recipe
 from argbest.papers.gallery.infinite import Harmonic
-from argbest.papers.learners.decoding.scripted import Script, Scripted
+from argbest.papers.learners.decoding.stage import Script, Scripted
 
 _LAST_FLOAT = 2**50  # Up to this member, each has a float of its own.
 

@@ -5,7 +5,7 @@ from argbest.errors import InputError
 from argbest.learners.protocol import Prepared, Recipe
 from argbest.papers.gallery.formulas import Formula
 from argbest.papers.gallery.sat import STAR, Arm, SatClass, exact_reward
-from argbest.papers.learners.decoding.scripted import Script, Scripted
+from argbest.papers.learners.decoding.stage import Script, Scripted
 
 
 def prepare(problem: Problem) -> Prepared:

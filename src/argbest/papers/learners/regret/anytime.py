@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from argbest.core.problem import Problem
+from argbest.learners.base import BaseLearner
 from argbest.learners.custom import Factory
 from argbest.learners.fixed.shortlist import ANY_CLASS
 from argbest.learners.protocol import ANY_NOISE, NO_ARM, RUNNING, Learner, Prepared, Recipe
@@ -13,7 +14,7 @@ from argbest.papers.learners.regret.tuning import Tuner
 FIRST_EPOCH = 64
 
 
-class Anytime:
+class Anytime(BaseLearner):
     """An epoch ends once all its results are in. Its learner is tuned to its length."""
 
     def __init__(self, tuner: Tuner, *, implicit: bool) -> None:
@@ -53,9 +54,6 @@ class Anytime:
             self._earlier = self.leader()
             self._offset = len(self.arms) if self._implicit else 0
             self._begin_epoch(2 * self._length)
-
-    def verdict(self) -> int:
-        return RUNNING
 
     def leader(self) -> int:
         """Return the latest answer, or the current learner's guess if it can give no answer."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from argbest.core.problem import Problem
-from argbest.jit import clear, integers
+from argbest.jit import integers
 from argbest.learners.base import BaseLearner
 from argbest.learners.protocol import NO_ARM
 
@@ -13,9 +13,6 @@ class IndexPolicy(BaseLearner):
         self.sd = problem.scale.length(problem.noise.spread or 0.0)
         self.asked, self.told = integers(2, len(problem.arms))  # Pending pulls count as asked.
         self.sums = np.zeros(len(problem.arms))
-
-    def begin(self, rng: np.random.Generator) -> None:
-        clear(self)
 
     def reserve(self, arm: int, count: int) -> None:
         self.asked[arm] += count
