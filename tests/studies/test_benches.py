@@ -120,6 +120,16 @@ def test_offsets_do_not_contradict_a_stated_noise_and_do_not_hide_a_false_one(st
     assert all(line.interval == (-math.inf, math.inf) for line in status.arms)
 
 
+def test_a_per_round_factors_effect_is_not_taken_for_offsets(start):
+    rng, study = np.random.default_rng(0), start(RANGES | {"temp": "40:140:10"}, per_round="temp")
+    for temp in (40, 140, 80, 120):
+        trials = study.ask_batch(fix={"temp": temp})
+        study.tell_batch([(trial, rng.normal(mean(trial.arm), 0.5)) for trial in trials])
+    best = study.status().best
+    assert best["temp"] == 80
+    assert study.predict(best).predicted[0]["estimate"] == pytest.approx(mean(best), abs=2)
+
+
 def test_days_within_a_round_have_offsets_of_their_own(start):
     rng, study = np.random.default_rng(0), start(LEVELS)
     for trial in study.ask_batch(40):

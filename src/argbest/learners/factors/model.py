@@ -17,6 +17,7 @@ _PAST_WEIGHT = 0.5  # How much of the past's pattern is expected to recur.
 _POOR = 0.4  # The share of the worst results that are warped: how bad they are is little guide.
 _BEND = 0.1  # With no range, the warp's scale over the distance from its start to the best.
 _OFFSET_ODDS = 1.0  # The log odds by which offsets between plates must fit better, to be modelled.
+_HELD = 0.05  # A factor is held for whole plates if less of its variance than this is within them.
 
 
 class Tally(NamedTuple):
@@ -197,13 +198,18 @@ class Model:
         return Warp(start, scale) if is_warped and start < best else Warp()
 
     def _best_fit(self, points: Floats, values: Floats) -> Fitted:
-        """Model offsets between plates only if the results show them."""
+        """Model offsets between plates only if the results show them.
+
+        What a factor that was held for whole plates could explain is not taken to show them.
+        """
         fits = [self._fit(_without_plates(points), values, choice) for choice in self._choices]
         best, plates = min(fits, key=lambda fitted: fitted.misfit), len(set(points[:, PLATE]))
         if self._sd == 0 or not 1 < plates <= len(points) / 2:
             return best
-        shifted = self._fit(points, values, best.is_warped)
-        return shifted if shifted.misfit + _OFFSET_ODDS < best.misfit else best
+        shifted, plain = self._fit(points, values, best.is_warped), best.misfit
+        if (merged := _by_held_levels(points, self.transform.geometry)) is not None:
+            plain = min(plain, self._fit(merged, values, best.is_warped).misfit)
+        return shifted if shifted.misfit + _OFFSET_ODDS < plain else best
 
     def _fit(self, points: Floats, values: Floats, is_warped: bool) -> Fitted:
         tally = Tally.of(_first_places(points), values)
@@ -227,6 +233,17 @@ def _anywhere(points: Floats) -> Floats:
 
 def _without_plates(points: Floats) -> Floats:
     return np.column_stack([points[:, :PLATE], np.full(len(points), ANYWHERE)])
+
+
+def _by_held_levels(points: Floats, geometry: Geometry) -> Floats | None:
+    """Merge the plates that agree in the factors that vary only between plates, if any do."""
+    levels = np.column_stack([geometry.factors[at].unit(points[:, at]) for at in geometry.columns])
+    usual = np.empty_like(levels)
+    for plate in set(points[:, PLATE]):
+        usual[points[:, PLATE] == plate] = np.median(levels[points[:, PLATE] == plate], axis=0)
+    if not (held := (levels - usual).var(axis=0) < _HELD * levels.var(axis=0)).any():
+        return None
+    return np.column_stack([points[:, :PLATE], _first_places(usual[:, held])])
 
 
 def _first_places(points: Floats) -> Ints:
