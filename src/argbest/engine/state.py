@@ -27,7 +27,7 @@ def fresh_copy(value: Any) -> Any:
 def clone(learner: Any) -> Any:
     """Copy any learner, so that the copy goes on from here alone."""
     plain = all(isinstance(part, _PLAIN) for _, _, part in _parts(learner))
-    return fresh_copy(learner) if plain else copy.deepcopy(learner)
+    return fresh_copy(learner) if plain else _deep_copy(learner)
 
 
 def state_bytes(value: Any) -> int:
@@ -69,6 +69,16 @@ def _parts(value: Any, path: str = "learner", owner: Any = None) -> Iterator[tup
             yield from _parts(part, f"{path}.{place}", value)
     else:
         yield path, owner, value
+
+
+def _deep_copy(value: Any) -> Any:
+    """Keep read-only arrays so, or `clear` would take these constants for state and zero them."""
+    copies: dict[int, Any] = {}
+    twin = copy.deepcopy(value, copies)
+    for original in copies.get(id(copies), ()):  # There `deepcopy` lists all that it has copied.
+        if isinstance(original, np.ndarray):
+            copies[id(original)].flags.writeable = original.flags.writeable
+    return twin
 
 
 def _apart(array: np.ndarray) -> np.ndarray:
