@@ -177,6 +177,27 @@ def test_top_share_on_a_mixture_errs_within_delta_when_the_best_are_in_a_corner(
     assert stats.binom.sf(sum(v.arm["e"] < least for v in found) - 1, 40, 0.2) > 0.005
 
 
+@pytest.mark.parametrize(
+    ("c", "counted"),
+    [
+        ([1, 10], " at least"),
+        ("1:10", ", as counted by random draws that choose kernel first, at least"),
+        ("1:10:log", ", as counted by random draws that choose kernel first and take c on a log"),
+    ],
+)
+def test_top_share_says_so_where_its_draws_favour_some_options(c, counted):
+    space = ab.Factors(KERNELS | {"c": c}, only_if="degree:kernel=poly")
+    problem = ab.Problem(space, eps=0, noise="none", assume="nothing", top_share=0.5)
+    statement = ab.find(problem, lambda arm: arm["c"], seed=0).statement
+    assert f"the best 50% of the options{counted}" in statement
+
+
+def test_whole_numbers_on_a_log_scale_keep_their_chances_when_a_sum_fixes_them():
+    space = ab.Factors({"a": "1..200:log", "b": "0:1:1", "c": "0:1"}, limit="a+b=2")
+    ones = np.count_nonzero(space.sample(np.random.default_rng(0), 40_000, exact=True)[:, 0] == 1)
+    assert stats.binomtest(ones, 40_000, np.log(1.5 / 0.5) / np.log(2.5 / 0.5)).pvalue > 0.001
+
+
 def test_fixing_a_factor_keeps_the_limits():
     space, rng = mixture(3, "0:100", "b<=50"), np.random.default_rng(0)
     fixed = space.fixing({"a": 33.3})

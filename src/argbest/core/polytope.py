@@ -75,7 +75,7 @@ class Polytope:
         for at, solved in zip(pivots, -rows @ values.T, strict=True):
             variable, (low, high) = self.variables[at], self._ends[:, at]
             entries[:, at] = variable.nearest(solved)
-            odds -= np.log(np.clip(solved, low, high)) if variable.log else 0.0
+            odds += _log_density(variable, np.clip(solved, low, high))
             missed = np.abs(variable.values(entries[:, at]) - solved)
             odds[missed > _TINY * max(-low, high)] = -np.inf
         return entries[rng.random(count) < np.exp(odds), : len(self.columns)]
@@ -189,8 +189,8 @@ class Polytope:
         rows, pivots = self._tableau
         slopes = (tilt / np.ptp(self._ends[:, pivots], axis=0)) @ rows
         logs = slopes[:, None] * self._edges
-        for at in (at for at in pivots if self.variables[at].log):
-            logs[at] -= np.log(self._edges[at])
+        for at in pivots:
+            logs[at] += _log_density(self.variables[at], self._edges[at])
         return np.maximum(logs[:, :-1], logs[:, 1:]), float(logs[pivots].max(axis=1).sum())
 
     @functools.cached_property
@@ -205,6 +205,15 @@ class Polytope:
         flat = np.zeros(len(pivots := self._tableau[1]))
         bounds = [(-_STEEPEST, _STEEPEST)] * len(pivots)
         return minimize(volume, flat, method="Powell", bounds=bounds).x if pivots else flat
+
+
+def _log_density(factor: Factor, values: Floats) -> Floats:
+    """Return that of a factor's draws, up to a constant. A step takes all that rounds to it."""
+    if not factor.log:
+        return np.zeros_like(values)
+    if factor.step:
+        return np.log(np.log1p(factor.step / (values - factor.step / 2)))
+    return -np.log(values)
 
 
 def _room(factor: Factor) -> float:

@@ -12,7 +12,7 @@ from argbest.core.question import BestArm, Question, upward
 from argbest.core.rounding import reaches
 from argbest.core.sample import Estimates
 from argbest.core.setting import Setting
-from argbest.errors import InputError
+from argbest.errors import InputError, listed
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class TopShare(BestArm):
 
     def goal(self, problem: Setting) -> str:
         near = f"within {problem.eps:g} of" if problem.eps else "among"
-        return f"{near} the best {float(100 * self.share):g}% of the options"
+        return f"{near} the best {float(100 * self.share):g}% of the options{_weighting(problem)}"
 
     def good(self, problem: Setting) -> Bools:
         values = upward(problem)
@@ -70,3 +70,15 @@ class TopShare(BestArm):
 
     def stored(self) -> dict[str, Any]:
         return {"top_share": str(self.share)}
+
+
+def _weighting(problem: Setting) -> str:
+    """Say how a space with no list is counted, where its draws favour some options."""
+    if (space := problem.factors) is None or space.is_listed:
+        return ""
+    deciding = sorted({test.column for each in space.domain.conditionals for test in each.rule})
+    first = [space.factors[column].name for column in deciding]
+    logs = [factor.name for factor in space.factors if factor.log]
+    ways = [f"choose {listed(first)} first"] * bool(first)
+    ways += [f"take {listed(logs)} on a log scale"] * bool(logs)
+    return f", as counted by random draws that {' and '.join(ways)}," if ways else ""
