@@ -157,3 +157,43 @@ def test_a_study_with_a_dropped_arm_is_not_narrowed_to_a_table_that_holds_it(tmp
     study.amend(drop_arm=0)
     with pytest.raises(ab.InputError, match="has dropped an option"):
         study.amend(over="blocks")
+
+
+def test_a_tie_refutes_being_better_than_the_control_but_not_keeping_it():
+    scores = opposed([5, 5], 10)
+    problem = over(scores, control=0)
+    sure = estimate_table(problem, np.tile(np.arange(2), 10), scores.ravel(), None)
+    assert [false_claim(problem, (arm,), sure) for arm in (0, 1)] == ["", "1 is no better than 0"]
+
+
+def under_way(path):
+    problem = ab.Problem(range(3), blocks=range(20), eps=0.01, noise="bernoulli")
+    study = ab.Study.create(path, problem, seed=0)
+    study.tell_batch([(trial, trial.block % 2) for trial in study.ask_batch(12)])
+    return study
+
+
+def test_a_study_whose_added_arm_skipped_blocks_is_not_narrowed_to_them(tmp_path):
+    study = under_way(tmp_path / "s.db")
+    study.amend(add_arm=3)
+    with pytest.raises(ab.InputError, match="added late has skipped some blocks"):
+        study.amend(over="blocks")
+
+
+@pytest.mark.parametrize(("eps", "learner"), [(0.01, "race,over=blocks"), (0.1, "leaderboard")])
+def test_no_bet_is_placed_on_scores_that_were_seen_before_eps_was_chosen(tmp_path, eps, learner):
+    study = under_way(tmp_path / "s.db")
+    study.amend(eps=eps)
+    study.amend(over="blocks")
+    assert study.status().learner == learner
+
+
+@pytest.mark.parametrize("change", [{"over": "blocks"}, {"assume": "nothing"}])
+def test_trials_on_blocks_that_a_model_chose_are_not_raced_as_paired(tmp_path, change):
+    space = ab.Factors({"a": [0, 1], "b": [0, 1]})
+    problem = ab.Problem(space, blocks=range(5), eps=0.01, noise="bernoulli")
+    study = ab.Study.create(tmp_path / "s.db", problem, seed=0)
+    study.tell_batch([(trial, trial.block % 2) for trial in study.ask_batch(4)])
+    with pytest.raises(ab.InputError, match="model chose each trial's block"):
+        study.amend(**change)
+    assert study.status().learner == "surrogate"

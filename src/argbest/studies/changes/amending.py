@@ -218,6 +218,7 @@ def give_up_assumption(journal: Journal, assume: str) -> None:
             "change to `assume='nothing'`."
         )
     if journal.problem.means_premise:
+        _require_one_order(journal)
         journal.record("amend", assume="nothing", tolerance=0)
         changes = journal.ledger.learner["settings"].get("changes")
         journal.record("learner", **successor(journal, changes))
@@ -236,22 +237,36 @@ def narrow(journal: Journal, over: str | None) -> None:
     narrowed = journal.problem.replace(**changes)
     if journal.problem.blocks is None:
         raise InputError("This study's trials are not paired, so it has no blocks to ask about.")
+    _require_one_order(journal)
     if journal.ledger.restarts:
         raise InputError(f"Since its restart, this study has skipped some blocks. {AS_KNOWN}")
     if journal.ledger.closed or journal.ledger.lost:
         raise InputError(f"This study has dropped an option, or lost a trial. {AS_KNOWN}")
+    if sum(journal.ledger.turns) > len(journal.ledger.queue):
+        raise InputError(f"An option that was added late has skipped some blocks. {AS_KNOWN}")
     if journal.evidence.state == "certified":
         raise InputError("This study already has its verdict, and there is nothing to go on to.")
     finished = journal.finished_race(narrowed)
     cells = len(narrowed.arms) * len(narrowed.blocks or ())
     well_raced = narrowed.question.selects_one and len(journal.ledger.queue) >= _WELL_RACED * cells
     learner = "race" if well_raced else None
+    if journal.ledger.learner["settings"].get("changes"):
+        learner = "leaderboard"  # A race would bet on the whole log, which eps may have followed.
     if journal.ledger.learner["name"].startswith("head-start"):
         learner = journal.ledger.learner["name"]
     journal.record("amend", **changes)
     journal.record("learner", **choose_learner(journal.definition, learner)[1])
     if finished is not None:
         journal.record("verdict", **finished)
+
+
+def _require_one_order(journal: Journal) -> None:
+    """The learners that could take over pair each arm's k-th trial with the others'."""
+    if any(block >= 0 for block in journal.ledger.block):
+        raise InputError(
+            "This study's model chose each trial's block, so its results are not paired as a "
+            "proof needs. Start a new study with `assume='nothing'`."
+        )
 
 
 def successor(journal: Journal, changes: Any, name: str | None = None) -> dict[str, Any]:
