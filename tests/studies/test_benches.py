@@ -98,6 +98,42 @@ def test_bad_levels_and_factors_are_refused_by_name(start, tmp_path):
     ]:
         with pytest.raises(InputError, match=cause):
             problem(**options)
+    with pytest.raises(InputError, match="cannot keep temp"):
+        start(LEVELS, per_round="temp", top=2, blocks=SUBSTRATES)
+    with pytest.raises(InputError, match="time, which only some options have"):
+        ab.Problem(ab.Factors(RANGES, only_if="time:cat=A"), eps=1, noise="none", per_round="time")
+
+
+@pytest.mark.parametrize(
+    ("levels", "change"), [(RANGES, {"range": "temp=40:100"}), (LEVELS, {"drop_level": "temp=120"})]
+)
+def test_a_rounds_level_can_be_ruled_out_while_its_trials_are_pending(start, levels, change):
+    study = start(levels, per_round="temp")
+    study.ask_batch(2, fix={"temp": 120})
+    study.amend(**change)
+    (temp,) = {trial.arm["temp"] for trial in study.ask_batch(3)}
+    assert temp <= 100
+
+
+def test_a_number_between_levels_is_predicted_and_leaves_the_study_as_it_was(start):
+    study = start(LEVELS, noise="none")
+    play(study, 4, lambda trial, _: mean(trial.arm))
+    before = str(study.status()), study.events()
+    arms = [{"temp": temp, "time": 6, "cat": "B"} for temp in (80, 85, 100, 85)]
+    found = [each["estimate"] for each in study.predict(arms).predicted]
+    assert found[0] > found[1] == found[3] > found[2]
+    assert found[0] == pytest.approx(study.predict(arms[0]).predicted[0]["estimate"])
+    assert (str(study.status()), study.events()) == before
+
+
+def test_an_export_gives_a_new_study_its_failures_too(start, tmp_path):
+    old, new = start(), start()
+    old.add_earlier([({"temp": 50, "time": 2, "cat": "A"}, "failed")])
+    old.tell_batch(zip(old.ask_batch(4), [70, "failed", "abandoned"], strict=False))
+    old.export().write(tmp_path / "old.csv")
+    run("tell", tmp_path / "1.db", "--file", tmp_path / "old.csv", "--earlier")
+    assert [line["reward"] for line in new.trials()] == [70, None, None]
+    assert "arm (2)" not in new.trials()[0]
 
 
 @pytest.mark.parametrize("noise", ["gaussian", "gaussian:1"])
@@ -158,6 +194,14 @@ def test_nan_is_a_failed_trial_wherever_it_is_told(start, tmp_path):
     run("tell", tmp_path / "0.db", 2, "NaN")
     study.tell_sheet(b"id,reward\n3,NaN\n4,PENDING\n")
     assert [each["outcome"] for each in study.trials()] == ["failed"] * 3 + ["pending"]
+
+
+def test_find_states_the_chance_when_its_budget_ends():
+    found = ab.find(problem(), mean, seed=0, max_pulls=16)
+    assert (found.state, found.guarantee) == ("exhausted", "none")
+    assert 0 < found.chance_good < 1
+    assert "likely to be within 3" in " ".join(str(found).split())
+    assert ab.find(problem(delta=0.001), mean, seed=0, max_pulls=16).chance_good is None
 
 
 def test_find_steers_clear_of_trials_that_give_nan_and_resumes_with_a_larger_budget():

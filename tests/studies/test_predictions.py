@@ -7,6 +7,8 @@ import pytest
 from commands import refusal, run, run_json
 
 import argbest as ab
+from argbest.core.question import Answer
+from argbest.engine.verdict import how_sure
 
 RANGES = {"temp": "20:100", "time": "1:9", "base": ["a", "b", "c"]}
 LEVELS = {"temp": range(20, 101, 10), "time": range(1, 10), "base": ["a", "b", "c"]}
@@ -71,6 +73,16 @@ def test_every_front_end_says_what_to_do_how_sure_and_what_it_assumes(path, tmp_
     assert run("status", path, "--html", page := tmp_path / "s.html").status == 0
     titles = ("Response curves", "Contours", "Cross-validation", "Every setting tried")
     assert all(text in page.read_text() for text in (sure, named, *titles))
+
+
+def test_a_high_chance_is_not_shown_beside_a_bound_that_contradicts_it():
+    problem, answer = (
+        ab.Problem(ab.Factors(RANGES), eps=2, noise="gaussian"),
+        Answer("running", (0,)),
+    )
+    assert "within 4.9" in how_sure(problem, answer, 0.9, 4.9, 8)
+    assert "within 4.9" not in how_sure(problem, answer, 0.94, 4.9, 8)
+    assert "within 1.5" in how_sure(problem, answer, 0.99, 1.5, None)
 
 
 def test_a_round_is_listed_under_its_factors_names(tmp_path):
@@ -197,7 +209,7 @@ def test_what_cannot_be_predicted_is_refused_by_name(path, tmp_path):
     assert "--arm or --file" in refusal("predict", path)
     with pytest.raises(ab.InputError, match="no results yet"):
         searched(tmp_path / "new.db", rounds=0).predict("70 / 4 / a")
-    with pytest.raises(ab.InputError, match="study of factors"):
+    with pytest.raises(ab.InputError, match="model of factors"):
         ab.Study.create(tmp_path / "p.db", ab.Problem(["a", "b"], eps=1, noise="none")).predict("a")
 
 

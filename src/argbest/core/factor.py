@@ -278,7 +278,8 @@ class Factor:
             near = float(self.nearest(np.array(number))) if self.step else number
             return near if math.isclose(near, number, rel_tol=_SAME) else number
         if (index := self.find(given)) is None:
-            error = unknown(f"{self.name} level", given, self.labels)
+            stated = [label for at, label in enumerate(self.labels) if at not in self.strays]
+            error = unknown(f"{self.name} level", given, stated)
             raise InputError(
                 f"{error} A study takes a new level with `study.amend(add_level=...)`."
             )

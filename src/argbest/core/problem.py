@@ -319,7 +319,14 @@ class Problem(Setting):
             raise InputError(
                 "`per_round=` names every factor, so a round could try only one thing."
             )
-        return tuple(factors[column_of(factors, name)].name for name in names)
+        columns = [column_of(factors, name) for name in names]
+        for each in self.factors.domain.conditionals:
+            if each.column in columns:
+                raise InputError(
+                    f"`per_round=` cannot hold {factors[each.column].name}, which only some "
+                    "options have. Give it a level in the rounds that need it, with `fix=`."
+                )
+        return tuple(factors[column].name for column in columns)
 
     def _known(self, known: Any) -> Cells | None:
         if known is not None and not self.over:

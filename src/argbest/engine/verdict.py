@@ -239,7 +239,10 @@ def how_sure(
     if chance is None:
         return f"By the model, which is not calibrated here, {bound}."
     claim = f"to be {goal}" if answer.arms else f"that {question.advice([])}"
-    sure = f" With {confidence(problem.delta)} confidence, {bound}." * math.isfinite(within)
+    # The bound allows for a look after every trial, so it can seem to contradict a high chance.
+    jars = within > problem.eps and round(20 * chance) >= 20 * (1 - problem.delta) - 1e-9
+    sure = f" With {confidence(problem.delta)} confidence, {bound}."
+    sure *= math.isfinite(within) and not jars
     ahead = f" Roughly {counted(int(float(f'{more or 0:.2g}')), 'more trial')} would settle it."
     return f"{likelihood(chance).capitalize()} likely {claim}.{sure}{ahead * bool(more)}"
 

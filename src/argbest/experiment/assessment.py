@@ -402,7 +402,9 @@ class ModelAssessment(Assessment):
     @cached_property
     def chance_good(self) -> float | None:
         """On earlier measurements alone it would be far too low."""
-        is_covered = TOLD in self.ledger.status and self.promise()[0].guarantee == "modelled"
+        has_run_out = self.ledger.verdict is not None and self.answer.state == "exhausted"
+        promise = self.experiment.promise() if has_run_out else self.promise()[0]
+        is_covered = TOLD in self.ledger.status and promise.guarantee == "modelled"
         if not (is_covered and self.ruling.trusts_noise) or self.faults():
             return None
         return None if self._learner.diagnostics() else self._learner.chance()

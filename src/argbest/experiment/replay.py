@@ -299,6 +299,9 @@ class ModelReplay(_AllAtOnce):
             Cell(ledger.arm[t], ledger.block[ledger.slot[t]]) for t in pending
         ]
         in_round = [ledger.arm[at] for at in pending if ledger.round[at] == ledger.results]
+        if self.problem.per_round:  # A change may have ruled out the round's level.
+            allowed = learner.roster.space.allows(learner.roster.points[in_round])
+            in_round = [arm for arm, fits in zip(in_round, allowed, strict=True) if fits]
         self._of_round = learner.levels_per_round(in_round[-1]) if in_round else {}
         self._fix(self._fixed)
         self.judge.ending = learner.verdict()

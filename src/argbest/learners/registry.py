@@ -41,6 +41,11 @@ def require_fit(name: str, problem: Problem) -> None:
     """Refuse a learner that does not serve this class or noise."""
     found = recipe(name)
     problem.question.require_learner(split_options(name)[0].lower())
+    if problem.per_round and split_options(name)[0].lower() != "surrogate":
+        raise InputError(
+            f"The learner {name} cannot keep {listed(problem.per_round)} at one level in a round. "
+            "Only surrogate can, and with blocks it seeks only the best option."
+        )
     if not problem.is_listed and problem.factors is not None and "factors" not in found.assumes:
         raise InputError(
             f"The learner {name} needs a list of arms, and this space has none. Use surrogate, or "

@@ -477,7 +477,7 @@ class Study:
         """
         from argbest.studies.prediction import predict
 
-        with self._journal.reading():
+        with self._journal.supposing():
             return predict(self._journal, arms, file, dialect)
 
     def trials(self) -> list[dict[str, Any]]:

@@ -174,7 +174,7 @@ def _verdict(search: LiveSearch, history: list[Pull], sunk: float) -> Verdict:
     ruling, unsettled = assessment.ruling, assessment.unsettled()
     names, sentences = [search.arms[arm] for arm in ruling.answer.arms], [assessment.statement]
     if ruling.answer.state == "exhausted" and names:
-        sentences.append(assessment.how_sure())
+        sentences.insert(assessment.chance_good is None, assessment.how_sure())
     if unsettled:
         sentences.append(too_near(problem, unsettled))
     return Verdict(

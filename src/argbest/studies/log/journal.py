@@ -88,6 +88,14 @@ class Journal(Experiment):
                     self._read(rows)
             yield
 
+    @contextlib.contextmanager
+    def supposing(self) -> Iterator[None]:
+        """Read, and forget afterwards any events that the body records."""
+        with self.reading():
+            yield
+            if self._new and not self._is_writing:
+                self._forget()
+
     def events(self, after: int) -> list[Event]:
         """Return the events that follow this one, with those that a writer has yet to commit."""
         with self.store.transaction() as rows:

@@ -181,11 +181,16 @@ class FilledSheet:
         )
         pairs, blocks, on = [], [], None
         if journal.problem.blocks and journal.evidence.counts_earlier:
+            if block == "block" and self._grid.find(block) is None:
+                raise InputError(
+                    f"Say which column of {self._grid.name} names the block, with `block=`."
+                )
             on = self._grid.column(block)
         names = {clean(str(name)): arm for arm, name in enumerate(journal.problem.arms)}
         must_be_whole = as_evidence and space is None
         unmeasured = (None, "abandoned", "lost") if journal.evidence.counts_earlier else (None,)
-        lines = [line for line in self._lines if must_be_whole or line[2] not in unmeasured]
+        lines = self._with_failures() if journal.evidence.counts_earlier else self._lines
+        lines = [line for line in lines if must_be_whole or line[2] not in unmeasured]
         for line, row, result in lines:
             with _at(self._grid, line):
                 if not isinstance(result, float) and journal.evidence.needs_worst:
@@ -215,8 +220,17 @@ class FilledSheet:
                 described,
             )
             for about, at in zip(added, new, strict=True):
-                own = described.of(journal.problem.arms[pairs[at][0]])
-                self._keep(journal, about, lines[at][1], others, own)
+                name = journal.problem.arms[pairs[at][0]]
+                self._keep(journal, about, lines[at][1], others, described.of(name) | {"arm": name})
+
+    def _with_failures(self) -> list[tuple[int, list[str], float | str | None]]:
+        """An export leaves a failure's result empty, and has its `outcome` beside it."""
+        if (at := self._grid.find("outcome")) is None:
+            return self._lines
+        return [
+            (line, row, "failed" if own is None and row[at] in ("failed", "earlier") else own)
+            for line, row, own in self._lines
+        ]
 
 
 def _announce(grid: Grid, results: list[float | str]) -> None:
