@@ -5,7 +5,7 @@ import pytest
 from rates import assert_within_delta
 
 import argbest as ab
-from argbest.core.questions.blocks import false_claim
+from argbest.engine.verdict import false_claim
 from argbest.inference.intervals import estimate_table
 from argbest.workflows.choose import prepare
 

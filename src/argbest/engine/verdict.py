@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from argbest.core.arms import Ints
+from argbest.core.claim import ZERO, Claim
 from argbest.core.noise.checks import REPEATS_TO_CHECK
 from argbest.core.problem import Problem
 from argbest.core.question import Answer
-from argbest.core.questions.blocks import false_claim
 from argbest.core.sample import Estimates, Sample
 from argbest.core.scores import Cells
 from argbest.errors import listed
@@ -21,6 +21,8 @@ from argbest.results import confidence, counted
 
 FALLEN = "No guarantee: the results do not support what was assumed."
 _BENCHMARKS = "public experiments and test surfaces"
+_ROUNDING = 1e-9
+_TIE = 1e-13  # Of the scores' range. A claim that eps does not ease must hold by more.
 
 
 class Promise(NamedTuple):
@@ -159,6 +161,27 @@ def _refutation(problem: Problem, answer: Answer, sample: Sample, known: Cells) 
     arms, scores = np.append(sample.arms, known.arms), np.append(sample.rewards, known.values)
     found = false_claim(problem, answer.arms, estimate_table(problem, arms, scores, None))
     return found and f"The scores now in hand refute the verdict: over these blocks, {found}."
+
+
+def false_claim(problem: Problem, answer: tuple[int, ...], sure: Estimates) -> str:
+    """Word the claim of an answer that these sure bounds contradict most, if they do any."""
+    lows, highs = (np.append(ends, 0.0) for ends in sure.upward(problem.minimize))
+    others = np.setdiff1d(np.arange(len(problem.arms)), answer)
+
+    def excess(claim: Claim) -> float:
+        short = claim.bar - claim.eased * problem.eps - highs[claim.ahead] + lows[claim.behind]
+        return problem.scale.length(short) - (_ROUNDING if claim.eased else -_TIE)
+
+    claims = problem.question.claims(np.array(answer, dtype=np.int64), others)
+    if not claims or excess(worst := max(claims, key=excess)) <= 0:
+        return ""
+    arm, lead = max(worst[:2]), lows[worst.behind] - highs[worst.ahead]
+    if ZERO in worst[:2]:
+        side, end = ("at most", sure.high) if arm in answer else ("at least", sure.low)
+        return f"{problem.arms[arm]} averages {side} {end[arm]:.6g}"
+    if problem.scale.length(lead) <= _ROUNDING:
+        return f"{problem.arms[worst.ahead]} is no better than {problem.arms[worst.behind]}"
+    return f"{problem.arms[worst.behind]} leads {problem.arms[worst.ahead]} by at least {lead:.6g}"
 
 
 def _sd_is_unchecked(problem: Problem, sample: Sample) -> bool:

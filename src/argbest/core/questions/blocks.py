@@ -7,16 +7,12 @@ from typing import Any
 import numpy as np
 
 from argbest.core.arms import Bools, Floats
-from argbest.core.claim import ZERO, Claim
 from argbest.core.question import BestArm, Question
 from argbest.core.questions.sets import Above, Control, Top
-from argbest.core.sample import Estimates
 from argbest.core.setting import Setting
 from argbest.errors import InputError, unknown
 from argbest.results import counted
 
-_ROUNDING = 1e-9
-_TIE = 1e-13  # Of the scores' range. A claim that eps does not ease must hold by more.
 _SCOPES = ("population", "blocks")
 _STAKES = np.array([0.9, 0.75, *(0.5 ** np.arange(1, 12))])
 
@@ -97,27 +93,6 @@ def over_blocks(question: Question) -> Question:
     """Return a shortlist, a control or a threshold, asked of these very blocks."""
     kinds: Any = {Top: TopOverBlocks, Control: ControlOverBlocks, Above: AboveOverBlocks}
     return kinds[type(question)](**vars(question))
-
-
-def false_claim(problem: Setting, answer: tuple[int, ...], sure: Estimates) -> str:
-    """Word the claim of an answer that these sure bounds contradict most, if they do any."""
-    lows, highs = (np.append(ends, 0.0) for ends in sure.upward(problem.minimize))
-    others = np.setdiff1d(np.arange(len(problem.arms)), answer)
-
-    def excess(claim: Claim) -> float:
-        short = claim.bar - claim.eased * problem.eps - highs[claim.ahead] + lows[claim.behind]
-        return problem.scale.length(short) - (_ROUNDING if claim.eased else -_TIE)
-
-    claims = problem.question.claims(np.array(answer, dtype=np.int64), others)
-    if not claims or excess(worst := max(claims, key=excess)) <= 0:
-        return ""
-    arm, lead = max(worst[:2]), lows[worst.behind] - highs[worst.ahead]
-    if ZERO in worst[:2]:
-        side, end = ("at most", sure.high) if arm in answer else ("at least", sure.low)
-        return f"{problem.arms[arm]} averages {side} {end[arm]:.6g}"
-    if problem.scale.length(lead) <= _ROUNDING:
-        return f"{problem.arms[worst.ahead]} is no better than {problem.arms[worst.behind]}"
-    return f"{problem.arms[worst.behind]} leads {problem.arms[worst.ahead]} by at least {lead:.6g}"
 
 
 NEEDS_BOUNDS = (
