@@ -126,6 +126,25 @@ def test_a_number_between_levels_is_predicted_and_leaves_the_study_as_it_was(sta
     assert (str(study.status()), study.events()) == before
 
 
+def test_an_edited_file_of_earlier_measurements_corrects_them_and_doubles_none(start, tmp_path):
+    study, file = start(), tmp_path / "old.csv"
+    tell = "tell", tmp_path / "0.db", "--file", file, "--earlier"
+    lines = "temp,time,cat,reward\n50,2,A,31.5\n50,2,A,{}\n80,6,B,79.1\n90,1,B,55.2\n"
+    file.write_text(lines.format(330))
+    run(*tell)
+    assert study.status().best["temp"] == 50
+    file.write_text(lines.format(33) + "70,5,A,61.7\n")
+    assert "50 / 2 / A. To replace that, use --correct" in refusal(*tell)
+    run(*tell, "--correct")
+    for _ in range(2):
+        study.add_earlier([("90 / 1 / B", "failed")], correct=True)
+    with pytest.raises(InputError, match="list just those"):
+        study.add_earlier([("50 / 2 / A", 32)], correct=True)
+    with ab.Study.open(tmp_path / "0.db") as again:
+        assert [line["reward"] for line in again.trials()] == [31.5, 33, 79.1, None, 61.7]
+        assert again.status().best["temp"] == 80
+
+
 def test_an_export_gives_a_new_study_its_failures_too(start, tmp_path):
     old, new = start(), start()
     old.add_earlier([({"temp": 50, "time": 2, "cat": "A"}, "failed")])

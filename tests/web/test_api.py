@@ -185,6 +185,13 @@ def test_the_standing_of_factors_says_how_sure_it_is_and_draws_what_was_learned(
         assert server.client.get(f"/studies/hill/plots/{kind}.png").content[1:4] == b"PNG"
 
 
+def test_nan_is_a_failed_trial_in_a_search_over_factors(server):
+    problem = ab.Problem(ab.Factors({"x": "0:1"}), eps=0.01, noise="none")
+    ab.Study.create(server.folder / "nan.db", problem, seed=0).ask()
+    server.post("studies/nan/tell", results=[{"id": 1, "reward": "NaN"}])
+    assert server.get("studies/nan")["failed"] == 1
+
+
 def test_a_plan_whose_searches_do_not_end_promises_no_end():
     plan = Stub(pulls=Stub(expected=4.0, q90=4), simulation=Stub(unfinished=9, runs=10))
     assert re.match("Expect over 4 trials: 90% .* no verdict", expectation(plan, Stub(batch=1)))

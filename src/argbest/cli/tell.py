@@ -114,14 +114,14 @@ def tell(
         with Study.open(where) as study, study.transaction():
             study.amend(worst=worst)
             if study.problem.assumption.basis == "model" and isinstance(scores, list):
-                study.add_earlier(scores, outcomes=[outcomes])
+                study.add_earlier(scores, outcomes=[outcomes], correct=correct)
             else:
                 study.add_known(scores, correct=correct)
         output.show(study.status().briefly())
         return
     _check_form(words, file, arm, earlier)
-    if (correct and unasked) or (as_evidence and not unasked):
-        raise InputError("--correct is for trials, and --as-evidence for --arm or --earlier.")
+    if as_evidence and not unasked:
+        raise InputError("--as-evidence is for --arm or --earlier.")
     with Study.open(where) as study:
         sheet = None
         if file is not None:
@@ -130,15 +130,13 @@ def tell(
             sheet = FilledSheet(file, value, **dialect)
         with study.transaction():
             study.amend(worst=worst)
+            how: dict[str, Any] = {"as_evidence": as_evidence, "force": force, "correct": correct}
             if sheet is not None and earlier:
-                columns = arm or "arm", block or "block"
-                sheet.add_earlier(journal_of(study), *columns, as_evidence=as_evidence, force=force)
+                sheet.add_earlier(journal_of(study), arm or "arm", block or "block", **how)
             elif sheet is not None:
                 sheet.tell(journal_of(study), correct=correct)
             elif arm is not None:
-                study.add_earlier(
-                    [(arm, words[0])], as_evidence=as_evidence, force=force, outcomes=[outcomes]
-                )
+                study.add_earlier([(arm, words[0])], outcomes=[outcomes], **how)
             else:
                 study.tell(words[0], words[1], correct=correct, cost=cost, outcomes=outcomes)  # type: ignore[arg-type]
         output.show(study.status().briefly())

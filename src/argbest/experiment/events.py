@@ -86,4 +86,6 @@ class Event(NamedTuple):
         parts = {part for field, part in _PART_OF_FIELD.items() if getattr(self, field) is not None}
         if self.kind == "amend":
             parts |= {part for key, part in _PART_OF_AMENDMENT.items() if key in self.detail}
+        if self.kind == "earlier" and "replaces" in self.detail:
+            parts.add("corrected_earlier")
         return parts | {_PART_OF_KIND[self.kind]} if self.kind in _PART_OF_KIND else parts

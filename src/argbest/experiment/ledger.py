@@ -370,10 +370,12 @@ class Ledger:
             self.verdict = None
 
     def _on_earlier(self, event: Any) -> None:
-        self.earlier_arm.append(event.arm)
-        self.earlier_reward.append(math.nan if event.reward is None else event.reward)
-        self.earlier_block.append(event.detail.get("block", -1))
-        self._measure(f"earlier {len(self.earlier_arm)}", event.outcomes)
+        if (at := event.detail.get("replaces", len(self.earlier_arm))) == len(self.earlier_arm):
+            self.earlier_arm.append(event.arm)
+            self.earlier_reward.append(math.nan)
+            self.earlier_block.append(event.detail.get("block", -1))
+        self.earlier_reward[at] = math.nan if event.reward is None else event.reward
+        self._measure(f"earlier {at + 1}", event.outcomes)
         self.revision = self.events
         if self.learner_name == "surrogate":  # A model counts it.
             self.verdict = None

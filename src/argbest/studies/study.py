@@ -331,6 +331,7 @@ class Study:
         as_evidence: bool = False,
         force: bool = False,
         outcomes: Iterable[Mapping[str, Number]] = (),
+        correct: bool = False,
     ) -> None:
         """Add measurements that were not asked for. Those told before are skipped.
 
@@ -341,6 +342,7 @@ class Study:
                 order measured, and that they decided neither the problem nor how many each arm got.
             force: Give the guarantee up, if counting them would void it.
             outcomes: For each measurement, what the problem's limits are on.
+            correct: In a search over factors, replace an arm's earlier ones that differ from these.
         """
         journal, others, blocks = self._journal, list(outcomes), list[int]()
         if journal.problem.blocks and journal.evidence.counts_earlier:
@@ -354,6 +356,7 @@ class Study:
             number = partial(strays.tried_arm, journal) if journal.problem.factors else self._arm
             pairs = [(number(arm), telling.earlier_reward(journal, each)) for arm, each in given]
             how = {"evidence": as_evidence, "force": force, "once": len(pairs) > 1}
+            how["correct"] = correct
             earlier.add_earlier(journal, pairs, outcomes=others, blocks=blocks, **how)
 
     def add_totals(self, totals: Iterable[Mapping[str, Any]], *, correct: bool = False) -> None:

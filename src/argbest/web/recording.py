@@ -10,7 +10,7 @@ from argbest.web.handle import Handle
 from argbest.web.refusals import Refusal
 from argbest.web.uploads import Upload, heard
 
-_WORDS = ("failed", "abandoned", "lost")
+_WORDS = ("failed", "abandoned", "lost", "nan")
 
 
 @contextlib.contextmanager

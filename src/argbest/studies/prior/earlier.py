@@ -4,8 +4,8 @@ import hashlib
 import json
 import logging
 import math
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import zip_longest
 from typing import Any
@@ -41,10 +41,12 @@ def add_earlier(
     once: bool,
     outcomes: Sequence[Any] = (),
     blocks: Sequence[int] = (),
+    correct: bool = False,
 ) -> Sequence[int]:
     """Record pairs that were measured without being asked for. Return the places of those added.
 
     With `once`, those that the study already has are skipped. A model with blocks needs each one's.
+    With `correct`, a pair that differs from the study's own for that arm replaces it.
     """
     ledger = journal.ledger
     if journal.problem.over:
@@ -59,7 +61,13 @@ def add_earlier(
     journal.evidence.require_room([arm for arm, _ in measurements])
     placed = zip(measurements, blocks or [-1] * len(measurements), strict=True)
     lines = [(_cell(arm, block), reward) for (arm, reward), block in placed]
-    new = _new_lines(journal, lines, evidence) if once else range(len(measurements))
+    edits = _edits(journal, lines, fields, correct=correct)
+    for at, place in edits.items():
+        told = None if math.isnan(reward := lines[at][1]) else reward
+        arm = measurements[at][0]
+        journal.record("earlier", arm=arm, reward=told, fields=fields[at], replaces=place)
+    new = _new_lines(journal, lines, evidence) if once or correct else range(len(measurements))
+    new = [at for at in new if at not in edits]
     measurements, fields = [measurements[at] for at in new], [fields[at] for at in new]
     if not evidence or journal.evidence.counts_earlier:
         for at, (arm, reward), own in zip(new, measurements, fields, strict=True):
@@ -85,6 +93,47 @@ def add_earlier(
         trial = journal.issue(arm, by="earlier", **detail)[0]
         journal.record("tell", trial, reward=reward, fields=fields[place - 1])
     return new
+
+
+def _edits(
+    journal: Journal, lines: Sequence[Line], fields: Sequence[Any], *, correct: bool
+) -> dict[int, int]:
+    """Pair the places of lines with those of the earlier measurements that they correct.
+
+    Without `correct`, refuse a list that was told before but for some changed results.
+    """
+    ledger = journal.ledger
+    if not journal.evidence.counts_earlier:
+        if correct:
+            raise InputError("`correct=True` is for trials, unless a model of factors is used.")
+        return {}
+    cells = map(_cell, ledger.earlier_arm, ledger.earlier_block)
+    had, given = _rounded(zip(cells, ledger.earlier_reward, strict=True)), _rounded(lines)
+    ours = [_key(line, ledger.measured.get(f"earlier {at + 1}")) for at, line in enumerate(had)]
+    theirs = [_key(line, own.get("outcomes")) for line, own in zip(given, fields, strict=True)]
+    known, kept = _matches(theirs, ours), _matches(ours, theirs)
+    lacking, edits = defaultdict[int, list[int]](list), {}
+    for place in sorted(set(range(len(had))) - kept):
+        lacking[had[place][0]].append(place)
+    changed = [at for at in range(len(given)) if at not in known and given[at][0] in lacking]
+    if not changed or (not correct and 2 * len(known) <= len(given)):
+        return {}
+    counts = Counter(given[at][0] for at in changed)
+    for at in changed:
+        name = journal.problem.arms[(cell := given[at][0]) % MAX_ARMS]
+        if not correct:
+            raise InputError(
+                f"Most of this list was told before, but with another result for {name}. To "
+                "replace that, use `correct=True`. If both were measured, list both."
+            )
+        if counts[cell] != len(lacking[cell]):
+            raise InputError(f"To correct a measurement of {name}, list just those that it has.")
+        edits[at], counts[cell] = lacking[cell].pop(0), counts[cell] - 1
+    return edits
+
+
+def _key(line: Line, outcomes: Mapping[str, float] | None) -> Hashable:
+    return line, frozenset((name, f"{own:.14g}") for name, own in (outcomes or {}).items())
 
 
 def split_blocks(journal: Journal, triples: Iterable[Any]) -> tuple[list[Any], list[int]]:
@@ -189,7 +238,7 @@ def _told_before(
     return set()
 
 
-def _matches(lines: list[Line], had: list[Line]) -> set[int]:
+def _matches(lines: Sequence[Hashable], had: Sequence[Hashable]) -> set[int]:
     """Pair each line that was had with one of these, so that further replicates stay new."""
     left, found = Counter(had), set()
     for place, line in enumerate(lines):

@@ -157,11 +157,12 @@ class FilledSheet:
         return {line: cost for line, cost in cells if not math.isnan(cost)}
 
     def add_earlier(
-        self, journal: Journal, arm: str, block: str = "block", *, as_evidence: bool, force: bool
+        self, journal: Journal, arm: str, block: str = "block", *, as_evidence: bool, **how: bool
     ) -> None:
         """Add the lines as earlier measurements, in order. Lines told before are skipped.
 
         `arm` and `block` give the columns that name those. The journal must be open for writing.
+        `how` has `force`, and maybe `correct`.
         """
         space = journal.problem.factors
         by_level = space is not None and arm == "arm"
@@ -210,7 +211,7 @@ class FilledSheet:
             trials, guides = len(ledger.arm), len(ledger.earlier_reward)
             by_line = self._outcomes(journal)
             outcomes = [by_line[line] for line, *_ in lines]
-            how = {"evidence": as_evidence, "force": force, "once": True}
+            how |= {"evidence": as_evidence, "once": True}
             new = earlier.add_earlier(journal, pairs, outcomes=outcomes, blocks=blocks, **how)
             added: list[int | str] = [*range(trials + 1, len(ledger.arm) + 1)]
             added += [f"earlier {n + 1}" for n in range(guides, len(ledger.earlier_reward))]
