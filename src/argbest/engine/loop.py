@@ -103,21 +103,22 @@ class Loop(Jitable):
                     arm, count = limits.opening[(first + pulls + size) % opening], 1
                 else:
                     arm, count = learner.select(streams.learner)
-                if count > 0:
-                    room = limits.pulls_per_arm - self.pulled[arm]
-                    count = min(count, room, limits.pulls - pulls - size)
-                    if priced:
-                        count = self.affordable(arm, count)
+                if count <= 0:
+                    break
+                earlier = self.pulled[arm]
+                count = min(count, limits.pulls_per_arm - earlier, limits.pulls - pulls - size)
+                if priced:
+                    count = self.affordable(arm, count)
                 if count == 0:
                     break
                 if count > batch - size:  # A long block fills whole rounds at once.
                     count = batch - size if size else count - count % batch
-                turn = _turn(learner.reserve(arm, count), self.pulled[arm])
+                turn = _turn(learner.reserve(arm, count), earlier)
                 if priced:
                     self.paid += count * self.cost_of(arm, turn)
                 self.arms[asked], self.counts[asked] = arm, count
                 self.earlier[asked] = turn
-                self.pulled[arm] += count
+                self.pulled[arm] = earlier + count
                 asked += 1
                 size += count
             if size == 0:
@@ -139,9 +140,7 @@ class Loop(Jitable):
                 if limits.marks_first and self.first_good == 0 and judge.is_good(row, arm):
                     self.first_good = pulls + 1
                 pulls += count
-        if noted < len(
-            curve
-        ):  # It stopped before the horizon, so it plays its answer from then on.
+        if noted < len(curve):  # It stopped early, so it plays its answer up to the horizon.
             arm = verdict if verdict >= 0 else max(learner.leader(), 0)
             for point in range(noted, len(curve)):
                 curve[point] = regret + judge.gap(row, arm) * (limits.checkpoints[point] - pulls)

@@ -35,6 +35,7 @@ _T = TypeVar("_T")
 _F = TypeVar("_F", bound=Callable[..., Any])
 
 _WIDEST = 2**14  # Lanes in a slice, which bounds the memory of NumPy's temporary arrays.
+_EACH_PULL = ("select", "reserve", "observe")  # A call would cost much beside their own work.
 _NOT_KEPT = "cannot be kept for next time (is NUMBA_CACHE_DIR a folder that you can write to?)"
 
 _log = logging.getLogger("argbest")
@@ -286,4 +287,5 @@ def _register(function: Any) -> None:
     from numba.extending import register_jitable
 
     options = {"_nrt": function in _allocating, **extensions.inner_options()}
+    options["forceinline"] = function.__name__ in _EACH_PULL
     register_jitable(error_model="numpy", no_cfunc_wrapper=True, **options)(function)

@@ -122,6 +122,7 @@ class Layout(NamedTuple):
 
     cls: type
     parts: tuple[tuple[str, int, Any], ...]
+    words: int
 
 
 class Image:
@@ -149,7 +150,7 @@ class Image:
         values = {name: type(first)(getattr(whole, name)) for name, first in changing.items()}
         values |= {name: own[name] for name in sorted(own) if name not in changing}
         parts = [(k, len(self._bytes) // 8 - start, self._add(part)) for k, part in values.items()]
-        return Layout(type(whole), tuple(parts))
+        return Layout(type(whole), tuple(parts), len(self._bytes) // 8 - start)
 
     def _add(self, part: Any) -> Any:
         if isinstance(part, np.ndarray):  # As numba holds one, with no owner to count references.

@@ -23,6 +23,7 @@ class Reference(types.Type):  # type: ignore[misc]
 
     def __init__(self, layout: Layout) -> None:
         self.instance_class, self.variables = layout.cls, variables(layout.cls)
+        self.words = layout.words
         self.parts = {name: (word, _type_of(kind)) for name, word, kind in layout.parts}
         digest = hashlib.sha256(f"{origin(layout.cls)}{self.parts}".encode()).hexdigest()
         super().__init__(f"{layout.cls.__name__}_{digest[:20]}")
@@ -31,7 +32,7 @@ class Reference(types.Type):  # type: ignore[misc]
         """Return a pointer to one part."""
         word, kind = self.parts[name]
         if name in self.variables:  # They change, so they are not reached through the argument.
-            start = builder.inttoptr(builder.load(start), start.type)
+            start = builder.load(builder.bitcast(start, start.type.as_pointer()))
         address = cgutils.gep_inbounds(builder, start, word)
         if isinstance(kind, Reference):
             return address
@@ -51,6 +52,8 @@ class _Address(extending.models.PrimitiveModel):  # type: ignore[misc]
 
     def from_argument(self, builder: Any, value: Any) -> Any:
         value.add_attribute("noalias")  # Nothing read through it changes during a call.
+        value.attributes.dereferenceable = 8 * self.fe_type.words  # So loads may leave loops.
+        value.attributes.align = 8
         return value
 
 

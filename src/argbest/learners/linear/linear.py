@@ -52,7 +52,7 @@ class Interpolation(Duel):
     def interpolate(self) -> None:
         stats, (arms, rank), largest = self.stats, self.weights.shape, 0.0
         for known in self.first[:rank]:
-            largest = max(largest, abs(self.standing[known]))
+            largest = max(largest, abs(float(self.standing[known])))
         for arm in range(arms):
             mean, spread = 0.0, 1.0
             for column in range(rank):

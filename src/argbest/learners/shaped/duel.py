@@ -118,7 +118,7 @@ class Duel(BaseLearner):
         """Return the open arm with the least evidence against it, or NO_ARM."""
         stats, rival, least = self.stats, NO_ARM, math.inf
         for arm in self.order:
-            score = self.score[arm]
+            score = float(self.score[arm])
             if pending and stats.asked[arm] > stats.told[arm]:
                 if stats.sd == 0:
                     continue

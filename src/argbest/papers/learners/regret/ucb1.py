@@ -54,18 +54,17 @@ class Ucb1(IndexPolicy):
     def reserve(self, arm: int, count: int) -> None:
         if arm != self.top:
             self.until = 0
-        self.asked[arm] += count
+        asked = self.asked[arm] = self.asked[arm] + count
         self.pulls += count
-        self.widths[arm] = self.sd * math.sqrt(8 / self.asked[arm])
+        self.widths[arm] = self.sd * math.sqrt(8 / asked)
 
     def observe(self, arm: int, total: float, count: int) -> None:
         if arm != self.top:
             self.until = 0
-        if self.told[arm] == 0:
+        told, total = self.told[arm] + count, self.sums[arm] + total
+        if told == count:
             self.seen += 1
-        self.told[arm] += count
-        self.sums[arm] += total
-        self.means[arm] = self.sums[arm] / self.told[arm]
+        self.told[arm], self.sums[arm], self.means[arm] = told, total, total / told
 
 
 def prepare(problem: Problem) -> Prepared:
