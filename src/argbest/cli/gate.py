@@ -41,7 +41,7 @@ def require(expected: str, status: "ab.Status", problem: "ab.Problem") -> None:
     arm = problem.arms[place_of(expected, problem)]
     decided = status.state == "certified" and status.guarantee != "none"
     if passed := decided and arm in status.answer:
-        said = f"Passed: {arm} is {problem.question.goal(problem)}."
+        said = f"Passed: {arm} is {problem.question.goal(problem).rstrip(',')}."
     elif not decided:
         said = f"Not passed: there is no verdict with a guarantee, for {arm} or against it."
     else:
