@@ -1,18 +1,20 @@
-"""Pulls until a good arm is first pulled, and CPU time a trial: argbest, BayBE and Optuna.
+"""How often six rounds of eight end with a good leader: argbest, BayBE and Optuna's GP.
 
-    pip install baybe optuna torch
-    python benchmarks/peers/optimisers.py FOLDER [--runs 3] [--batch 8]
+    pip install baybe optuna torch greenlet
+    python benchmarks/peers/optimisers.py FOLDER --cache FOLDER [--runs 30] [--step 2]
 
-All have their defaults, exact trials and at most 120 pulls. BayBE gets the list of allowed arms,
-with text one-hot. Optuna gets each factor's levels, numbers as ordered ones. It has no list, so a
-combination that is not allowed or was tried before is answered at no charge, up to 600 in all.
+All have their defaults, and are not told the noise, whose sd is 2/3 of eps. argbest and BayBE name
+the tried point that their model puts first. Optuna offers only the one with the best result.
+Each run is kept in the cache, so the script can be stopped and started again.
 """
 
 import argparse
+import json
 import os
 import sys
 import time
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -21,130 +23,121 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import numpy as np
 import optuna
 import pandas as pd
-from baybe import Campaign
-from baybe.parameters import CategoricalParameter, NumericalDiscreteParameter
+import surfaces
+import torch
+from baybe import Campaign, parameters
 from baybe.searchspace import SearchSpace
 from baybe.targets import NumericalTarget
 from baybe.utils.random import set_random_seed
 from spaces import read_spaces
+from surfaces import Surface
 
-import argbest as ab
+ROUNDS, BATCH = 6, 8
+NAMES = (*list(surfaces.SHAPES)[:4], *surfaces.EMULATED[:4])
 
-MOST = 120
-
-
-def rewards(problem):
-    return problem.table.means[0] * (-1 if problem.minimize else 1)
+Measure = Callable[[np.ndarray], np.ndarray]
 
 
-def argbest(problem, seed):
-    """Yield each round's arms."""
-    from argbest.learners import registry
+def argbest(surface: Surface, measure: Measure, seed: int) -> np.ndarray:
+    """Search a surface, and return the leader's point."""
+    from factors import campaign
 
-    learner = registry.build("surrogate,threshold=0", problem._blind()).learner
-    learner.begin(rng := np.random.default_rng(seed))
-    while True:
-        arms = []
-        for _ in range(problem.batch):
-            arms.append(learner.select(rng)[0])
-            learner.reserve(arms[-1], 1)
-        yield arms
-        for arm in arms:
-            learner.observe(arm, rewards(problem)[arm], 1)
+    return campaign(surface, measure, seed)
 
 
-def baybe(problem, seed):
+def baybe(surface: Surface, measure: Measure, seed: int) -> np.ndarray:
     set_random_seed(seed)
-    factors = [factor for factor in problem.factors.factors if len(factor.levels) > 1]
-    frame = pd.DataFrame([dict(arm) for arm in problem.arms])[[f.name for f in factors]]
-    parameters = [
-        CategoricalParameter(f.name, f.levels)
-        if f.numbers is None
-        else NumericalDiscreteParameter(f.name, f.levels)
-        for f in factors
-    ]
-    space = SearchSpace.from_dataframe(frame, parameters)
+    texts = {name: own for name, own in surface.factors.items() if not isinstance(own, str)}
+
+    def parameter(name: str):
+        if name in texts:
+            return parameters.CategoricalParameter(name, texts[name])
+        return parameters.NumericalContinuousParameter(name, (0, 1))
+
+    def points(frame: pd.DataFrame) -> np.ndarray:
+        coded = {name: [own.index(level) for level in frame[name]] for name, own in texts.items()}
+        return frame.assign(**coded)[list(surface.factors)].to_numpy(float)
+
+    space = SearchSpace.from_product([parameter(name) for name in surface.factors])
     campaign = Campaign(space, NumericalTarget("value").to_objective())
-    while True:
-        chosen = campaign.recommend(problem.batch)
-        yield list(chosen.index)
-        campaign.add_measurements(chosen.assign(value=rewards(problem)[chosen.index]))
+    for _ in range(ROUNDS):
+        chosen = campaign.recommend(BATCH)
+        campaign.add_measurements(chosen.assign(value=measure(points(chosen))))
+    tried = campaign.measurements[list(surface.factors)]
+    return points(tried)[campaign.posterior_stats(tried)["value_mean"].to_numpy().argmax()]
 
 
-def with_optuna(sampler):
-    def search(problem, seed):
-        study = optuna.create_study(direction="maximize", sampler=sampler(seed=seed))
-        space, values, tried = problem.factors, rewards(problem), set()
+def optuna_gp(surface: Surface, measure: Measure, seed: int) -> np.ndarray:
+    study = optuna.create_study(direction="maximize", sampler=optuna.samplers.GPSampler(seed=seed))
 
-        def level(trial, factor):
-            if factor.numbers is None:
-                return trial.suggest_categorical(factor.name, range(len(factor.levels)))
-            return np.argsort(factor.numbers)[
-                trial.suggest_int(factor.name, 0, len(factor.levels) - 1)
-            ]
+    def point(trial: optuna.Trial) -> list[float]:
+        return [
+            trial.suggest_float(name, 0, 1)
+            if isinstance(own, str)
+            else trial.suggest_categorical(name, range(len(own)))
+            for name, own in surface.factors.items()
+        ]
 
-        while len(study.trials) < 5 * MOST:
-            pending = {}
-            while len(pending) < problem.batch and len(study.trials) < 5 * MOST:
-                trial = study.ask()
-                arm = space.number_of(np.array([float(level(trial, f)) for f in space.factors]))
-                if arm in tried or arm is None:
-                    worst = min((values[each] for each in tried), default=values.min())
-                    study.tell(trial, worst if arm is None else values[arm])
-                else:
-                    pending[arm] = trial
-                    tried.add(arm)
-            yield list(pending)
-            for arm, trial in pending.items():
-                study.tell(trial, values[arm])
-
-    return search
+    for _ in range(ROUNDS):
+        trials, points = zip(*[(t := study.ask(), point(t)) for _ in range(BATCH)], strict=True)
+        for trial, result in zip(trials, measure(np.array(points)), strict=True):
+            study.tell(trial, result)
+    return np.array([study.best_params[name] for name in surface.factors], dtype=float)
 
 
-METHODS = {
-    "argbest": argbest,
-    "BayBE": baybe,
-    "TPE": with_optuna(lambda seed: optuna.samplers.TPESampler(seed=seed, constant_liar=True)),
-    "GP": with_optuna(optuna.samplers.GPSampler),
-}
+METHODS = {"argbest": argbest, "Optuna": optuna_gp, "BayBE": baybe}
 
 
-def first_good(problem: ab.Problem, method, seed: int, seconds: float) -> tuple[int, int]:
-    """Return the pulls until the first good arm, and those that were chosen in all."""
-    pulled, until = [], time.process_time() + seconds
-    for arms in method(problem, seed):
-        pulled += arms
-        if problem.good[0][pulled].any():
-            return min(int(problem.good[0][pulled].argmax()) + 1, MOST), len(pulled)
-        if len(pulled) >= MOST:
-            break
-        if time.process_time() > until:  # In the method's favour: as if the next one were good.
-            return len(pulled) + 1, len(pulled)
-    return MOST, len(pulled)
+def run(method: str, surface: Surface, seed: int) -> dict:
+    """Return the leader's gap to the best in units of eps, the CPU seconds, and the trials."""
+    rng, trials = np.random.default_rng([seed, 1]), []
+
+    def measure(points: np.ndarray) -> np.ndarray:
+        results = rng.normal(surface.heights(points), surface.eps * 2 / 3)
+        trials.extend(np.column_stack([points, results]).tolist())
+        return results
+
+    started = time.process_time()
+    leader = METHODS[method](surface, measure, seed)
+    seconds = time.process_time() - started
+    gap = (surface.best - surface.heights(leader[None])[0]) / surface.eps
+    return {"gap": gap, "seconds": seconds, "trials": trials}
+
+
+def share(good: np.ndarray) -> str:
+    return f"{good.mean():.0%} ± {100 * good.std() / len(good) ** 0.5:.0f}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--batch", type=int, default=8)
-    parser.add_argument("--seconds", type=float, default=20, help="the CPU time that ends a run")
+    parser.add_argument("--cache", type=Path, required=True, help="where runs are kept")
+    parser.add_argument("--runs", type=int, default=30)
+    parser.add_argument("--step", type=int, default=1, help="of seeds: 2 leaves out catalysts")
     parser.add_argument("--methods", default=",".join(METHODS))
+    parser.add_argument("--surfaces", default=",".join(NAMES))
     given = parser.parse_args()
     warnings.simplefilter("ignore")
+    torch.set_num_threads(1)
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    problems = [s.problem(batch=given.batch) for s in read_spaces(given.folder) if s.headline]
-    for name in given.methods.split(","):
-        started, seeds = time.process_time(), range(given.runs)
-        found = np.array(
-            [[first_good(p, METHODS[name], s, given.seconds) for s in seeds] for p in problems]
-        )
-        each = 1000 * (time.process_time() - started) / found[..., 1].sum()
-        pulls = np.exp(np.log(found[..., 0].mean(axis=1)).mean())
-        print(
-            f"batches of {given.batch}, {name}: {pulls:.1f} pulls, {each:.3g} ms a trial",
-            flush=True,
-        )
+    given.cache.mkdir(exist_ok=True)
+    spaces = {space.name: space for space in read_spaces(given.folder)}
+    methods, names = given.methods.split(","), given.surfaces.split(",")
+    found = np.empty((given.runs, len(names), len(methods), 2))
+    for turn, at, column in np.ndindex(found.shape[:3]):
+        seed, name, method = turn * given.step, names[at], methods[column]
+        if not (path := given.cache / f"{method}-{name}-{seed}.json").exists():
+            is_made_up = name in surfaces.SHAPES
+            own = surfaces.made_up(name, seed) if is_made_up else surfaces.emulator(spaces[name])
+            path.write_text(json.dumps(run(method, own, seed)))
+        kept = json.loads(path.read_text())
+        found[turn, at, column] = kept["gap"] <= 1, kept["seconds"]
+    print("| surface |", " | ".join(methods), "|")
+    for name, good in zip(names, found[..., 0].transpose(1, 2, 0), strict=True):
+        print(f"| {name} |", " | ".join(map(share, good)), "|")
+    good, seconds = found.reshape(-1, len(methods), 2).T
+    print("| all |", " | ".join(map(share, good)), "|")
+    print("| CPU seconds a run |", " | ".join(f"{own.mean():.2f}" for own in seconds), "|")
 
 
 if __name__ == "__main__":
