@@ -16,7 +16,7 @@ from argbest.core.arms import Floats, Ints
 from argbest.core.factor import Factor
 
 _SPAN = 3.0  # The squared distance between a number's two ends, where two texts are 1 apart.
-_OWN = 0.2  # What any two levels of a number differ by, however close.
+_OWN = 0.08  # What any two levels of a number differ by, however close.
 _DESCRIBED = 0.7  # The share of two described levels' distance that their descriptors decide.
 _ADDITIVE_RATE = 2.0
 _JITTER = 1e-8
@@ -24,9 +24,10 @@ _STEPS = 25
 
 # Priors, each the mean and sd of a logarithm: the interaction, and as shares of it the factors' own
 # effects and the nugget. A surface over ranges is smoother than a table of levels.
-_ROUGH = (-0.3, 1.0), (-0.7, 1.0), (-4.0, 1.0)
+_ROUGH = (-0.3, 1.0), (-0.7, 1.0), (-4.5, 1.0)
 _SMOOTH = (0.3, 1.0), (-1.5, 1.5), (-8.0, 1.5)
 _PAST = -1.0, 1.5
+_UNEVEN = 1.25  # The sd of the logarithm of a factor's inverse lengthscale.
 _NOISE = -3.5, 1.5
 # The variances of a block's offset, of its own pattern as a share of the common one, and of a
 # plate's offset.
@@ -48,6 +49,9 @@ class Geometry:
         self.columns = [at for at, f in enumerate(factors) if f.is_range or len(f.levels) > 1]
         self.has_ranges = any(factor.is_range for factor in factors)
         self._tables = [_level_distances(factors[at]) for at in self.columns]
+        usual = np.exp([-0.25 if table is None else -1.0 for table in self._tables])
+        self.usual_scales: Floats = usual * 4 / max(len(usual), 1)
+        """The inverse lengthscale that each factor is expected to have."""
 
     def distances(self, left: Floats, right: Floats) -> Iterator[tuple[Floats, Floats]]:
         """Yield each factor's distances, and the likeness of its own effect, as two matrices."""
@@ -59,7 +63,7 @@ class Geometry:
                 yield apart, np.exp(-_ADDITIVE_RATE * apart)
             else:
                 lines, places = table[ours.astype(np.intp)], theirs.astype(np.intp)
-                yield lines[:, places], np.exp(-_ADDITIVE_RATE * lines)[:, places]
+                yield lines.take(places, 1), np.exp(-_ADDITIVE_RATE * lines).take(places, 1)
 
     def past(self, points: Floats) -> Floats:
         """Return what each past campaign says of these points."""
@@ -89,7 +93,8 @@ class Kernel(NamedTuple):
     inverse_lengthscales: Floats
     """What each factor's squared distance is multiplied by."""
     interaction: float
-    additive: float
+    additive: Floats
+    """The variance of each factor's own effect, which grows with its inverse lengthscale."""
     past: float
     nugget: float
     """The variance that each arm's mean has of its own."""
@@ -101,19 +106,20 @@ class Kernel(NamedTuple):
     @classmethod
     def of(cls, geometry: Geometry, logs: Floats) -> "Kernel":
         """Unpack the logarithms that the fit works on."""
-        scales, rest = np.split(np.exp(logs), [len(geometry.columns)])
-        size, additive, nugget, past, *offsets = rest.tolist()
-        return cls(geometry, scales, size, size * additive, past, size * nugget, *offsets)
+        count, numbers = len(geometry.columns), np.exp(logs)
+        scales, (size, additive, nugget, past, *offsets) = numbers[:count], numbers[count:].tolist()
+        effects = size * additive * scales / (geometry.usual_scales * count)
+        return cls(geometry, scales, size, effects, past, size * nugget, *offsets)
 
     def between(self, left: Floats, right: Floats) -> Floats:
         """Return the covariances of two sets of arms' means."""
         total, shared = np.zeros((2, len(left), len(right)))
         distances = self.geometry.distances(left, right)
-        for weight, (apart, alike) in zip(self.inverse_lengthscales, distances, strict=True):
-            total += weight * apart
-            shared += alike
-        found = self.interaction * _matern(total)[0] + self.nugget * (total == 0)
-        found += shared * (self.additive / max(len(self.geometry.columns), 1))
+        for at, (apart, alike) in enumerate(distances):
+            total += self.inverse_lengthscales[at] * apart
+            shared += self.additive[at] * alike
+        found = self.interaction * _matern(total)[0] + shared
+        found[total == 0] += self.nugget
         if self.geometry.blocks:
             departure = self.block_offset + self.block_pattern * found
             found += self.geometry.same_block(left, right) * departure
@@ -125,7 +131,7 @@ class Kernel(NamedTuple):
 
     def variances(self, points: Floats) -> Floats:
         """Return the variance of each point's mean before any result."""
-        own = self.interaction + self.additive * bool(self.geometry.columns) + self.nugget
+        own = self.interaction + self.additive.sum() + self.nugget
         found = 1 + own + self.past * (self.geometry.past(points) ** 2).sum(axis=1)
         if blocks := self.geometry.blocks:
             departure = (self.block_offset + self.block_pattern * own) * (1 - 1 / blocks)
@@ -161,12 +167,10 @@ def fit_kernel(geometry: Geometry, sample: Sample, noise: float | None) -> Fit:
     The search always starts from the prior's centre, so that the same results give the same kernel.
     """
     points, values, counts = sample[:3]
-    terms, count = max(len(geometry.columns), 1), len(points)
-    centre, spread = _prior(geometry)
-    apart, shared = np.zeros((len(geometry.columns), count**2)), np.zeros((count, count))
-    for at, (each, alike) in enumerate(geometry.distances(points, points)):
-        apart[at] = each.ravel()
-        shared += alike / terms
+    count, (centre, spread) = len(points), _prior(geometry)
+    apart, alike = np.zeros((2, len(geometry.columns), count**2))
+    for at, matrices in enumerate(geometry.distances(points, points)):
+        apart[at], alike[at] = map(np.ravel, matrices)
     past, diagonal = geometry.past(points) @ geometry.past(points).T, np.diag_indices(count)
     same_arm = (apart.sum(axis=0) == 0).reshape(count, count).astype(np.float64)
     same_block, same_plate = geometry.same_block(points, points), _same_plate(points, points)
@@ -177,7 +181,8 @@ def fit_kernel(geometry: Geometry, sample: Sample, noise: float | None) -> Fit:
     def loss(logs: Floats) -> tuple[float, Floats]:
         kernel, variance = Kernel.of(geometry, logs[:-1]), variance_at(logs)
         smooth, slope = _matern((kernel.inverse_lengthscales @ apart).reshape(count, count))
-        arms = kernel.interaction * smooth + kernel.additive * shared + kernel.nugget * same_arm
+        shared = (kernel.additive @ alike).reshape(count, count)
+        arms = kernel.interaction * smooth + shared + kernel.nugget * same_arm
         blockwise = 1 + kernel.block_pattern * same_block
         matrix = arms * blockwise + kernel.past * past + kernel.plate_offset * same_plate
         matrix += 1 + kernel.block_offset * same_block
@@ -189,10 +194,12 @@ def fit_kernel(geometry: Geometry, sample: Sample, noise: float | None) -> Fit:
         weights = inverse @ values
         pull = (inverse - np.outer(weights, weights)) / 2
         by_arms, by_blocks = pull * blockwise, pull * same_block
+        by_scales = kernel.inverse_lengthscales * (apart @ (by_arms * slope).ravel())
+        by_effects = kernel.additive * (alike @ by_arms.ravel())
         gradient = [
-            *kernel.interaction * kernel.inverse_lengthscales * (apart @ (by_arms * slope).ravel()),
+            *kernel.interaction * by_scales + by_effects,
             np.vdot(by_arms, arms),
-            kernel.additive * np.vdot(by_arms, shared),
+            by_effects.sum(),
             kernel.nugget * np.vdot(by_arms, same_arm),
             kernel.past * np.vdot(pull, past),
             kernel.block_offset * by_blocks.sum(),
@@ -216,10 +223,7 @@ def fit_kernel(geometry: Geometry, sample: Sample, noise: float | None) -> Fit:
 
 def _prior(geometry: Geometry) -> tuple[Floats, Floats]:
     """Return the means and sds of the logarithms that `Kernel.of` unpacks, and of the noise's."""
-    fewer = -math.log(max(len(geometry.columns), 1) / 4)
-    scales = [
-        (fewer - (0.25 if geometry.factors[at].is_range else 1), 1.0) for at in geometry.columns
-    ]
+    scales = [(math.log(usual), _UNEVEN) for usual in geometry.usual_scales]
     sizes = _SMOOTH if geometry.has_ranges else _ROUGH
     centre, spread = np.transpose([*scales, *sizes, _PAST, *_OFFSETS, _NOISE])
     return centre, spread

@@ -4,13 +4,13 @@ import copy
 from typing import Self
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import blas, cholesky, solve_triangular
 
 from argbest.core.arms import Floats
 from argbest.inference.kernel import Kernel
 
 _JITTER = 1e-8
-_CHUNK = 1000  # Arms of the pool at a time, since the kernel needs ten times its result's memory.
+_CHUNK = 30_000  # Covariances at a time, which keeps the kernel's work in the processor's cache.
 _ROOM = 32  # Results that fit before the arrays must grow.
 
 
@@ -25,9 +25,12 @@ class Process:
         matrix = kernel.between(points, points) + np.diag(noise + _JITTER)
         self._root: Floats = cholesky(matrix, lower=True, check_finite=False)
         self._rows = np.empty((len(points), len(pool)))
-        for start in range(0, len(pool), _CHUNK):
-            part = slice(start, start + _CHUNK)
-            self._rows[:, part] = self._solve(kernel.between(points, pool[part]))
+        width = _CHUNK // max(len(points), 1)
+        for start in range(0, len(pool), width):
+            part = slice(start, start + width)
+            self._rows[:, part] = kernel.between(points, pool[part])
+        self._rows = blas.dtrsm(1.0, self._root.T, self._rows.T, side=1, overwrite_b=1).T
+        self._priors: dict[int, Floats] = {}
         explained = np.einsum("ij,ij->j", self._rows, self._rows)
         self.variances: Floats = kernel.variances(pool) - explained
 
@@ -59,8 +62,9 @@ class Process:
     def covariances(self, place: int) -> Floats:
         """Return the covariance of one arm of the pool with each."""
         rows = self._rows[: len(self.points)]
-        prior = self.kernel.between(self.pool[[place]], self.pool)[0]
-        return np.asarray(prior - rows[:, place] @ rows)
+        if place not in self._priors:
+            self._priors = {place: self.kernel.between(self.pool[[place]], self.pool)[0]}
+        return np.asarray(self._priors[place] - rows[:, place] @ rows)
 
     def variances_of(self, weights: Floats) -> Floats:
         """Return the variance of each line's weighted sum of the pool's means."""

@@ -12,9 +12,11 @@ from argbest.learners.factors.model import Posterior, Tally
 from argbest.learners.factors.pending import Imagined
 
 _TINY = 1e-9  # Of a model's unit: an sd below this is that of a known mean.
-_AMBITION = 0.5  # A trial is judged by how far it may pass the answer by this share of eps.
+_AMBITION = 0.75  # A trial is judged by how far it may pass the answer by this share of eps.
 _CLEAR = 2.0  # With noise, by how many sds an answer must beat a control.
 _INSIDE = 3.0  # Likewise, meet a limit with its slack.
+_LAST = 8  # The trials of a budget that count as its last round, unless a round is larger.
+_CLOSING = 0.4  # What an sd counts for in that round, when a discovery cannot be followed up.
 _FRUGAL = 20  # Results after which prices begin to count.
 _UNROUNDED = 0.5  # What an improvement counts for, if it needs numbers that are not round.
 
@@ -78,6 +80,8 @@ def next_place(
     if imagined.cells:
         found = outlook(problem, imagined.posteriors, view.tried | imagined.asked, view.allowed)
     apart = usable & ~imagined.crowded if (usable & ~imagined.crowded).any() else usable
+    if _is_closing(problem, view, left):
+        found = found._replace(sd=_CLOSING * found.sd)
     acquisition = found.expected_improvement(problem.scale.length(problem.eps))
     acquisition *= np.where(view.is_round, 1.0, _UNROUNDED) * (1 + 1e-9 * rng.random(len(usable)))
     if problem.has_prices and problem.is_listed:
@@ -87,6 +91,13 @@ def next_place(
     if rival >= 0 and apart[rival] and variances[rival] > variances[place]:
         place = rival
     return found.unsure if found.unsure >= 0 and usable[found.unsure] else place
+
+
+def _is_closing(problem: Problem, view: View, left: int | None) -> bool:
+    """Tell whether these are the last trials on ranges. In a list, exploiting gains nothing."""
+    if left is None or not view.posteriors[0].process.kernel.geometry.has_ranges:
+        return False
+    return 0 < left <= min(max(problem.batch, _LAST), view.tally.counts.sum())
 
 
 def _thrift(problem: Problem, view: View) -> float:
