@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -26,6 +27,8 @@ from argbest.learners.factors.surrogate import Surrogate
 from argbest.workflows.choose import prepare
 
 PARTS = ("leaders", "surfaces", "others", "descriptors", "timing")
+
+Measure = Callable[[np.ndarray], np.ndarray]
 
 
 def first_good(task: tuple[Space, int]) -> int:
@@ -45,21 +48,44 @@ def first_good(task: tuple[Space, int]) -> int:
 _problem = functools.cache(Space.problem)
 
 
-def campaign(surface: surfaces.Surface, seed: int) -> bool:
-    """Tell whether six rounds of eight end well, with a noise of 2/3 eps that is not stated."""
-    problem = ab.Problem(ab.Factors(surface.factors), eps=surface.eps, noise="gaussian")
+def campaign(
+    surface: surfaces.Surface, measure: Measure, seed: int, rounds: int = 6, *, knows: bool = True
+) -> Surrogate:
+    """Search for some rounds of eight. The noise is not stated, and the budget is if it `knows`."""
+    problem = ab.Problem(ab.Factors(surface.factors), eps=surface.eps, noise="gaussian", batch=8)
     learner, rng = Surrogate(problem, -1.0), np.random.default_rng(seed)
+    learner.budget = 8 * rounds if knows else None
     learner.begin(rng)
-    for _ in range(6):
+    for _ in range(rounds):
         arms = []
         for _ in range(8):
             arms.append(learner.select(rng)[0])
             learner.reserve(arms[-1], 1)
-        results = rng.normal(surface.heights(learner.roster.points[arms]), surface.eps * 2 / 3)
-        for arm, result in zip(arms, results, strict=True):
+        for arm, result in zip(arms, measure(learner.roster.points[arms]), strict=True):
             learner.observe(arm, problem.scale.inward(result), 1)
+    return learner
+
+
+def ending(surface: surfaces.Surface, seed: int, rounds: int, *, knows: bool) -> tuple[bool, float]:
+    """Return whether the leader is good under a noise of 2/3 eps, and its stated chance."""
+    rng = np.random.default_rng([seed, 1])
+
+    def measure(points: np.ndarray) -> np.ndarray:
+        return rng.normal(surface.heights(points), surface.eps * 2 / 3)
+
+    learner = campaign(surface, measure, seed, rounds, knows=knows)
     found = surface.heights(learner.roster.points[[learner.leader()]])[0]
-    return surface.best - found <= surface.eps
+    return surface.best - found <= surface.eps, learner.chance()
+
+
+def with_budgets(tasks: list[tuple[surfaces.Surface, int]], rounds: int) -> None:
+    """Print what knowing the budget gains, and the stated chance beside the truth at its end."""
+    blind, told = (
+        np.array([ending(*task, rounds, knows=knows) for task in tasks]) for knows in (False, True)
+    )
+    error = (told - blind)[:, 0].std() / len(tasks) ** 0.5
+    print(f"{rounds} rounds, {len(tasks)} runs, good and stated: {blind.mean(axis=0).round(3)}")
+    print(f"with the budget known: {told.mean(axis=0).round(3)}, gain's error {error:.3f}")
 
 
 def after_others(task: tuple[Space, int]) -> tuple[float, float, float]:
@@ -133,13 +159,10 @@ def main() -> None:
         pulls = np.array([first_good(task) for task in tasks])
         print(*(f"good after {count}: {np.mean(pulls <= count):.1%}" for count in (24, 48, 96)))
     if "surfaces" in parts:
-        made = [campaign(surfaces.made_up(n, s), s) for n in surfaces.SHAPES for s in seeds]
-        emulated = [
-            campaign(surfaces.emulator(space), seed)
-            for space, seed in tasks
-            if space.name in surfaces.EMULATED
-        ]
-        print(f"good after 48: made up {np.mean(made):.1%}, emulated {np.mean(emulated):.1%}")
+        smooth = [(surfaces.made_up(name, s), s) for name in surfaces.SHAPES for s in seeds]
+        smooth += [(surfaces.emulator(own), s) for own, s in tasks if own.name in surfaces.EMULATED]
+        for rounds in (2, 3, 6):
+            with_budgets(smooth, rounds)
     if "others" in parts:
         _, pulls, good = np.mean([after_others(task) for task in tasks], axis=0)
         print(f"after 100 random arms: {pulls - 100:.0f} more pulls, {good:.1%} good")

@@ -1,8 +1,9 @@
 """Run searches on past their stop, and note after each round the evidence and the truth."""
 
 import functools
+import itertools
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from argbest.learners.factors.surrogate import Surrogate
 
 QUESTIONS = ("top", "control", "above", "limit", "cost")
 SIZES = (1 / 3, 1, 3)  # Of eps, as multiples of the space's usual one.
+BATCHES = {"ranges": (1, 4, 4, 8, 8, 8, 8, 8, 16, 16), "small": (1, 1, 8)}
 MOST_PULLS = 200
 SETTLED = 0.005  # Expected rivals for each trial, past the stop at a delta of 0.05.
 
@@ -38,35 +40,36 @@ class Round(NamedTuple):
     pulls: int
     right: bool
     evidence: Evidence | None
-    looser: tuple[bool, Evidence | None] | None
-    """The same for three times eps, as `within` might ask."""
 
 
-def tasks(spaces: list[Space], run: int) -> Iterator[Task]:
-    """Yield one run's mix of spaces, sizes of eps, noises and batches."""
+Trace = dict[float, list[Round]]
+"""The rounds, judged at each multiple of the eps that was searched for, as `within` does."""
+
+
+class Endless(Surrogate):
+    def _may_stop(self, eps: float | None = None) -> bool:
+        return False
+
+
+def tasks(spaces: list[Space], run: int) -> list[Task]:
+    """Return one run's mix of spaces, sizes of eps, noises and batches, in a random order."""
     rng, listed = np.random.default_rng(run), [(s.name, s.family) for s in spaces]
     smooth = [(name, name) for name in surfaces.SHAPES]
     smooth += [each for each in listed if each[0] in surfaces.EMULATED]
     plan = [(listed, "listed", turn, False) for turn in range(3)]
     plan += [(listed, "listed", run, True), (listed, "small", run, None)]
-    plan += [(smooth, "ranges", run + turn, turn > 0) for turn in range(3)]
-    for turn in (run, run + 1):
-        thirds = [listed[(turn + at) % 3 :: 3] for at in range(len(QUESTIONS))]
-        plan += [
-            (own, kind, 1 + turn - run, None) for own, kind in zip(thirds, QUESTIONS, strict=True)
-        ]
-    plan += [(smooth, "ranges", run + turn, None) for turn in range(2)]
-    plan += [(listed, "cost", 2 * run + turn, None) for turn in range(2)]
+    plan += [(smooth, "ranges", run + turn, turn > 0) for turn in range(4)]
+    plan += [(listed[(run + at) % 2 :: 2], kind, run, None) for at, kind in enumerate(QUESTIONS)]
+    found = []
     for sources, kind, turn, noisy in plan:
         for at, source in enumerate(sources):
             size = SIZES[(at + turn) % 3]
             has_noise = rng.random() < 0.4 if noisy is None else noisy
             noise = float(rng.choice([0.25, 0.5, 1.0])) * has_noise
-            batch = rng.choice(
-                [1, 4, 8, 8, 8, 16] if kind == "ranges" else [1, 1, 8, 24][: 4 - (kind == "small")]
-            )
+            batch = rng.choice(BATCHES.get(kind, (1, 1, 8, 24)))
             facts = noise, bool(rng.random() < 0.35), int(batch), int(rng.integers(2**31))
-            yield Task(*source, kind, size, *facts)
+            found.append(Task(*source, kind, size, *facts))
+    return [found[at] for at in rng.permutation(len(found))]
 
 
 def cut_down(problem: ab.Problem, rng: np.random.Generator) -> ab.Problem:
@@ -122,7 +125,7 @@ def _problem(name: str, spaces: tuple[Space, ...]) -> ab.Problem:
     return next(space for space in spaces if space.name == name).problem()
 
 
-def trace(task: Task, spaces: tuple[Space, ...]) -> list[Round]:
+def trace(task: Task, spaces: tuple[Space, ...]) -> Trace:
     """Search one space or surface."""
     rng = np.random.default_rng(task.seed)
     if task.kind == "ranges":
@@ -136,10 +139,11 @@ def trace(task: Task, spaces: tuple[Space, ...]) -> list[Round]:
     problem = problem.replace(eps=eps, noise=noise)
     problem = problem if task.kind == "ranges" else posed(problem, task.kind, rng)
     told = problem.replace(noise="gaussian") if task.noise and not task.stated else problem
-    learner = Surrogate(told if task.kind == "ranges" else told._blind(), -1.0)
+    learner = Endless(told if task.kind == "ranges" else told._blind(), -1.0)
     learner.begin(rng)
     if task.kind == "ranges":
 
+        @functools.cache
         def mean(arm: int) -> float:
             return surface.heights(learner.roster.points[[arm]])[0]
 
@@ -151,7 +155,7 @@ def trace(task: Task, spaces: tuple[Space, ...]) -> list[Round]:
         )
     world, judge, _ = make_world(problem, learner, told.scale, None)
 
-    def is_right(arm: int, by: int) -> bool:
+    def is_right(arm: int, by: float) -> bool:
         return judge.is_right(0, arm, learner) if by == 1 else judge.gap(0, arm) <= by * eps
 
     return _rounds(task, learner, rng, lambda arm: world.draw(rng, 0, arm, 1, 0), is_right)
@@ -162,9 +166,10 @@ def _rounds(
     learner: Surrogate,
     rng: np.random.Generator,
     draw: Callable[[int], float],
-    is_right: Callable[[int, int], bool],
-) -> list[Round]:
-    rounds, pulls, unsettled = [], 0, True
+    is_right: Callable[[int, float], bool],
+) -> Trace:
+    rounds = {by: [] for by in ((1,) if task.kind in QUESTIONS else SIZES)}
+    pulls, unsettled = 0, True
     while pulls < MOST_PULLS and unsettled:
         arms = []
         while len(arms) < task.batch and (chosen := learner.select(rng))[1]:
@@ -172,11 +177,10 @@ def _rounds(
             arms.append(chosen[0])
         for arm in arms:
             learner.observe(arm, draw(arm), 1)
-        pulls, leader, found = pulls + len(arms), learner.leader(), learner.evidence()
-        looser = None
-        if task.kind not in QUESTIONS:
-            looser = bool(is_right(leader, 3)), learner.evidence(3 * learner.eps)
-        rounds.append(Round(pulls, bool(is_right(leader, 1)), found, looser))
+        pulls, leader = pulls + len(arms), learner.leader()
+        for by, own in rounds.items():
+            own.append(Round(pulls, bool(is_right(leader, by)), learner.evidence(by * learner.eps)))
+        found = rounds[1][-1].evidence
         settled = (
             found and pulls >= 24 and found.rivals < SETTLED * pulls * min(found.arms / 250, 1)
         )
@@ -184,13 +188,12 @@ def _rounds(
     return rounds
 
 
-def traces(spaces: list[Space], runs: range, cache: Path) -> dict[Task, list[Round]]:
-    """Return every trace of these runs. The folder `cache` keeps them until the search changes."""
+def traces(spaces: list[Space], count: int, cache: Path) -> dict[Task, Trace]:
+    """Return so many traces. The folder `cache` keeps them: empty it when the search changes."""
     cache.mkdir(exist_ok=True)
-    found = {}
-    for run in runs:
-        for task in tasks(spaces, run):
-            if not (path := cache / f"{run}-{task.seed}.pickle").exists():
-                path.write_bytes(pickle.dumps(trace(task, tuple(spaces))))
-            found[task] = pickle.loads(path.read_bytes())
+    found, every = {}, (task for run in itertools.count() for task in tasks(spaces, run))
+    for task in itertools.islice(every, count):
+        if not (path := cache / f"{task.seed}.pickle").exists():
+            path.write_bytes(pickle.dumps(trace(task, tuple(spaces))))
+        found[task] = pickle.loads(path.read_bytes())
     return found

@@ -14,7 +14,6 @@ import os
 import sys
 import time
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -29,20 +28,18 @@ from baybe import Campaign, parameters
 from baybe.searchspace import SearchSpace
 from baybe.targets import NumericalTarget
 from baybe.utils.random import set_random_seed
+from factors import Measure, campaign
 from spaces import read_spaces
 from surfaces import Surface
 
 ROUNDS, BATCH = 6, 8
 NAMES = (*list(surfaces.SHAPES)[:4], *surfaces.EMULATED[:4])
 
-Measure = Callable[[np.ndarray], np.ndarray]
-
 
 def argbest(surface: Surface, measure: Measure, seed: int) -> np.ndarray:
     """Search a surface, and return the leader's point."""
-    from factors import campaign
-
-    return campaign(surface, measure, seed)
+    learner = campaign(surface, measure, seed, ROUNDS)
+    return learner.roster.points[learner.leader()]
 
 
 def baybe(surface: Surface, measure: Measure, seed: int) -> np.ndarray:

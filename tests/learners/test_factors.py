@@ -198,12 +198,12 @@ def test_combinations_that_are_ruled_out_are_never_pulled():
 def test_a_past_campaign_shortens_the_search_and_a_misleading_one_does_not_spoil_it():
     arms, rng = ab.Factors(LEVELS).arms, np.random.default_rng(0)
 
-    def pulls(sign):
+    def space(sign):
         past = {"old": [(arm, sign * reaction(arm) / 2 + rng.normal()) for arm in arms[::2]]}
-        runs = [
-            ab.find(problem(ab.Factors(LEVELS, past=past if sign else None)), reaction, seed=s)
-            for s in range(4)
-        ]
+        return ab.Factors(LEVELS, past=past if sign else None)
+
+    def pulls(sign):
+        runs = [ab.find(problem(space(sign)), reaction, seed=seed) for seed in range(4)]
         assert all(reaction(run.arm) == 90 for run in runs)
         return np.mean([[reward for _, reward in run.history].index(90) for run in runs])
 
