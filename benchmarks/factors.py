@@ -21,6 +21,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import numpy as np
 import surfaces
 from spaces import Space, read_spaces
+from traces import Endless
 
 import argbest as ab
 from argbest.learners.factors.surrogate import Surrogate
@@ -35,7 +36,7 @@ def first_good(task: tuple[Space, int]) -> int:
     """Return the exact trials until a good arm is tried, after which the leader stays good."""
     space, seed = task
     problem = _problem(space)
-    learner, values = Surrogate(problem._blind(), -1.0), problem.scaled_means()[0]
+    learner, values = Endless(problem._blind(), -1.0), problem.scaled_means()[0]
     learner.begin(rng := np.random.default_rng([seed, *space.name.encode()]))
     for pulls in range(1, 97):
         learner.reserve(arm := learner.select(rng)[0], 1)

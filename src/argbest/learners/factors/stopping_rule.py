@@ -23,6 +23,10 @@ _TOO_MANY = 3
 _WILD = 20.0  # In spreads of the other results.
 _LARGER = 5  # A space counts as covered up to this many times the largest measured one.
 _SLIGHT = 0.02  # One rival's chance tells little more once it is below this.
+_TIES = (0.5, 5)  # In eps: arms that trail the answer by less are its close and its loose ties.
+_MOST_TIES = 60  # More of them tell no more.
+_CALM = 0.1  # Nor does a surprise below this.
+_WIDEST = 12  # Nor do more factors.
 _FIRST = 8  # Trials, before which the calibration has no figures.
 _REPEATS = 6  # That an unknown noise needs before a stop, once no arm is left untried.
 _FARTHEST = 500  # Trials, beyond which the calibration foresees nothing.
@@ -41,23 +45,33 @@ class Evidence(NamedTuple):
     """Eps over the distance from the results' lower quartile to their best."""
     noise: float = 0.0
     """A trial's sd over eps."""
+    ties: tuple[float, ...] = (0.0, 0.0)
+    """How many tried arms are nearly as good as the answer. Many show that a top was reached.
+
+    No more count than the model chose trials, and that many where the answer is no one arm.
+    """
+    surprise: float = 1.0
+    """The mean square of the latest results' standardised residuals."""
+    factors: int = 1
+    """How many of them vary."""
     arms: float = 1.0
 
     def features(self) -> list[float]:
         """Return the terms of the logistic curve, each held to the span that it was fitted on."""
-        rivals, has_ranges = math.log(self.rivals), math.isinf(self.arms)
-        trials = math.log(min(max(self.chosen, 1), _FARTHEST))
-        looseness = math.log(min(max(self.looseness, 0.001), 1.0))
+        has_ranges = math.isinf(self.arms)
+        ties = [math.log1p(min(count, self.chosen, _MOST_TIES)) for count in self.ties]
+        factors = math.log(min(max(self.factors, 2), _WIDEST))
         return [
             1.0,
-            rivals,
+            math.log(self.rivals),
             math.log(self.likeliest + _SLIGHT),
-            trials,
-            looseness,
-            looseness * max(trials, math.log(_FIRST)),
+            math.log(min(max(self.looseness, 0.001), 1.0)),
             math.log1p(min(self.noise, 1.0)),
+            sum(ties),
+            math.log(self.surprise + _CALM),
+            factors,
             has_ranges,
-            has_ranges * rivals,
+            has_ranges * factors,
         ]
 
 
@@ -76,7 +90,10 @@ def evidence(problem: Problem, view: View, trials: Trials, eps: float) -> Eviden
         return None
     if view.outlook.unsure >= 0:
         return None
-    chances, posterior = view.outlook.chances(eps), view.posteriors[0]
+    found, posterior = view.outlook, view.posteriors[0]
+    chances, tried = found.chances(eps), found.weight * view.tried
+    ties = tuple(float(tried @ (found.lead > -width * eps)) for width in _TIES)
+    latest = posterior.residuals[-max(_FIRST, len(posterior.residuals) // 3) :]
     spread = float(view.tally.means.max() - np.quantile(view.tally.means, 0.25))
     sd = math.sqrt(posterior.noise) * posterior.unit
     return Evidence(
@@ -85,6 +102,9 @@ def evidence(problem: Problem, view: View, trials: Trials, eps: float) -> Eviden
         chosen=sum(cell.arm in trials.own for cell in trials.told),
         looseness=eps / spread if spread else 1.0,
         noise=sd / eps if eps else float(sd > 0),
+        ties=ties if found.rival_of >= 0 else (math.inf, math.inf),
+        surprise=float(np.mean(latest**2)),
+        factors=len(posterior.process.kernel.geometry.columns),
         arms=problem.factors.size,
     )
 
@@ -107,16 +127,21 @@ def risk(evidence: Evidence, problem: Problem) -> float:
 
 
 def threshold_for(problem: Problem) -> float:
-    """Return the risk at which to stop. It is below delta, since a search stops at a lucky dip."""
-    return float(calibration()["margin"] * problem.delta)
+    """Return the risk at which to stop: delta or less, since a search stops at a lucky dip."""
+    facts = calibration()
+    return float(np.interp(problem.delta, facts["deltas"], facts["margins"]) * problem.delta)
 
 
-def trials_to_go(risk: float, threshold: float, told: int) -> int | None:
-    """Return the usual number of further trials until a risk falls to the threshold."""
-    if not threshold > 0:
-        return None
-    total = told * max(risk / threshold, 1) ** calibration()["pace"]
-    return max(math.ceil(total) - told, 1) if total <= _FARTHEST else None
+def trials_to_go(evidence: Evidence, excess: float, told: int) -> int | None:
+    """Return the median of the further trials until a risk falls by the factor `excess`."""
+    more = math.exp(np.dot(calibration()["pace"], pace_terms(evidence, excess, told)))
+    return math.ceil(more) if told + more <= _FARTHEST else None
+
+
+def pace_terms(evidence: Evidence, excess: float, told: int) -> list[float]:
+    """Return the terms that the logarithm of the further trials is linear in."""
+    distance = math.log(math.log(max(excess, 1)) + _SLIGHT)
+    return [1.0, distance, math.log(told), math.isinf(evidence.arms), math.log1p(evidence.rivals)]
 
 
 def _kinds(problem: Problem) -> list[str]:

@@ -188,9 +188,10 @@ class Surrogate:
         """Return roughly how many more trials the verdict needs, or None if there is no telling."""
         if self._may_stop():
             return 0
-        if (chance := self.chance()) is None:
+        if (found := self.evidence()) is None or not self.threshold > 0:
             return None
-        more = stopping_rule.trials_to_go(1 - chance, self.threshold, len(self.trials.told))
+        excess = stopping_rule.risk(found, self.problem) / self.threshold
+        more = stopping_rule.trials_to_go(found, excess, len(self.trials.told))
         if more is None or not (self._exact and self.problem.is_listed):
             return more
         return min(more, int(self.view().unspent.sum()) * max(self._blocks, 1))
