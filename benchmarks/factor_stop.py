@@ -106,7 +106,10 @@ def logistic(runs: list[Run], known: np.ndarray | None = None) -> np.ndarray:
     for turn in range(10):  # Newton's method, with a ridge.
         risks = expit(base + terms @ found)
         slopes, misses = terms * (weights * risks * (1 - risks))[:, None], weights * (wrong - risks)
-        curvature, pull = slopes.T @ terms + ridge * np.eye(len(found)), misses @ terms - ridge * found
+        curvature, pull = (
+            slopes.T @ terms + ridge * np.eye(len(found)),
+            misses @ terms - ridge * found,
+        )
         if known is None and turn >= 4:
             bins = np.digitize(1 - risks, BINS[1:-1]) == np.arange(len(BINS) - 1)[:, None]
             cells = (kinds[:, None] & bins).reshape(-1, len(risks)).astype(float)
@@ -258,7 +261,11 @@ def calibrate(found: dict[Task, Trace]) -> dict:
     """Print the held-out figures, and return what is fitted to all the traces."""
     runs = [Run.of(task, trace[1]) for task, trace in found.items()]
     tighter, looser = (
-        [Run.of(t._replace(size=t.size * by), trace[by]) for t, trace in found.items() if by in trace]
+        [
+            Run.of(t._replace(size=t.size * by), trace[by])
+            for t, trace in found.items()
+            if by in trace
+        ]
         for by in SIZES[::2]
     )
     others = looser + [run for run in tighter if run.task.size >= SIZES[0]]

@@ -148,6 +148,27 @@ def test_six_noisy_rounds_of_eight_spread_out_at_round_numbers_and_find_a_good_a
     assert 1.3 < np.median(sds) < 3
 
 
+def test_only_the_last_round_of_a_budget_keeps_to_what_looks_best():
+    def expected(seed, budget):
+        learner, rng = campaign(seed, 2)[0], np.random.default_rng(0)
+        learner.budget, arms = budget, []
+        for _ in range(8):
+            arms.append(learner.select(rng)[0])
+            learner.reserve(arms[-1], 1)
+        return learner.posterior(learner.model(), learner.roster.points[arms]).means.mean()
+
+    for seed in range(2):
+        assert expected(seed, None) == expected(seed, 32) < expected(seed, 24)
+
+
+def test_ties_with_the_leader_lower_the_risk_but_only_as_far_as_the_model_has_searched():
+    def risk(ties, chosen):
+        found = stopping_rule.Evidence(3, 0.1, chosen, 0.1, ties=ties, factors=4, arms=1000)
+        return stopping_rule.risk(found, problem())
+
+    assert risk((5, 30), chosen=40) < risk((0, 3), chosen=40) < risk((5, 30), chosen=0)
+
+
 def test_exact_trials_go_finer_than_round_numbers_where_eps_needs_it():
     asked = problem({"x": "0:100"}, eps=0.2)
     found = ab.find(asked, lambda arm: -abs(arm["x"] - 41), seed=0, max_pulls=40)
@@ -159,7 +180,7 @@ def test_the_chance_grows_with_the_trials_and_with_eps_and_agrees_with_within():
     early, late = campaign(0, 2)[0], campaign(0, 6)[0]
     assert 0 < early.chance() < late.chance() < late.chance(3 * late.eps) < 1
     early.threshold = late.threshold = 0.02
-    assert late.chance(late.within()) == pytest.approx(0.98, abs=1e-6)
+    assert late.chance(0.999 * late.within()) < 0.98 <= late.chance(late.within())
     assert late.within() < early.within()
     late.threshold = (1 - late.chance()) / 2
     assert 0 < late.trials_to_go() < 200
