@@ -1,6 +1,6 @@
 """Fit the chance that a search's answer is good, and check it on held-out families of spaces.
 
-    python benchmarks/factor_stop.py FOLDER --cache FOLDER [--traces 1000] [--write]
+    python benchmarks/factor_stop.py FOLDER --cache FOLDER [--traces 1104] [--write]
 
 Every figure printed for a family comes from a curve and levels that were fitted without it,
 and without a tenth of the other families.
@@ -82,7 +82,9 @@ class Run(NamedTuple):
         odds = self.features @ curve["weights"]
         level, slope = curve["offsets"].get(self.task.kind, (0, 0))
         odds += np.maximum(level + slope * odds, 0)
-        return np.where(np.isnan(self.fixed), np.maximum(expit(odds), self.likeliest), self.fixed)
+        most = np.exp(self.features[:, 1]) if self.task.kind == "above" else 1
+        risks = np.maximum(np.minimum(expit(odds), most), self.likeliest)
+        return np.where(np.isnan(self.fixed), risks, self.fixed)
 
     def stop(self, risks: np.ndarray, level: float) -> int | None:
         """Return the round of the verdict. A trace that ended as settled is judged at its end."""
@@ -116,7 +118,8 @@ def logistic(runs: list[Run], known: np.ndarray | None = None) -> np.ndarray:
             moves, worth = cells @ slopes, EVENNESS / (cells @ weights + 1)
             curvature += (moves.T * worth) @ moves
             pull = (pull + (moves.T * worth) @ (cells @ misses)) / 2  # Damped, as the bins move.
-        found += np.linalg.solve(curvature, pull)
+        step = np.linalg.solve(curvature, pull)
+        found += step if known is None else step / max(2 * np.abs(step).max(), 1)
     return found
 
 
@@ -294,7 +297,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--cache", type=Path, required=True, help="where traces are kept")
-    parser.add_argument("--traces", type=int, default=1000)
+    parser.add_argument("--traces", type=int, default=1104)
     parser.add_argument("--write", action="store_true", help="replace the shipped calibration")
     given = parser.parse_args()
     spaces = read_spaces(given.folder)

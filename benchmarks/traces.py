@@ -181,9 +181,8 @@ def _rounds(
         for by, own in rounds.items():
             own.append(Round(pulls, bool(is_right(leader, by)), learner.evidence(by * learner.eps)))
         found = rounds[1][-1].evidence
-        settled = (
-            found and pulls >= 24 and found.rivals < SETTLED * pulls * min(found.arms / 250, 1)
-        )
+        share = SETTLED / (20 if task.kind in ("above", "limit") else 1)  # These stop later.
+        settled = found and pulls >= 24 and found.rivals < share * pulls * min(found.arms / 250, 1)
         unsettled = arms and not settled
     return rounds
 

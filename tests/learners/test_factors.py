@@ -278,7 +278,7 @@ def test_the_label_falls_when_the_model_keeps_being_surprised():
 def test_a_delta_that_so_few_spaces_cannot_support_gets_no_label():
     plan = ab.plan(problem(delta=0.001))
     assert plan.guarantee == "none"
-    assert "cannot support a delta" in plan.warnings[0]
+    assert "cannot support a `delta=`" in plan.warnings[0]
     assert stopping_rule.threshold_for(problem(delta=0.001)) < stopping_rule.threshold_for(
         problem()
     )

@@ -123,7 +123,8 @@ def risk(evidence: Evidence, problem: Problem) -> float:
     odds = float(np.dot(facts["weights"], evidence.features()))
     lines = [facts["offsets"][kind] for kind in _kinds(problem) if kind in facts["offsets"]]
     odds += sum(max(level + slope * odds, 0.0) for level, slope in lines)
-    return max(float(expit(odds)), evidence.likeliest)
+    most = 1.0 if problem.question.threshold is None else evidence.rivals
+    return max(min(float(expit(odds)), most), evidence.likeliest)
 
 
 def threshold_for(problem: Problem) -> float:
