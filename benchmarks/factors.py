@@ -9,8 +9,6 @@ out.
 import argparse
 import functools
 import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -126,18 +124,20 @@ def with_outcomes(folder: Path, runs: int) -> None:
 
 
 def ask_seconds() -> None:
-    """Time the command with 5,000 arms and 300 results, beside one that only starts up."""
-    levels = {"a": range(10), "b": list("abcdefghij"), "c": range(10), "d": list("vwxyz")}
-    problem, rng = ab.Problem(ab.Factors(levels), eps=1e-6, noise="none"), np.random.default_rng(0)
+    """Print the CPU time of a plate of 96 after 300 noisy results on ten ranges."""
+    names, rng = "abcdefghij", np.random.default_rng(0)
+    problem = ab.Problem(ab.Factors(dict.fromkeys(names, "0:1")), eps=1e-3, noise="gaussian")
     with tempfile.TemporaryDirectory() as folder:
         with ab.Study.create(path := f"{folder}/study.db", problem) as study:
-            study.tell_batch([(t, t.arm["a"] / 9 + rng.normal()) for t in study.ask_batch(300)])
-        for words in (["--version"], ["ask", path], ["ask", path], ["ask", path, "--count", "96"]):
-            started = time.perf_counter()
-            subprocess.run(
-                [sys.executable, "-m", "argbest", *words], check=True, capture_output=True
-            )
-            print(f"{words[0]} {' '.join(words[2:])}: {time.perf_counter() - started:.2f} s")
+            for _ in range(3):
+                plate = study.ask_batch(100)
+                study.tell_batch(
+                    [(t, rng.normal(t.arm["a"] - t.arm["b"] ** 2, 0.1)) for t in plate]
+                )
+        with ab.Study.open(path) as study:
+            started = time.process_time()
+            study.ask_batch(96)
+            print(f"a plate of 96: {time.process_time() - started:.2f} CPU seconds")
 
 
 def with_descriptors(space: Space, runs: int) -> None:

@@ -148,17 +148,17 @@ def test_six_noisy_rounds_of_eight_spread_out_at_round_numbers_and_find_a_good_a
     assert 1.3 < np.median(sds) < 3
 
 
-def test_only_the_last_round_of_a_budget_keeps_to_what_looks_best():
-    def expected(seed, budget):
-        learner, rng = campaign(seed, 2)[0], np.random.default_rng(0)
-        learner.budget, arms = budget, []
-        for _ in range(8):
-            arms.append(learner.select(rng)[0])
-            learner.reserve(arms[-1], 1)
-        return learner.posterior(learner.model(), learner.roster.points[arms]).means.mean()
+def test_only_the_last_round_of_a_budget_prefers_a_likely_improvement_to_a_large_one():
+    def chance(learner, budget):
+        learner.budget, view = budget, learner.view()
+        arm = learner.select(np.random.default_rng(0))[0]
+        place = (view.pool == learner.roster.points[arm]).all(axis=1).argmax()
+        return view.outlook.chances(0.75 * learner.eps)[place]
 
-    for seed in range(2):
-        assert expected(seed, None) == expected(seed, 32) < expected(seed, 24)
+    learners = [campaign(seed, 2)[0] for seed in range(4)]
+    blind, early, last = ([chance(each, most) for each in learners] for most in (None, 32, 24))
+    assert early == blind
+    assert sum(last) > sum(blind)
 
 
 def test_ties_with_the_leader_lower_the_risk_but_only_as_far_as_the_model_has_searched():
