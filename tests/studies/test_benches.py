@@ -223,6 +223,15 @@ def test_find_states_the_chance_when_its_budget_ends():
     assert ab.find(problem(delta=0.001), mean, seed=0, max_pulls=16).chance_good is None
 
 
+@pytest.mark.parametrize("batch", [1, 6])
+def test_an_early_win_over_the_control_does_not_stall_the_search(batch):
+    rng, control = np.random.default_rng(0), "temp=40,time=1,cat=A"
+    asked = problem(LEVELS, control=control, batch=batch, noise="gaussian:0.5")
+    found = ab.find(asked, lambda arm: rng.normal(mean(arm), 0.5), seed=0, max_pulls=24)
+    assert found.state == "certified"
+    assert mean(found.arm) > mean({"temp": 40, "time": 1, "cat": "A"})
+
+
 def test_find_steers_clear_of_trials_that_give_nan_and_resumes_with_a_larger_budget():
     def pull(arm):
         return math.nan if arm["temp"] > 100 else mean(arm)

@@ -83,6 +83,8 @@ def next_place(
     if _is_closing(problem, view, left):
         found = found._replace(sd=_CLOSING * found.sd)
     acquisition = found.expected_improvement(problem.scale.length(problem.eps))
+    if not found.weight.any():  # No rival is left, but a stop needs more arms to have been tried.
+        acquisition = imagined.posteriors[0].sds * ~(view.tried | imagined.asked)
     acquisition *= np.where(view.is_round, 1.0, _UNROUNDED) * (1 + 1e-9 * rng.random(len(usable)))
     if problem.has_prices and problem.is_listed:
         acquisition /= problem.prices ** _thrift(problem, view)
