@@ -218,6 +218,8 @@ class Surrogate:
     def offsets(self) -> Floats:
         """Return by how much each result's plate lies above the average one, by the model."""
         posterior, cells = self.view().posteriors[0], self.cells()
+        if math.isfinite(posterior.warp.start) and (posterior.process.points[:, PLATE] >= 0).any():
+            posterior = self.posterior(self.model(), self.roster.points[:1])  # A warp shrinks them.
         on_plates = posterior.process.predict(cells, posterior.residuals)
         cells[:, PLATE] = ANYWHERE
         return posterior.unit * (on_plates - posterior.process.predict(cells, posterior.residuals))
