@@ -10,6 +10,7 @@ from rates import assert_rate_at_most, assert_within_delta
 from replays import BELL, coin, replay
 
 import argbest as ab
+from argbest.engine.state import state_bytes
 from argbest.inference import bets
 from argbest.inference.log_wealth import LogWealth
 from argbest.learners import registry
@@ -97,11 +98,8 @@ def test_ten_thousand_arms_take_few_pulls_each_and_linear_memory():
     result = replay(laws, runs=2, noise="bernoulli", eps=0.1)
     assert (result.good_rate, result.mean_pulls < 300_000) == (1, True)
 
-    def size(part):
-        return sum(map(size, part)) if isinstance(part, tuple) else getattr(part, "nbytes", 0)
-
     problem = ab.Problem(range(10_000), noise="bernoulli", eps=0.1)
-    assert size(registry.build("race", problem).learner) < 200 * 10_000
+    assert 0 < state_bytes(registry.build("race", problem).learner) < 200 * 10_000
 
 
 def test_an_adversary_who_chooses_the_pulls_cannot_raise_the_error_rate():

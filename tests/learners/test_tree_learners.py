@@ -109,7 +109,7 @@ def test_settings_rebuild_without_solving(name, noise, monkeypatch):
     first = registry.build(name, problem)
     monkeypatch.setattr(solving, "shallowest_tree", None)
     again = registry.build(name, problem, json.loads(json.dumps(first.settings)))
-    assert all(map(np.array_equal, first.learner, again.learner))
+    assert all(map(np.array_equal, vars(first.learner).values(), vars(again.learner).values()))
 
 
 def test_a_certificate_runs_only_where_it_holds(tmp_path):
