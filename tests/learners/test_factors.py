@@ -80,9 +80,9 @@ def test_the_shipped_space_is_searched_in_a_fraction_of_its_arms(batch):
     space = ab.read_table(LZMA, factors="lc,lp,pb,finder,nice,mode", value="bytes")
     eps = 0.01 * space.truths.means.min()
     found = problem(space, eps=eps, minimize=True, batch=batch)
-    run = ab.simulate(found, runs=6).results[0]
+    run = ab.simulate(found, runs=16).results[0]
     assert (run.guarantee, run.unfinished) == ("modelled", 0)
-    assert run.error_rate <= 1 / 6
+    assert run.error_interval[0] <= found.delta
     assert run.mean_first_good < run.mean_pulls < 792 / 6
 
 

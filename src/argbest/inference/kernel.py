@@ -17,6 +17,7 @@ from argbest.core.factor import Factor
 
 _SPAN = 3.0  # The squared distance between a number's two ends, where two texts are 1 apart.
 _OWN = 0.08  # What any two levels of a number differ by, however close.
+_DISTINCT = 0.4  # The least that they differ by in an opening, which should cover every level.
 _DESCRIBED = 0.7  # The share of two described levels' distance that their descriptors decide.
 _ADDITIVE_RATE = 2.0
 _JITTER = 1e-8
@@ -80,9 +81,10 @@ class Geometry:
     def crowding(self, candidates: Floats, taken: Floats) -> Floats:
         """Return how close each candidate lies to the taken points, levels in common included."""
         total, shared = np.zeros((2, len(taken), len(candidates)))
-        for apart, alike in self.distances(taken, candidates):
-            total += apart
-            shared += alike
+        for table, (apart, _) in zip(self._tables, self.distances(taken, candidates), strict=True):
+            far = apart if table is None else np.maximum(apart, _DISTINCT * (apart > 0))
+            total += far
+            shared += np.exp(-_ADDITIVE_RATE * far)
         return np.asarray((shared + len(self.columns) * np.exp(-total)).sum(axis=0))
 
 
