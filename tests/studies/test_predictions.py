@@ -207,7 +207,7 @@ def test_what_cannot_be_predicted_is_refused_by_name(path, tmp_path):
     assert "lacks time" in refusal("predict", path, "--arm", "temp=70,base=a")
     assert "factor 'bsae'" in refusal("predict", path, "--arm", "temp=70,time=4,bsae=a")
     assert "--arm or --file" in refusal("predict", path)
-    with pytest.raises(ab.InputError, match="no results yet"):
+    with pytest.raises(ab.InputError, match="needs 3 results"):
         searched(tmp_path / "new.db", rounds=0).predict("70 / 4 / a")
     with pytest.raises(ab.InputError, match="model of factors"):
         ab.Study.create(tmp_path / "p.db", ab.Problem(["a", "b"], eps=1, noise="none")).predict("a")

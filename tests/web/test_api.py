@@ -34,6 +34,16 @@ def test_a_request_may_state_steps_a_mixture_and_a_conditional_factor():
     assert len(arms) == 6
 
 
+def test_a_robot_fixes_a_level_and_gets_predictions(server):
+    factors = {"temp": "40:120", "time": "1:10"}
+    server.post("studies?wait=60", name="oven", factors=factors, eps=1, noise="none")
+    trials = server.post("studies/oven/ask", count=4, fix={"temp": 80}, key="k")["trials"]
+    assert all(trial["arm"].startswith("80 / ") for trial in trials)
+    server.post("studies/oven/tell", results=[{"id": t["id"], "reward": t["id"]} for t in trials])
+    (found,) = server.post("studies/oven/predict", arms=[trials[2]["arm"]])["predicted"]
+    assert found["estimate"] == pytest.approx(3)
+
+
 def test_a_robot_can_repeat_every_request(server):
     def twice(path, **body):
         first, second = server.post(path, **body), server.post(path, **body)

@@ -381,10 +381,10 @@ class ModelAssessment(Assessment):
 
     @cached_property
     def insight(self) -> "Insight | None":
-        """What the model has learned, once there are results."""
-        from argbest.learners.factors.insight import Insight
+        """What the model has learned, once there are results enough to show how much they vary."""
+        from argbest.learners.factors.insight import FEWEST_RESULTS, Insight
 
-        return Insight(self._learner) if self.has_results else None
+        return Insight(self._learner) if len(self.arms) >= FEWEST_RESULTS else None
 
     @cached_property
     def model(self) -> Any:

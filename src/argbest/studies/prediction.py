@@ -12,6 +12,7 @@ from argbest.experiment.model_status import Predictions
 from argbest.files.cells import clean
 from argbest.files.columns import extra_cell
 from argbest.files.grid import read_grid
+from argbest.learners.factors.insight import FEWEST_RESULTS
 from argbest.studies.changes import strays
 from argbest.studies.log.journal import Journal
 from argbest.studies.sheets.columns import factor_names
@@ -30,7 +31,7 @@ def predict(journal: Journal, arms: Any, file: Any, dialect: dict[str, Any]) -> 
     if not points:
         raise InputError("Name the settings to predict, with `arm=` or `file=`.")
     if (insight := (found := ModelAssessment(journal)).insight) is None:
-        raise InputError("The study has no results yet, so there is nothing to predict from.")
+        raise InputError(f"The study needs {FEWEST_RESULTS} results before it can predict.")
     predicted, allowed = insight.predict(np.array(points)), insight.space.allows(np.array(points))
     outside = [each["arm"] for each, fits in zip(predicted, allowed, strict=True) if not fits]
     warning = f"The search does not try these, so the model may know little: {listed(outside)}."

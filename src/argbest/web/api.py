@@ -139,6 +139,13 @@ def ask(handle: Opened, body: bodies.Ask) -> Json:
         return found | {"plain": handle.say(found["note"])}
 
 
+@router.post("/studies/{name}/predict")
+def predict(handle: Opened, body: bodies.Predict) -> Json:
+    """Say what a model of factors expects of some settings, as `argbest predict` does."""
+    with handle.use() as study:
+        return study.predict(body.arms).to_dict()
+
+
 @router.post("/studies/{name}/tell")
 def tell(handle: Opened, body: bodies.Tell) -> Json:
     """Record results. A different result for a trial that has one is refused as a conflict."""

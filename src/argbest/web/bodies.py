@@ -124,6 +124,12 @@ class Tell(Change):
     worst: Annotated[Number | None, _about("What a failed trial scores.")] = None
 
 
+class Predict(Body):
+    """Settings to ask a model of factors about."""
+
+    arms: Annotated[list[Arm], _about("Each by its name or its levels.", max_length=10_000)]
+
+
 class TellSheet(Change):
     """A sheet that was filled in."""
 

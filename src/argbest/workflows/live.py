@@ -196,7 +196,7 @@ class LiveSearch(Experiment):
             from argbest.learners.factors.trials import Cell
 
             model: Any = stream.judge.learner
-            results, cells, blocks = [], [], self._problem.blocks
+            results, cells, blocks = [], list[Cell](), self._problem.blocks
             for pull in self._guides:
                 arm = model.roster.number(model.roster.space.point_of(pull.arm))
                 ledger.add(arm, blocks.index(pull.block) if blocks else None)

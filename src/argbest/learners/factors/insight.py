@@ -15,6 +15,7 @@ from argbest.learners.factors.prediction import Predictor
 from argbest.learners.factors.surrogate import Surrogate
 from argbest.results import confidence
 
+FEWEST_RESULTS = 3
 _PREDICTED = 10
 _SAMPLE = 3000  # Arms of a space with no list, to average over.
 _JOINT = 600  # Of those, the most whose covariances give the effects' error bars.

@@ -164,7 +164,7 @@ class Model:
         arms, noise, later = _first_places(points), fit.noise, points[mark:]
         whole, first = Tally.of(arms, values), Tally.of(arms[:mark], values[:mark])
         along = later if at_once else later[:0]
-        counts = np.append(first.counts, np.ones(len(along)))
+        counts: Floats = np.append(first.counts, np.ones(len(along)))
         process = self._kept(key, pool, later) or Process(
             fit.kernel, pool, np.vstack([points[first.arms], along]), noise / counts
         )

@@ -238,9 +238,9 @@ class Surrogate:
         told, space = self.trials.arms, self.roster.space
         tally, pool, known = Tally.of(told, self.trials.column(0)), space.points, len(space.points)
         if (seen := self._listed) is None:
-            known, tried = int(told.max()) + 1, self.roster.points[tally.arms]
-            merit = tally.means if self._exact and not self._blocks else self._merit(tried)
-            best = tried[np.argsort(-merit, kind="stable")]
+            known, points = int(told.max()) + 1, self.roster.points[tally.arms]
+            merit = tally.means if self._exact and not self._blocks else self._merit(points)
+            best = points[np.argsort(-merit, kind="stable")]
             rng = np.random.default_rng([self._seed, len(told)])
             pool = pools.candidates(within, self.roster.points[:known], best, rng)
             seen = self._transform(pool)
