@@ -401,7 +401,7 @@ class ModelAssessment(Assessment):
 
     @cached_property
     def chance_good(self) -> float | None:
-        """On earlier measurements alone it would be far too low."""
+        """On earlier measurements alone it would be far off."""
         has_run_out = self.ledger.verdict is not None and self.answer.state == "exhausted"
         promise = self.experiment.promise() if has_run_out else self.promise()[0]
         is_covered = TOLD in self.ledger.status and promise.guarantee == "modelled"
