@@ -1,7 +1,7 @@
 """How often six rounds of eight end with a good leader: argbest, BayBE and Optuna's GP.
 
     pip install baybe optuna torch greenlet
-    python benchmarks/peers/optimisers.py FOLDER --cache FOLDER [--runs 30] [--step 2]
+    python benchmarks/peers/optimisers.py FOLDER --cache FOLDER [--runs 30] [--step 2] [--rejudge]
 
 All have their defaults, and are not told the noise, whose sd is 2/3 of eps. argbest and BayBE name
 the tried point that their model puts first. Optuna offers only the one with the best result.
@@ -31,6 +31,9 @@ from baybe.utils.random import set_random_seed
 from factors import Measure, campaign
 from spaces import read_spaces
 from surfaces import Surface
+
+import argbest as ab
+from argbest.learners.factors.model import InputTransform, Model
 
 ROUNDS, BATCH = 6, 8
 NAMES = (*list(surfaces.SHAPES)[:4], *surfaces.EMULATED[:4])
@@ -101,6 +104,14 @@ def run(method: str, surface: Surface, seed: int) -> dict:
     return {"gap": gap, "seconds": seconds, "trials": trials}
 
 
+def rejudged(surface: Surface, trials: np.ndarray) -> float:
+    """Return the gap, in units of eps, of the tried point that argbest's model puts first."""
+    transform = InputTransform(ab.Factors(surface.factors), 1)
+    seen, model = transform(trials[:, :-1]), Model(transform, None, surface.eps, reshapes=True)
+    first = model.posterior(seen, seen, trials[:, -1]).means.argmax()
+    return (surface.best - surface.heights(trials[[first], :-1])[0]) / surface.eps
+
+
 def share(good: np.ndarray) -> str:
     return f"{good.mean():.0%} ± {100 * good.std() / len(good) ** 0.5:.0f}"
 
@@ -111,6 +122,7 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, required=True, help="where runs are kept")
     parser.add_argument("--runs", type=int, default=30)
     parser.add_argument("--step", type=int, default=1, help="of seeds: 2 leaves out catalysts")
+    parser.add_argument("--rejudge", action="store_true", help="argbest names every leader")
     parser.add_argument("--methods", default=",".join(METHODS))
     parser.add_argument("--surfaces", default=",".join(NAMES))
     given = parser.parse_args()
@@ -123,12 +135,13 @@ def main() -> None:
     found = np.empty((given.runs, len(names), len(methods), 2))
     for turn, at, column in np.ndindex(found.shape[:3]):
         seed, name, method = turn * given.step, names[at], methods[column]
+        is_made_up = name in surfaces.SHAPES
+        own = surfaces.made_up(name, seed) if is_made_up else surfaces.emulator(spaces[name])
         if not (path := given.cache / f"{method}-{name}-{seed}.json").exists():
-            is_made_up = name in surfaces.SHAPES
-            own = surfaces.made_up(name, seed) if is_made_up else surfaces.emulator(spaces[name])
             path.write_text(json.dumps(run(method, own, seed)))
         kept = json.loads(path.read_text())
-        found[turn, at, column] = kept["gap"] <= 1, kept["seconds"]
+        gap = rejudged(own, np.array(kept["trials"])) if given.rejudge else kept["gap"]
+        found[turn, at, column] = gap <= 1, kept["seconds"]
     print("| surface |", " | ".join(methods), "|")
     for name, good in zip(names, found[..., 0].transpose(1, 2, 0), strict=True):
         print(f"| {name} |", " | ".join(map(share, good)), "|")
