@@ -158,7 +158,7 @@ def test_the_label_falls_in_the_text_the_json_and_the_page(path):
     assert run_json("status", path)["guarantee"] == "none"
     assert run_json("status", path)["state"] == run_json("ask", path)["state"] == "stopped"
     for text in (" ".join(str(status).split()), ab.to_html(status)):
-        assert "vary more than the stated noise" in text
+        assert "vary more than the stated sd of 1" in text
         assert "Proven" not in text
 
 

@@ -47,7 +47,8 @@ class BestMedian(RelativeBest):
         low, high = median_interval(
             np.minimum(rewards, unbounded), np.maximum(rewards, unbounded), chance
         )
-        return median, sd, low, high
+        least, most = problem.noise.bounds or (-np.inf, np.inf)
+        return median, sd, max(low, least), min(high, most)
 
     def stored(self) -> dict[str, Any]:
         return {"median": True}

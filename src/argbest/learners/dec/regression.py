@@ -62,6 +62,7 @@ class ExponentialWeights:
         self._losses = np.zeros(len(table.means))
 
     def predict(self) -> Floats:
+        """Return each arm's mean, with the table's rows weighted by their losses so far."""
         weights = np.exp(self._losses.min() - self._losses)
         return weights @ self._means / weights.sum()
 

@@ -61,8 +61,16 @@ def _small_sample(problem: Problem) -> list[str]:
 
 
 def _worst_rate(count: int, delta: float) -> str:
-    """Bound the error rate, given as many errors among these as calibration would accept."""
-    from scipy.special import betaincinv
+    """Bound the error rate, given as many errors among these as calibration would accept.
 
+    Every `ask` comes here, so it does without SciPy, which is slow to import.
+    """
     allowed = max(0, math.floor(delta * (count + 1) - 1 + 1e-9))
-    return percent(math.ceil(100 * betaincinv(allowed + 1, count - allowed, _SURE)) / 100)
+    for rate in (step / 100 for step in range(1, 101)):
+        terms = (
+            math.comb(count, errors) * rate**errors * (1 - rate) ** (count - errors)
+            for errors in range(allowed + 1)
+        )
+        if sum(terms) <= 1 - _SURE:
+            break
+    return percent(rate)
