@@ -354,11 +354,10 @@ class ModelAssessment(Assessment):
 
     def _levelled(self, sample: Sample, offsets: Floats) -> Sample:
         """Take the offsets off the results, by id, if only that makes them fit the noise."""
+        if not (offsets.any() and diagnose(self.problem, sample, (), means=False).noise):
+            return sample
         levelled = sample._replace(rewards=sample.rewards - offsets[sample.ids - 1])
-        raw, less = (
-            diagnose(self.problem, own, (), means=False).noise for own in (sample, levelled)
-        )
-        return levelled if raw and not less else sample
+        return sample if diagnose(self.problem, levelled, (), means=False).noise else levelled
 
     def faults(self) -> list[str]:
         """It counts the earlier measurements, so the stated noise must hold for them too."""

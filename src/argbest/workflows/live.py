@@ -75,7 +75,6 @@ class LiveSearch(Experiment):
         most: int,
     ) -> None:
         blocks, met = problem.blocks or (), {repr(pull.block) for pull in guides}
-        met = set() if prepared.name == "surrogate" else met
         order = [at for at in block_order(len(blocks), seed) if repr(blocks[at]) not in met]
         super().__init__(seed, order)
         self._problem, self._pulls, self._guides = problem, pulls, guides

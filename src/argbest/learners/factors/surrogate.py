@@ -290,7 +290,7 @@ class Surrogate:
         return np.asarray(self._exact & (counts >= max(self._blocks, 1)))
 
     def _has_answer(self) -> bool:
-        space, told = self.roster.space, self.trials.taken[: len(self.trials.told)]
+        space, told = self.roster.space, self.trials.arms.tolist()
         arms = [space.stand_ins.get(arm, arm) for arm in told] + told
         if self.problem.is_listed:
             return bool(space.open[arms].any())
