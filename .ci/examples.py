@@ -1,10 +1,14 @@
-"""Run the examples in Markdown pages: python blocks, and the `$ ` lines of console blocks.
+"""Run the examples in Markdown pages, and check the output that the pages show.
 
-Each page runs in order, in a scratch folder that holds a copy of examples/. With --update, a
-console block that shows output gets today's, and so does each picture that the examples redraw.
+An example is a `python` block, or a `$ ` line of a `console` block. A command's output stands below
+it, and a `python` block's in a `text` block straight after it. There, `...` stands for any text.
+Each page runs in order, in a scratch folder that holds a copy of examples/.
+
+With --update, output that differs is rewritten, and so is each picture that the examples redraw.
 """
 
 import contextlib
+import doctest
 import io
 import re
 import shutil
@@ -15,46 +19,69 @@ import time
 from pathlib import Path
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
-DOCS = EXAMPLES.with_name("docs")
-COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)", re.MULTILINE)
-BLOCK = re.compile(r"^```(python|console)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+PICTURES = EXAMPLES.with_name("docs") / "images"
+COMMAND = re.compile(r"^\$ (?P<command>(?:.*\\\n)*.*)\n(?P<shown>(?:(?!\$ ).*\n)*)", re.MULTILINE)
+BLOCK = re.compile(
+    r"^```console\n(?P<commands>.*?)^```$"
+    r"|^```python\n(?P<code>.*?)^```$(?:\n\n```text\n(?P<shown>.*?)^```$)?",
+    re.MULTILINE | re.DOTALL,
+)
+LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
-def run_commands(page: Path, text: str) -> str:
-    """Run a console block's commands, and return them with what each printed."""
-    shown = ""
-    for command in COMMAND.findall(text):
-        ran = subprocess.run(command, shell=True, capture_output=True, text=True)
+class Page:
+    """One page's examples, which share their files and their Python names."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.count = path, 0
+        self.names: dict[str, object] = {"__name__": "__main__"}
+        self.outdated: list[str] = []
+
+    def run_block(self, block: re.Match[str]) -> str:
+        """Run a block, and return it with today's output."""
+        if block["commands"] is not None:
+            return f"```console\n{COMMAND.sub(self.run_command, block['commands'])}```"
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            exec(compile(block["code"], str(self.path), "exec"), self.names)
+        output = self.checked(block["shown"], printed.getvalue())
+        return f"```python\n{block['code']}```" + (f"\n\n```text\n{output}```" if output else "")
+
+    def run_command(self, line: re.Match[str]) -> str:
+        ran = subprocess.run(line["command"], shell=True, capture_output=True, text=True)
         if ran.returncode:
-            sys.exit(f"{page}: {command}\n{ran.stdout}{ran.stderr}")
-        shown += f"$ {command}\n{ran.stdout}"
-    return shown
+            sys.exit(f"{self.path}: {line['command']}\n{ran.stdout}{ran.stderr}")
+        return f"$ {line['command']}\n{self.checked(line['shown'], ran.stdout)}"
+
+    def checked(self, shown: str | None, printed: str) -> str:
+        """Return the output to show, which is none if the page shows none."""
+        self.count += 1
+        checker = doctest.OutputChecker()
+        if not shown or checker.check_output(shown, printed, LOOSELY):
+            return shown or ""
+        self.outdated.append(
+            checker.output_difference(doctest.Example("", shown), printed, LOOSELY)
+        )
+        return printed
 
 
-def run_page(page: Path, update: bool) -> int:
-    whole, pictures = page.read_text(encoding="utf-8"), DOCS / "images"
-    blocks = BLOCK.findall(whole)
-    names: dict[str, object] = {"__name__": "__main__"}
+def run_page(path: Path, update: bool) -> bool:
+    """Run a page, and say whether it now shows what its examples print."""
+    page, started = Page(path), time.monotonic()
+    text = path.read_text(encoding="utf-8")
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         shutil.copytree(EXAMPLES, "examples")
-        for language, text in blocks:
-            if language == "python":
-                with contextlib.redirect_stdout(io.StringIO()):
-                    exec(compile(text, str(page), "exec"), names)
-                continue
-            shown = run_commands(page, text)
-            if COMMAND.sub("", text).strip():
-                whole = whole.replace(text, shown, 1)
+        text = BLOCK.sub(page.run_block, text)
         for drawn in Path().glob("*.png") if update else ():
-            if f"images/{drawn.name})" in whole:
-                shutil.copy(drawn, pictures)
+            if f"images/{drawn.name})" in text:
+                shutil.copy(drawn, PICTURES)
     if update:
-        page.write_text(whole, encoding="utf-8")
-    return len(blocks)
+        path.write_text(text, encoding="utf-8")
+    print(f"{path}: {page.count} examples ran in {time.monotonic() - started:.0f} s", flush=True)
+    print(*page.outdated, sep="\n", end="", flush=True)
+    return update or not page.outdated
 
 
 if __name__ == "__main__":
-    for path in (Path(name) for name in sys.argv[1:] if name != "--update"):
-        started = time.monotonic()
-        count = run_page(path, "--update" in sys.argv)
-        print(f"{path}: {count} examples ran in {time.monotonic() - started:.0f} s", flush=True)
+    paths = [Path(name) for name in sys.argv[1:] if name != "--update"]
+    if failed := [str(path) for path in paths if not run_page(path, "--update" in sys.argv)]:
+        sys.exit(f"Output has changed. Run: python .ci/examples.py --update {' '.join(failed)}")
