@@ -14,7 +14,7 @@ from argbest import Problem, gallery
 from argbest.papers.claims.experiments import trial
 from argbest.papers.claims.hw import examples
 from argbest.papers.claims.record import Record, exceeds
-from argbest.papers.claims.reproduce import reproduce, statements
+from argbest.papers.claims.reproduce import experiments, reproduce, statements
 
 WORDS = {"printed": "a", "corrected": "b", "counterexample": "c"}
 
@@ -78,6 +78,22 @@ def test_the_command_reports_a_status_and_the_caveat():
     (claim,) = run_json("reproduce", "hw-example-3", "HW-Example-3")["claims"]
     assert (claim["name"], claim["status"]) == ("hw-example-3", "holds")
     assert "does not prove" in str(reproduce("hw-example-3"))
+
+
+@pytest.mark.parametrize("as_json", [False, True])
+def test_a_finished_claim_is_printed_before_the_next_one_runs(monkeypatch, as_json):
+    def interrupted(record):
+        raise KeyboardInterrupt
+
+    monkeypatch.setitem(experiments(), "hw-example-1", interrupted)
+    ran = run("reproduce", "hw-example-3", "hw-example-1", *["--json"] * as_json)
+    assert ran.status == 130
+    assert "hw-example-3: holds" in (ran.err if as_json else ran.out)
+    assert (ran.out == "") == as_json
+
+
+def test_the_command_prints_what_the_result_does():
+    assert run("reproduce", "hw-example-3").out == f"{reproduce('hw-example-3')}\n"
 
 
 def test_a_failing_claim_exits_1(monkeypatch):

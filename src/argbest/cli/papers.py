@@ -1,6 +1,7 @@
 """argbest hunt and reproduce"""
 
 import json
+import sys
 from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
@@ -8,6 +9,7 @@ from typer import Argument, Exit, Option
 import argbest as ab
 from argbest.cli.groups import flags, using
 from argbest.cli.output import AsJson, Output, output_options, report_check, resumable
+from argbest.cli.words import for_commands
 from argbest.results import paragraph
 from argbest.schema import WORKERS, unlabelled
 
@@ -67,7 +69,14 @@ def reproduce(
     seed: Annotated[int, Option(help="Seed of all random draws.")] = 0,
 ) -> None:
     """Put the papers' claims to the test. Exits 1 if one fails."""
-    from argbest.papers.claims.reproduce import statements
+    from argbest.papers.claims.record import Claim
+    from argbest.papers.claims.reproduce import ruled, statements
+
+    def show(claim: Claim) -> None:
+        if output.as_json:
+            print(f"{claim.name}: {claim.status}", file=sys.stderr)
+        else:
+            print(for_commands(ruled(claim)), flush=True)
 
     if only_list:
         output.refuse_page("--list")
@@ -76,7 +85,7 @@ def reproduce(
         words = "\n\n".join(f"{name}\n{paragraph(text)}" for name, text in found.items())
         print(json.dumps({"claims": entries}, indent=2) if output.as_json else words)
         return
-    result = ab.reproduce(*claims or (), seed=seed)
+    result = ab.reproduce(*claims or (), seed=seed, on_claim=show)
     output.show(result)
     if result.failed:
         raise Exit(1)

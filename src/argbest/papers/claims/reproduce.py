@@ -54,21 +54,31 @@ class Reproduction(Result):
         """The names of the claims that fail."""
         return [claim.name for claim in self.claims if claim.status == "fails"]
 
+    def body(self) -> str:
+        """Return the summary alone, since the command line prints each claim as it finishes."""
+        statuses = [(claim.name, claim.status) for claim in self.claims]
+        table = columns(["claim", "status"], statuses, align="<<")
+        return f"{table}\n\n" * (len(statuses) > 1) + paragraph(self.caveat)
+
     def __str__(self) -> str:
-        parts = [str(claim) for claim in self.claims]
-        if len(parts) > 1:
-            statuses = [(claim.name, claim.status) for claim in self.claims]
-            parts.append(columns(["claim", "status"], statuses, align="<<"))
-        return f"\n\n{'-' * WIDTH}\n".join(parts) + f"\n\n{paragraph(self.caveat)}"
+        return "\n".join([*map(ruled, self.claims), self.body()])
 
 
-def reproduce(*names: str, seed: int = 0) -> Reproduction:
+def ruled(claim: Claim) -> str:
+    """Return a claim's text, with a line that parts it from what follows."""
+    return f"{claim}\n\n{'-' * WIDTH}"
+
+
+def reproduce(
+    *names: str, seed: int = 0, on_claim: Callable[[Claim], object] | None = None
+) -> Reproduction:
     """Put the papers' claims to the test.
 
     Args:
         *names: Claims, such as "hw-theorem-3"; by default all. "hw" or "bpds" alone names all those
             of that paper.
         seed: Of the simulations.
+        on_claim: A function, such as `print`, that is given each claim as soon as it finishes.
 
     Examples:
         >>> reproduce("hw-example-3").claims[0].status
@@ -80,6 +90,8 @@ def reproduce(*names: str, seed: int = 0) -> Reproduction:
         _log.info("Running %s (%d of %d).", name, place, len(chosen))
         experiments()[name](record := Record(seed))
         claims.append(record.conclude(name, statement))
+        if on_claim is not None:
+            on_claim(claims[-1])
     return Reproduction(claims, seed)
 
 
