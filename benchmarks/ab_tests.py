@@ -1,4 +1,4 @@
-"""The figures of docs/figures/ab-tests.md.
+"""The figures of docs/figures/analysis.md.
 
 python benchmarks/ab_tests.py errors [TESTS]   false winners in A/A tests that are looked at daily
 python benchmarks/ab_tests.py users [TESTS]    users to a verdict, beside gbstats (pip install it)

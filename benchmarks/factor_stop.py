@@ -6,34 +6,27 @@ Every figure printed for a family comes from a curve and levels that were fitted
 and without a tenth of the other families.
 """
 
-import argparse
-import json
 import os
-from collections.abc import Callable
-from pathlib import Path
-from typing import NamedTuple
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
+from calibration import BINS, DELTAS, Kinds, Run, held_out, read_arguments, report_bins, ship
 from scipy.optimize import minimize
 from scipy.special import expit
 from spaces import read_spaces
-from traces import MOST_PULLS, QUESTIONS, SIZES, Round, Task, Trace, traces
+from traces import MOST_PULLS, QUESTIONS, SIZES, Task, Trace, traces
 
 from argbest.learners.factors import stopping_rule
 
-DELTAS = (0.05, 0.1, 0.2, 0.3)
 MARGINS = np.arange(1, 21) / 20
-BINS = (0, 0.5, 0.7, 0.85, 0.95, 1)
 AIM = 0.75  # Of delta: the error over all kinds, which leaves room for spaces unlike these.
 SLACK = 0.01  # By which one kind may err more than delta, since each has few runs.
 CAUTION = 0.3  # Added to the log odds of the questions that have few runs.
 EVENNESS = 15  # What a bin's error in any one kind of search counts for, beside the likelihood.
-FOLDS = 10
 FEWEST = 10  # Trials before any stop.
 
-PLAIN: dict[str, Callable[[Task], bool]] = {
+PLAIN: Kinds = {
     "a third of eps": lambda task: task.size == SIZES[0],
     "eps": lambda task: task.size == SIZES[1],
     "three times eps": lambda task: task.size == SIZES[2],
@@ -41,7 +34,7 @@ PLAIN: dict[str, Callable[[Task], bool]] = {
     "noise": lambda task: task.noise > 0,
     "ranges": lambda task: task.kind == "ranges",
 }
-DETAILS: dict[str, Callable[[Task], bool]] = {
+DETAILS: Kinds = {
     "noise not stated": lambda task: task.noise > 0 and not task.stated,
     "ranges with noise": lambda task: task.kind == "ranges" and task.noise > 0,
     "small": lambda task: task.kind == "small",
@@ -51,46 +44,18 @@ DETAILS: dict[str, Callable[[Task], bool]] = {
 }
 
 
-class Run(NamedTuple):
-    """One trace, with a line for each round."""
+def risks_of(run: Run, curve: dict) -> np.ndarray:
+    odds = run.terms @ curve["weights"]
+    level, slope = curve["offsets"].get(run.task.kind, (0, 0))
+    odds += np.maximum(level + slope * odds, 0)
+    most = np.exp(run.terms[:, 1]) if run.task.kind == "above" else 1
+    return run.stated(np.minimum(expit(odds), most))
 
-    task: Task
-    pulls: np.ndarray
-    right: np.ndarray
-    evidence: tuple[stopping_rule.Evidence | None, ...]
-    features: np.ndarray
-    likeliest: np.ndarray
-    fixed: np.ndarray
-    """0 where no arm is in doubt, 1 where it is too early to say, and otherwise NaN."""
 
-    @classmethod
-    def of(cls, task: Task, rounds: list[Round]) -> "Run":
-        pulls, right, found = zip(*rounds, strict=True)
-        fixed = [1 if each is None else np.nan if each.rivals else 0 for each in found]
-        blank = [0] * len(stopping_rule.Evidence(1, 1).features())
-        features = [each.features() if each and each.rivals else blank for each in found]
-        likeliest = [each.likeliest if each else 1 for each in found]
-        rest = map(np.array, (features, likeliest, fixed))
-        return cls(task, np.array(pulls), np.array(right), found, *rest)
-
-    @property
-    def weights(self) -> np.ndarray:
-        """Each doubling of the trials counts alike, whatever the batch."""
-        return np.isnan(self.fixed) * np.minimum(np.diff(self.pulls, prepend=0) / self.pulls, 0.5)
-
-    def risks(self, curve: dict) -> np.ndarray:
-        odds = self.features @ curve["weights"]
-        level, slope = curve["offsets"].get(self.task.kind, (0, 0))
-        odds += np.maximum(level + slope * odds, 0)
-        most = np.exp(self.features[:, 1]) if self.task.kind == "above" else 1
-        risks = np.maximum(np.minimum(expit(odds), most), self.likeliest)
-        return np.where(np.isnan(self.fixed), risks, self.fixed)
-
-    def stop(self, risks: np.ndarray, level: float) -> int | None:
-        """Return the round of the verdict. A trace that ended as settled is judged at its end."""
-        crossed = np.flatnonzero((risks <= level) & ((self.pulls >= FEWEST) | (risks == 0)))
-        settled = len(risks) - 1 if self.pulls[-1] < MOST_PULLS else None
-        return crossed[0] if len(crossed) else settled
+def stop_of(run: Run, risks: np.ndarray, level: float) -> int | None:
+    """Return the round of the verdict. A trace that ended as settled is judged at its end."""
+    crossed = run.crossing(risks, level, FEWEST)
+    return len(risks) - 1 if crossed is None and run.pulls[-1] < MOST_PULLS else crossed
 
 
 def logistic(runs: list[Run], known: np.ndarray | None = None) -> np.ndarray:
@@ -98,7 +63,7 @@ def logistic(runs: list[Run], known: np.ndarray | None = None) -> np.ndarray:
 
     The weights also pay for the error of each bin in each plain kind, as in multicalibration.
     """
-    terms = np.vstack([run.features for run in runs])
+    terms = np.vstack([run.terms for run in runs])
     wrong, weights = np.hstack([(~run.right, run.weights) for run in runs])
     kinds = [[belongs(run.task) for run in runs] for belongs in PLAIN.values()]
     kinds = np.repeat(kinds, [len(run.pulls) for run in runs], axis=1)
@@ -129,7 +94,7 @@ def verdicts(runs: list[Run], risks: list[np.ndarray], levels: list[float]) -> n
     A search with none is judged at its end.
     """
     found = []
-    for run, stop in zip(runs, map(Run.stop, runs, risks, levels), strict=True):
+    for run, stop in zip(runs, map(stop_of, runs, risks, levels), strict=True):
         at = -1 if stop is None else stop
         found.append((run.pulls[at], run.right[at], stop is not None))
     return np.array(found, dtype=float)
@@ -149,7 +114,7 @@ def fit(runs: list[Run], others: list[Run]) -> dict:
     for kind in set(QUESTIONS) - {"cost"}:
         offsets[kind][0] += CAUTION
     curve = {"weights": weights.tolist(), "offsets": offsets}
-    risks = [run.risks(curve) for run in plain]
+    risks = [risks_of(run, curve) for run in plain]
     groups = np.array([[belongs(run.task) for run in plain] for belongs in PLAIN.values()])
 
     def holds(margin: float, delta: float) -> bool:
@@ -173,7 +138,7 @@ def forecasts(runs: list[Run], risks: list[np.ndarray], margins: list[float]) ->
     terms, trials = [], []
     for run, risk in zip(runs, risks, strict=True):
         for level in np.multiply(margins, DELTAS)[:3]:
-            stop = run.stop(risk, level)
+            stop = stop_of(run, risk, level)
             end = len(risk) - 1 if stop is None else stop
             for at in set(np.searchsorted(run.pulls, [16, 24, 32, 48, 64, 96]).tolist()):
                 if at < end and level < risk[at] < 1:
@@ -186,20 +151,6 @@ def forecasts(runs: list[Run], risks: list[np.ndarray], margins: list[float]) ->
 def thresholds(curves: list[dict]) -> np.ndarray:
     """Return the risks at which to stop, with a line for each delta."""
     return np.multiply([curve["margins"] for curve in curves], DELTAS).T
-
-
-def report_bins(runs: list[Run], risks: list[np.ndarray]) -> None:
-    for name, belongs in ({"all": DETAILS["all"]} | PLAIN).items():
-        own = [
-            (1 - risk, run.right, run.weights)
-            for run, risk in zip(runs, risks, strict=True)
-            if belongs(run.task) and run.task.kind not in QUESTIONS
-        ]
-        stated, right, weights = np.hstack(own)
-        places = np.digitize(stated, BINS[1:-1])
-        sums = [np.bincount(places, weights * each) for each in (stated, right, 1)]
-        cells = [f"{a / n:.0%} / {b / n:.0%}" for a, b, n in zip(*sums, strict=True)]
-        print(f"| {name} | {' | '.join(cells)} |")
 
 
 def report_verdicts(runs: list[Run], risks: list[np.ndarray], curves: list[dict]) -> dict:
@@ -246,67 +197,43 @@ def report_pace(runs: list[Run], risks: list[np.ndarray], curves: list[dict]) ->
     print("Quartiles of the truth over the forecast:", np.quantile(ratios, [0.25, 0.5, 0.75]))
 
 
-def report_leaders(runs: list[Run]) -> None:
-    for name in ("listed", "ranges"):
-        for size in SIZES:
-            own = [r for r in runs if (r.task.kind, r.task.size) == (name, size)]
-            own = [r for r in own if name == "ranges" or (not r.task.noise and r.task.batch == 1)]
-            places = [
-                np.searchsorted(r.pulls, [24, 48, 96]).clip(max=len(r.pulls) - 1) for r in own
-            ]
-            good = np.mean([r.right[at] for r, at in zip(own, places, strict=True)], axis=0)
-            print(
-                f"{name}, {size:.2g} eps, {len(own)} runs: good after 24, 48, 96: {good.round(2)}"
-            )
-
-
 def calibrate(found: dict[Task, Trace]) -> dict:
     """Print the held-out figures, and return what is fitted to all the traces."""
-    runs = [Run.of(task, trace[1]) for task, trace in found.items()]
-    tighter, looser = (
-        [
-            Run.of(t._replace(size=t.size * by), trace[by])
-            for t, trace in found.items()
+
+    def judged(by: float) -> list[Run]:
+        """Return the runs, judged at a multiple of the eps that they searched for."""
+        return [
+            Run.of(task._replace(size=task.size * by), trace[by], stopping_rule.Evidence.features)
+            for task, trace in found.items()
             if by in trace
         ]
-        for by in SIZES[::2]
-    )
+
+    tighter, runs, looser = map(judged, SIZES)
     others = looser + [run for run in tighter if run.task.size >= SIZES[0]]
-    families, without = sorted({task.family for task in found}), {}
-    for fold in range(FOLDS):
-        out = families[fold::FOLDS]
-        kept = ([run for run in own if run.task.family not in out] for own in (runs, others))
-        without |= dict.fromkeys(out, fit(*kept))
+    without, whole = held_out(fit, runs, others), fit(runs, others)
     curves = [without[run.task.family] for run in runs]
-    risks, whole = list(map(Run.risks, runs, curves)), fit(runs, others)
-    print(f"{len(runs)} runs in {len(without)} families. Stated chance / share good, in {BINS}:")
-    report_bins(runs, risks)
+    risks = list(map(risks_of, runs, curves))
+    plain = [run for run in runs if run.task.kind not in QUESTIONS]
+    stated = [risks_of(run, without[run.task.family]) for run in plain]
+    report_bins({"all": DETAILS["all"]} | PLAIN, plain, stated)
     print(f"Runs; then at each of {DELTAS}, the share right of the verdicts, of all runs, pulls:")
     whole["kinds"] = report_verdicts(runs, risks, curves)
     print("The same for three times the eps that was searched for, as `within` might claim:")
     own = [without[run.task.family] for run in looser]
     for delta, levels in zip(DELTAS, thresholds(own), strict=True):
-        right = verdicts(looser, list(map(Run.risks, looser, own)), levels)[:, 1]
+        right = verdicts(looser, list(map(risks_of, looser, own)), levels)[:, 1]
         print(f"delta {delta}: {right.mean():.1%} right")
     report_pace(runs, risks, curves)
-    report_leaders(runs)
     return whole
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--cache", type=Path, required=True, help="where traces are kept")
-    parser.add_argument("--traces", type=int, default=1104)
-    parser.add_argument("--write", action="store_true", help="replace the shipped calibration")
-    given = parser.parse_args()
+    given = read_arguments(__doc__, ["folder"], traces=1104)
     spaces = read_spaces(given.folder)
     facts = calibrate(traces(spaces, given.traces, given.cache))
     facts |= {"most_arms": max(len(space.problem().arms) for space in spaces), "most_factors": 11}
     if given.write:
-        short = json.loads(json.dumps(facts), parse_float=lambda text: round(float(text), 4))
-        shipped = Path(stopping_rule.__file__).with_suffix(".json")
-        shipped.write_text(json.dumps(short, indent=1) + "\n", encoding="utf-8")
+        ship("stopping_rule", facts)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,13 @@
-"""Pulls, error rates and speed of the learners that assume nothing.
+"""Pulls and error rates of the learners that assume nothing.
 
 Usage: python benchmarks/independent.py [--data FOLDER] [--effort 1] [PART ...]
 
-The parts are classic, good, others, many, speed, captions and paired. The last two need FOLDER,
+The parts are classic, good, captions and paired. The last two need FOLDER,
 with captions/559_summary_RandomSamping.csv and tsc/long.csv in it.
 """
 
 import argparse
 import csv
-import time
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,6 @@ import numpy as np
 import argbest as ab
 from argbest.results import columns, figure, percent
 from argbest.solvers.unstructured import unstructured_lower_bound
-from argbest.workflows.choose import prepare
 
 CLASSIC = [(0.5, 0.45, 0.43, 0.4), (0.3, 0.21, 0.2, 0.19, 0.18)]
 SHARE_OF_RUNS = {  # The slow ones get fewer.
@@ -58,7 +56,7 @@ def classic(effort, _):
     bounds = [unstructured_lower_bound(problem, 0) for problem in problems]
     floors = [cell for bound in bounds for cell in (figure(bound), "")]
     header = ["learner", "guarantee", "4 arms", "wrong", "5 arms", "wrong"]
-    return header, [*rows, ["floor", "", *floors]]
+    return header, [*rows, ["lower bound", "", *floors]]
 
 
 def good(effort, _):
@@ -70,57 +68,6 @@ def good(effort, _):
         result = run(problem, 1000 * effort, learner)
         rows.append([learner, result.guarantee, pulls(result), percent(result.error_rate)])
     return ["learner", "guarantee", "pulls", "wrong"], rows
-
-
-def others(effort, _):
-    ladder = np.linspace(0, 1, 10)
-    cases = {
-        "10 tied coins, eps 0.1": instance([0.45] * 10, eps=0.1),
-        "coins of 6%, 3% and 1%, eps 0.01": instance([0.06, 0.03, 0.01], eps=0.01),
-        "the 5 coins above, batches of 50": instance(CLASSIC[1], eps=0, delta=0.1, batch=50),
-        "10 means from 0 to 1, gaussian:1": instance(ladder, eps=0.1, noise="gaussian:1"),
-        "the same, gaussian": instance(ladder, eps=0.1, noise="gaussian"),
-        "the same, variance:1": instance(ladder, eps=0.1, noise="variance:1"),
-        "the same, gaussian:0.01": instance(ladder, eps=0.1, noise="gaussian:0.01"),
-    }
-    rows = []
-    for name, problem in cases.items():
-        result = run(problem, 500 * effort)
-        floor = figure(unstructured_lower_bound(problem, 0))
-        rows.append([name, pulls(result), percent(result.error_rate), floor])
-    return ["race on", "pulls", "wrong", "floor"], rows
-
-
-def many(effort, _):
-    rows = []
-    for arms in (100, 1000, 10_000):
-        problem = instance(np.random.default_rng(0).beta(4, 6, arms), eps=0.05)
-        run(problem, 4, max_pulls=1)
-        started = time.process_time()
-        result = run(problem, 20 * effort)
-        rate = result.mean_pulls * result.runs / (time.process_time() - started)
-        size = state_bytes(prepare(problem).learner) / arms
-        rows.append([figure(arms), pulls(result), figure(rate), figure(size)])
-    return ["arms", "pulls", "pulls per CPU second", "bytes per arm"], rows
-
-
-def state_bytes(value):
-    return sum(map(state_bytes, value)) if isinstance(value, tuple) else getattr(value, "nbytes", 0)
-
-
-def speed(effort, _):
-    problem, rows = instance(CLASSIC[0], eps=0, delta=0.1), []
-    for learner, runs in (("race", 2000), ("track-and-stop,threshold=heuristic", 150)):
-        run(problem, 4, learner)
-        started = time.process_time()
-        result = run(problem, runs * effort, learner)
-        rate = result.mean_pulls * result.runs / (time.process_time() - started)
-        rows.append([f"{learner}, compiled, 4 arms", figure(rate)])
-    started = time.process_time()
-    coins, tied = np.random.default_rng(0), ab.Problem(range(10), noise="bernoulli", eps=0.01)
-    verdict = ab.find(tied, lambda arm: float(coins.random() < 0.5), max_pulls=5000, seed=0)
-    rate = verdict.pulls / (time.process_time() - started)
-    return ["", "pulls per CPU second"], [*rows, ["race, interpreted, 10 arms", figure(rate)]]
 
 
 def captions(effort, data):
@@ -161,7 +108,7 @@ def paired(effort, data):
 
 
 def main():
-    every = (classic, good, others, many, speed, captions, paired)
+    every = (classic, good, captions, paired)
     parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART")

@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/speed.py [--peers FOLDER] [--effort 1] [--whole-lp] [PART ...]
 
-The parts are ucb1, track-and-stop, race, sieve, gamma, threads and loops. Each peer is installed
+The parts are ucb1, track-and-stop, race, sieve, gamma and threads. Each peer is installed
 by pip into an environment of its own under FOLDER, once. Times are CPU seconds on one thread,
 except in the part threads.
 """
@@ -19,7 +19,6 @@ import time
 import venv
 from pathlib import Path
 
-import numba
 import numpy as np
 from numpy_sieve import NumpySieve
 from scipy.optimize import linprog
@@ -188,27 +187,8 @@ def threads(options):
     return ["", "seconds on 1 thread", "on 2", "ratio"], rows
 
 
-@numba.njit
-def draw(rng, normal, count):
-    total = 0.0
-    for _ in range(count):
-        total += rng.standard_normal() if normal else rng.random()
-    return total
-
-
-def loops(options):
-    """How far each loop is from the cost of its random numbers."""
-    rng, count, rows = np.random.Generator(np.random.SFC64(0)), 50_000_000, []
-    draw(rng, True, 1)
-    for learner, problem, given in workloads(options):
-        bare = 1e9 * timed(draw, rng, problem.noise.kind == "gaussian", count)[1] / count
-        whole = 1e9 / rate(run_own(problem, learner, **given))
-        rows.append([learner, figure(whole), figure(bare), figure(whole / bare)])
-    return ["", "ns per pull", "ns per random number", "ratio"], rows
-
-
 def main():
-    every = (ucb1, track_and_stop, race, sieve, gamma, threads, loops)
+    every = (ucb1, track_and_stop, race, sieve, gamma, threads)
     parts = {part.__name__.replace("_", "-"): part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART")

@@ -20,14 +20,8 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import numpy as np
-import optuna
 import pandas as pd
 import surfaces
-import torch
-from baybe import Campaign, parameters
-from baybe.searchspace import SearchSpace
-from baybe.targets import NumericalTarget
-from baybe.utils.random import set_random_seed
 from factors import Measure, campaign
 from spaces import read_spaces
 from surfaces import Surface
@@ -46,6 +40,11 @@ def argbest(surface: Surface, measure: Measure, seed: int) -> np.ndarray:
 
 
 def baybe(surface: Surface, measure: Measure, seed: int) -> np.ndarray:
+    from baybe import Campaign, parameters
+    from baybe.searchspace import SearchSpace
+    from baybe.targets import NumericalTarget
+    from baybe.utils.random import set_random_seed
+
     set_random_seed(seed)
     texts = {name: own for name, own in surface.factors.items() if not isinstance(own, str)}
 
@@ -68,6 +67,9 @@ def baybe(surface: Surface, measure: Measure, seed: int) -> np.ndarray:
 
 
 def optuna_gp(surface: Surface, measure: Measure, seed: int) -> np.ndarray:
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.GPSampler(seed=seed))
 
     def point(trial: optuna.Trial) -> list[float]:
@@ -127,8 +129,6 @@ def main() -> None:
     parser.add_argument("--surfaces", default=",".join(NAMES))
     given = parser.parse_args()
     warnings.simplefilter("ignore")
-    torch.set_num_threads(1)
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
     given.cache.mkdir(exist_ok=True)
     spaces = {space.name: space for space in read_spaces(given.folder)}
     methods, names = given.methods.split(","), given.surfaces.split(",")
