@@ -103,25 +103,11 @@ nav:
       - proofs/table.md
       - proofs/top-share.md
   - Figures:
-      - figures/ab-tests.md
-      - figures/checks.md
-      - figures/evaluations.md
       - figures/factors.md
-      - figures/factor-fronts.md
-      - figures/predictions.md
-      - figures/pages.md
-      - figures/files.md
       - figures/history.md
-      - figures/independent-arms.md
-      - figures/measures.md
-      - figures/optimum.md
-      - figures/pairwise.md
-      - figures/papers.md
-      - figures/questions.md
-      - figures/fronts.md
-      - figures/shapes.md
-      - figures/speed.md
-      - figures/studies.md
-      - figures/tables.md
-      - figures/timing.md
+      - figures/proven.md
+      - figures/analysis.md
+      - figures/evaluations.md
       - figures/tuning.md
+      - figures/timing.md
+      - figures/speed.md
