@@ -163,8 +163,8 @@ def test_a_replay_refuses_an_outcome_that_is_called_exact_and_varies_by_block():
         simulated(problem)
 
 
-def scores_of(shares, blocks):
-    ease = np.random.default_rng(0).normal(size=blocks)
+def scores_of(shares, blocks, spread=1):
+    ease = spread * np.random.default_rng(0).normal(size=blocks)
     luck = ease + np.random.default_rng(1).normal(size=(len(shares), blocks))
     return luck.argsort(axis=1).argsort(axis=1) >= blocks * (1 - np.array(shares))[:, None]
 
@@ -183,6 +183,22 @@ def test_a_leaderboards_front_against_known_costs_is_wrong_within_delta(monkeypa
     summary = simulated(problem, runs=6)
     assert (summary.learner, summary.mean_pulls < scores.size) == ("leaderboard", True)
     assert_within_delta(summary, DELTA)
+
+
+def test_a_verdicts_front_allows_for_the_hard_blocks_that_the_search_favours():
+    """Twelve arms score 0.8 in full, and about 0.7 on the blocks that they are asked."""
+    scores = scores_of([0.8] * 12 + [0.9], 100, spread=5)
+    problem = ab.Problem(
+        range(13),
+        blocks=range(100),
+        objective=["score:max:0.02", "cost:min:0.5"],
+        cost=[2] * 12 + [1],
+        over="blocks",
+        noise="bernoulli",
+    )
+    verdict = ab.find(problem, lambda arm, block: scores[arm, block], seed=0)
+    shown = [point.outcomes["score"]["estimate"] for point in verdict.front._others]
+    assert np.mean(shown) == pytest.approx(0.8, abs=0.05)
 
 
 def test_two_measured_outcomes_over_fixed_blocks_are_wrong_within_delta():

@@ -9,7 +9,7 @@ import numpy as np
 
 from argbest.core.budget import ROUNDING, Budget
 from argbest.core.combination import JOINER, Combination
-from argbest.core.pairs import Pair, on_random_sides, sides_of
+from argbest.core.pairs import Pair
 from argbest.errors import InputError, listed
 from argbest.experiment import cautions
 from argbest.experiment.experiment import Experiment, Trial
@@ -125,7 +125,7 @@ def register(experiment: Experiment, arm: int, count: int, *, force: bool) -> li
         return []
     if experiment.policy().shares():
         raise InputError("This study takes totals, and no single trials. Record a total.")
-    for dropped in set(sides_of(arm) if experiment.problem.pairwise else [arm]) & {*ledger.closed}:
+    for dropped in set(experiment.evidence.arms_in(arm)) & set(ledger.closed):
         name = experiment.problem.arms[dropped]
         raise InputError(
             f"The option {name} was dropped. Bring it back with `study.amend(add_arm=...)`."
@@ -136,10 +136,7 @@ def register(experiment: Experiment, arm: int, count: int, *, force: bool) -> li
         raise InputError(f"The option {name} has {counted(left, 'block')} left to meet.")
     if (count := min(count, ledger.room)) > 0:
         require_any_sampling(experiment, "A trial was chosen by hand", force)
-    arms = [arm] * count
-    if experiment.problem.pairwise:
-        coins = np.random.default_rng([experiment.seed, 3, len(ledger.queue)])
-        arms = [on_random_sides(arm, coins) for arm in arms]
+    arms = experiment.evidence.arranged(arm, count, experiment.seed)
     return [_issue(experiment, arm, by="hand") for arm in arms if experiment.affordable(arm)]
 
 

@@ -28,7 +28,7 @@ from argbest.experiment.forecast import Forecast, forecast
 from argbest.experiment.ledger import FAILED, TOLD
 from argbest.experiment.refutation import objection
 from argbest.experiment.status import ArmStatus, Status, with_ranks
-from argbest.experiment.trade_off import trade_off
+from argbest.experiment.trade_off import TradeOff, trade_off
 from argbest.inference.intervals import estimate, estimate_table
 from argbest.inference.main_effects import main_effects
 from argbest.learners.questions.bounds import trials_to_go
@@ -288,6 +288,17 @@ class Assessment:
         more = cautions.about_results(self.experiment, self.ruling.answer.arm, self.estimates)
         return [*self.ruling.warnings, *more]
 
+    def findings(self) -> dict[str, Any]:
+        """Return the fields that this kind of evidence adds to a status and to a verdict."""
+        return {}
+
+    def front(self, lines: Sequence[ArmStatus] = ()) -> TradeOff | None:
+        """Return the answer as a front, if there are objectives. `lines` saves making them anew."""
+        if not self.problem.question.objectives:
+            return None
+        answer, closed = self.ruling.answer.arms, np.flatnonzero(self.experiment.closed_arms())
+        return trade_off(self.problem, lines or self._lines(set()), answer, closed)
+
     def shares(self) -> dict[Any, float]:
         """Return each arm's share of the next period, if there is to be one."""
         return {}
@@ -322,7 +333,7 @@ class Assessment:
             learner=ledger.learner["name"],
             arms=lines if order is None else with_ranks(lines, order),
             factors=self.effects(),
-            front=trade_off(problem, lines, answer.arms, np.flatnonzero(experiment.closed_arms())),
+            front=self.front(lines),
             scenarios_ruled_out=[problem.table.scenarios[row] for row in rows_out],
             pending_trials=[experiment.trial(trial) for trial in ledger.workers],
             warnings=self.warnings(),

@@ -9,6 +9,7 @@ import numpy as np
 from argbest.core.arms import Floats, Ints
 from argbest.core.noise.base import FALSE_ALARM
 from argbest.core.outcome import REWARD
+from argbest.core.pairs import TIE, Pairs, on_random_sides, sides_of
 from argbest.core.problem import Problem
 from argbest.core.question import State
 from argbest.core.questions.pairwise import LEARNERS
@@ -25,6 +26,10 @@ class Evidence:
     """Whether a failed trial must be given a score."""
     follows_block_order: ClassVar[bool] = True
     """Whether each arm meets any blocks once, in one shared order."""
+    draws_blocks: ClassVar[bool] = False
+    """Whether each trial's block is drawn afresh, so that any may recur."""
+    failure_score: ClassVar[float | None] = None
+    """What a failed trial scores, if that is not the worse bound of the noise."""
 
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
@@ -52,6 +57,22 @@ class Evidence:
     def lasting_learner(self) -> str | None:
         """The learner's name, if it goes on with every result whatever is changed."""
         return None
+
+    def trial_arms(self, arms: Sequence[Any]) -> Sequence[Any]:
+        """Return the names of what the table of trials numbers."""
+        return arms
+
+    def arms_in(self, arm: int) -> tuple[int, ...]:
+        """Return the problem's arms that take part in a trial."""
+        return (arm,)
+
+    def arranged(self, arm: int, count: int, seed: int) -> list[int]:
+        """Return so many trials of an arm that the user chose, as the table numbers them."""
+        return [arm] * count
+
+    def reward_of(self, problem: Problem, arm: int, result: Any) -> float:
+        """Check a result, and return it as a number."""
+        return problem.noise.check(result)
 
     def trials(self) -> Ints:
         """Return the indices of the trials that count."""
@@ -156,9 +177,24 @@ class TotalsEvidence(Evidence):
 
 
 class VoteEvidence(Evidence):
-    """Votes count in the order asked. Their arms are pairs."""
+    """Votes count in the order asked. Their arms are pairs, and a vote may name its winner."""
 
     follows_block_order = False
+    draws_blocks = True
+    failure_score = TIE
+
+    def trial_arms(self, arms: Sequence[Any]) -> Pairs:
+        return Pairs(arms)
+
+    def arms_in(self, arm: int) -> tuple[int, ...]:
+        return sides_of(arm)
+
+    def arranged(self, arm: int, count: int, seed: int) -> list[int]:
+        coins = np.random.default_rng([seed, 3, len(self.ledger.queue)])
+        return [on_random_sides(arm, coins) for _ in range(count)]
+
+    def reward_of(self, problem: Problem, arm: int, result: Any) -> float:
+        return problem.noise.check(Pairs(problem.arms)[arm].score(result, problem.arms))
 
 
 def evidence_of(ledger: Ledger) -> Evidence:

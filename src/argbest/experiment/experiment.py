@@ -14,7 +14,6 @@ import numpy as np
 
 from argbest.core.arms import Bools, Ints
 from argbest.core.budget import ROUNDING
-from argbest.core.pairs import TIE, Pairs
 from argbest.core.problem import Problem
 from argbest.core.question import Answer
 from argbest.core.sample import Sample
@@ -68,7 +67,7 @@ class Experiment(ABC):
     """
 
     def __init__(self, seed: int, block_order: Sequence[int] = ()) -> None:
-        self.seed, self.block_order = seed, block_order
+        self.seed, self._block_order = seed, block_order
         self.ledger = Ledger()
 
     @property
@@ -88,12 +87,17 @@ class Experiment(ABC):
     @property
     def trial_arms(self) -> Sequence[Any]:
         """What the table of trials numbers: the arms, or in a pairwise experiment their pairs."""
-        return Pairs(self.arms) if self.problem.pairwise else self.arms
+        return self.evidence.trial_arms(self.arms)
 
     @property
     def evidence(self) -> Evidence:
         """The results that count."""
         return evidence_of(self.ledger)
+
+    @property
+    def block_order(self) -> Sequence[int]:
+        """Each turn's block, unless every trial draws its own."""
+        return () if self.evidence.draws_blocks else self._block_order
 
     @property
     def worst(self) -> float | None:
@@ -102,7 +106,7 @@ class Experiment(ABC):
             return self.ledger.worst
         if self.problem.outcomes[0].target is not None:
             return None
-        return TIE if self.problem.pairwise else bounds[self.problem.minimize]
+        return self.evidence.failure_score or bounds[self.problem.minimize]
 
     def record(
         self,
@@ -143,20 +147,14 @@ class Experiment(ABC):
         return float(costs[self._block(assignment) if len(costs) > 1 else 0, assignment.arm])
 
     def _block(self, assignment: Assignment) -> int:
-        return self.block_order[assignment.turn] if assignment.block is None else assignment.block
+        return self._block_order[assignment.turn] if assignment.block is None else assignment.block
 
     def drawn_block(self) -> int | None:
-        """Draw the next slot's block, if trials are pairwise and have blocks. Any may recur."""
-        if not (self.problem.pairwise and (blocks := self.problem.blocks)):
+        """Draw the next slot's block, if the evidence draws them."""
+        if not ((blocks := self.problem.blocks) and self.evidence.draws_blocks):
             return None
         draws = np.random.default_rng([self.seed, 2, len(self.ledger.queue)])
         return int(draws.integers(len(blocks)))
-
-    def reward_of(self, arm: int, result: Any) -> float:
-        """Check a result, and return it as a number. A vote may name its winner."""
-        if self.problem.pairwise:
-            result = self.trial_arms[arm].score(result, self.arms)
-        return self.problem.noise.check(result)
 
     def slot_blocks(self) -> Ints:
         """Return each slot's block, as an index into the problem's."""

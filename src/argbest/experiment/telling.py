@@ -74,8 +74,8 @@ def tell(
     fields = (
         partial.at_worst(experiment.problem) if failed else measured(experiment.problem, outcomes)
     )
-    arm = ledger.arm[trial - 1]
-    reward = _failure_score(experiment) if failed else experiment.reward_of(arm, result)
+    arm, reward_of = ledger.arm[trial - 1], experiment.evidence.reward_of
+    reward = _failure_score(experiment) if failed else reward_of(experiment.problem, arm, result)
     if ledger.status[trial - 1] == PENDING:
         kind: Any = "fail" if failed else "tell"
         experiment.record(kind, trial, reward=reward, price=cost, fields=fields, **detail or {})
@@ -132,7 +132,7 @@ def earlier_reward(experiment: Experiment, result: Any, arm: int = 0) -> float:
     """
     if not experiment.evidence.needs_worst and has_failed(experiment, result):
         return math.nan if experiment.worst is None else experiment.worst
-    return experiment.reward_of(arm, result)
+    return experiment.evidence.reward_of(experiment.problem, arm, result)
 
 
 def measured(problem: Problem, outcomes: Any) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from argbest.core.problem import Problem
 from argbest.core.scores import Cells
 from argbest.core.trial import Assignment, Observation
 from argbest.engine.loop import UNLIMITED
+from argbest.engine.picking import scores_of
 from argbest.engine.seeds import Streams, block_order, opening, run_seeds
 from argbest.engine.verdict import model_of, repeats_in_find
 from argbest.experiment.experiment import Experiment
@@ -79,7 +80,7 @@ class LiveSearch(Experiment):
     ) -> None:
         blocks, met = problem.blocks or (), {repr(pull.block) for pull in guides}
         order = [at for at in block_order(len(blocks), seed) if repr(blocks[at]) not in met]
-        super().__init__(seed, () if problem.pairwise else order)
+        super().__init__(seed, order)
         self._problem, self._pulls, self._guides = problem, pulls, guides
         self._space: Any = problem if problem.is_listed else prepared.learner
         self._others = [outcome.name for outcome in problem.question.measures]
@@ -108,8 +109,9 @@ class LiveSearch(Experiment):
         return known if known is not None and self._stream.picks_blocks else super().known_scores()
 
     def learners_view(self) -> dict[str, Any]:
-        """A verdict shows no arms but its answer, so nothing need be said of the others."""
-        return {"model": model_of(self._problem, self._stream.prepared)}
+        """A verdict does not say what was ruled out, so it needs only the learner's estimates."""
+        scores = scores_of(self._problem, self._stream.judge.learner)
+        return {"scores": scores, "model": model_of(self._problem, self._stream.prepared)}
 
     def unconfirmed(self) -> int | None:
         return super().unconfirmed() if repeats_in_find(self._problem) else None
@@ -162,7 +164,7 @@ class LiveSearch(Experiment):
         request = Request(name, None, detail["window"], self._choices, detail.get("cap"))
         for _ in range(count):
             if self._has_cells:
-                block = self.drawn_block() if self._problem.pairwise else block
+                block = self.drawn_block() if self.evidence.draws_blocks else block
                 assignment = Assignment(arm, ledger.turns_of(arm), block)
                 request = Request(name, self.block_name(assignment), *request[2:])
                 price = self.price(assignment)

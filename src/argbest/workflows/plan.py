@@ -61,7 +61,7 @@ class BatchCost(Result):
     rounds: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Plan(Result):
     """What to expect of a problem before its first pull.
 
@@ -86,24 +86,24 @@ class Plan(Result):
         days: For an A/B test, each true `lift`, with the `median` and `q90` of the days it takes.
     """
 
-    scenarios: int | None
+    scenarios: int | None = None
     arms: int | None
     learnable: bool | None
-    gamma: float | None
-    gamma_exact: Fraction | None
-    worth_trying: list[dict[str, Any]]
+    gamma: float | None = None
+    gamma_exact: Fraction | None = None
+    worth_trying: list[dict[str, Any]] = dataclasses.field(default_factory=list)
     learner: str | None
     guarantee: Guarantee
     statement: str
     pulls: Pulls
     truths: str
-    batches: list[BatchCost]
-    bounds: list[Bound]
-    simulation: Summary | None
-    warnings: list[str]
+    batches: list[BatchCost] = dataclasses.field(default_factory=list)
+    bounds: list[Bound] = dataclasses.field(default_factory=list)
+    simulation: Summary | None = None
+    warnings: list[str] = dataclasses.field(default_factory=list)
     _problem: Problem
-    _volume: Volume | None
-    _options: dict[str, Any]
+    _volume: Volume | None = None
+    _options: dict[str, Any] = dataclasses.field(default_factory=dict)
     _doubt: str | None = None
     days: list[Days] = dataclasses.field(default_factory=list)
 
@@ -287,10 +287,11 @@ def plan(
     volume = maximin_volume(problem) if is_plain and can_list_answers(problem) else None
     learnable = _learnable(problem, volume, learner)
     prepared = prepare(problem, learner, seed=seed) if learnable else None
-    case = _case(problem)
+    case_of, simulated, lower_bounds = _FOR_VOTES if problem.pairwise else _FOR_RESULTS
+    case = case_of(problem)
     bounds = list(case.bounds)
-    one_arm = problem.question.selects_one
-    if volume and one_arm and (problem.assumption.basis == "rows" or not problem.is_listed):
+    one_arm, is_a_row = problem.question.selects_one, problem.assumption.basis == "rows"
+    if volume and one_arm and (is_a_row or not problem.is_listed):
         bounds += worst_case_lower_bounds(problem, volume.upper)
     found, pulls, batches = Expected(None, np.zeros(0, dtype=np.int64), "", []), Pulls(), []
     options: dict[str, Any] = {"runs": runs, "seed": seed, "law": law, "progress": progress}
@@ -298,19 +299,13 @@ def plan(
     if prepared and prepared.name == "sieve" and (faint := _faint_cap(bounds)):
         options["max_pulls"] = faint
     truths = case.problem
-    simulated: Any = expected_votes if problem.pairwise else expect
     if prepared is not None and truths is not None:
         found = simulated(prepared, truths, **options)
     notes = prepared.notes if prepared and found.summary is None else ()
     warnings = [*notes, *case.warnings, *found.warnings]
     if (run := found.summary) is not None and truths is not None:
         warnings += truth_warnings(truths, law, found.rows)
-        lower = (
-            []
-            if law and problem.noise.spread is None
-            else expected_lower_bounds(truths, found.rows)
-        )
-        lower = least_votes(truths) if problem.pairwise else lower
+        lower = [] if law and problem.noise.spread is None else lower_bounds(truths, found.rows)
         bounds += lower
         q90 = run.pull_quantiles["q90"]
         pulls = Pulls(lower[0].pulls if lower else None, run.mean_pulls, q90, run.mean_rounds)
@@ -319,12 +314,7 @@ def plan(
             single = simulated(alone, truths.replace(batch=1), **options).summary
             costs = ((1, single), (problem.batch, run))
             batches = [BatchCost(size, s.mean_pulls, s.mean_rounds) for size, s in costs if s]
-        if (
-            check_rows
-            and one_arm
-            and problem.assumption.basis == "rows"
-            and problem.noise.spread is not None
-        ):
+        if check_rows and one_arm and is_a_row and problem.noise.spread is not None:
             warnings += filter(None, [misprediction_warning(problem, run.mean_pulls, seed=seed)])
     if prepared and prepared.name.startswith("surrogate") and truths is None:
         from argbest.learners.factors.stopping_rule import usual_pulls
@@ -360,32 +350,20 @@ def plan(
 def _in_days(problem: Problem, days: list[Days]) -> Plan:
     guarantee: Guarantee = "approximate" if problem.is_approximate else "proven"
     return Plan(
-        scenarios=None,
         arms=len(problem.arms),
         learnable=True,
-        gamma=None,
-        gamma_exact=None,
-        worth_trying=[],
         learner="contest",
         guarantee=guarantee,
         statement=Promise.wording(problem, guarantee, uses_assumption=False),
         pulls=Pulls(),
         truths="the base rate, with a steady lift",
-        batches=[],
-        bounds=[],
-        simulation=None,
-        warnings=[],
         days=days,
         _problem=problem,
-        _volume=None,
-        _options={},
     )
 
 
 def _case(problem: Problem) -> WorstCase:
     """Return the truths to simulate: the problem's own, or for a bare list of arms a hard case."""
-    if problem.pairwise:
-        return vote_case(problem)
     if problem.factors is not None and not problem.has_table:
         if problem.assumption.basis == "model" or not problem.is_listed:
             return WorstCase(None, [])
@@ -395,6 +373,11 @@ def _case(problem: Problem) -> WorstCase:
     if case.problem is None or not problem.assumption.is_shape:
         return case
     return dataclasses.replace(case, problem=tied_under_shape(problem), bounds=[])
+
+
+# How a plan chooses its truths, simulates a search on them, and bounds any search from below.
+_FOR_RESULTS: Any = _case, expect, expected_lower_bounds
+_FOR_VOTES: Any = vote_case, expected_votes, least_votes
 
 
 def _faint_cap(lower: list[Bound]) -> int | None:

@@ -46,8 +46,8 @@ def expected_votes(
     return Expected(found, np.zeros(0, dtype=np.int64), "these votes", warnings_about(found))
 
 
-def least_votes(problem: Problem) -> list[Bound]:
-    """Return the change-of-measure bound on the expected votes, as docs/theory/duels.md has it."""
+def least_votes(problem: Problem, rows: Any = None) -> list[Bound]:
+    """Return the lower bound of docs/proofs/pairwise.md. Votes have one truth, and no `rows`."""
     world, matchups, delta = VoteWorld(problem), Matchups(problem), problem.delta
     good = np.flatnonzero(world.good)
     if "top" in problem.question.stored() or not len(good) or (1 - delta) / len(good) <= delta:

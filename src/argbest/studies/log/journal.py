@@ -48,9 +48,7 @@ class Journal(Experiment):
         self.store = Store(location)
         with self.store.transaction() as rows, self._distrusting():
             self._stored = Definition.decode(*rows.definition())
-        super().__init__(
-            self._stored.seed, () if self._stored.problem.pairwise else self._stored.block_places()
-        )
+        super().__init__(self._stored.seed, self._stored.block_places())
         self._is_writing = False
         self._forget()
 
