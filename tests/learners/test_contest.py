@@ -5,10 +5,12 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from rates import assert_rate_at_most
 
 import argbest as ab
 from argbest import measures
 from argbest.core.claim import ZERO
+from argbest.core.trial import Observation
 from argbest.engine.jobs import Worker, make_job
 from argbest.learners.questions.contest import start
 from argbest.workflows.choose import prepare
@@ -212,3 +214,22 @@ def test_paired_trials_do_not_rely_on_a_stated_sd():
         return verdict.guarantee == "proven" and verdict.arm == 1
 
     assert sum(map(answer, range(20))) <= 4
+
+
+def test_an_arm_that_seldom_fails_is_not_chosen_before_its_first_failure():
+    """The second arm gives 80, or fails in 2% of trials. That is just over eps behind the first."""
+    learner = prepare(ab.Problem([0, 1], eps=1, noise="unknown")).learner
+    learner.allow_for_failures(0.0)
+
+    def chooses_it(seed):
+        learner.begin(rng := np.random.default_rng(seed))
+        while learner.verdict() < 0 and learner.inner.total < 350:
+            arm, _ = learner.select(rng)
+            learner.reserve(arm, 1)
+            if arm and rng.random() < 0.02:
+                learner.observe(arm, Observation(0.0, (), "failed"), 1)
+            else:
+                learner.observe(arm, rng.normal((79.45, 80)[arm], 0.5), 1)
+        return learner.verdict() == 1
+
+    assert_rate_at_most(sum(map(chooses_it, range(60))), 60, 0.05)

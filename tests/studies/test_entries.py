@@ -255,6 +255,22 @@ def test_an_option_that_failed_once_must_lead_by_enough_for_a_few_more_failures(
     assert study.status().state == "running"
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("declared", ["at the start", "later"])
+def test_an_option_that_has_not_failed_yet_must_lead_by_enough_for_a_few_failures(
+    path, sign, declared
+):
+    problem = Problem(["a", "b"], eps=1, batch=20, noise="unknown", minimize=sign < 0)
+    study = Study.create(path, problem, worst=sign * 5 if declared == "at the start" else None)
+    means = {"a": 85, "b": 83}
+    study.tell_batch([(t, sign * (means[t.arm] + t.id % 3 / 10)) for t in study.ask_batch()])
+    study.amend(worst=sign * 5)
+    status = finish(Study.open(path), lambda t: sign * (means[t.arm] + t.id % 3 / 10))
+    assert (status.state, status.best) == ("certified", "a")
+    # With fewer, three failures that each lose 80 would put it more than eps behind.
+    assert 3 * 80 / (2 + 1) < status.arms[0].trials < 120
+
+
 def test_each_objective_can_come_as_a_block_of_its_own_and_a_part_can_be_undone(path):
     problem = Problem(["a", "b"], objective=["yield:max:1", "time:min:1"], noise="gaussian:9")
     study = Study.create(path, problem)

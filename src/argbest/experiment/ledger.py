@@ -327,6 +327,7 @@ class Ledger:
 
     def _on_worst(self, event: Any) -> None:
         self.worst = event.reward
+        self.revision = self.events
 
     def _on_ask(self, event: Any) -> None:
         detail = event.detail

@@ -76,6 +76,9 @@ class Replay(Policy):
 
     def follow(self, ledger: Ledger) -> None:
         """Catch up with the ledger, from the start if its past has been revised."""
+        for driver in filter(None, (self.judge, self._guide)):
+            if ledger.worst is not None and hasattr(driver.learner, "allow_for_failures"):
+                driver.learner.allow_for_failures(self.units.inward(ledger.worst))
         if self.revision != ledger.revision:
             self._begin(ledger)
         if self._stretches != ledger.stretches:

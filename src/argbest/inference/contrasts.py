@@ -32,7 +32,6 @@ ROUNDING = 1e-13
 
 _STEPS, _BISECTIONS = 30, 15
 _RARE = 0.1  # A sample is large once it would have shown a kind of result that is this common.
-_UNSEEN_FAILURES = 3.0  # So many more might well have come, by the rule of three.
 _SKEW_OF_A_CONSTANT = 6.0  # Results that never vary may be a long wait for a rare one.
 
 
@@ -57,7 +56,9 @@ class Cells(Growing):
         self.powers = np.zeros(
             (outcomes, rows, 5)
         )  # The first result, and sums of powers about it.
-        self.failures = np.zeros((rows, 2))  # How many the powers leave out, and their score.
+        self.worst = math.inf  # What a failed trial scores, where that is known.
+        # An arm may be due so many more failures than it has had. This is the rule of three.
+        self.unseen_failures = math.log(max(len(problem.arms) - 1, 1) / (problem.delta or 1e-300))
         self.done = integers(rows)  # Complete cells.
         # [k, i]: the cell of arm i from which it is compared with the k-th late arm.
         self.since = frozen(integers(0, rows))
@@ -176,9 +177,9 @@ class Cells(Growing):
         bar = factor * (bar - (weight - against) * origin)
         if self.lacks(outcome, ahead) > 0 or self.lacks(outcome, behind) > 0 or bar == np.inf:
             return -np.inf
-        if outcome == 0 and ahead != ZERO and self.failures[ahead, 0] > 0:
-            loss = (self.mean(0, ahead) - origin) * factor - self.failures[ahead, 1]
-            bar += _UNSEEN_FAILURES * max(loss, 0.0) / self.powers[0, ahead, 1]
+        if outcome == 0 and ahead != ZERO and self.worst < np.inf:
+            loss = (self.mean(0, ahead) - origin) * factor - self.worst
+            bar += self.unseen_failures * max(loss, 0.0) / self.powers[0, ahead, 1]
         seen = self.compared(outcome, ahead, behind, ratio)
         if self.bets.kinds[outcome] == EXACT:
             size = self.mean(outcome, behind if ahead == ZERO else ahead) - origin

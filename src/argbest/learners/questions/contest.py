@@ -64,6 +64,11 @@ class LiveContest(Wrapper):
         """How many results had no trial of the control beside them, and were left out."""
         return self._matching.unmatched
 
+    def allow_for_failures(self, score: float) -> None:
+        """Under an unknown noise, any arm may yet fail with this score, in the learner's units."""
+        if self.inner.cells.bets.approximate[0]:
+            self.inner.cells.worst = score
+
     def begin(self, rng: np.random.Generator) -> None:
         self._matching = Matching(self.closing_arm)
         self.inner.begin(rng)
@@ -106,8 +111,6 @@ class LiveContest(Wrapper):
         self.inner.totals[:] = totals[:-1]
         self.inner.observe(arm, totals[0], count)
         if totals[-1] and powers[1] > before[1]:
-            failures = self.inner.cells.failures[arm]
-            failures[:] = failures[0] + 1, totals[0]
             powers[0] = before[0] if before[1] else math.nan
             powers[1:] = before[1:] + (before[2] / max(before[1], 1)) ** np.arange(4)
 
