@@ -7,7 +7,7 @@ import re
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 WIDTH = 96
 _MESSAGES = ("statement", "warnings", "note", "notes", "reason")
@@ -34,6 +34,18 @@ class Result:
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(str(self))
+
+
+class Parts(NamedTuple):
+    """A sentence that comes first, and short paragraphs under their labels."""
+
+    title: str
+    lines: dict[str, str]
+
+    def __str__(self) -> str:
+        width = max(map(len, self.lines), default=0) + 4
+        lines = (paragraph(text, f"  {label}:".ljust(width)) for label, text in self.lines.items())
+        return "\n".join([paragraph(self.title), *lines])
 
 
 def plain(value: Any) -> Any:
@@ -116,9 +128,16 @@ def printable(text: object) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
 
 
-def paragraph(text: str) -> str:
-    """Wrap a paragraph to the terminal."""
-    return textwrap.fill(printable(text), WIDTH, break_long_words=False, break_on_hyphens=False)
+def paragraph(text: str, label: str = "") -> str:
+    """Wrap a paragraph to the terminal, to the right of any label."""
+    return textwrap.fill(
+        printable(text),
+        WIDTH,
+        initial_indent=label,
+        subsequent_indent=" " * len(label),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
 
 
 def markdown_text(text: object) -> str:

@@ -94,3 +94,25 @@ def test_an_unknown_noise_promises_an_approximate_verdict_until_it_is_stated(tmp
     assert summarise(study.status()).label == "The verdict will be: approximate"
     study.amend(noise="gaussian:2")
     assert summarise(study.status()).label == "The verdict will be: proven"
+
+
+def test_a_verdict_says_what_to_do_then_how_sure_then_what_it_assumes(tmp_path):
+    study = begun(tmp_path, "AB", noise="none")
+    while trials := study.ask_batch(1):
+        study.tell(trials[0], 5 * (trials[0].arm == "B"))
+    for result in study.status(), ab.find(study.problem, lambda arm: 5 * (arm == "B")):
+        assert str(result).splitlines()[:4] == [
+            "Stop: choose B.",
+            "  How sure: Proven: at least 95% of the time, the answer is within 1 of the best.",
+            "  Assuming: Every trial is exact.",
+            "  Trials:   3 done.",
+        ]
+
+
+def test_results_that_contradict_the_noise_come_before_any_advice_to_go_on(tmp_path):
+    study = begun(tmp_path, eps=0.01, noise="gaussian:0.1")
+    study.tell_batch([(trial, trial.id // 3 % 2) for trial in study.ask_batch(24)])
+    for text in str(status := study.status()), str(status.briefly()), status.to_markdown():
+        assert text.startswith(("Check before you go on", "Stopped with no guarantee"))
+        assert "No guarantee" in text
+        assert "proven" not in text.lower()

@@ -40,7 +40,7 @@ def test_a_plan_opens_with_its_cost_and_then_its_guarantee(table, report):
         "The search for an option within 0.1 of the best takes about 2"
     )
     assert page.within("h2")[0] == "The guarantee, and what it assumes"
-    assert "Proven: the answer is within 0.1 of the best" in page.words
+    assert "of the time, the answer is within 0.1 of the best" in page.words
     assert {"0.05", "0.1", "0.2", "0.4"} <= set(page.pictures["Pulls against eps"])
     assert shows_names(page, "Which options are good")
     assert set(ROWS) <= set(page.pictures["Which options are good"]) & set(page.within("td"))
@@ -60,7 +60,7 @@ def test_a_backtest_warns_on_the_page_before_any_picture(table, report):
     options = ("--assume", "table", "--no-baselines", "--runs", 8)
     _, page = report("backtest", table, *EXACT, *options)
     assert "best 0% of the time" in page.conclusion
-    assert "No proof or calibration" in page.words
+    assert "No guarantee: nothing shows" in page.words
     assert page.words.index("Do not rely on it here") < page.words.index("Wrong answers")
     assert "clearly above delta" in page.pictures["Wrong answers"]
     assert shows_names(page, "Which options are good")
@@ -78,15 +78,15 @@ def test_a_learners_note_is_no_warning(table, tmp_path):
 def test_every_step_of_a_study_has_a_page(tmp_path, report):
     study, rewards = tmp_path / "s.db", dict(zip(NAMES, (0.9, 0.1, 0.2, 0.3), strict=True))
     _, page = report("start", study, "--arms", ",".join(NAMES), *EXACT)
-    assert page.conclusion == "No verdict yet, after 0 trials."
-    assert "Nothing is certified yet" in page.words
+    assert page.conclusion == "Start: run the first trials"
+    assert "The verdict will be: proven" in page.words
     out, page = report("ask", study, "--count", 4)
     assert all(name in out and name in page.within("td") for name in NAMES)
     for trial in json.loads(run("status", study, "--json").out)["pending_trials"]:
         run("tell", study, trial["id"], rewards[trial["arm"]])
     [last] = json.loads(run("ask", study, "--json").out)["trials"]  # The answer, once more.
     _, page = report("tell", study, last["id"], rewards[last["arm"]])
-    assert page.conclusion == f"Certified after 5 trials: choose {NAMES[0]}."
+    assert page.conclusion == f"Stop: choose {NAMES[0]}"
     out, page = report("status", study)
     assert all(name in out for name in NAMES)
     assert shows_names(page, "Averages and intervals")
@@ -99,7 +99,7 @@ def test_run_writes_the_page_of_its_study(tmp_path, report):
     command = ("--", sys.executable, "-Sc", "import sys; print(len(sys.argv[1]))", "{arm}")
     out, page = report("run", tmp_path / "s.db", "--arms", "$x$,[red]", *EXACT, then=command)
     assert "choose [red]." in out
-    assert "choose [red]." in page.conclusion
+    assert "choose [red]" in page.conclusion
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def test_control_characters_are_spelled_out():
     problem = ab.Problem(["a\x1b[2J", "b\u202e\udc80"], eps=0.1, noise="none")
     html = ab.to_html(ab.find(problem, pull=lambda arm: float(arm[0] == "b")))
     html.encode("utf-8")
-    assert r"Choose b\u202e\udc80" in Read(html).conclusion
+    assert r"choose b\u202e\udc80" in Read(html).conclusion
     assert r"a\x1b[2J" in Read(html).pictures["By option"]
 
 
@@ -40,7 +40,7 @@ def test_the_learner_praised_is_not_one_that_was_cut_off_or_wrong():
     cut = dataclasses.replace(sound, learner="cut", unfinished=50, **cheap)
     page = read(dataclasses.replace(result, results=[rash, cut, sound]))
     assert page.conclusion.startswith(f"The learner {sound.learner} found")
-    assert "For rash, cut. No proof or calibration" in page.words
+    assert "For rash, cut. No guarantee: nothing shows" in page.words
 
 
 def test_a_horizon_gives_regret_curves():
@@ -69,7 +69,7 @@ def test_a_study_that_ran_out_calls_no_arm_chosen(tmp_path):
         for reward in (1.0, 2.0):
             study.tell(study.ask(), reward)
         page = read(study.status())
-    assert page.conclusion.startswith("Exhausted after 2 trials")
+    assert page.conclusion.startswith("Out of trials. Best guess")
     assert "best guess" in page.pictures["Averages and intervals"]
     assert "Proven" not in page.words
 

@@ -201,7 +201,7 @@ def test_under_history_a_departure_is_refused_or_ends_the_guarantee(path, depart
     study.tell_batch([(trial, noisy(trial)) for trial in status.pending_trials])
     status = finish(study, noisy)
     assert (status.state, status.guarantee) == ("stopped", "none")
-    assert "Certified" not in str(status)
+    assert "Stop: choose" not in str(status)
 
 
 def test_under_history_a_correction_matters_only_if_it_changes_the_trials(path):

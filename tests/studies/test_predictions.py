@@ -1,6 +1,7 @@
 """What a model of the factors has learned: predictions, effects, plots, and finished designs."""
 
 import itertools
+import re
 
 import numpy as np
 import pytest
@@ -62,10 +63,11 @@ def composite(seed=0):
 
 def test_every_front_end_says_what_to_do_how_sure_and_what_it_assumes(path, tmp_path):
     status = ab.Study(path).status()
-    todo, sure, assumed = map(words, str(status).split("\n\n")[:3])
+    todo, said, assumed = re.split(" How sure: | Assuming: ", words(status))
     named = "temp={temp:g}, time={time:g}, base={base}".format(**status.best)
-    assert f"The leader so far is {named}. Next, run a new round." in todo
-    assert sure == status.how_sure == run_json("status", path)["how_sure"]
+    assert todo == "Go on: run another round."
+    assert (sure := status.how_sure) == run_json("status", path)["how_sure"]
+    assert said.startswith(f"Leading so far: {named}. {sure} The verdict will be modelled")
     assert sure.startswith(f"About {round(20 * status.chance_good) * 5}% likely to be within 2 of")
     assert status.within <= float(sure.split("it is within ")[1].split()[0]) < 1.1 * status.within
     assert "bell-shaped errors" in assumed

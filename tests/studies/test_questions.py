@@ -419,4 +419,4 @@ def test_a_control_that_is_kept_for_a_limit_is_not_said_to_be_unbeaten():
     def trial(arm):
         return dict(zip(("reward", "purity"), rng.normal(means[arm]), strict=True))
 
-    assert "Keep old, which no option that meets the limits" in str(ab.find(problem, trial))
+    assert "keep old, which no option that meets the limits" in str(ab.find(problem, trial))

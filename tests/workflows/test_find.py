@@ -35,7 +35,7 @@ def test_the_verdict_is_in_the_users_terms():
     assert (verdict.state, verdict.arm, verdict.guarantee) == ("certified", 0.5, "proven")
     assert verdict.pulls == len(verdict.history) > 0
     assert "one of the table's rows" in verdict.statement
-    assert "Choose 0.5" in str(verdict)
+    assert "Stop: choose 0.5." in str(verdict)
     assert ab.find(PROBLEM.replace(minimize=True), measure()).arm == "a"
 
 

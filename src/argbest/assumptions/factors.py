@@ -12,7 +12,7 @@ class LikeLevels(Nothing):
     basis = "model"
 
     def premise(self, problem: Problem) -> str:
-        return "this space is like those"
+        return "your experiment is like those public ones"
 
     def learner(self, problem: Problem) -> str:
         return "surrogate"

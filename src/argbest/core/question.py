@@ -103,7 +103,7 @@ class Question(ABC):
         Args:
             names: Its arms' names.
         """
-        return f"choose {listed(names, 30) or 'no arm'}"
+        return f"choose {listed(names, 30) or 'no option'}"
 
     @property
     def rule(self) -> Any:

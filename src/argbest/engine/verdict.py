@@ -20,7 +20,9 @@ from argbest.learners.protocol import Guarantee, Prepared
 from argbest.results import confidence, counted
 
 FALLEN = "No guarantee: the results do not support what was assumed."
-_BENCHMARKS = "public experiments and test surfaces"
+PROVIDED = ", provided that "  # Between what a statement claims and what it assumes.
+LIKEWISE = ". Expect the same here"
+_BENCHMARKS = "public experiments and test functions"
 _ROUNDING = 1e-9
 _TIE = 1e-13  # Of the scores' range. A claim that eps does not ease must hold by more.
 
@@ -45,24 +47,23 @@ class Promise(NamedTuple):
     @staticmethod
     def wording(problem: Problem, guarantee: str, *, uses_assumption: bool = True) -> str:
         """Say in plain words what a verdict with this guarantee means, and what it assumes."""
-        good, sure = problem.question.goal(problem), confidence(problem.delta)
+        good, sure = problem.question.goal(problem).rstrip(","), confidence(problem.delta)
         if guarantee == "none":
-            return f"No proof or calibration says how often the answer is {good.rstrip(',')}."
+            return f"No guarantee: nothing shows how often the answer is {good}."
         claim = {
-            "proven": f"Proven: the answer is {good} at least {sure} of the time",
-            "approximate": f"Approximate: in large samples, the answer is {good} at least {sure} "
-            "of the time",
-            "calibrated": f"Calibrated: the answer is {good} in at least {sure} of new scenarios",
-            "modelled": f"Modelled: a verdict is a model's judgement that the answer is "
-            f"{good.rstrip(',')}. On {_BENCHMARKS}, at least {sure} of such verdicts were right, "
-            "though far fewer on some. Expect the same here",
-        }[guarantee].rstrip(",")
+            "proven": f"Proven: at least {sure} of the time, the answer is {good}",
+            "approximate": f"Approximate: in large samples, at least {sure} of the time, the "
+            f"answer is {good}",
+            "calibrated": f"Calibrated: in at least {sure} of new cases, the answer is {good}",
+            "modelled": f"Modelled: a model judges that the answer is {good}. On {_BENCHMARKS}, "
+            f"at least {sure} of such verdicts were right, though far fewer on some{LIKEWISE}",
+        }[guarantee]
         premise = problem.assumption.premise(problem) if uses_assumption else ""
         near = f" (give or take {problem.tolerance:g} on each option)" if problem.tolerance else ""
         known = f"{premise}{near}, and " if premise else ""
         held = " and ".join(map(str, problem.source.filters))
         only = f" Only options with {held} take part." * bool(held)
-        return f"{claim}, provided that {known}{problem.question.premise(problem)}.{only}"
+        return f"{claim}{PROVIDED}{known}{problem.question.premise(problem)}.{only}"
 
 
 class Ruling(NamedTuple):
@@ -105,7 +106,7 @@ def rule(
     if answer.state in ("misfit", "exhausted"):
         guarantee, statement = "none", Promise.wording(problem, "none")
         if answer.state == "misfit" and problem.is_listed:
-            statement += f" The assumption failed, so the guess is the best average. {GO_ON}"
+            statement += f" Since the assumption failed, the guess goes by the averages. {GO_ON}"
         elif exact := ran_out(problem, sample, answer):
             answer, statement = answer._replace(arms=(exact[0],)), f"{statement} {exact[1]}"
     elif against and guarantee != "none":
@@ -222,14 +223,14 @@ def too_near(problem: Problem, names: Sequence[Any]) -> str:
     """Say which arms could not be placed on either side of the limits."""
     limit = problem.question.limits[0]._replace(slack=0)
     slack = "more slack" if problem.question.limits[0].slack else "a slack"
-    mend = (
+    fix = (
         f" If a near miss will do, give the limit {slack}, as in '{limit}+-SLACK'. A study takes "
         "it with `study.amend(limit=...)`."
     )
     return (
         f"Unsettled: the trials do not show whether {listed(names)} "
         f"{'meets' if len(names) == 1 else 'meet'} {listed(problem.question.limits)}."
-    ) + mend * (not limit.is_relative)
+    ) + fix * (not limit.is_relative)
 
 
 def short_budget(problem: Problem, budget: int) -> str:
@@ -281,8 +282,9 @@ def how_sure(
 def chance_rests_on(problem: Problem) -> str:
     """Say what a calibrated chance assumes, where no verdict says so."""
     return (
-        f"There is no verdict. The chance is a model's, calibrated on {_BENCHMARKS}. It assumes "
-        f"that {problem.assumption.premise(problem)}, and {problem.question.premise(problem)}."
+        f"There is no verdict. That chance comes from a model, and was calibrated on {_BENCHMARKS}"
+        f"{LIKEWISE}{PROVIDED}{problem.assumption.premise(problem)}, and "
+        f"{problem.question.premise(problem)}."
     )
 
 

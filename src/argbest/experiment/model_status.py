@@ -9,8 +9,9 @@ import numpy as np
 from argbest.core.outcome import REWARD
 from argbest.core.problem import Problem
 from argbest.errors import listed
+from argbest.experiment.conclusion import MOST_NAMED
 from argbest.experiment.status import Status
-from argbest.results import Result, and_more, columns, counted, paragraph
+from argbest.results import Result, and_more, columns, paragraph
 
 if TYPE_CHECKING:
     from argbest.learners.factors.insight import Insight
@@ -49,28 +50,19 @@ class Predictions(Result):
 
 
 class ModelStatus(Status):
-    """Says what to do, how sure that is and what it assumes, and then what was learned."""
+    """Shows what the model has learned, in place of a table of every option."""
 
-    def headline(self) -> str:
-        if self.state == "exhausted" and self.answer:
-            spent = "" if self.cost is None else f" costing {self.cost:,.6g}"
-            after, names = counted(self.told, "trial") + spent, listed(self._named, 30)
-            return f"The search ended after {after}. The best choice so far is {names}."
-        if not (self._collected and self.answer):
-            return super().headline()
+    def _title(self, names: list[Any]) -> str:
+        if not (self._collected and names):
+            return super()._title(names)
         what = "best setting tried" if self._problem.question.selects_one else "answer"
-        found = f"After {counted(self.told, 'trial')}, the {what} is {listed(self._named, 30)}."
+        found = f"The {what} is {listed(names, MOST_NAMED)}"
         if self.predicted and (best := self.predicted[0]["arm"]) not in self._tried_arms():
-            found += f" The model expects more of {spelled(self._problem, best)}: try that next."
+            found += f". The model expects more of {spelled(self._problem, best)}: try that next"
         return found
 
-    def body(self) -> str:
-        if self._brief and self.state == "running":
-            return "\n".join(filter(None, [super().body(), paragraph(self.how_sure)]))
-        top = [self.headline() + self._outlook(), self.how_sure, self.statement]
-        parts = [paragraph(text) for text in top if text]
-        parts += [] if self._insight is None else self._learned(self._insight)
-        return "\n\n".join([*parts, *self._remarks()])
+    def _details(self) -> list[str]:
+        return [] if self._insight is None else self._learned(self._insight)
 
     def _learned(self, insight: "Insight") -> list[str]:
         header, lines = self._tried()
@@ -84,14 +76,7 @@ class ModelStatus(Status):
 
     @property
     def _named(self) -> list[Any]:
-        """The control keeps the name that it was given."""
-        control = self._problem.question.stored().get("control")
-        names = [arm if arm == control else spelled(self._problem, arm) for arm in self.answer]
-        return names if len(names) < 2 else [f"({name})" for name in names]
-
-    def _outlook(self) -> str:
-        step = " Next, record the pending results." if self.pending else " Next, run a new round."
-        return (step + self._budget()) * (self.state == "running")
+        return named(self._problem, self.answer)
 
     def _tried_arms(self) -> list[Any]:
         return [arm.arm for arm in self.arms if arm.trials]
@@ -119,17 +104,17 @@ class ModelStatus(Status):
 class ModelFrontStatus(ModelStatus):
     """Shows the front in place of the best settings, and what was learned of each outcome."""
 
-    def headline(self) -> str:
+    def _title(self, names: list[Any]) -> str:
         if not (self._collected and len(self.answer) > 1):
-            return super().headline()
-        return f"After {counted(self.told, 'trial')}, the settings tried give {self._named[0]}."
+            return super()._title(names)
+        return f"The settings tried give {names[0]}"
 
     @property
     def _named(self) -> list[Any]:
         """A front's settings are named in its table."""
         if len(self.answer) < 2:
             return super()._named
-        is_advice = self.state in ("certified", "stopped") and not self._collected
+        is_advice = self.state == "certified"
         return [f"{'from ' * is_advice}a front of {len(self.answer):,} settings"]
 
     def _learned(self, insight: "Insight") -> list[str]:
@@ -165,6 +150,15 @@ def spelled(problem: Problem, arm: Any) -> str:
     if problem.factors is None or problem.factors.titles is not None:
         return str(arm)
     return ", ".join(f"{name}={label}" for name, label in arm.labels().items())
+
+
+def named(problem: Problem, answer: list[Any]) -> list[Any]:
+    """Name an answer's options for a sentence. The control keeps the name that it was given."""
+    if problem.factors is None:
+        return answer
+    control = problem.question.stored().get("control")
+    names = [arm if arm == control else spelled(problem, arm) for arm in answer]
+    return names if len(names) < 2 else [f"({name})" for name in names]
 
 
 def tabulated(insight: "Insight", predicted: list[dict[str, Any]]) -> Cells:

@@ -27,7 +27,7 @@ class PairStatus(Status):
     """Shows ratios in place of each arm's own interval."""
 
     def _header(self) -> list[str]:
-        return ["arm", "trials", self._statistic, "ratio", f"{self._confidence} bounds"]
+        return ["option", "trials", self._statistic, "ratio", f"{self._confidence} bounds"]
 
     def _cells(self, arm: ArmStatus) -> tuple[Any, ...]:
         shown = ["-", "-"]

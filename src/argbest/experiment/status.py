@@ -9,24 +9,30 @@ from typing import TYPE_CHECKING, Any
 
 from argbest.core.arms import Bools
 from argbest.core.problem import Problem
-from argbest.engine.verdict import FALLEN, too_near
+from argbest.engine.verdict import too_near
 from argbest.errors import listed
+from argbest.experiment.conclusion import (
+    APPROXIMATE,
+    MOST_NAMED,
+    Conclusion,
+    ending,
+    is_withdrawn,
+    room,
+)
 from argbest.experiment.experiment import Trial
 from argbest.experiment.trade_off import Choice, TradeOff, best_for
 from argbest.inference.ranks import ranks
 from argbest.learners.protocol import Guarantee
-from argbest.results import Result, columns, confidence, counted, markdown_text, paragraph
+from argbest.results import Parts, Result, columns, confidence, counted, markdown_text, paragraph
 
 if TYPE_CHECKING:
     from argbest.learners.factors.insight import Insight
 
 _ARMS_SHOWN = 20
-_CAUTIOUS = "The ranks hold for every pair at once, so they are more cautious than the ruling out."
-_ENDINGS = {
-    "none": "Stopped with no guarantee",
-    "modelled": "Settled by the model",
-    "approximate": "Certified approximately",
-}
+_CAUTIOUS = (
+    "An option can be ruled out and still have rank 1 in its range, because the ranks must hold "
+    "for every pair of options at once."
+)
 
 
 @dataclass(frozen=True)
@@ -167,29 +173,11 @@ class Status(Result):
     _insight: "Insight | None" = dataclasses.field(default=None, compare=False, repr=False)
 
     def headline(self) -> str:
-        """Say the state in a sentence or two."""
-        spent = "" if self.cost is None else f" costing {self.cost:,.6g}"
-        guides = f" ({self.guide_only:,} only as a guide)" * bool(self.guide_only)
-        after = f"after {counted(self.told, 'trial')}{guides}{spent}"
-        names = listed(self._named or [self.best], 30)
-        guess = "" if self.best is None else f" The best guess is {names}."
-        role = "leader" if self._problem.question.selects_one else "answer"
-        leader = "" if self.best is None else f" The {role} so far is {names}."
-        earlier = f", {counted(self.earlier, 'earlier measurement')}" * bool(self.earlier)
-        earlier += f", {self.known:,} known" * bool(self.known) + f",{spent}" * bool(self.cost)
-        so_far = f"{self.told:,} told{guides}, {self.pending:,} pending{earlier}"
-        if self.state == "stopped" and self.best is not None and self.statement.startswith(FALLEN):
-            return f"{_ENDINGS['none']} {after}.{guess}"
-        if self.state in ("certified", "stopped"):
-            ended = _ENDINGS.get(self.guarantee, "Certified")
-            return f"{ended} {after}: {self._problem.question.advice(self._named)}."
-        if self._collected:
-            return f"Not settled {after}.{leader}"
-        return {
-            "running": f"Running: {so_far}.{leader}",
-            "misfit": f"Misfit {after}: the results contradict what was assumed.{guess}",
-            "exhausted": f"Exhausted {after}, before any option was certified.{guess}",
-        }[self.state]
+        """Say in one line what to do, and how many trials there have been."""
+        leader = self._leader(self._named) * (self.state == "running")
+        caveat = APPROXIMATE * ((self.state, self.guarantee) == ("certified", "approximate"))
+        said = [f"{self._title(self._named)}.", leader, caveat, f"Trials: {self._tally()}"]
+        return " ".join(filter(None, said))
 
     def best_for(self, limit: str | Iterable[str]) -> Choice:
         """Return the best option of the `front` within limits on the objectives.
@@ -200,17 +188,16 @@ class Status(Result):
         return best_for(self.front, limit)
 
     def briefly(self) -> "Status":
-        """Return the same status, which prints only its headline while the study runs."""
+        """Return the same status, which prints only a few lines while the study runs."""
         return dataclasses.replace(self, _brief=True)
 
     def body(self) -> str:
         if self._brief and self.state == "running":
-            fallen = [self.statement] * any(each in self.statement for each in self.warnings)
-            return "\n".join(map(paragraph, [self.headline(), *fallen]))
-        ahead = self.state == "running" and self.guarantee != "none" and not self._collected
-        promise = "Its verdict will come with this guarantee. " * ahead
-        top = [self.headline() + self._outlook(), promise + self.statement]
-        parts = ["\n".join(map(paragraph, top)), *self._trade_off()]
+            return str(self._parts())
+        return "\n\n".join([str(self._parts()), *self._details(), *self._remarks()])
+
+    def _details(self) -> list[str]:
+        parts = self._trade_off()
         if any(arm.estimate is not None or arm.model_sd is not None for arm in self.arms):
             parts.append(self._table())
         if self.factors:
@@ -219,18 +206,74 @@ class Status(Result):
             out = self.scenarios_ruled_out
             of = f"{len(out):,} of {counted(len(self._problem.table.scenarios), 'scenario')}"
             parts.append(paragraph(f"Ruled out, {of}: {listed(out)}."))
-        return "\n\n".join([*parts, *self._remarks()])
+        return parts
 
     def to_markdown(self) -> str:
-        """Return the headline, the table, the guarantee and the warnings in Markdown."""
+        """Return the answer, its guarantee, the table and the warnings in Markdown."""
         header = [*self._header(), ""]
         lines = [(*self._cells(arm), self._mark(arm)) for arm in self._ranked()[:_ARMS_SHOWN]]
         rows = [header, ["---", *["--:"] * (len(header) - 2), "---"], *lines]
         table = "\n".join(f"| {' | '.join(map(markdown_text, row))} |" for row in rows)
         more = [f"And {len(self.arms) - len(lines):,} more."] * (len(self.arms) > len(lines))
         warnings = [f"Warning: {each}" for each in self.warnings if each not in self.statement]
-        rest = filter(None, [*more, self.how_sure, self.statement, *self.left_out, *warnings])
-        return "\n\n".join([markdown_text(self.headline()), table, *map(markdown_text, rest)])
+        title, said = self._parts()
+        top = [title, *(f"{label}: {text}" for label, text in said.items())]
+        rest = [*more, *self.left_out, *warnings]
+        return "\n\n".join([*map(markdown_text, top), table, *map(markdown_text, rest)])
+
+    def _parts(self) -> Parts:
+        found = self._conclusion(self._named)
+        if self._brief and self.state == "running":
+            found = found._replace(promise="", assumes="")
+        return found.parts(self._tally() + self._budget() * (self.state == "running"))
+
+    def _conclusion(self, names: list[Any]) -> Conclusion:
+        """Word the answer, with these names for its options."""
+        found = Conclusion.of(self._title(names), self.statement)
+        if self.state != "running":
+            sure = [self.how_sure, found.sure, *self._outscored()]
+        elif self._collected or self.guarantee == "none":  # The statement is about the leader.
+            sure = [self._leader(names), self.how_sure, found.sure]
+        else:
+            bound = room(self._problem, self.within, self.unit) * bool(names)
+            sure = [self._leader(names), self.how_sure or bound]
+            found = found._replace(promise=found.sure)
+        return found._replace(sure=" ".join(filter(None, sure)))
+
+    def _title(self, names: list[Any]) -> str:
+        if self.state != "running":
+            return ending(self._problem, self.state, names)
+        if is_withdrawn(self.statement):
+            return "Check before you go on: the results contradict what was assumed"
+        if self.next_step:
+            return "Go on with a new study: these results do not settle it"
+        batch = self._problem.batch
+        if self.remaining and not (self._shares or self.how_sure):
+            count = int(float(f"{math.ceil(self.remaining / batch):.2g}"))
+            size = "over" if self.remaining_is_floor else "about"
+            return (
+                f"Go on: run {size} {counted(count, 'more round' if batch > 1 else 'more trial')}"
+            )
+        if self._collected:
+            return "Go on: these results do not settle it"
+        if self.pending:
+            return f"Go on: {counted(self.pending, 'trial')} to run and enter"
+        if not self.told + self.earlier + self.known:
+            return "Start: run the first trials"
+        return f"Go on: run another {'period' if self._shares else 'round'}"
+
+    def _leader(self, names: list[Any]) -> str:
+        role = "Leading" if self._problem.question.selects_one else "Best guess"
+        return f"{role} so far: {listed(names, MOST_NAMED)}." * bool(names)
+
+    def _tally(self) -> str:
+        """Count the trials, as in "8 done, 2 pending"."""
+        counts = [f"{self.told:,} done"]
+        counts[0] += f" ({self.guide_only:,} only as a guide)" * bool(self.guide_only)
+        counts += [f"{self.pending:,} pending"] * bool(self.pending)
+        counts += [counted(self.earlier, "earlier measurement")] * bool(self.earlier)
+        counts += [counted(self.known, "known score")] * bool(self.known)
+        return ", ".join(counts + [f"costing {self.cost or 0:,.6g}"] * bool(self.cost)) + "."
 
     def _trade_off(self) -> list[str]:
         return [self.front.body()] if self.front and len(self.front.objectives) > 1 else []
@@ -238,7 +281,6 @@ class Status(Result):
     def _remarks(self) -> list[str]:
         remarks = [too_near(self._problem, self.unsettled)] if self.unsettled else []
         out = (arm for arm in self.arms if arm.ruled_out and not self._was_dropped(arm))
-        remarks += self._outscored()
         remarks += [_CAUTIOUS] * (self._tiers and any(arm.tier == 1 for arm in out))
         remarks += [_next_step(self._problem, **self.next_step)] if self.next_step else []
         remarks += [" ".join(self.left_out)] * bool(self.left_out)
@@ -279,13 +321,6 @@ class Status(Result):
             "" if self.cost_budget is None else f" The budget is {self.cost_budget:,.6g}."
         )
 
-    def _outlook(self) -> str:
-        budget = self._budget()
-        if self.remaining is None:
-            return budget * (self.state == "running")
-        size = "Over" if self.remaining_is_floor else "Roughly"
-        return f" {size} {counted(int(float(f'{self.remaining:.2g}')), 'trial')} to go.{budget}"
-
     def _ranked(self) -> list[ArmStatus]:
         sign = 1 if self._minimize else -1
 
@@ -313,7 +348,7 @@ class Status(Result):
             f"{self._confidence} interval",
             *model,
         ]
-        return ["arm", *counts, *own, *lift, *self._outcomes, *["rank", "tier"] * self._tiers]
+        return ["option", *counts, *own, *lift, *self._outcomes, *["rank", "tier"] * self._tiers]
 
     @functools.cached_property
     def _tiers(self) -> bool:
@@ -364,7 +399,7 @@ class Status(Result):
     def _mark(self, arm: ArmStatus) -> str:
         if str(arm.arm) not in self._answer_names:
             return "dropped" if self._was_dropped(arm) else "ruled out" * arm.ruled_out
-        mark = "best" if self.state == "certified" else "leader"
+        mark = "chosen" if self.state == "certified" else "leader"
         return mark if self._problem.question.selects_one else "answer"
 
     @functools.cached_property
@@ -410,18 +445,18 @@ class Status(Result):
         more = len(ranked) - len(lines)
         rest = f"\n  and {more:,} more; `to_dict()` lists them" if more else ""
         if untried := len(self.arms) - len(ranked):
-            rest += f"\n  and {counted(untried, 'arm')} with no result that counts"
+            rest += f"\n  and {counted(untried, 'option')} with no result that counts"
         return columns(header, lines, align="<".ljust(len(header) - 1, ">") + "<") + rest
 
 
 def _next_step(problem: Problem, keep: list[Any], trials: list[int] | None) -> str:
     """Word the shortlist, with each arm's trials."""
     if trials is None:
-        return f"Next step: keep {listed(keep, 40)}."
+        return f"For a new study, keep {listed(keep, 40)}."
     is_exacting = not (problem.eps or problem.relative_eps or problem.objectives)
     each = [f"{arm} ({count:,})" for arm, count in zip(keep, trials, strict=True)]
     return (
-        f"Next step: keep {counted(len(keep), 'option')}, and give each about so many new "
+        f"For a new study, keep {counted(len(keep), 'option')}, and give each about this many "
         f"{'blocks' if problem.blocks else 'trials'}: {listed(each, 40)}. `start=` begins that "
         f"study.{' A margin, `eps=`, would need fewer.' * is_exacting}"
     )

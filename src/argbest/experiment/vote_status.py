@@ -4,8 +4,9 @@ import functools
 from dataclasses import dataclass, field
 from typing import Any
 
+from argbest.experiment.conclusion import ending
 from argbest.experiment.status import ArmStatus, Status, rank_text
-from argbest.results import counted, percent
+from argbest.results import percent
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,10 @@ class VoteStatus(Status):
     win_rates: list[list[float | None]] = field(default_factory=list)
     votes: list[list[int]] = field(default_factory=list)
 
-    def headline(self) -> str:
+    def _title(self, names: list[Any]) -> str:
         if self.cycle:
-            return f"Every option loses to another: {counted(self.told, 'vote')} show a cycle."
-        return super().headline()
+            return ending(self._problem, self.state, names, self.cycle)
+        return super()._title(names)
 
     def _remarks(self) -> list[str]:
         if (bias := self.side_bias) is None:
@@ -56,7 +57,7 @@ class VoteStatus(Status):
     def _header(self) -> list[str]:
         base = "the leader" if self._problem.question.control is None else "the control"
         more = [f"against {base}"] * self._faces + ["score"] + ["rank"] * self._tiers
-        return ["arm", "votes", "average win rate", *more]
+        return ["option", "votes", "average win rate", *more]
 
     def _cells(self, arm: Any) -> tuple[Any, ...]:
         rates = [_rate(arm.estimate, arm.interval)]

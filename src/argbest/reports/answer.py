@@ -1,13 +1,12 @@
 """A status in words that need no statistics: what to do, how sure that is, and why."""
 
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from argbest.core.outcome import REWARD
-from argbest.core.question import margin_text
-from argbest.engine.verdict import FALLEN, rounded_up
+from argbest.engine.verdict import FALLEN
 from argbest.errors import listed
+from argbest.experiment.conclusion import is_withdrawn
 from argbest.experiment.status import ArmStatus, Status, rounded
 from argbest.results import counted
 from argbest.studies.sheets.labels import Labels
@@ -18,6 +17,13 @@ _GUARANTEES = {
     "calibrated": "Tested on your past cases",
     "modelled": "The model's judgement",
     "none": "No guarantee",
+}
+_STAGES = {
+    "running": ("In progress", "open"),
+    "certified": ("Finished", "good"),
+    "stopped": ("Finished", "weak"),
+    "exhausted": ("Out of trials", "weak"),
+    "misfit": ("The results do not fit", "weak"),
 }
 _SHOWN = 5
 
@@ -36,48 +42,26 @@ class Summary(NamedTuple):
 
 def summarise(status: Status, say: Callable[[str], str] = str) -> Summary:
     """Say where a study or an analysis stands. `say` words the messages for their reader."""
-    is_weak, label = status.guarantee == "none", _GUARANTEES[status.guarantee]
-    is_withdrawn = status.statement.startswith(FALLEN)  # Its reasons are among the warnings.
-    statement = say(FALLEN if is_withdrawn else status.statement)
-    statement = statement.removeprefix(f"{label if is_weak else status.guarantee.title()}: ")
-    statement, sure = statement[:1].upper() + statement[1:], say(status.how_sure) or _room(status)
-    names = listed(_names(status), _SHOWN)
-    if status.state in ("certified", "stopped"):
-        advice = status._problem.question.advice(_names(status)).replace("no arm", "no option")
-        stage, tone, title = "Finished", "good", f"Stop: {advice}"
-        if is_weak:
-            tone, title = "weak", f"Stopped with no guarantee. Best guess: {advice}"
-        elif not status.how_sure:
-            sure, statement = _promised(status, statement)
-            sure = " ".join([sure, *status._outscored()])
-    elif status.state == "running":
-        stage, tone, title = "In progress", "open", _next_step(status)
-        role = "Leading" if status._problem.question.selects_one else "Best guess"
-        sure = f"{role} so far: {names}. {sure}" if names else sure
-        label = label if is_weak else f"The verdict will be: {label[0].lower()}{label[1:]}"
-    else:
-        stage = "Out of trials" if status.state == "exhausted" else "The results do not fit"
-        tone, title = "weak", f"{stage}. Best guess: {names}" if names else f"{stage}: no answer"
-        if cycle := getattr(status, "cycle", None):
-            title = "Stop: every option loses to another"
-            sure = f"The votes go in a circle: {' beats '.join(map(str, [*cycle, cycle[0]]))}."
+    found, label = status._conclusion(_names(status)), _GUARANTEES[status.guarantee]
+    stage, tone = _STAGES[status.state]
+    sure, rest = found.sure, [found.assumes, found.advice]
+    if found.promise:
+        promise = found.promise.partition(": ")[2]
+        label = f"The verdict will be: {label[0].lower()}{label[1:]}"
+        rest.insert(0, promise[:1].upper() + promise[1:])
+    if is_withdrawn(status.statement):  # The reasons are among the warnings.
+        sure, rest = sure[: sure.index(FALLEN)], [FALLEN.partition(": ")[2].capitalize()]
+    elif found.assumes:
+        rest[-2] = f"It assumes that {found.assumes[0].lower()}{found.assumes[1:]}"
+    statement = say(" ".join(filter(None, rest)))
     warnings = [say(warning) for warning in status.warnings]
     if status.unsettled and status.state != "running":
         which = listed(status.unsettled, _SHOWN)
-        mend = say("If a near miss will do, use `study.amend(limit=...)`.")
+        fix = say("If a near miss will do, use `study.amend(limit=...)`.")
         warnings.append(
-            f"The trials do not show which side of the limits these are on: {which}. {mend}"
+            f"The trials do not show which side of the limits these are on: {which}. {fix}"
         )
-    return Summary(stage, tone, title, sure, label, statement, warnings)
-
-
-def _promised(status: Status, statement: str) -> tuple[str, str]:
-    """Split a guarantee into its promise and the rest. An involved goal is left for the rest."""
-    problem, (claim, _, rest) = status._problem, statement.partition(", provided that ")
-    if problem.question.selects_one and rest:
-        return f"{claim}, if what was assumed holds.", f"It assumes that {rest}"
-    claim = claim.replace(problem.question.goal(problem), "right")
-    return claim + ", if what was assumed holds." * bool(rest), statement
+    return Summary(stage, tone, found.title, say(sure).strip(), label, statement, warnings)
 
 
 def labels_of(status: Status) -> Labels:
@@ -162,46 +146,6 @@ def _names(status: Status) -> list[Any]:
     control = status._problem.question.stored().get("control")
     names = [arm if arm == control else setting(status, arm) for arm in status.answer]
     return names if len(names) < 2 else [f"({name})" for name in names]
-
-
-def _next_step(status: Status) -> str:
-    batch = status._problem.batch
-    if status.remaining and not status._shares:
-        count = int(float(f"{math.ceil(status.remaining / batch):.2g}"))
-        size = "over" if status.remaining_is_floor else "about"
-        return f"Go on: {size} {counted(count, 'more round' if batch > 1 else 'more trial')}"
-    if status._collected:
-        return "Go on: these results do not settle it"
-    if status.pending:
-        return f"Go on: {counted(status.pending, 'trial')} to run and enter"
-    if not status.told + status.earlier + status.known:
-        return "Start: run the first trials"
-    return f"Go on: run another {'period' if status._shares else 'round'}"
-
-
-def _room(status: Status) -> str:
-    """Say how far the answer may still be off, unless nothing vouches for that."""
-    problem = status._problem
-    if not status.answer or (status.guarantee == "none" and status.state != "exhausted"):
-        return ""
-    if status.within is None:
-        return "It is too early to say how good that is."
-    most = rounded_up(status.within) if status.within > 0 else 0
-    if problem.pairwise:
-        return f"Another option may still win {0.5 + most:.0%} of its votes against that."
-    if problem.question.control is not None:
-        words = f"An option may still beat the control by up to {_with_unit(status, f'{most:g}')}"
-    elif problem.question.selects_one:
-        words = f"Another option may still be up to {_with_unit(status, f'{most:g}')} better"
-    else:
-        return f"So far, {problem.question.short_by(most)}."
-    return f"{words}, and you asked for {margin(status)}."
-
-
-def margin(status: Status) -> str:
-    """Write how close to the best is good enough, with its unit."""
-    text = margin_text(problem := status._problem) or "0"
-    return text if problem.relative_eps else _with_unit(status, text)
 
 
 def _with_unit(status: Status, number: str) -> str:

@@ -10,18 +10,17 @@ from argbest.core.budget import to_money
 from argbest.core.problem import Problem, require_problem
 from argbest.engine.loop import UNLIMITED
 from argbest.engine.seeds import is_short, to_seed
-from argbest.engine.verdict import (
-    short_budget,
-    too_near,
-)
-from argbest.errors import FindInterrupted, InputError, PullError, listed
+from argbest.engine.verdict import short_budget, too_near
+from argbest.errors import FindInterrupted, InputError, PullError
 from argbest.exact import Number, to_count
 from argbest.experiment.assess import assess
 from argbest.experiment.cautions import lacking
+from argbest.experiment.conclusion import APPROXIMATE, Conclusion, ending
+from argbest.experiment.model_status import named
 from argbest.experiment.trade_off import TradeOff
 from argbest.experiment.vote_assessment import VoteAssessment
 from argbest.learners.protocol import Guarantee, Prepared
-from argbest.results import Result, counted, paragraph
+from argbest.results import Result, counted
 from argbest.workflows.choose import Choice, prepare, require_stopping
 from argbest.workflows.live import LiveSearch
 from argbest.workflows.pull_executor import Errors, PullExecutor
@@ -75,32 +74,19 @@ class Verdict(Result):
     cycle: list[Any] = field(default_factory=list)
     side_bias: dict[str, Any] | None = None
     front: TradeOff | None = None
-    _advice: str = ""
+    _title: str = ""
 
     def body(self) -> str:
         table = f"\n\n{self.front}" if self.front and len(self.front.objectives) > 1 else ""
-        return f"{paragraph(self.headline())}\n{paragraph(self.statement)}{table}"
+        return f"{Conclusion.of(self._title, self.statement).parts(self._tally())}{table}"
 
     def headline(self) -> str:
-        """Say how it ended, in a sentence or two."""
-        guess = (
-            ""
-            if self.arm is None
-            else f" The best guess is {listed(self.answer or [self.arm], 30)}."
-        )
-        after = f"after {counted(self.pulls, 'pull')}"
-        after += "" if self.cost is None else f" costing {self.cost:,.6g}"
-        if self.cycle:
-            return f"Every option loses to another: {counted(self.pulls, 'vote')} show a cycle."
-        advice = self._advice or f"choose {self.arm}"
-        ended = f"{advice[0].upper()}{advice[1:]}, {after}"
-        caveat = {"approximate": ", certified approximately"}.get(self.guarantee, "")
-        return {
-            "certified": f"{ended}{caveat}.",
-            "stopped": f"{ended}, with no guarantee.",
-            "misfit": f"Stopped {after}: the rewards contradict what was assumed.{guess}",
-            "exhausted": f"Stopped {after}, before any arm was certified.{guess}",
-        }[self.state]
+        """Say in one line what to do, and how many trials that took."""
+        caveat = f" {APPROXIMATE}" * (self.guarantee == "approximate")
+        return f"{self._title}.{caveat} Trials: {self._tally()}"
+
+    def _tally(self) -> str:
+        return f"{self.pulls:,} done" + f", costing {self.cost or 0:,.6g}" * bool(self.cost) + "."
 
 
 def find(
@@ -217,11 +203,13 @@ def _verdict(search: LiveSearch, history: list[Pull], sunk: float) -> Verdict:
         unsettled=unsettled,
         chance_good=assessment.chance_good,
         front=assessment.status().front if problem.question.objectives else None,
-        _advice=problem.question.advice(names) if assessment.answer.state == "certified" else "",
+        _title=ending(problem, ruling.answer.state, named(problem, names)),
     )
     if isinstance(assessment, VoteAssessment):
         warnings = ruling.warnings + assessment.side_warnings()
-        return replace(verdict, warnings=warnings, **assessment.findings())
+        found = assessment.findings()
+        title = ending(problem, verdict.state, names, found.get("cycle", ()))
+        return replace(verdict, warnings=warnings, _title=title, **found)
     return verdict
 
 

@@ -156,7 +156,7 @@ class Front(Question):
         return f"within {first.eps:g} of the nearest to a mean {first.name} of {first.target:g}"
 
     def advice(self, names: list[object]) -> str:
-        return f"choose {'among ' * (len(names) > 1)}{listed(names, 30) or 'no arm'}"
+        return f"choose {'among ' * (len(names) > 1)}{listed(names, 30) or 'no option'}"
 
     def rights(self, problem: Setting, means: Floats, rivals: Bools | None = None) -> "FrontRights":
         """`means` are the rewards'. The table has those of the other objectives."""

@@ -149,7 +149,7 @@ class Control(SetQuestion):
 
     def goal(self, problem: Setting) -> str:
         lead = f"leads it by more than {size}" if (size := margin_text(problem)) else "is better"
-        return f"better than {self.name}, or {self.name} itself only if no option {lead},"
+        return f"better than {self.name}, or is {self.name} itself and no option {lead},"
 
     def advice(self, names: list[object]) -> str:
         if str(names[0]) == self.name:
@@ -213,13 +213,17 @@ class Above(SetQuestion):
         return found + [Claim(ZERO, arm, -bar, True, risk, 0, False) for arm in lower]
 
     def goal(self, problem: Setting) -> str:
-        near = f", but for those within {size} of it," if (size := margin_text(problem)) else ""
+        near = (
+            f", except perhaps for those within {size} of it,"
+            if (size := margin_text(problem))
+            else ""
+        )
         return f"exactly the options above {self.threshold:g}{near}"
 
     def advice(self, names: list[object]) -> str:
         if not names:
             return f"no option is above {self.threshold:g}"
-        return f"above {self.threshold:g} {'is' if len(names) == 1 else 'are'} {listed(names, 30)}"
+        return f"{listed(names, 30)} {'is' if len(names) == 1 else 'are'} above {self.threshold:g}"
 
     def rights(self, problem: Setting, means: Floats, rivals: Bools | None = None) -> Rights:
         eps = margin(problem, self.threshold)

@@ -3,13 +3,12 @@
 from collections import Counter
 
 from argbest.core.problem import Problem
-from argbest.engine.verdict import too_near
-from argbest.errors import listed
 from argbest.experiment.asking import Asked
 from argbest.experiment.experiment import Trial
 from argbest.experiment.model_status import Predictions
 from argbest.experiment.status import Status
 from argbest.reports import plots
+from argbest.reports.answer import summarise
 from argbest.reports.page import Block, Grid, Page, Picture, Section
 from argbest.reports.pages.reasons import reasons, trade_off
 from argbest.reports.pages.shared import facts, table_section
@@ -19,29 +18,20 @@ from argbest.workflows.find import Verdict
 
 def status_page(status: Status, problem: Problem) -> Page:
     """Say where a study stands, with each arm's evidence."""
-    conclusion, whom = status.headline(), ""
-    if status.state == "running":
-        conclusion = f"No verdict yet, after {counted(status.told, 'trial')}."
-        conclusion += f" The leader so far is {listed(status._named, 30)}." * bool(status.answer)
-        whom = "Nothing is certified yet" if status.guarantee != "none" else ""
-    counts = {"pending": status.pending, "failed": status.failed, "abandoned": status.abandoned}
-    tally = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
-    details = f"Trials: {tally}." * bool(tally) + status._outlook()
-    details += f" {counted(status.known, 'score')} in hand." * bool(status.known)
-    if status.cost and status.state == "running":
-        details += f" The cost so far is {status.cost:,.6g}."
-    unsettled = [too_near(problem, status.unsettled)] if status.unsettled else []
+    summary = summarise(status)
+    counts = {"failed": status.failed, "abandoned": status.abandoned}
+    details = f"Trials: {status._tally()}{status._budget()}"
+    details += "".join(f" {count:,} {name}." for name, count in counts.items() if count)
     ruled_out = Grid("Scenarios ruled out", ["scenario"], [[s] for s in status.scenarios_ruled_out])
     sections = [
         *reasons(status),
         Section("Still to be measured", _trials(status.pending_trials)),
         table_section(problem, ruled_out),
     ]
-    promise = "A verdict will come with this promise. " * bool(whom and not status.how_sure)
-    guarantee = [(whom, promise + status.statement)]
+    guarantee = [(summary.label, summary.statement)]
     known = facts(problem, learner=status.learner)
-    said = [details, status.how_sure, *unsettled, *status.left_out]
-    return Page("Study", conclusion, said, guarantee, sections, status.warnings, known)
+    said = [summary.sure, details, *status.left_out]
+    return Page("Study", summary.title, said, guarantee, sections, summary.warnings, known)
 
 
 def predictions_page(found: Predictions, problem: Problem | None) -> Page:

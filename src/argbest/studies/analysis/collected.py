@@ -24,17 +24,16 @@ from argbest.learners.questions.rounds import Contest
 from argbest.results import counted
 
 _COLLECTED = (
-    "It also needs that the trials were assigned to the options at random, that none was left out "
-    "for its result, and that how many each option got did not depend on the results."
+    "The trials must have been assigned to the options at random, in numbers that did not depend "
+    "on the results, and none may have been left out for its result."
 )
 _IN_TURN = (
-    "The benchmarks ran one after another, so it also needs that the machine's speed did not "
-    "change meanwhile."
+    "The benchmarks ran one after another, so the machine's speed must not have changed meanwhile."
 )
 _PAIRED = "The blocks must be a random sample of those that the answer is for."
 _IF_FINAL = (
-    "This holds however often you look. If the results are complete, and their number was set "
-    "beforehand, `final=True` gives narrower bounds."
+    "You may repeat this analysis as results come in. To narrow the bounds, give `final=True`, "
+    "but only if the results are complete and their number was set beforehand."
 )
 
 

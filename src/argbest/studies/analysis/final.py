@@ -27,8 +27,8 @@ from argbest.studies.study import Study, Where
 
 ONCE = "This fixed-sample analysis holds only if the sample's size was set before it was seen."
 _IF_EQUAL = (
-    "If you know that all the options' errors are of one size, `noise='gaussian-equal'` gives the "
-    "narrower bounds of an analysis of variance."
+    "To narrow the bounds by an analysis of variance, give `noise='gaussian-equal'`, but only if "
+    "you know that all the options' errors are of one size."
 )
 
 

@@ -23,8 +23,8 @@ from argbest.studies.study import Study, Where
 
 _DRAWN = "The blocks that were scored must have been drawn at random."
 _IF_DRAWN = (
-    "If the blocks that were scored were drawn at random, in numbers set beforehand, `final=True` "
-    "gives much narrower bounds."
+    "To narrow the bounds, give `final=True`, but only if the blocks that were scored were drawn "
+    "at random, in numbers set beforehand."
 )
 
 

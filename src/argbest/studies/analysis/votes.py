@@ -23,7 +23,7 @@ from argbest.studies.study import Study, Where
 from argbest.workflows.choose import prepare
 
 _COLLECTED = (
-    "It also needs that no side favoured an option, and that no vote was left out for its result. "
+    "No side may have favoured an option, and no vote may have been left out for its result. "
     "Average win rates and ranks need that the pairs were chosen without regard to the votes."
 )
 _GROUPED = (
