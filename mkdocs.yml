@@ -39,9 +39,6 @@ nav:
       - guides/evaluations.md
       - guides/extending.md
       - guides/factors.md
-      - guides/spaces.md
-      - guides/bench.md
-      - guides/predictions.md
       - guides/files.md
       - guides/history.md
       - guides/hunt.md
@@ -57,7 +54,6 @@ nav:
       - guides/simulation.md
       - guides/optuna.md
       - guides/sklearn.md
-      - guides/storage.md
       - guides/studies.md
       - guides/tables.md
       - guides/timing.md
@@ -75,7 +71,6 @@ nav:
       - theory/dec.md
       - theory/duels.md
       - theory/factors.md
-      - theory/factor-fronts.md
       - theory/hanneke-wang.md
       - theory/optimum.md
       - theory/queries.md

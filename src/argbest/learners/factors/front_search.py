@@ -1,6 +1,6 @@
 """Multi-objective Bayesian optimisation: the search of a space of factors for its Pareto front.
 
-docs/theory/factor-fronts.md describes the method.
+docs/theory/factors.md describes the method.
 """
 
 import math
