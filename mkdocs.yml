@@ -33,8 +33,7 @@ nav:
   - Guides:
       - guides/ab-tests.md
       - guides/analysis.md
-      - guides/assumptions.md
-      - guides/checks.md
+      - guides/guarantees.md
       - guides/concurrency.md
       - guides/evaluations.md
       - guides/extending.md

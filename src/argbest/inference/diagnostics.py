@@ -1,4 +1,9 @@
-"""The one set of checks on real results. docs/guides/checks.md says what each can notice."""
+"""The one set of checks on real results. Each can only take a guarantee away.
+
+They look at repeats: an arm's results, or in paired trials its leads over the most tried arm.
+Failed trials count with their scores, and every outcome's noise is checked. Each test has a level
+of 0.1% to 0.6%, which is divided among the arms or trials that it looks at.
+"""
 
 import math
 from typing import NamedTuple

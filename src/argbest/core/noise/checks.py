@@ -1,6 +1,6 @@
-"""Checks of bell-shaped errors. Each returns what it found and the mend, or None.
+"""Checks of bell-shaped errors. Each returns what it found and how to fix it, or None.
 
-docs/guides/checks.md gives their statistics, and how often they raise a false alarm.
+docs/figures/proven.md says how often they raise a false alarm.
 """
 
 from statistics import NormalDist
