@@ -8,10 +8,9 @@ import sys
 from typing import Any
 
 import typer
-from typer.core import TyperGroup
 
 from argbest import __version__
-from argbest.cli import run, tell
+from argbest.cli import help, run, tell
 from argbest.cli.amend import amend
 from argbest.cli.analyze import analyze
 from argbest.cli.measure import measure
@@ -31,7 +30,7 @@ def _masked(message: str) -> str:
     return _PASSWORD.sub(r"\1\2***", message)
 
 
-class _Commands(TyperGroup):
+class _Commands(help.Commands):
     """Usage errors echo the words given, which may hold a database's password."""
 
     def invoke(self, ctx: Any) -> Any:
@@ -51,18 +50,17 @@ class _Notes(logging.Formatter):
 app = typer.Typer(
     cls=_Commands,
     help="Find a near-best option in as few noisy trials as possible, and know how sure you are.",
+    epilog="For a command's flags and examples, use: argbest COMMAND --help",
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     no_args_is_help=True,
 )
-for command in (plan, backtest, start, ask):
-    app.command()(command)
-app.command(**tell.SETTINGS)(tell.tell)
+app.command(cls=help.Command, **tell.SETTINGS)(tell.tell)
 app.command(**run.SETTINGS)(run.run)
-for other in (status, predict, amend, analyze, export, serve):
-    app.command()(other)
+for command in (plan, start, ask, status, predict, amend, export, serve, analyze, backtest):
+    app.command(cls=help.Command)(command)
 for other in (simulate, sweep, measure, hunt, reproduce):
-    app.command()(other)
+    app.command(cls=help.Command)(other)
 
 
 @app.callback(invoke_without_command=True)

@@ -24,7 +24,7 @@ def amend(
         Option(metavar="FACTOR=FILE", help="The descriptors of a new level, on a line of a file."),
     ] = None,
 ) -> None:
-    """Change a study, and keep its results."""
+    """Change a study's set-up, and keep its results."""
     if not changes.keys() - (details := {"cost", "outcome"}):
         choices = listed(as_flag(keyword) for keyword in AMENDMENT if keyword not in details)
         raise InputError(f"Say what to change: {choices}.")

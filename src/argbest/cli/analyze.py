@@ -34,7 +34,7 @@ def analyze(
     markdown: gate.Markdown = None,
     best_for: BestFor = None,
 ) -> None:
-    """Say what results that you already have show, and how many more trials would settle it."""
+    """Say which option your results favour, and whether more are needed."""
     from argbest.studies.totals.reading import read_totals
 
     layout, options = stated.layout, stated.options | log

@@ -36,8 +36,8 @@ def _factor(name: str, text: str) -> Any:
         return text
     levels = split_names([text], f"--factor {name}")
     if '"' not in text:
-        mend = f"To keep it as text, put it in double quotes: --factor '{name}=\"{levels[-1]}\"'"
-        refuse_mistyped_range(name, levels, mend)
+        fix = f"To keep it as text, put it in double quotes: --factor '{name}=\"{levels[-1]}\"'"
+        refuse_mistyped_range(name, levels, fix)
     return Factor.typed(name, levels)
 
 

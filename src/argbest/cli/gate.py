@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 import argbest as ab
+from argbest.cli.help import OUTPUT
 from argbest.cli.output import require_room
 from argbest.cli.words import for_commands
 from argbest.errors import InputError, about, unknown
@@ -31,13 +32,17 @@ def _summary_file(name: str | None) -> str | None:
 Expect = Annotated[
     str | None,
     Option(
-        metavar="ARM", help="Exit with 3 if the verdict names another arm, and 4 if there is none."
+        metavar="NAME",
+        help="Exit with 3 if the verdict names another option, and with 4 if there is no verdict.",
     ),
 ]
 Markdown = Annotated[
     str | None,
     Option(
-        metavar="FILE", help="Also add a summary in Markdown to this file.", callback=_summary_file
+        metavar="FILE",
+        rich_help_panel=OUTPUT,
+        help="Also add a summary in Markdown to this file.",
+        callback=_summary_file,
     ),
 ]
 

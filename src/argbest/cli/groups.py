@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from argbest import schema
+from argbest.cli.help import SPACE
 from argbest.cli.words import as_flag
 from argbest.schema import Group, Option
 
@@ -14,14 +16,26 @@ Command = Callable[..., Any]
 
 _REPEATED = dict.fromkeys(["texts", "arms", "noises"], list[str])
 _TYPES = {"count": int, "real": float, "switch": bool} | _REPEATED
-_METAVARS = {"number": "NUMBER", "columns": "COLS", "arm": "ARM", "arms": "ARM", "list": "A,B,..."}
+_METAVARS = {"number": "NUMBER", "count": "N", "columns": "COLS", "list": "A,B,..."}
+_METAVARS |= dict.fromkeys(["arm", "arms"], "NAME")
+_HEADINGS = {
+    SPACE: schema.SOURCE,
+    "Precision, noise and assumptions": schema.PROBLEM,
+    "What to ask": schema.QUESTION,
+    "What a file's columns hold": schema.LAYOUT,
+    "How a file is written": schema.DIALECT,
+    "Periods and totals": schema.TOTALS,
+}
 
 
 def flag(keyword: str, option: Option) -> Any:
     """Return the option as typer takes it."""
     spelled = option.flag or as_flag(keyword)
     metavar = option.metavar or _METAVARS.get(option.kind)
-    return typer.Option(*spelled.split(), metavar=metavar, help=option.help)
+    heading = next((name for name, own in _HEADINGS.items() if own.get(keyword) is option), None)
+    return typer.Option(
+        *spelled.split(), metavar=metavar, help=option.help, rich_help_panel=heading
+    )
 
 
 def flags(group: Group) -> Callable[..., dict[str, Any]]:

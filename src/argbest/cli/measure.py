@@ -32,20 +32,24 @@ _MEASURES = {
 }
 _WITH_TREES = ("queries", "success", "gap", "regret")
 OWN = {
-    "radius": unlabelled("number", "dec: the radius."),
-    "radii": unlabelled("list", "dec-curve: the radii [default: ten steps].", "R1,R2,..."),
-    "center": unlabelled("list", "dec: row weights, or mean; else the supremum.", "W1,W2,..."),
-    "non_adaptive": unlabelled("switch", "queries: fix all pulls beforehand."),
-    "average": unlabelled("switch", "expected-pulls: over all scenarios, not the worst."),
-    "accuracy": unlabelled("text", "expected-pulls: stop at this width [default: 0.01].", "SHARE"),
-    "sds": unlabelled("list", "noise-curve: the noise's sds [default: 0 to heavy].", "S1,S2,..."),
-    "runs": unlabelled("count", "noise-curve: simulated runs at each sd."),
-    "pulls": unlabelled("count", "success: the pulls allowed."),
-    "horizon": unlabelled("count", "regret: the number of pulls."),
-    "identify": unlabelled("switch", "regret: a good arm must be known at the end."),
-    "row": unlabelled("text", "characteristic-time, design: the scenario.", "NAME"),
-    "kind": unlabelled("text", "design: g, xy or instance."),
-    "time_limit": unlabelled("real", "Give an interval after this long [default: 30].", "SECONDS"),
+    "radius": unlabelled("number", "For dec and original-dec: the radius."),
+    "radii": unlabelled("list", "For dec-curve: the radii [default: ten steps].", "R1,R2,..."),
+    "center": unlabelled(
+        "list", "For dec: the rows' weights, or 'mean' [default: the supremum].", "W1,W2,..."
+    ),
+    "non_adaptive": unlabelled("switch", "For queries: fix all the pulls beforehand."),
+    "average": unlabelled("switch", "For expected-pulls: the mean scenario, not the worst."),
+    "accuracy": unlabelled(
+        "text", "For expected-pulls: stop when the bounds are this close [default: 0.01].", "SHARE"
+    ),
+    "sds": unlabelled("list", "For noise-curve: the sds [default: 0 to heavy].", "S1,S2,..."),
+    "runs": unlabelled("count", "For noise-curve: how many runs at each sd."),
+    "pulls": unlabelled("count", "For success: how many pulls are allowed."),
+    "horizon": unlabelled("count", "For regret: the number of pulls."),
+    "identify": unlabelled("switch", "For regret: a good arm must be known at the end."),
+    "row": unlabelled("text", "For characteristic-time and design: the scenario.", "NAME"),
+    "kind": unlabelled("text", "For design: g, xy or instance.", "KIND"),
+    "time_limit": unlabelled("real", "Settle for bounds after this long [default: 30].", "SECONDS"),
 }
 
 
@@ -61,9 +65,9 @@ def measure(
     check: Annotated[
         bool, Option("--check", help="Confirm the certificate without a solver. This can be slow.")
     ] = False,
-    seed: Annotated[int, Option(help="Seed of noise-curve's runs; no other needs one.")] = 0,
+    seed: Annotated[int, Option(help="For noise-curve: the seed of its runs.", metavar="N")] = 0,
 ) -> None:
-    """Compute one of the papers' quantities, with its certificate.
+    """Compute how hard a problem is, by one of the papers' measures.
 
     \b
     gamma                the best worst-case chance that one random arm is good
@@ -73,7 +77,7 @@ def measure(
     queries              the least cap on pulls that serves every scenario;
                          --delta 0 gives the deterministic complexity
     expected-pulls       the least mean pulls in the worst scenario, for coins
-    noise-curve          floors, ceilings and our mean pulls as noise grows
+    noise-curve          lower and upper bounds, and mean pulls, as noise grows
     success              the best worst-case chance of a good arm after --pulls
     gap                  how far apart an optimal learner keeps possible rewards
     eluder               the eluder dimension at scale --eps
@@ -81,10 +85,7 @@ def measure(
     characteristic-time  the pulls per ln(1/delta) that unrelated arms need
     design               the best shares of pulls for a linear model
 
-    Pulls are exact unless you give --noise; expected-pulls takes them as 0 or 1. Try:
-
-    \b
-    argbest measure queries gallery:tree,depth=3 --eps 0.1 --delta 0 --check
+    Pulls are exact unless you give --noise; expected-pulls takes them as 0 or 1.
     """
     from argbest.core.problem import require_means
 

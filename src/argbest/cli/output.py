@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 import argbest as ab
+from argbest.cli.help import OUTPUT
 from argbest.cli.words import for_commands
 from argbest.errors import ArgbestError, InputError
 from argbest.results import Result, printable, reworded, warning_lines
@@ -24,7 +25,9 @@ if TYPE_CHECKING:
 _PAGE = "--html", "page", "report.html", b"<!doctype html>"
 _FAILED_WRITES = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBADF)
 
-AsJson = Annotated[bool, Option("--json", help="Print JSON, and nothing else.")]
+AsJson = Annotated[
+    bool, Option("--json", rich_help_panel=OUTPUT, help="Print JSON, and nothing else.")
+]
 
 
 @dataclass(frozen=True)
@@ -122,7 +125,8 @@ def write_file(path: Path, text: str) -> None:
 def output_options(
     as_json: AsJson = False,
     html: Annotated[
-        str | None, Option(metavar="FILE", help="Also write a report, as one page with pictures.")
+        str | None,
+        Option(metavar="FILE", rich_help_panel=OUTPUT, help="Also write a page with plots."),
     ] = None,
 ) -> Output:
     """Return where the result goes. A page that cannot be written is refused before any work."""

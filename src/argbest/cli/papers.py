@@ -17,14 +17,16 @@ HUNT = {
     "rows": unlabelled("count", "The most scenarios in a table [default: 4]."),
     "arms": unlabelled("count", "The most arms [default: 3]."),
     "values": unlabelled("list", "What a cell may be [default: 0,1/2,1]."),
-    "where": unlabelled("text", "Count only tables that meet this.", "INEQUALITY"),
-    "eps": unlabelled("number", "Unless a term gives its own [default: 0]."),
-    "delta": unlabelled("number", "Unless a term gives its own [default: 0.05]."),
-    "noise": unlabelled("text", "The noise of queries and success [default: none]."),
+    "where": unlabelled(
+        "text", "Count only tables that meet this second inequality.", "INEQUALITY"
+    ),
+    "eps": unlabelled("number", "For terms that give no eps [default: 0]."),
+    "delta": unlabelled("number", "For terms that give no delta [default: 0.05]."),
+    "noise": unlabelled("text", "The noise of queries and success [default: none].", "NOISE"),
     "tables": unlabelled("count", "The most tables to try, before shrinking [default: 5000]."),
     "extreme": unlabelled("switch", "Go on after a counterexample, for the largest ratio."),
     "out": unlabelled("text", "Record outcomes here, and go on from them.", "FILE"),
-    "time_limit": unlabelled("real", "For one measure on one table [default: 5].", "SECONDS"),
+    "time_limit": unlabelled("real", "The time for each measure [default: 5].", "SECONDS"),
 } | WORKERS
 
 
@@ -37,7 +39,7 @@ def hunt(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Search small tables for a counterexample to an inequality between measures.
+    """Search small tables for a counterexample to a conjectured inequality.
 
     \b
     measures   gamma, queries, success(K), dec(RADIUS), eluder, gap, regret(T),
@@ -45,10 +47,7 @@ def hunt(
     numbers    rows, arms, eps, delta
     functions  + - * / ^ ln log2 exp sqrt ceil floor min max
 
-    Without a counterexample, it gives the table that comes closest. Try:
-
-    \b
-    argbest hunt "queries >= log2(1/gamma)" --delta 0 --check
+    Without a counterexample, it gives the table that comes closest.
     """
     with resumable("hunt", own.get("out")):
         result = ab.hunt(inequality, **own)
@@ -66,9 +65,9 @@ def reproduce(
         Argument(metavar="[CLAIM]...", help="Such as hw-theorem-3, or hw or bpds [default: all]."),
     ] = None,
     only_list: Annotated[bool, Option("--list", help="State the claims, and run none.")] = False,
-    seed: Annotated[int, Option(help="Seed of all random draws.")] = 0,
+    seed: Annotated[int, Option(help="The seed of all random draws.", metavar="N")] = 0,
 ) -> None:
-    """Put the papers' claims to the test. Exits 1 if one fails."""
+    """Test the two papers' claims, and exit with 1 if one fails."""
     from argbest.papers.claims.record import Claim
     from argbest.papers.claims.reproduce import ruled, statements
 

@@ -17,14 +17,14 @@ def predict(
     output: Output,
     arm: Annotated[
         list[str] | None,
-        Option(metavar="SETTING", help="A setting, such as temp=90,base=KOAc. Give any number."),
+        Option(metavar="SETTING", help="A setting, such as temp=90,base=KOAc. May be repeated."),
     ] = None,
     file: Annotated[
         str | None,
         Option("--file", metavar="FILE", help="Settings, one a line, with a column per factor."),
     ] = None,
 ) -> None:
-    """Show what the model of a study's factors expects at these settings, with intervals."""
+    """Predict the results at chosen settings of a study's factors."""
     from argbest.studies.study import Study
 
     with Study.open(where) as study:

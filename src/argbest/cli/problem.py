@@ -7,19 +7,17 @@ from typer import Argument, Option
 
 import argbest as ab
 from argbest.cli.groups import flag, flags, using
+from argbest.cli.help import SPACE
 from argbest.cli.source import layout_options, load_source_or_arms
 from argbest.errors import InputError
 from argbest.schema import AMENDMENT, PROBLEM, QUESTION
 
 Budget = Annotated[str | None, flag("budget", AMENDMENT["budget"])]
-Source = Annotated[
-    str,
-    Argument(
-        metavar="SOURCE",
-        help="A file (CSV, xlsx, JSON, Parquet, ARFF, .npy, .cnf; - is standard input), or "
-        "gallery:NAME,key=value,...",
-    ),
-]
+_SOURCE = (
+    "A file (CSV, xlsx, JSON, Parquet, ARFF, .npy or .cnf), - for standard input, or a built-in "
+    "class such as gallery:tree,depth=3."
+)
+Source = Annotated[str, Argument(metavar="SOURCE", help=_SOURCE)]
 problem_options = flags(PROBLEM | QUESTION)
 
 
@@ -29,16 +27,24 @@ class Stated:
 
     options: dict[str, Any]
     layout: dict[str, Any]
-    source: Annotated[
-        str | None, Argument(metavar="[SOURCE]", help="A file, or gallery:NAME,key=value,...")
-    ] = None
+    source: Annotated[str | None, Argument(metavar="[SOURCE]", help=_SOURCE)] = None
     arms: Annotated[
         list[str] | None,
-        Option("--arms", metavar="A,B,...", help="Names, or 1..8, in place of a SOURCE."),
+        Option(
+            "--arms",
+            metavar="A,B,...",
+            rich_help_panel=SPACE,
+            help="The options to compare, in place of a SOURCE: names, or a range such as 1..8.",
+        ),
     ] = None
     blocks: Annotated[
         list[str] | None,
-        Option("--blocks", metavar="NAMES", help="Pair the --arms on these: q1,q2 or 1..100."),
+        Option(
+            "--blocks",
+            metavar="NAMES",
+            rich_help_panel=SPACE,
+            help="Pair the trials: each option meets the same blocks, such as q1,q2 or 1..100.",
+        ),
     ] = None
 
     def space(self) -> Any:
@@ -50,7 +56,7 @@ class Stated:
         """Build it, with the command's defaults for options not given."""
         space, given = self.space() if space is None else space, defaults | self.options
         if not given.keys() & {"eps", "objective"}:
-            raise InputError("Give --eps: how far from the best an arm may be and still be good.")
+            raise InputError("Give --eps: how far from the best is good enough.")
         return ab.Problem(space, **given)
 
 

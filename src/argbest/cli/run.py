@@ -8,10 +8,9 @@ from collections.abc import Callable, Iterator
 from typing import Annotated, Any
 
 from typer import Context, Exit, Option
-from typer.core import TyperCommand
 
 import argbest as ab
-from argbest.cli import gate
+from argbest.cli import gate, help
 from argbest.cli import study as shared
 from argbest.cli.groups import flags, using
 from argbest.cli.listing import split_names
@@ -23,31 +22,35 @@ from argbest.schema import unlabelled
 
 _TERMINAL_SECONDS, _LOG_SECONDS = 0.5, 10.0  # Between lines of progress.
 COMMAND = {
-    "wall_time": unlabelled("switch", "The reward is the seconds taken, and less is better."),
-    "cpu_time": unlabelled("switch", "The reward is the CPU seconds used, and less is better."),
-    "peak_memory": unlabelled("switch", "The reward is the most memory held, in MB."),
+    "wall_time": unlabelled("switch", "The result is the seconds taken, and less is better."),
+    "cpu_time": unlabelled("switch", "The result is the CPU seconds used, and less is better."),
+    "peak_memory": unlabelled("switch", "The result is the peak memory in MB, and less is better."),
     "prepare": unlabelled("text", "Run this before each trial, unmeasured.", "'WORDS'"),
-    "warmup": unlabelled("count", "Run each arm so often, uncounted, before its first trial.", "N"),
+    "warmup": unlabelled(
+        "count", "Run each option N times, uncounted, before its first trial.", "N"
+    ),
     "cutoff": unlabelled(
         "text",
-        "With --wall-time and --median, stop a trial at this multiple of the best arm's time; 0 "
-        "stops none [default: 2].",
+        "With --wall-time and --median, stop a trial at this multiple of the best option's time, "
+        "or never if 0 [default: 2].",
         "FACTOR",
     ),
     "reward_key": unlabelled(
-        "text", "The reward is this key of the JSON printed, such as test.f1.", "KEY"
+        "text", "The result is this key of the JSON printed, such as test.f1.", "KEY"
     ),
     "reward_pattern": unlabelled(
-        "text", "The reward is the last match, or its group: 'loss=(\\S+)'.", "REGEX"
+        "text", "The result is the last match, or its group: 'loss=(\\S+)'.", "REGEX"
     ),
-    "jobs": unlabelled("count", "Trials run at once [default: 1].", "N", "--jobs -j"),
-    "timeout": unlabelled("text", "Kill a trial after this long; it has failed.", "SECONDS"),
+    "jobs": unlabelled("count", "How many trials run at once [default: 1].", "N", "--jobs -j"),
+    "timeout": unlabelled(
+        "text", "Kill a trial after this long, and count it as failed.", "SECONDS"
+    ),
     "max_failures": unlabelled("count", "Stop at this many failures in a row [default: 10].", "N"),
-    "take_over": unlabelled("switch", "Also run the trials that other runs hold."),
+    "take_over": unlabelled("switch", "Also run the trials that other runs hold, or died holding."),
 }
 
 
-class _WithCommand(TyperCommand):
+class _WithCommand(help.Command):
     """Sets aside the words after --, which would otherwise be taken for a SOURCE."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -74,7 +77,8 @@ def run(
         Option(
             "--command",
             metavar="'WORDS'",
-            help="A whole command as an arm. Repeat it, in place of --arms and the words after --.",
+            help="A whole command as an option. Repeat it, in place of --arms and the words after "
+            "--.",
         ),
     ] = None,
     expect: gate.Expect = None,
@@ -84,11 +88,11 @@ def run(
     learner: shared.Learner = None,
     seed: shared.FreshSeed = None,
 ) -> None:
-    """Run COMMAND for each trial until the study is over. Its last line of output is the reward.
+    """Run a command of yours for each trial, until there is an answer.
 
-    {arm} stands for the arm's name, and {args} for that name split into several words. With
-    factors, each one's name in braces stands for its level. With --pairwise, {left} and {right}
-    stand for the two arms, and the command prints the winner.
+    The last line that COMMAND prints is the result. In COMMAND, {arm} stands for the option's name,
+    {args} for that name split into words, and a factor's name in braces for its level. With
+    --pairwise, {left} and {right} stand for the two options, and COMMAND prints the winner.
 
     With a SOURCE, --arms or --command, the study is started if it does not exist. After Ctrl-C,
     the same command line goes on from where it stopped.
@@ -126,7 +130,7 @@ def _new_problem(
     if not (commands or has_arms or "factor" in stated.layout):
         if stated.layout or stated.blocks or stated.options or learner:
             raise InputError(
-                "Options that state the problem go with a SOURCE or --arms. To go on with a study, "
+                "Flags that state the problem go with a SOURCE or --arms. To go on with a study, "
                 "leave them out: it holds its own."
             )
         return None
@@ -135,7 +139,9 @@ def _new_problem(
     if not commands:
         return stated.problem()
     if has_arms or stated.layout:
-        raise InputError("Each --command is an arm, so drop --arms, or the file and its options.")
+        raise InputError(
+            "Each --command is an option, so drop --arms, or the file and its options."
+        )
     return stated.problem(commands, blocks=stated.blocks and split_names(stated.blocks, "--blocks"))
 
 

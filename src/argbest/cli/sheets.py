@@ -35,14 +35,15 @@ def ask(
     where: Where,
     output: Output,
     count: Annotated[
-        int | None, Option(metavar="N", help="How many trials [default: the study's batch].")
+        int | None, Option(metavar="N", help="How many trials [default: the study's batch size].")
     ] = None,
     file: Annotated[
         str | None,
         Option("--file", metavar="FILE", help="Write them as a new sheet to fill in: CSV or xlsx."),
     ] = None,
     arm: Annotated[
-        str | None, Option(metavar="NAME", help="Register trials of this arm, before measuring.")
+        str | None,
+        Option(metavar="NAME", help="Ask for trials of this option, before you measure them."),
     ] = None,
     fix: Annotated[
         list[str] | None,
@@ -53,7 +54,7 @@ def ask(
     plate: Plate = None,
     shuffle: Shuffle = None,
 ) -> None:
-    """Issue new trials to run. Pending ones are allowed for, and `status` lists them."""
+    """Choose the next trials to run, allowing for those still pending."""
     from argbest.studies.sheets import sheet as sheets
 
     if file == "-" and output.as_json:
@@ -75,7 +76,7 @@ def ask(
     if file != "-":
         output.show(asked)
         if file is not None and asked.trials:
-            advice = f"Fill in its rewards, then use: {spelled('tell', where, '--file', file)}"
+            advice = f"Fill in its results, then use: {spelled('tell', where, '--file', file)}"
             print(printable(f"Wrote {file}. {advice}"), file=sys.stderr)
     elif not asked.trials:
         print(for_commands(str(asked)), file=sys.stderr)
@@ -88,9 +89,9 @@ def export(
         Option("--file", metavar="FILE", help="A new CSV or xlsx file, or - for standard output."),
     ] = "-",
     pending: Annotated[
-        bool, Option("--pending", help="Only the pending trials, as a sheet to fill in.")
+        bool, Option("--pending", help="Write only the pending trials, as a sheet to fill in.")
     ] = False,
-    log: Annotated[bool, Option("--log", help="Every event, corrected values included.")] = False,
+    log: Annotated[bool, Option("--log", help="Write every event, with corrections.")] = False,
     as_json: Annotated[bool, Option("--json", help="Write JSON in place of CSV.")] = False,
     copy: Annotated[
         str | None,
@@ -99,7 +100,7 @@ def export(
     plate: Plate = None,
     shuffle: Shuffle = None,
 ) -> None:
-    """Write out a study's trials and results as CSV or xlsx, or copy the study."""
+    """Write a study's trials and results to a file, or copy the study."""
     from argbest.studies.sheets import sheet as sheets
 
     if (plate is not None or shuffle) and (as_json or not pending):

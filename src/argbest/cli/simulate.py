@@ -17,20 +17,26 @@ _MOST_BASELINE_WORK = 5e8  # Arms times pulls: about half a minute of Thompson s
 _USUAL_RUNS = 1000
 
 PLAN = {
-    "learner": unlabelled("text", "A learner other than the recommended one."),
-    "runs": unlabelled("count", "Simulated runs behind the expected pulls."),
+    "learner": unlabelled("text", "A method other than the recommended one.", "NAME"),
+    "runs": unlabelled("count", "How many searches to simulate for the estimate."),
     "law": SIMULATION["law"],
     "seed": SIMULATION["seed"],
-    "base_rate": unlabelled("number", "For an A/B test in days: the control's mean, such as 0.05."),
-    "traffic": unlabelled("number", "Likewise: the new users each day."),
-    "sd": unlabelled("number", "Likewise: the results' sd, unless they are 0 or 1."),
-    "split": AMENDMENT["split"]._replace(help="Likewise: the arms' shares [default: even]."),
+    "base_rate": unlabelled(
+        "number", "To plan an A/B test in days: the control's mean, such as 0.05."
+    ),
+    "traffic": unlabelled("number", "With --base-rate: the new users each day."),
+    "sd": unlabelled("number", "With --base-rate: the results' sd, unless they are 0 or 1."),
+    "split": AMENDMENT["split"]._replace(
+        help="With --base-rate: the planned shares [default: even]."
+    ),
 }
-_HORIZON = {"horizon": unlabelled("count", "Run exactly this many pulls; report regret.")}
+_HORIZON = {"horizon": unlabelled("count", "Run exactly this many trials, and report regret.")}
 SIMULATE = SIMULATION | _HORIZON
 SIMULATE |= {
-    "runs": unlabelled("count", "Runs in all [default: 1000, or up to 100 for a slow front]."),
-    "truths": unlabelled("text", "Set up on SOURCE, and run on these rows as exact means.", "FILE"),
+    "runs": unlabelled("count", "How many runs [default: 1000, or up to 100 for a slow front]."),
+    "truths": unlabelled(
+        "text", "Set up on SOURCE, but take this file's rows as the true means.", "FILE"
+    ),
     "budget": unlabelled("text", "With --cost: the most that a run may spend.", "COST"),
 }
 BACKTEST = SIMULATION | {
@@ -43,16 +49,16 @@ SWEEP["out"] = unlabelled("text", "Add rows to this CSV file, skipping those tha
 _AXES = {
     name: unlabelled("texts", f"{about} Separate several by commas, or repeat it.", "A,B,...")
     for name, about in {
-        "eps": "How far from the best is still good.",
+        "eps": "How far from the best is good enough.",
         "delta": "The chance of error [default: 0.05].",
-        "noise": "Such as bernoulli or gaussian:SD.",
+        "noise": "The noise, such as bernoulli or gaussian:SD.",
     }.items()
 }
 
 
 @using(own=flags(PLAN), stated=any_problem, output=output_options)
 def plan(own: dict[str, Any], stated: Stated, output: Output) -> None:
-    """Say how many trials to expect, and how few are possible."""
+    """Estimate how many trials an experiment will take."""
     space = stated.space()
     defaults = _class_defaults(space)
     if own.keys() & {"base_rate", "traffic"}:
@@ -64,7 +70,7 @@ def plan(own: dict[str, Any], stated: Stated, output: Output) -> None:
 
 @using(own=flags(SIMULATE), stated=source_problem, output=output_options)
 def simulate(own: dict[str, Any], stated: Stated, output: Output) -> None:
-    """Run learners many times, with the rows as the truth in turn."""
+    """Simulate methods many times, with each row of a table as the truth."""
     problem = stated.problem(**{"eps": 0} if "horizon" in own else {})
     if "learner" not in own:
         own["learner"] = _with_baselines(problem, own.get("runs", _USUAL_RUNS), own.get("horizon"))
@@ -75,7 +81,7 @@ def simulate(own: dict[str, Any], stated: Stated, output: Output) -> None:
 
 @using(own=flags(BACKTEST), stated=source_problem, output=output_options)
 def backtest(own: dict[str, Any], stated: Stated, output: Output) -> None:
-    """Hold past scenarios out, and see how a learner does on them."""
+    """Test how well the search would have done on your past cases."""
     output.show(ab.backtest(stated.problem(assume="history"), **own))
 
 
@@ -92,7 +98,7 @@ def sweep(
     layout: dict[str, Any],
     output: Output,
 ) -> None:
-    """Simulate a grid of learners, noise, eps and delta."""
+    """Simulate every combination of methods, noises, eps and delta."""
     own |= {name: ",".join(options[name]).split(",") for name in _AXES if name in options}
     first = Stated(options | {name: own[name][0] for name in _AXES if name in own}, layout, source)
     problem = first.problem(**{"eps": 0} if "horizon" in own else {})

@@ -73,7 +73,7 @@ def load_source_or_arms(
         return _with_extras(load_arms(arms, blocks, described), layout)
     if source is None or arms is not None:
         raise InputError(
-            "Give either a SOURCE, such as a CSV file, or the arms' names, as in: "
+            "Give either a SOURCE, such as a CSV file, or the options' names, as in: "
             "--arms low,high --noise bernoulli --eps 0.1"
         )
     if blocks is not None:
@@ -87,11 +87,11 @@ def load_arms(arms: list[str], blocks: list[str] | None, layout: dict[str, Any])
     paired = None if blocks is None else split_names(blocks, "--blocks")
     found = ab.Arms(split_names(arms, "--arms"), blocks=paired)
     if len(found.arms) == 1:
-        lone = f"There is one arm, {found.arms[0]!r}. Commas split names, as in --arms A,B."
+        lone = f"There is one option, {found.arms[0]!r}. Commas split names, as in --arms A,B."
         if re.search(r"[\s;|]", found.arms[0]) and '"' not in arms[0]:
-            raise InputError(f"{lone} If one arm is meant, put its name in double quotes.")
+            raise InputError(f"{lone} If one option is meant, put its name in double quotes.")
         logging.getLogger("argbest").warning("Warning: %s", printable(lone))
-    said = f"Read {counted(len(found.arms), 'arm')}: {listed(map(repr, found.arms))}."
+    said = f"Read {counted(len(found.arms), 'option')}: {listed(map(repr, found.arms))}."
     logging.getLogger("argbest").info("%s", printable(said))
     return found
 
@@ -132,7 +132,9 @@ def _with_extras(found: Any, layout: dict[str, Any]) -> Any:
     elif _NUMBERS.fullmatch(cost):
         found.cost = cost.split(",")
     elif found.cost is None:
-        raise InputError(f"--cost {cost} is neither a file, nor a number for each arm, as in 1,8.")
+        raise InputError(
+            f"--cost {cost} is neither a file, nor a number for each option, as in 1,8."
+        )
     return found
 
 

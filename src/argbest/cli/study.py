@@ -15,16 +15,20 @@ from argbest.results import printable
 from argbest.schema import AMENDMENT
 from argbest.shell import quoted
 
-Where = Annotated[str, Argument(metavar="STUDY", help="A SQLite file, or a postgresql:// URL.")]
+Where = Annotated[str, Argument(metavar="STUDY", help="The study's file, or a postgresql:// URL.")]
 Worst = Annotated[str | None, flag("worst", AMENDMENT["worst"])]
 Split = Annotated[list[str] | None, flag("split", AMENDMENT["split"])]
 Force = Annotated[bool, Option("--force", help="Go ahead even if that gives up the guarantee.")]
-Learner = Annotated[str | None, Option(help="A learner other than the recommended one.")]
+Learner = Annotated[
+    str | None, Option(help="A method other than the recommended one.", metavar="NAME")
+]
 BestFor = Annotated[
     list[str] | None,
     Option(metavar="'NAME<=V'", help="Show only the best point of the front within this limit."),
 ]
-FreshSeed = Annotated[int | None, Option(help="Seed of all random draws [default: a fresh one].")]
+FreshSeed = Annotated[
+    int | None, Option(help="The seed of all random draws [default: a fresh one].", metavar="N")
+]
 
 
 def spelled(command: str, where: str, *words: str) -> str:
@@ -44,7 +48,7 @@ def start(
     seed: FreshSeed = None,
     split: Split = None,
 ) -> None:
-    """Start a live study. It holds the whole problem, so the source file is not needed again."""
+    """Start a study, which keeps an experiment's set-up and results in one file."""
     from argbest.studies.storage.location import locate
     from argbest.studies.storage.store import require_vacant
 
@@ -74,7 +78,7 @@ def status(
     markdown: gate.Markdown = None,
     best_for: BestFor = None,
 ) -> None:
-    """Show the leader, the estimates and what is pending."""
+    """Say whether to stop or go on, how sure that is, and the estimates."""
     with ab.Study.open(where) as study:
         if expect is not None:
             gate.place_of(expect, study.problem)
@@ -94,17 +98,25 @@ def serve(
     ],
     port: Annotated[
         int | None,
-        Option(min=0, max=65535, help="0 takes any free one [default: 8765, if it is free]."),
+        Option(
+            min=0,
+            max=65535,
+            help="The port, or 0 for any free one [default: 8765, if it is free].",
+            metavar="N",
+        ),
     ] = None,
     host: Annotated[
-        str, Option(help="The interface to listen on. 0.0.0.0 lets other machines in.")
+        str,
+        Option(
+            help="The interface to listen on. 0.0.0.0 lets other machines in.", metavar="ADDRESS"
+        ),
     ] = "127.0.0.1",
     allow_host: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="A name by which other machines reach this one."),
     ] = None,
 ) -> None:
-    """Set up and work studies in a browser, or through a JSON API."""
+    """Set up and run studies in a browser, or through a JSON API."""
     for module in ("fastapi", "uvicorn"):
         import_extra(module, "web")
     from argbest.web.server import serve as run

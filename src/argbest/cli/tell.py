@@ -17,13 +17,13 @@ SETTINGS: dict[str, Any] = {"context_settings": {"ignore_unknown_options": True}
 """So that a negative reward is not taken for an option."""
 
 _FORMS = """Write one of:
-  argbest tell STUDY ID REWARD           (or failed, abandoned or lost)
-  argbest tell STUDY ID [REWARD] --outcome NAME=VALUE
+  argbest tell STUDY ID RESULT           (or failed, abandoned or lost)
+  argbest tell STUDY ID [RESULT] --outcome NAME=VALUE
   argbest tell STUDY --file SHEET
-  argbest tell STUDY --arm NAME REWARD   (an earlier measurement)
+  argbest tell STUDY --arm NAME RESULT   (an earlier measurement)
   argbest tell STUDY --file FILE --earlier [--arm COLS] [--value COL]
   argbest tell STUDY --known FILE --block COL [--arm COLS --value COL]
-  argbest tell STUDY --arm NAME --block NAME REWARD   (a known score)
+  argbest tell STUDY --arm NAME --block NAME RESULT   (a known score)
   argbest tell STUDY --arm NAME --successes S --trials N   (or --count, --mean and --sd)
   argbest tell STUDY --file FILE --totals [--cumulative]"""
 
@@ -37,10 +37,11 @@ def tell(
     words: Annotated[
         list[str] | None,
         Argument(
-            metavar="[ID REWARD]",
-            help="REWARD is a number; or failed, which scores the worst value; or abandoned, "
-            "for a trial lost by a cause unrelated to its arm and result; or lost, the same for a "
-            "paired trial that cannot be done again; or pending, with --correct, to undo an entry.",
+            metavar="[ID RESULT]",
+            help="The trial's id, and a number or one of these words. failed: it scores the worst "
+            "value. abandoned: it was lost for a reason unrelated to its option and result. "
+            "lost: the same, for a paired trial that cannot be done again. pending: with "
+            "--correct, undo an entry.",
         ),
     ] = None,
     file: Annotated[
@@ -48,33 +49,35 @@ def tell(
         Option(
             "--file",
             metavar="FILE",
-            help="A sheet from `ask`, a list by well, or a plate reader's block.",
+            help="A filled-in sheet from ask, a list by well, or a plate reader's block.",
         ),
     ] = None,
     plate: Annotated[
-        int | None, Option(metavar="N", help="The plate of the file's wells, if several wait.")
+        int | None, Option(metavar="N", help="Which plate the file is, if several are pending.")
     ] = None,
-    value: Annotated[str, Option(metavar="COL", help="The file's column of rewards.")] = "reward",
+    value: Annotated[str, Option(metavar="COL", help="The file's column of results.")] = "reward",
     cost: Annotated[
         str | None, Option(metavar="NUMBER", help="What this trial really cost.")
     ] = None,
     outcome: Annotated[
         list[str] | None,
         Option(
-            metavar="NAME=VALUE", help="Another outcome of this trial. An objective's may be lost."
+            metavar="NAME=VALUE",
+            help="Another outcome of this trial, such as purity=97. An objective's may be 'lost'.",
         ),
     ] = None,
     known: Annotated[
         str | None,
         Option(
-            metavar="FILE", help="Scores already in hand: wide with --block, or long with --arm."
+            metavar="FILE",
+            help="Scores that you already have. Give --block, and --arm if each line is one score.",
         ),
     ] = None,
     block: Annotated[
         str | None,
         Option(
             metavar="COL",
-            help="The column of --known that names the block. With --arm NAME REWARD, its block.",
+            help="The column that names the block. With --arm NAME RESULT, the block itself.",
         ),
     ] = None,
     correct: Annotated[bool, Option("--correct", help="Replace a mistaken entry.")] = False,
@@ -82,8 +85,8 @@ def tell(
         str | None,
         Option(
             metavar="NAME",
-            help="REWARD is an earlier measurement of this arm. With --earlier, the file's "
-            "columns that name the arm [default: arm].",
+            help="RESULT, given with no ID, is an earlier measurement of this option. With "
+            "--earlier, the file's columns that name the option [default: arm].",
         ),
     ] = None,
     earlier: Annotated[
@@ -93,21 +96,25 @@ def tell(
         bool,
         Option(
             "--as-evidence",
-            help="Earlier measurements count, and do not only guide: each arm's are whole and in "
-            "order, and they decided neither the arms nor how many each got.",
+            help="Count earlier measurements as evidence, and not only as a guide. Give this only "
+            "if none was left out or reordered, and they decided neither the options nor how "
+            "many trials each got.",
         ),
     ] = False,
     split: Split = None,
     worst: Worst = None,
     force: Force = False,
 ) -> None:
-    """Record results, all or nothing. Telling a trial's result twice is harmless."""
+    """Record one result, a sheet of results, or a period's totals.
+
+    If any result is refused, none is recorded. Telling the same result twice is harmless.
+    """
     from argbest.experiment import partial
     from argbest.studies.study import Study, journal_of
 
     words, unasked = words or [], earlier or arm is not None
     if cost is not None and (len(words) != 2 or unasked):
-        raise InputError("--cost goes with ID REWARD. A sheet gives costs in a column named cost.")
+        raise InputError("--cost goes with ID RESULT. A sheet gives costs in a column named cost.")
     if plate is not None and (file is None or unasked or totals is not None or block is not None):
         raise InputError("--plate goes with --file, for the results of trials in wells.")
     outcomes = named(outcome or [], "--outcome", "purity=97.5")
@@ -199,9 +206,7 @@ def _known_scores(
 def _check_form(words: list[str], file: str | None, arm: str | None, earlier: bool) -> None:
     for word in words:
         if str(word).startswith("--"):
-            raise InputError(
-                f"There is no option {word.partition('=')[0]}. See: argbest tell --help"
-            )
+            raise InputError(f"There is no flag {word.partition('=')[0]}. See: argbest tell --help")
     needed = 0 if file is not None else 1 if arm is not None else 2
     arm_beside_sheet = file is not None and arm is not None and not earlier
     if len(words) != needed or arm_beside_sheet or (earlier and file is None):
