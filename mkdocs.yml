@@ -60,6 +60,8 @@ nav:
       - guides/pages.md
   - Reference:
       - reference/overview.md
+      - reference/commands.md
+      - reference/combinations.md
       - reference/api.md
       - reference/architecture.md
       - reference/learners.md

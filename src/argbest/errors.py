@@ -20,7 +20,7 @@ class ArgbestError(Exception):
 
 
 class InputError(ArgbestError, ValueError):
-    """The input cannot be used. The message names the cause and the mend.
+    """The input cannot be used. The message names the cause and the fix.
 
     Args:
         message: Its advice is for Python, as in "Give `cell_noise=0`."

@@ -9,6 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeVar
 
+from argbest.notebook import as_html, laid_out
+
 WIDTH = 96
 _MESSAGES = ("statement", "warnings", "note", "notes", "reason")
 _T = TypeVar("_T")
@@ -32,8 +34,12 @@ class Result:
     def __str__(self) -> str:
         return "\n\n".join([self.body(), *warning_lines(self)])
 
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(str(self))
+    def _repr_html_(self) -> str:
+        return as_html(self)
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        """IPython prefers a dataclass's own `__repr__` to any other hook for plain text."""
+        return {"text/plain": str(self)}
 
 
 class Parts(NamedTuple):
@@ -45,7 +51,9 @@ class Parts(NamedTuple):
     def __str__(self) -> str:
         width = max(map(len, self.lines), default=0) + 4
         lines = (paragraph(text, f"  {label}:".ljust(width)) for label, text in self.lines.items())
-        return "\n".join([paragraph(self.title), *lines])
+        rows = [(label, printable(text)) for label, text in self.lines.items()]
+        text = "\n".join([paragraph(self.title), *lines])
+        return laid_out(text, [[printable(self.title)], *rows], "<<")
 
 
 def plain(value: Any) -> Any:
@@ -107,6 +115,11 @@ def figure(value: float | Fraction | None) -> str:
     return f"{number:,.0f}" if 99.95 <= abs(number) < 1e15 else f"{number:.3g}"
 
 
+def significant(value: float, digits: int, sign: str = "") -> str:
+    """Write a number to so many digits, as 240 and not 2.4e+02. A `sign` of "+" shows that too."""
+    return f"{float(f'{value:.{digits}g}'):{sign},.{max(digits, 9)}g}"
+
+
 def percent(share: float) -> str:
     """Write a share as a percentage, never rounding a near miss to 0% or 100%."""
     digits = 3 if share < 0.9995 or share == 1 else 12
@@ -130,7 +143,7 @@ def printable(text: object) -> str:
 
 def paragraph(text: str, label: str = "") -> str:
     """Wrap a paragraph to the terminal, to the right of any label."""
-    return textwrap.fill(
+    wrapped = textwrap.fill(
         printable(text),
         WIDTH,
         initial_indent=label,
@@ -138,6 +151,7 @@ def paragraph(text: str, label: str = "") -> str:
         break_long_words=False,
         break_on_hyphens=False,
     )
+    return laid_out(wrapped)
 
 
 def markdown_text(text: object) -> str:
@@ -164,10 +178,11 @@ def columns(header: Sequence[str], rows: Sequence[Sequence[object]], *, align: s
     lines = [[printable(cell) for cell in line] for line in (header, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     sides = align or "<".ljust(len(header), ">")
-    return "\n".join(
+    text = "\n".join(
         "".join(
             f"  {cell:{side}{width + len(cell) - cell_len(cell)}}"
             for cell, side, width in zip(line, sides, widths, strict=True)
         ).rstrip()
         for line in lines
     )
+    return laid_out(text, lines, sides)

@@ -121,7 +121,7 @@ def test_lists_of_names(typed, names):
 @pytest.mark.parametrize(
     ("typed", "words"),
     [
-        ("fast slow medium", "one arm"),
+        ("fast slow medium", "one option"),
         ("a;b", "Commas split"),
         ("A,,B", "commas"),
         ("(a,b", "double quotes"),
@@ -140,7 +140,7 @@ def test_lists_that_are_refused(typed, words):
 
 def test_a_repeated_option_adds_arms(tmp_path):
     words = ["--arms", "a,b", "--arms", "1..2", "--eps", 1, "--noise", "none"]
-    assert "Read 4 arms" in commands.run("start", tmp_path / "s.db", *words).err
+    assert "Read 4 options" in commands.run("start", tmp_path / "s.db", *words).err
 
 
 @pytest.mark.parametrize("title", ["prompt_hash", "duration", "prompt"])

@@ -213,7 +213,7 @@ def test_earlier_lines_by_factor_skip_blanks_and_tell_a_factor_from_the_layout(t
 
 def test_a_plan_speaks_of_the_space_at_hand():
     stated = ("--noise", "none", "--eps", 1)
-    assert "at most 4 pulls" in run("plan", "--factor", "n=1..4", *stated).out
+    assert "at most 4 trials" in run("plan", "--factor", "n=1..4", *stated).out
     unlisted = run("plan", "--factor", "x=0:1", *stated)
     assert "." not in unlisted.out.splitlines()
     assert "x (0 to 1)" in unlisted.err

@@ -57,7 +57,7 @@ def test_the_text_says_what_to_expect_and_that_holes_were_filled(tmp_path):
     means = rows(20)
     means[3, 2] = np.nan
     ran = run("backtest", write(tmp_path, means), *LONG, *OPTIONS, "--no-baselines", "--runs", 40)
-    assert ran.out.startswith("On the next scenario like these, expect history to find an arm")
+    assert ran.out.startswith("On the next case like these, expect the method history to find")
     assert "1.5 times" in ran.out
     assert "1 empty cell" in ran.err
 

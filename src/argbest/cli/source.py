@@ -49,6 +49,8 @@ def load_source(source: str, layout: dict[str, Any]) -> Any:
         if not error.options or source not in sys.argv[1:]:
             raise
         advised = shell.split(for_commands(error.options))
+        if sys.argv[1] == "analyze":  # It compares the options within what plan takes for cases.
+            advised = ["--block" if word == "--scenario" else word for word in advised]
         after = sys.argv.index(source, 1) + 1
         words = ["argbest", *sys.argv[1:after], *advised, *sys.argv[after:]]
         words = ["URL" if "://" in word else word for word in words]  # It may hold a password.

@@ -88,8 +88,8 @@ class Factor:
         factor = cls.of(name, given)
         if isinstance(given, Factor | str):
             return factor
-        mend = "To keep it as a level, put double quotes around it, inside the text."
-        refuse_mistyped_range(factor.name, factor.levels, mend)
+        fix = "To keep it as a level, put double quotes around it, inside the text."
+        refuse_mistyped_range(factor.name, factor.levels, fix)
         if len(factor.levels) <= 3 and any(map(_QUOTED.fullmatch, factor.labels)):
             bare = [_QUOTED.sub(r"\1", x) if isinstance(x, str) else x for x in factor.levels]
             return cls.of(name, bare) if is_like_a_range(bare) else factor

@@ -342,7 +342,7 @@ class Factors(Arms):
         """Say how large it is, and what its factors are."""
         count = math.prod(float(factor.count) for factor in self.factors)
         if self.is_listed or math.isinf(count):
-            size = f"{self.size:,.0f}" if self.is_listed else "endless"
+            size = f"{self.size:,.0f}" if self.is_listed else "infinitely many"
         else:
             is_less = self.domain.constraints or self.domain.conditionals
             size = f"{'fewer than' if is_less else 'about'} {count * self.domain.share:,.7g}"

@@ -49,12 +49,12 @@ def twins(values: Sequence[Any]) -> list[int]:
     return found
 
 
-def refuse_mistyped_range(name: str, levels: Sequence[Any], mend: str) -> None:
-    """Refuse levels that were probably meant as a range. `mend` says how to keep them as text."""
+def refuse_mistyped_range(name: str, levels: Sequence[Any], fix: str) -> None:
+    """Refuse levels that were probably meant as a range. `fix` says how to keep them as text."""
     if is_like_a_range(levels):
         raise InputError(
             f"{name}={','.join(map(spell, levels))} looks like a range, but would be read as "
-            f"text. {RANGE_FORMS} {mend}",
+            f"text. {RANGE_FORMS} {fix}",
             "factor",
         )
 

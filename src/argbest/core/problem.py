@@ -388,4 +388,6 @@ def require_means(problem: Problem) -> None:
     if problem.question.objectives:
         raise InputError("The measures are about one outcome's best mean. Drop `objective=`.")
     for option in problem.question.stored().keys() & set(OPTIONS):
-        raise InputError(f"Of the measures, only gamma serves `{option}=`. `plan` gives its floor.")
+        raise InputError(
+            f"Of the measures, only gamma serves `{option}=`. `plan` gives its lower bound."
+        )

@@ -102,10 +102,10 @@ def affordable_threads(job: Job, runs: int, threads: int) -> int:
     each = state_bytes(job.learner) + state_bytes(job.world) + 24 * (job.arms + job.batch)
     room = _USABLE_SHARE * machine_bytes()
     if outcomes + each > room:
-        mend = "fewer runs" if outcomes > each else "a smaller problem or another learner"
+        fix = "fewer runs" if outcomes > each else "a smaller problem or another learner"
         raise InputError(
             f"{runs:,} runs of {job.name} need {(outcomes + each) / 1e9:.3g} GB of memory, and "
-            f"{room / 1e9:.3g} GB can be had here. Use {mend}."
+            f"{room / 1e9:.3g} GB can be had here. Use {fix}."
         )
     return int(min(threads, (room - outcomes) / each))
 

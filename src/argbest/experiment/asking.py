@@ -165,8 +165,8 @@ def budget_detail(budget: Budget, batch: int, guarantee: str) -> dict[str, Any]:
     if guarantee == "calibrated" and (trials % batch if trials else cost and batch > 1):
         such = f"'{batch} trials'" if trials is None else f"{trials + -trials % batch:,}"
         raise InputError(
-            f"The stop is calibrated on whole batches of {batch:,}, so the budget must be a "
-            f"multiple of that, such as {such}."
+            f"The stopping rule is calibrated on whole batches of {batch:,}, so the budget must be "
+            f"a multiple of that, such as {such}."
         )
     return {"trials": trials} | ({} if cost is None else {"cost": cost})
 
@@ -216,21 +216,23 @@ def _in_random_order(experiment: Experiment, wanted: int) -> list[int]:
 
 def _keep_rounds(experiment: Experiment, wanted: int, force: bool) -> None:
     ledger, batch = experiment.ledger, experiment.problem.batch
-    calibrated = f"the stop was calibrated on batches of {batch:,}, each told before the next"
+    calibrated = (
+        f"the stopping rule was calibrated on batches of {batch:,}, each told before the next"
+    )
     if experiment.evidence.is_waiting:
         reason = f"More trials were asked for while results were pending, but {calibrated}."
-        mend = f"First record trials {listed(ledger.workers)}; `study.sheet()` lists them"
-        _depart(experiment, reason, mend, force)
+        remedy = f"First record trials {listed(ledger.workers)}; `study.sheet()` lists them"
+        _depart(experiment, reason, remedy, force)
     elif wanted != batch:
         reason = f"A batch of {wanted:,} was asked for, but {calibrated}."
-        mend = f"Ask for {batch:,}, or start anew with `batch={wanted}`"
-        _depart(experiment, reason, mend, force)
+        remedy = f"Ask for {batch:,}, or start anew with `batch={wanted}`"
+        _depart(experiment, reason, remedy, force)
 
 
-def _depart(experiment: Experiment, reason: str, mend: str, force: bool) -> None:
+def _depart(experiment: Experiment, reason: str, remedy: str, force: bool) -> None:
     if not force:
         raise InputError(
-            f"{reason} {mend}; or use `force=True`, which gives up the guarantee for good."
+            f"{reason} {fix}; or use `force=True`, which gives up the guarantee for good."
         )
     experiment.record("depart", reason=reason)
 

@@ -11,7 +11,7 @@ from argbest.core.problem import Problem
 from argbest.errors import listed
 from argbest.experiment.conclusion import MOST_NAMED
 from argbest.experiment.status import Status
-from argbest.results import Result, and_more, columns, paragraph
+from argbest.results import Result, and_more, columns, paragraph, significant
 
 if TYPE_CHECKING:
     from argbest.learners.factors.insight import Insight
@@ -119,6 +119,9 @@ class ModelFrontStatus(ModelStatus):
 
     def _learned(self, insight: "Insight") -> list[str]:
         parts, tried = [self.front.body()] if self.front else [], self._tried_arms()
+        if len(self._problem.objectives) == 1 and self.answer:  # Its limits say more than a front.
+            point = insight.space.point_of(self.best, closed_too=True)
+            parts = [_laid_out(*tabulated(insight, insight.predict(np.array([point]))))]
         header, lines = tabulated(insight, [x for x in self.predicted if x["arm"] not in tried])
         if lines and self.state != "certified":
             best = _laid_out(header, lines[:: math.ceil(len(lines) / _BEST_SHOWN)])
@@ -139,7 +142,8 @@ def _effects(
         line = [factor["name"], f"{factor['importance']:.0%}"]
         for level in (levels[0], levels[-1])[:: 1 if lowest_first else -1]:
             reach = level["interval"][1] - level["effect"]
-            line += [level["level"], f"{level['effect']:+.3g} +/- {reach:.2g}"]
+            effect = significant(level["effect"], 3, "+")
+            line += [level["level"], f"{effect} +/- {significant(reach, 2)}"]
         lines.append(line)
     header = ["factor", "importance", ends[0], "its effect", ends[1], "its effect"]
     return columns(header, lines, align="<><><>")

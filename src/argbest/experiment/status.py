@@ -23,7 +23,16 @@ from argbest.experiment.experiment import Trial
 from argbest.experiment.trade_off import Choice, TradeOff, best_for
 from argbest.inference.ranks import ranks
 from argbest.learners.protocol import Guarantee
-from argbest.results import Parts, Result, columns, confidence, counted, markdown_text, paragraph
+from argbest.results import (
+    Parts,
+    Result,
+    columns,
+    confidence,
+    counted,
+    markdown_text,
+    paragraph,
+    significant,
+)
 
 if TYPE_CHECKING:
     from argbest.learners.factors.insight import Insight
@@ -284,7 +293,7 @@ class Status(Result):
         remarks += [_CAUTIOUS] * (self._tiers and any(arm.tier == 1 for arm in out))
         remarks += [_next_step(self._problem, **self.next_step)] if self.next_step else []
         remarks += [" ".join(self.left_out)] * bool(self.left_out)
-        remarks += [f"Pending: {listed(self.pending_trials, 24)}."] * bool(self.pending_trials)
+        remarks += [f"Pending: {listed(self.pending_trials, 8)}."] * bool(self.pending_trials)
         return [*map(paragraph, remarks)]
 
     def _levels(self) -> str:
@@ -353,7 +362,8 @@ class Status(Result):
     @functools.cached_property
     def _tiers(self) -> bool:
         """Whether the ranks say enough to be shown."""
-        return len(self.arms) > 2 and any((arm.tier or 1) > 1 for arm in self.arms)
+        is_plain = len(self.arms) > 2 and not self._is_modelled()
+        return is_plain and any((arm.tier or 1) > 1 for arm in self.arms)
 
     @functools.cached_property
     def _adjusts(self) -> bool:
@@ -386,8 +396,8 @@ class Status(Result):
         counts = [f"{arm.trials:,}", f"{arm.known:,}"][: 1 + bool(self.known)]
         lift = ["-", "-"] * self._lifts
         if arm.lift is not None:
-            ends = "{:+.3g} to {:+.3g}".format(*arm.lift_interval or (math.inf, math.inf))
-            lift = [f"{arm.lift:+.3g}", "-" if "inf" in ends else ends]
+            ends = " to ".join(significant(end, 3, "+") for end in arm.lift_interval or [math.inf])
+            lift = [significant(arm.lift, 3, "+"), "-" if "inf" in ends else ends]
         lift += [_relative(arm)] * self._relatives
         shown = rounded(arm)[: None if self._is_modelled() else 2]
         plain = arm if arm.average is None else dataclasses.replace(arm, estimate=arm.average)
@@ -456,9 +466,9 @@ def _next_step(problem: Problem, keep: list[Any], trials: list[int] | None) -> s
     is_exacting = not (problem.eps or problem.relative_eps or problem.objectives)
     each = [f"{arm} ({count:,})" for arm, count in zip(keep, trials, strict=True)]
     return (
-        f"For a new study, keep {counted(len(keep), 'option')}, and give each about this many "
-        f"{'blocks' if problem.blocks else 'trials'}: {listed(each, 40)}. `start=` begins that "
-        f"study.{' A margin, `eps=`, would need fewer.' * is_exacting}"
+        f"A new study of {counted(len(keep), 'option')} should settle it, with about this many "
+        f"{'blocks' if problem.blocks else 'trials'} each: {listed(each, 40)}. To begin it, give "
+        f"`start=`.{' A margin, `eps=`, would need fewer.' * is_exacting}"
     )
 
 

@@ -13,7 +13,7 @@ from argbest.core.objective import Objective
 from argbest.core.problem import Problem
 from argbest.engine.verdict import rounded_up
 from argbest.errors import InputError, listed, unknown
-from argbest.results import Result, and_more, columns, paragraph
+from argbest.results import Result, and_more, columns, paragraph, significant
 
 _POINTS_SHOWN = 40
 
@@ -121,9 +121,11 @@ class TradeOff(Result):
         for point in self.points:
             step, line = point.step or {}, [str(point.arm)]
             for name, own in point.outcomes.items():
-                line += [with_interval(**own), f"{step[name]:+.3g}" if step else ""]
+                line += [with_interval(**own), significant(step[name], 3, "+") if step else ""]
             if len(others) == 1:
-                line.append(f"{abs(step[others[0]] / step[first]):.3g}" if step.get(first) else "")
+                line.append(
+                    significant(abs(step[others[0]] / step[first]), 3) if step.get(first) else ""
+                )
             lines.append(line)
         return [*header, f"{others[0]} per {first}"] if len(others) == 1 else header, lines
 

@@ -68,7 +68,7 @@ def read_votes(grid: Grid, roles: Roles) -> Arms:
         name, count = str(arms[left[same][0]]), counted(int(same.sum()), "line")
         raise InputError(
             f"Line {lines[same][0]} of {grid.name} has {name!r} against itself. A vote needs two "
-            f"different options. Mend or remove such lines ({count} in all)."
+            f"different options. Fix or remove such lines ({count} in all)."
         )
     paired, block = (blocks.names(), blocks.codes) if roles["block"] else (None, None)
     titles = tuple(grid.header[at].lower() for at in roles["arm"])

@@ -20,7 +20,7 @@ from argbest.solvers.search.version_space import require_table
 from argbest.workflows.plan import plan
 
 ABOUT = (
-    "The mean is over the scenarios: no learner averages less than its floor, and ours is "
+    "The mean is over the scenarios: no learner averages less than the lower bound, and ours is "
     "simulated. The cap is the least hard limit on pulls that serves every scenario; both of its "
     "bounds are proven."
 )

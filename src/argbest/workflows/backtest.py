@@ -102,9 +102,9 @@ class Backtest(Result):
         if noisier is not None:
             parts.append(
                 paragraph(
-                    f"If the noise is really {LOUDER} times as large, {first.learner} is good "
+                    f"If the noise is really {LOUDER} times as large, {first.learner} is right "
                     f"{percent(noisier.good_rate)} of the time, after {figure(noisier.mean_pulls)} "
-                    "pulls."
+                    "trials."
                 )
             )
         if worst is not None:
@@ -336,14 +336,14 @@ def _groups(table: Table, result: Summary) -> list[GroupSummary]:
 
 
 def _expectation(problem: Problem, result: Summary) -> str:
-    good = f"an arm within {problem.eps:g} of the best" if problem.eps else "the best arm"
+    good = f"an option within {problem.eps:g} of the best" if problem.eps else "the best option"
     count = len(result.scenarios)
     low, high = binomial_interval(result.good_rate * count, count)
     cost = "" if result.mean_cost is None else f" costing {figure(result.mean_cost)}"
     return (
-        f"On the next scenario like these, expect {result.learner} to find {good} about "
+        f"On the next case like these, expect the method {result.learner} to find {good} about "
         f"{percent(result.good_rate)} of the time (plausibly {percent(low)} to {percent(high)}), "
-        f"after about {figure(result.mean_pulls)} pulls{cost}."
+        f"after about {figure(result.mean_pulls)} trials{cost}."
     )
 
 

@@ -117,31 +117,31 @@ class Plan(Result):
     def conclusion(self) -> str:
         """Say in a few sentences what the search will cost."""
         if self.learnable is False:
-            return "Not learnable: no number of pulls is enough for every member of this class."
+            return "Not learnable: no number of trials is enough for every member of this class."
         if self.learnable is None:
             return "Undecided: no known sampler covers this class, but that does not rule it out."
         pulls, run = self.pulls, self.simulation
         if run is None and pulls.expected is not None:
             if pulls.q90 == self.arms and self._problem.noise.is_exact:
-                return f"The learner {self.learner} needs at most {_pulls(pulls.q90)}, one an arm."
+                return f"The method {self.learner} needs at most {_trials(pulls.q90)}, one each."
             if self._problem.question.objectives:
                 return (
-                    f"Fronts of measured and made-up spaces took about {_pulls(pulls.expected)} "
-                    f"with the learner {self.learner}, and many took over 250. Yours may differ: "
+                    f"Fronts of measured and made-up spaces took about {_trials(pulls.expected)} "
+                    f"with the method {self.learner}, and many took over 250. Yours may differ: "
                     "there is nothing to simulate until it has results."
                 )
             return (
-                f"Measured spaces of a few hundred to a few thousand arms took about "
-                f"{_pulls(pulls.expected)} with the learner {self.learner}, and nine in ten took "
+                f"Measured spaces of a few hundred to a few thousand options took about "
+                f"{_trials(pulls.expected)} with the method {self.learner}, and nine in ten took "
                 f"{figure(pulls.q90)} or fewer, one at a time. Yours may differ: there is nothing "
                 "to simulate until it has results."
             )
         if run is None:
             for bound in self.bounds:
                 if bound.learner == self.learner:
-                    return f"The learner {self.learner} needs at most {_pulls(bound.pulls)}."
-            return f"The learner {self.learner} serves this class."
-        expected = f"{_pulls(pulls.expected)} with the learner {self.learner}"
+                    return f"The method {self.learner} needs at most {_trials(bound.pulls)}."
+            return f"The method {self.learner} serves this class."
+        expected = f"{_trials(pulls.expected)} with the method {self.learner}"
         sentences = [
             f"Expect over {expected}: {percent(run.unfinished / run.runs)} of runs did not finish."
             if run.unfinished
@@ -155,19 +155,20 @@ class Plan(Result):
         if run.mean_cost is not None:
             sentences.append(f"They cost about {figure(run.mean_cost)}{self._full_cost()}.")
         if run.misfit / run.runs > self._problem.delta:
-            sentences.append(f"But {percent(run.misfit / run.runs)} of runs ended in misfit.")
+            sentences.append(
+                f"But {percent(run.misfit / run.runs)} of runs contradicted the assumption."
+            )
         if self.batches:
             single, batched = self.batches
             sentences.append(
                 f"In batches of {batched.batch}, that is {figure(batched.rounds)} rounds; one "
-                f"trial at a time would take {figure(single.pulls)} pulls and as many rounds."
+                f"trial at a time would take {figure(single.pulls)} trials and as many rounds."
             )
         if pulls.at_least:
             least = figure(pulls.at_least)
             sentences.append(f"No method with this guarantee can average fewer than {least}.")
-        sentences.append(
-            f"(From {counted(run.runs, 'run')} on {self.truths}, simulating {run.law}.)"
-        )
+        runs = counted(run.runs, "simulated run")
+        sentences.append(f"This comes from {runs} on {self.truths}, with {run.law}.")
         return " ".join(sentences)
 
     def _about_repeat(self) -> str:
@@ -185,16 +186,16 @@ class Plan(Result):
         return f", against {figure(costs.mean(axis=0).sum() * len(blocks))} for every cell"
 
     def _about_class(self) -> str:
-        counts = [(self.scenarios, "scenario"), (self.arms, "arm")]
+        counts = [(self.scenarios, "scenario"), (self.arms, "option")]
         if self._problem.over:
-            counts = [(self.arms, "arm"), (len(self._problem.blocks or ()), "block")]
+            counts = [(self.arms, "option"), (len(self._problem.blocks or ()), "block")]
         size = ", ".join(counted(count, noun) for count, noun in counts if count)
         if self._volume is None or (
             self._problem.is_listed and self._problem.assumption.basis not in ("rows", "past")
         ):
             return size and f"{size}."
         meaning = self._volume.reason or (
-            "With no pulls at all, that is the best chance of a good arm that can be promised "
+            "With no trials at all, that is the best chance of a good option that can be promised "
             "in every scenario."
         )
         return f"{size}{'; ' * bool(size)}{self._volume.headline()}. {meaning}"
@@ -204,14 +205,14 @@ class Plan(Result):
             return ""
         lines = [(entry["arm"], percent(entry["good_in"])) for entry in self.worth_trying]
         return (
-            "Arms worth trying (in every scenario of the table, one of these is good):\n"
-            + columns(["arm", "good in"], lines[:_ARMS_SHOWN])
+            "Options worth trying (in every scenario of the table, one of these is good):\n"
+            + columns(["option", "good in"], lines[:_ARMS_SHOWN])
             + and_more(len(lines) - _ARMS_SHOWN)
         )
 
     def _bounds_table(self) -> str:
         return (
-            "For comparison, what theory says of any learner, and of those with a fixed budget:\n"
+            "For comparison, lower bounds for any method, and upper bounds for some:\n"
             + columns(*self._bound_rows(), align="<><<<<")
             if self.bounds
             else ""
@@ -230,11 +231,11 @@ class Plan(Result):
             for bound in self.bounds
             if bound.pulls or bound.side == "upper"
         ]
-        return ["", "pulls", "of", "learner", "source", "noise"], rows
+        return ["", "trials", "of", "method", "source", "noise"], rows
 
 
-def _pulls(count: float | None) -> str:
-    return "1 pull" if figure(count) == "1" else f"{figure(count)} pulls"
+def _trials(count: float | None) -> str:
+    return "1 trial" if figure(count) == "1" else f"{figure(count)} trials"
 
 
 def plan(
@@ -335,7 +336,7 @@ def plan(
         if prepared
         else "",
         pulls=pulls,
-        truths=found.truths if truths is problem else "a hardest case, with all arms tied",
+        truths=found.truths if truths is problem else "a hardest case, with all options tied",
         batches=batches,
         bounds=bounds + upper_bounds(problem, prepared),
         simulation=found.summary,

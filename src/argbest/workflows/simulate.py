@@ -154,10 +154,10 @@ class Conditions(NamedTuple):
             raise InputError("A horizon fixes the number of pulls. Drop it or the cap on pulls.")
         if not (problem.has_table or problem.pairwise) and (problem.is_listed or problem.factors):
             require_results([*map(str, problem.objectives)], problem.source)
-            mend = "Give a table; one row is enough."
+            fix = "Give a table; one row is enough."
             if problem.factors is not None:
-                mend = "Give a file with every arm's `value=`, and no `scenario=`."
-            raise InputError(f"Simulation needs true means. {mend}")
+                fix = "Give a file with every arm's `value=`, and no `scenario=`."
+            raise InputError(f"Simulation needs true means. {fix}")
         if horizon is not None:
             horizon = to_count(horizon, "The horizon", most=MAX_PULLS)
         elif max_pulls is not None:

@@ -76,7 +76,7 @@ class Noise(ABC):
 
     @abstractmethod
     def contradiction(self, sample: Sample) -> str | None:
-        """Say how the results contradict the premise, and the mend, or return None.
+        """Say how the results contradict the premise, and the fix, or return None.
 
         Args:
             sample: The arms and rewards so far.

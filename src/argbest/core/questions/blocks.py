@@ -104,8 +104,8 @@ class FrontOverBlocks(OverBlocks, Front):
     def check(self, problem: Setting) -> None:
         super().check(problem)
         for own in (own for own in self.measures if not (own.noise.bounds or own.noise.is_exact)):
-            mend = "If it is what `cost=` gives, name that objective 'cost'."
-            raise InputError(f"{NEEDS_BOUNDS} That goes for {own.name} too. {mend}", "noise")
+            fix = "If it is what `cost=` gives, name that objective 'cost'."
+            raise InputError(f"{NEEDS_BOUNDS} That goes for {own.name} too. {fix}", "noise")
 
 
 def over_blocks(question: Question) -> Question:

@@ -85,12 +85,12 @@ def _require_supported(selections: list[str], parts: list[str]) -> None:
     for at, part in enumerate(parts):
         if not any(set(parts[: at + 1]) <= set(each) for each in sets):
             other = parts[0] if any(part in each for each in sets) else options[0]
-            mend = "Ask one question."
+            fix = "Ask one question."
             if {other, part} == {PERCENT, OVER}:
-                mend = "Write it in the scores' own units, such as `eps=0.01`."
+                fix = "Write it in the scores' own units, such as `eps=0.01`."
             if part == PERCENT and selections == ["pairwise"]:
-                mend = "Write it as a margin on the win rate, such as `eps=0.02` for 52%."
-            raise InputError(f"{part} cannot be combined with {other}. {mend}")
+                fix = "Write it as a margin on the win rate, such as `eps=0.02` for 52%."
+            raise InputError(f"{part} cannot be combined with {other}. {fix}")
 
 
 def _selection(problem: Setting, key: str, value: Any) -> Question:

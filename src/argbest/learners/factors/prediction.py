@@ -13,7 +13,7 @@ from argbest.core.arms import Bools, Floats
 from argbest.core.factors import key_of
 from argbest.learners.factors.model import Posterior
 from argbest.learners.factors.search import Surrogate
-from argbest.results import confidence
+from argbest.results import confidence, significant
 
 _FREEDOM = 4  # Of the Student's t that intervals use, since real spaces surprise a normal model.
 _LEAST_DELTA = 1e-6
@@ -108,8 +108,9 @@ class Predictor:
             advice = "The model predicts well near the settings tried."
         statement = (
             f"{advice} Predicting each of the {count:,} settings from the others, it explains "
-            f"{max(explained, 0):.0%} of their variation and is typically off by {error:.2g}; "
-            f"its {confidence(self.delta)} intervals hold {covered:,} of them."
+            f"{max(explained, 0):.0%} of their variation and is typically off by "
+            f"{significant(error, 2)}; its {confidence(self.delta)} intervals hold "
+            f"{covered:,} of them."
         )
         figures = {"settings": count, "explained": explained, "error": error, "covered": covered}
         return figures | {"statement": statement}

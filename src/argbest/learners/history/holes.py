@@ -44,8 +44,8 @@ def holes_note(problem: Problem) -> tuple[str, ...]:
     return (
         f"The table has {counted(int(holes.sum()), 'empty cell')} ({percent(holes.mean())}), "
         "filled from similar rows. Calibration and backtests take those values for the truth. The "
-        "stop has a margin for that, but none for cells that are empty because of what they would "
-        "hold.",
+        "stopping rule has a margin for that, but none for cells that are empty because of what "
+        "they would hold.",
     )
 
 

@@ -119,7 +119,7 @@ def _in_one_arm(users: Users, arms: Ints, names: Sequence[Any]) -> Users:
     first, count = users.firsts[users.codes[later]], len(np.unique(users.codes[strays]))
     message = Message.of(
         "The {column} {user!r} is in two options: {one} at {first}, and {other} at {later}. That "
-        "is so for {count}. Each user must keep one option, so mend the log or leave such users "
+        "is so for {count}. Each user must keep one option, so fix the log or leave such users "
         "out. Name another column with `user=`, or give `user='none'` if every line was assigned "
         "by itself.",
         column=column.name,

@@ -116,7 +116,7 @@ class Runner:
         if self._scorer.untold_failures:
             raise InputError(
                 "No trial has worked yet with this command, so the failed ones are still pending. "
-                "Mend it; or if the arms are at fault, say so with `argbest tell STUDY ID failed`."
+                "Fix it; or if the arms are at fault, say so with `argbest tell STUDY ID failed`."
             )
         others = self._journal.ledger.workers
         if others and min(others) != self._waited_for:

@@ -78,7 +78,7 @@ class Scorer:
         what = f"Trial {trial.id}, of {trial.arm}, failed: {failure}."
         if self._journal.worst is None and self._journal.evidence.needs_worst:
             raise InputError(
-                f"{what} It is still pending. Mend the command, or say what a failed trial scores "
+                f"{what} It is still pending. Fix the command, or say what a failed trial scores "
                 "with --worst VALUE; then run again."
             )
         self.untold_failures.append(trial)
@@ -86,7 +86,7 @@ class Scorer:
         if self._failures_in_a_row >= self._command.max_failures:
             self._tell_failures()
             raise InputError(
-                f"{what} That makes {counted(self._failures_in_a_row, 'failure')} in a row. Mend "
+                f"{what} That makes {counted(self._failures_in_a_row, 'failure')} in a row. Fix "
                 "the command, or raise --max-failures; then run again to go on."
             )
         _log.info("%s", printable(what))
