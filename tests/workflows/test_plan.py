@@ -93,7 +93,7 @@ def test_a_batch_trades_pulls_for_rounds():
 
 def test_a_list_of_arms_gets_the_worst_case():
     plan = ab.plan(ab.Problem(["a", "b", "c"], eps=0.5, noise="gaussian:1"), runs=50)
-    assert "all arms tied" in plan.conclusion()
+    assert "all options tied" in plan.conclusion()
     assert plan.scenarios is None
     assert 0 < plan.pulls.at_least < plan.pulls.expected
 

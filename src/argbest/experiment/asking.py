@@ -232,7 +232,7 @@ def _keep_rounds(experiment: Experiment, wanted: int, force: bool) -> None:
 def _depart(experiment: Experiment, reason: str, remedy: str, force: bool) -> None:
     if not force:
         raise InputError(
-            f"{reason} {fix}; or use `force=True`, which gives up the guarantee for good."
+            f"{reason} {remedy}; or use `force=True`, which gives up the guarantee for good."
         )
     experiment.record("depart", reason=reason)
 
