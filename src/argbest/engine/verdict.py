@@ -274,7 +274,7 @@ def how_sure(
     # The bound allows for a look after every trial, so it can seem to contradict a high chance.
     jars = within > eps and round(20 * chance) >= 20 * (1 - problem.delta) - 1e-9
     sure = f" With {confidence(problem.delta)} confidence, {bound}."
-    sure *= math.isfinite(within) and not jars and not within <= eps <= most
+    sure *= math.isfinite(within) and not jars and answer.state != "certified"
     ahead = f" Roughly {counted(int(float(f'{more or 0:.2g}')), 'more trial')} would settle it."
     return f"{likelihood(chance).capitalize()} likely {claim}.{sure}{ahead * bool(more)}"
 

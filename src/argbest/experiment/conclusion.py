@@ -16,6 +16,7 @@ from argbest.results import Parts
 MOST_NAMED = 30
 APPROXIMATE = "The guarantee is approximate."
 _ADVICE = re.compile(r"(?<=\.) (To (?:go on|narrow|learn)\b.*?\.)(?= [A-Z]|$)")
+_JUDGEMENT = re.compile(r"^Modelled: a model judges .*?\. On public")
 _ENDINGS = {
     "stopped": "Stopped with no guarantee",
     "exhausted": "Out of trials",
@@ -39,6 +40,10 @@ class Conclusion(NamedTuple):
         claim, _, assumes = _ADVICE.sub("", statement).partition(PROVIDED)
         claim = claim.removesuffix(LIKEWISE) + "." * bool(assumes)
         return cls(title, claim, assumes[:1].upper() + assumes[1:], advice)
+
+    def beside_a_chance(self) -> "Conclusion":
+        """Leave out the model's judgement, where its chance of being right already states it."""
+        return self._replace(sure=_JUDGEMENT.sub("Modelled, not proven: on public", self.sure))
 
     def parts(self, trials: str) -> Parts:
         """Label the parts, and add a line on the trials so far."""

@@ -239,6 +239,7 @@ class Status(Result):
     def _conclusion(self, names: list[Any]) -> Conclusion:
         """Word the answer, with these names for its options."""
         found = Conclusion.of(self._title(names), self.statement)
+        found = found.beside_a_chance() if self.chance_good is not None else found
         if self.state != "running":
             sure = [self.how_sure, found.sure, *self._outscored()]
         elif self._collected or self.guarantee == "none":  # The statement is about the leader.
