@@ -7,7 +7,7 @@ import numpy as np
 
 from argbest.core.arms import Floats, Ints
 
-MEND_TYPO = "If it is a typo, tell the right value with `correct=True`."
+FIX_TYPO = "If it is a typo, correct it: a study takes the right value with `correct=True`."
 
 
 class Repeats(NamedTuple):

@@ -13,7 +13,7 @@ import numpy as np
 from argbest.core.noise.base import FALSE_ALARM
 from argbest.core.outcome import Outcome
 from argbest.core.problem import Problem
-from argbest.core.sample import MEND_TYPO, Sample
+from argbest.core.sample import FIX_TYPO, Sample
 from argbest.errors import InputError
 from argbest.inference.intervals import estimate
 
@@ -106,5 +106,5 @@ def _outside_table(problem: Problem, sample: Sample) -> str | None:
         return None
     return (
         f"Trial {sample.ids[worst]} has the result {sample.rewards[worst]:g}, far outside the "
-        f"table's values, which run from {low:g} to {high:g}. {MEND_TYPO}"
+        f"table's values, which run from {low:g} to {high:g}. {FIX_TYPO}"
     )

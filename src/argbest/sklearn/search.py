@@ -30,9 +30,10 @@ class RaceSearchCV(GridSearchCV):  # type: ignore[misc]
     the same splits. That says nothing of new data. It takes some tens of splits to save fits.
 
     Args:
-        estimator, param_grid, scoring, n_jobs, refit, cv, pre_dispatch, error_score,
-            return_train_score: As for `GridSearchCV`. Of several metrics, `refit` names the one
-            that is raced. `param_grid` may also hold distributions, as for `RandomizedSearchCV`.
+        estimator, scoring, n_jobs, cv, pre_dispatch, error_score, return_train_score: As for
+            `GridSearchCV`.
+        param_grid: Likewise. It may also hold distributions, as for `RandomizedSearchCV`.
+        refit: Likewise. Of several metrics, it names the one that is raced.
         n_iter: How many candidates to draw. By default, 10 if there is a distribution, and
             otherwise the whole grid is raced.
         verbose: If above 0, print the verdict.

@@ -10,7 +10,7 @@ import numpy as np
 
 from argbest.core.arms import Floats
 from argbest.core.noise.base import FALSE_ALARM
-from argbest.core.sample import MEND_TYPO, Repeats, Sample
+from argbest.core.sample import FIX_TYPO, Repeats, Sample
 
 REPEATS_TO_CHECK = 4
 """So many repeats usually show that a stated sd is several times too small."""
@@ -39,7 +39,7 @@ def too_noisy(sample: Sample, sd: float, stated: str) -> str | None:
     return (
         f"Repeats of an option vary more than {stated} allows: their sd is about "
         f"{sd * np.sqrt(seen):.2g}. {sample.trial(sample.ids[worst])} is farthest from its "
-        f"option's average. {MEND_TYPO} Otherwise state a larger noise."
+        f"option's average. {FIX_TYPO} Otherwise state a larger noise."
     )
 
 
@@ -92,7 +92,7 @@ def outlier(sample: Sample) -> str | None:
         return None
     return (
         f"{sample.trial(repeats.ids[tested][scores.argmax()])} is too far from that option's other "
-        f"trials for bell-shaped errors. {MEND_TYPO} Otherwise {_OTHER_NOISE}."
+        f"trials for bell-shaped errors. {FIX_TYPO} Otherwise {_OTHER_NOISE}."
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from argbest.core.arms import Floats
 from argbest.core.noise.base import Noise
-from argbest.core.sample import MEND_TYPO, Sample
+from argbest.core.sample import FIX_TYPO, Sample
 
 _ROUNDING = 1e-9
 
@@ -40,7 +40,7 @@ class NoNoise(Noise):
         return (
             f"Trials were stated to be exact, but {sample.names[arm]} gave both {own.min():.12g} "
             f"and {own.max():.12g}, in trials {ids[own.argmin()]} and {ids[own.argmax()]}. "
-            f"{MEND_TYPO} Otherwise state a noise, such as gaussian."
+            f"{FIX_TYPO} Otherwise state a noise, such as gaussian."
         )
 
     def __str__(self) -> str:
