@@ -16,6 +16,7 @@ from argbest.core.rounding import reaches
 from argbest.core.sample import Estimates
 from argbest.core.setting import Setting
 from argbest.errors import InputError, listed, unknown
+from argbest.jit.arrays import ranked
 
 State = Literal["running", "certified", "stopped", "misfit", "exhausted"]
 
@@ -267,8 +268,10 @@ class Shortlist(Question):
     """`count` arms, none of which another arm leads by more than eps."""
 
     def propose(self, means: Floats, eps: float) -> Ints:
-        best = np.argsort(-means, kind="mergesort")[: self.count]
-        return best[np.isfinite(means[best])]
+        best, size = ranked(means), 0
+        for arm in best[: self.count]:
+            size += math.isfinite(means[arm])
+        return best[:size]
 
     def claims(self, answer: Ints, others: Ints) -> list[Claim]:
         risk = 1 / max(self.count * (len(answer) + len(others) - self.count), 1)

@@ -1,4 +1,8 @@
-"""Reward distributions for every mean. Each draws the sum of a block of rewards at once."""
+"""Reward distributions for every mean. Each draws the sum of a block of rewards at once.
+
+So a block's length costs no time, except under Pareto jumps. The sums are exact, apart from long
+blocks of Student's t, and counts so large that they are drawn as normal.
+"""
 
 import math
 from abc import ABC, abstractmethod
@@ -6,7 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from argbest.jit import Jitable, allocating, jitable
+from argbest.jit import Jitable, jitable
+from argbest.jit.sampling import (
+    binomial,
+    poisson,
+    standard_exponential,
+    standard_gamma,
+    standard_normal,
+)
 
 NORMAL, TWO_POINT, POISSON, GEOMETRIC, STUDENT, SPIKES, PARETO = range(7)
 
@@ -31,7 +42,7 @@ class Normal(NamedTuple):
     sd: float
 
     def total(self, rng: np.random.Generator, arm: int, mean: float, count: int) -> float:
-        return count * mean + self.sd * math.sqrt(count) * rng.standard_normal()
+        return count * mean + self.sd * math.sqrt(count) * standard_normal(rng)
 
 
 @jitable
@@ -45,7 +56,7 @@ class TwoPoint(NamedTuple):
         chance = (mean - self.low) / (self.high - self.low)
         if count == 1:
             return self.high if rng.random() < chance else self.low
-        highs = rng.binomial(count, chance)
+        highs = binomial(rng, count, chance)
         return highs * self.high + (count - highs) * self.low
 
 
@@ -55,7 +66,7 @@ class LogNormal(NamedTuple):
     sd: float
 
     def total(self, rng: np.random.Generator, arm: int, mean: float, count: int) -> float:
-        return mean * sum(math.exp(self.sd * rng.standard_normal()) for _ in range(count))
+        return mean * sum(math.exp(self.sd * standard_normal(rng)) for _ in range(count))
 
 
 @jitable
@@ -74,17 +85,17 @@ class AnyLaw(NamedTuple):
         if self.kind == TWO_POINT:
             return TwoPoint(self.low, self.size).total(rng, arm, mean, count)
         if self.kind in (POISSON, GEOMETRIC):  # The latter is Poisson at an exponential rate.
-            exposure = rng.standard_gamma(float(count)) if self.kind == GEOMETRIC else float(count)
+            exposure = standard_gamma(rng, float(count)) if self.kind == GEOMETRIC else float(count)
             return self.size * _poisson(rng, exposure * mean / self.size)
         if self.kind == STUDENT:
             sd = self.size * math.sqrt(_student_variance(rng, count))
-            return count * mean + sd * rng.standard_normal()
+            return count * mean + sd * standard_normal(rng)
         jumps = _hits(rng, count, self.chance)
         if self.kind == SPIKES:  # Between jumps it is a little to the other side of the mean.
             return count * mean + self.size * (jumps - count * self.chance)
         error = -count * self.chance * self.power / (self.power - 1)
         for _ in range(jumps):
-            error += math.exp(rng.standard_exponential() / self.power)
+            error += math.exp(standard_exponential(rng) / self.power)
         return count * mean + self.size * error
 
 
@@ -97,18 +108,18 @@ def as_any_law(law: Any) -> Any:
     )
 
 
-@allocating
+@jitable
 def _poisson(rng: np.random.Generator, rate: float) -> float:
     if rate > _HUGE_RATE:  # Past the sampler's range, and as good as normal.
-        return rate + math.sqrt(rate) * rng.standard_normal()
-    return float(rng.poisson(rate))
+        return rate + math.sqrt(rate) * standard_normal(rng)
+    return float(poisson(rng, rate))
 
 
 @jitable
 def _hits(rng: np.random.Generator, count: int, chance: float) -> int:
     if count == 1:
         return 1 if rng.random() < chance else 0
-    return rng.binomial(count, chance)
+    return binomial(rng, count, chance)
 
 
 @jitable
@@ -122,15 +133,15 @@ def _student_variance(rng: np.random.Generator, count: int) -> float:
     if count <= _SHORT_BLOCK:
         variance = 0.0
         for _ in range(count):
-            variance += 0.5 / rng.standard_gamma(1.5)
+            variance += 0.5 / standard_gamma(rng, 1.5)
         return variance
     cut = math.pow(1.5 * math.sqrt(2 * math.pi) * _OUTLIERS / count, 2 / 3)
     root, density = math.sqrt(cut / 2), math.sqrt(2 / math.pi) * math.exp(-cut / 2)
     below = math.erf(root) - math.sqrt(cut) * density
     first = math.erfc(root) / (1 - below)
     second = (density / math.sqrt(cut) - math.erfc(root)) / (1 - below)
-    outliers, scale = rng.binomial(count, below), second / first - first
-    variance = scale * rng.standard_gamma((count - outliers) * first / scale)
+    outliers, scale = binomial(rng, count, below), second / first - first
+    variance = scale * standard_gamma(rng, (count - outliers) * first / scale)
     while outliers:
         square = cut * math.pow(1 - rng.random(), 2 / 3)
         if rng.random() < math.exp(-square / 2):

@@ -16,6 +16,7 @@ from argbest.engine.laws import Law, choose_law, median_law, usual_median_law
 from argbest.engine.paired import ReplayWorld, lines_world, replay_world, replays
 from argbest.jit import Jitable, flags, integers, lanes
 from argbest.jit.objects import with_arrays
+from argbest.jit.sampling import binomial
 from argbest.learners.draws import draw_index
 from argbest.learners.history.holes import without_holes
 
@@ -134,7 +135,7 @@ class ReplicateWorld(World):
                 total += self.residuals[first + draw_index(rng, size)]
         else:  # Count how often each residual comes up.
             for index in range(size):
-                times = rng.binomial(left, 1 / (size - index))
+                times = binomial(rng, left, 1 / (size - index))
                 total += times * self.residuals[first + index]
                 left -= times
         return self.scale.inward_sum(total, count)

@@ -43,6 +43,7 @@ _lock = threading.RLock()
 _waiting: list[Any] = []
 _classes: set[type] = set()
 _allocating: set[Any] = set()
+_stand_ins: dict[Any, Any] = {}
 _compiled: dict[tuple[Any, ...], Any] = {}
 
 
@@ -62,6 +63,16 @@ def allocating(function: _F) -> _F:
     """
     _allocating.add(function)
     return jitable(function)
+
+
+def compiled_as(stand_in: Callable[..., Any]) -> Callable[[_F], _F]:
+    """Like `allocating`, but compiled code calls a stand-in, which must give the same results."""
+
+    def mark(function: _F) -> _F:
+        _stand_ins[function] = stand_in
+        return allocating(function)
+
+    return mark
 
 
 def lanes(count: int) -> Any:
@@ -234,13 +245,10 @@ def _compile(function: Any, signature: Any, layouts: Any, subject: str) -> Any:
     import numba
     from numba.core import event
 
+    from argbest.jit import sampling, shortcuts
     from argbest.jit.references import Reference, lender
 
-    extensions.enable_methods(_register)
-    extensions.enable_lanes(lanes, shifted, crosswise, summed, preceding, smaller)
-    _register(function)
-    while _waiting:
-        _register(_waiting.pop())
+    sampling.enable()
     kinds = signature, _classes_in(signature), [each and Reference(each) for each in layouts]
     spelling = f"{origin(function)}{kinds}{extensions.machine()}"
     stamp = hashlib.sha256(spelling.encode()).hexdigest()[:20]
@@ -251,11 +259,12 @@ def _compile(function: Any, signature: Any, layouts: Any, subject: str) -> Any:
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True)(twin)
     kept = is_unchanged() and extensions.enable_cache(dispatcher, version)
 
-    class Announce(event.Listener):  # type: ignore[misc]
+    class NotInCache(event.Listener):  # type: ignore[misc]
         def on_start(self, started: Any) -> None:
             if started.data["dispatcher"] is dispatcher:
                 again = "happens once" if kept else _NOT_KEPT
                 _log.info("Compiling %s. This takes some seconds, and %s.", subject, again)
+                _teach_numba(function)
 
         def on_end(self, ended: Any) -> None:
             pass
@@ -263,8 +272,11 @@ def _compile(function: Any, signature: Any, layouts: Any, subject: str) -> Any:
     collects = gc.isenabled()
     gc.disable()  # Compiling makes millions of objects, and collections among them free few.
     try:
-        with event.install_listener("numba:compile", Announce()):
-            dispatcher.compile((signature,))
+        with (
+            event.install_listener("numba:compile", NotInCache()),
+            shortcuts.inner_functions_as_ir(),
+        ):
+            shortcuts.on_a_deep_stack(dispatcher.compile, (signature,))
     finally:
         if collects:
             gc.enable()
@@ -282,10 +294,20 @@ def _classes_in(kind: Any) -> str:
     return own + "".join(map(_classes_in, kind))
 
 
+def _teach_numba(function: Any) -> None:
+    """Let compiled code call this function, and all that have been marked."""
+    from numba.core.registry import cpu_target
+
+    cpu_target.target_context.refresh()
+    extensions.enable_methods(_register)
+    extensions.enable_lanes(lanes, shifted, crosswise, summed, preceding, smaller)
+    _register(function)
+    while _waiting:
+        _register(_waiting.pop())
+
+
 @functools.cache
 def _register(function: Any) -> None:
-    from numba.extending import register_jitable
-
-    options = {"_nrt": function in _allocating, **extensions.inner_options()}
-    options["forceinline"] = function.__name__ in _EACH_PULL
-    register_jitable(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    options = {"_nrt": function in _allocating, "forceinline": function.__name__ in _EACH_PULL}
+    source = _stand_ins.get(function, function)
+    extensions.enable_calls(function, source, error_model="numpy", **options)

@@ -1,14 +1,14 @@
-"""What numba is taught here. Only this and `references.py` lean on its internals."""
+"""What numba is taught here. Only this folder leans on its internals."""
 
 import contextlib
 import functools
 import inspect
+import operator
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 NEWEST_TESTED = (0, 68)
-_SHORTCUT_VERSIONS = ((0, 68),)
 
 
 def machine() -> str:
@@ -26,11 +26,17 @@ def enable_cache(dispatcher: Any, version: str) -> bool:
     versions of the source, which nothing will load again.
     """
     from numba.core.caching import FunctionCache
+    from numba.core.runtime import rtsys
+
+    from argbest.jit import shortcuts
 
     class Cache(FunctionCache):  # type: ignore[misc]
-        def load_overload(self, *arguments: Any) -> Any:
+        def load_overload(self, signature: Any, context: Any) -> Any:
             try:
-                return super().load_overload(*arguments)
+                if shortcuts.ALLOWED:  # Loading needs the allocator, and none of the compiler.
+                    rtsys.initialize(context)
+                    return self._load_overload(signature, context)
+                return super().load_overload(signature, context)
             except Exception:  # Unpickling damaged bytes can raise anything.
                 with contextlib.suppress(OSError):
                     self.flush()
@@ -55,14 +61,40 @@ def enable_lanes(
     lanes: Any, shifted: Any, crosswise: Any, summed: Any, preceding: Any, smaller: Any
 ) -> None:
     """Make `lanes` a plain range in compiled code, whose helpers then meet single numbers."""
+    from numba.core.registry import cpu_target
+    from numba.core.typing.templates import infer_global
     from numba.extending import overload
 
-    overload(lanes, strict=False)(lambda count: lambda count: range(count))
-    overload(shifted, strict=False)(lambda index, by: lambda index, by: index + by)
-    overload(crosswise, strict=False)(lambda value: lambda value: value)
-    overload(summed, strict=False)(lambda term: lambda term: term)
+    same = {lanes: range, shifted: operator.add, crosswise: operator.pos, summed: operator.pos}
+    for ours, builtin in same.items():
+        infer_global(ours, cpu_target.typing_context.resolve_value_type(builtin))
     overload(preceding, strict=False)(lambda term: lambda term: 0.0)
     overload(smaller, strict=False)(lambda a, b: lambda a, b: a if a < b else b)
+
+
+def enable_calls(function: Any, source: Any, **options: Any) -> None:
+    """Let compiled code call a function, whose source is compiled once for each signature.
+
+    numba's own `register_jitable` compiles it again for callers with other options.
+    """
+    import numba
+    from numba.core.typing.templates import AbstractTemplate, infer_global
+
+    dispatcher = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(source)
+    kind, known = numba.types.Dispatcher(dispatcher), dict[Any, Any]()
+
+    class Call(AbstractTemplate):  # type: ignore[misc]
+        key = function
+
+        def generic(self, arguments: Any, keywords: Any) -> Any:
+            if (given := (arguments, *keywords.items())) not in known:
+                known[given] = kind.get_call_type(self.context, arguments, keywords)
+            return known[given]
+
+        def get_impl_key(self, signature: Any) -> Any:
+            return dispatcher.get_overload(signature.args)
+
+    infer_global(function, numba.types.Function(Call))
 
 
 @functools.cache
@@ -96,75 +128,27 @@ def enable_methods(register: Callable[[Any], None]) -> None:
             context.add_linking_libs(getattr(code, "libs", ()))
             return code(builder, values)
 
+    @functools.cache
+    def bind(context: Any, owner: Any, name: str, method: Any) -> Any:
+        register(method)
+        lower(name)
+        context.refresh()
+
+        class Call(AbstractTemplate):  # type: ignore[misc]
+            key = (enable_methods, name)
+
+            def generic(self, arguments: Any, keywords: Any) -> Any:
+                if keywords:
+                    return None
+                return resolve(context, name, (owner, *arguments))[1].as_method()
+
+        return kinds.BoundFunction(Call, owner)
+
     class Methods(AttributeTemplate):  # type: ignore[misc]
         def generic_resolve(self, owner: Any, name: str) -> Any:
             if name not in (methods := public_methods(owner.instance_class)):
                 return None
-            register(methods[name])
-            self.context.refresh()
-
-            class Call(AbstractTemplate):  # type: ignore[misc]
-                key = (enable_methods, name)
-
-                def generic(self, arguments: Any, keywords: Any) -> Any:
-                    if keywords:
-                        return None
-                    return resolve(self.context, name, (owner, *arguments))[1].as_method()
-
-            lower(name)
-            return kinds.BoundFunction(Call, owner)
+            return bind(self.context, owner, name, methods[name])
 
     for kind in (kinds.BaseNamedTuple, Reference):
         infer_getattr(type("Methods", (Methods,), {"key": kind}))
-
-
-@functools.cache
-def inner_options() -> dict[str, Any]:
-    """Leave inner functions as LLVM IR, to be optimised and emitted once, within their caller.
-
-    numba otherwise does both for every function with all its callees, at every level of nesting,
-    which doubles the time to compile. Only versions of numba known to allow it take the shortcut.
-    """
-    import numba
-    from numba.core import codegen, compiler
-
-    if numba.version_info.short not in _SHORTCUT_VERSIONS:
-        return {}
-
-    class Unloaded:
-        """A code generator whose engine never sees the function."""
-
-        def __init__(self, real: Any) -> None:
-            self._real = real
-
-        def __getattr__(self, name: str) -> Any:
-            return getattr(self._real, name)
-
-        def set_env(self, *_: Any) -> None:
-            pass
-
-    class Library(codegen.JITCodeLibrary):  # type: ignore[misc]
-        def _optimize_functions(self, module: Any) -> None:
-            module.data_layout = self._codegen._data_layout
-
-        def _optimize_final_module(self) -> None:
-            pass
-
-        def _finalize_final_module(self) -> None:
-            self._finalize_dynamic_globals()
-            self._finalized = True
-
-        def get_pointer_to_function(self, name: str) -> int:
-            self._ensure_finalized()
-            return 0
-
-        @property
-        def codegen(self) -> Unloaded:
-            return Unloaded(self._codegen)
-
-    class Inner(compiler.Compiler):  # type: ignore[misc]
-        def compile_extra(self, function: Any) -> Any:
-            self.state.library = Library(self.state.targetctx.codegen(), function.__qualname__)
-            return super().compile_extra(function)
-
-    return {"pipeline_class": Inner}

@@ -17,7 +17,8 @@ from argbest.core.question import Question, Shortlist, margin, margin_text, upwa
 from argbest.core.rounding import reaches
 from argbest.core.setting import Setting
 from argbest.errors import InputError, listed
-from argbest.jit import jitable
+from argbest.jit import jitable, lanes
+from argbest.jit.arrays import places, ranked
 
 MAX_ARMS = 2000
 """Without a model, these questions compare arms in pairs, and take no more than this."""
@@ -136,9 +137,10 @@ class Control(SetQuestion):
     control: int
 
     def propose(self, means: Floats, eps: float) -> Ints:
-        own = means[self.control]
-        leads = np.isfinite(own) and means.max() > own + eps / 2
-        return np.full(1, means.argmax() if leads else self.control)
+        own, answer = means[self.control], ranked(means)[:1]
+        if not (math.isfinite(own) and means[answer[0]] > own + eps / 2):
+            answer[0] = self.control
+        return answer
 
     def claims(self, answer: Ints, others: Ints) -> list[Claim]:
         if answer[0] == self.control:
@@ -204,7 +206,10 @@ class Above(SetQuestion):
     threshold: float
 
     def propose(self, means: Floats, eps: float) -> Ints:
-        return np.flatnonzero(np.isfinite(means) & (self.sign * means > self.threshold))
+        above = np.empty(len(means), np.bool_)
+        for arm in lanes(len(means)):
+            above[arm] = (abs(means[arm]) < np.inf) & (self.sign * means[arm] > self.threshold)
+        return places(above)
 
     def claims(self, answer: Ints, others: Ints) -> list[Claim]:
         upper, lower = (answer, others) if self.sign > 0 else (others, answer)

@@ -12,6 +12,7 @@ from argbest.core.claim import ZERO
 from argbest.core.problem import Problem
 from argbest.core.questions.rules import Rule
 from argbest.jit import allocating, argmax, flags, integers, lanes, overwrite, summed
+from argbest.jit.arrays import places
 from argbest.learners.blocks.board import Board
 from argbest.learners.blocks.search import (
     LEADER_SHARE,
@@ -100,7 +101,7 @@ class ClaimSearch(Search):
         """List the claims of a new answer."""
         overwrite(self.answer, answer)
         self.unproven.size = 0
-        for claim in self.rule.claims(np.flatnonzero(answer), np.flatnonzero(~answer)):
+        for claim in self.rule.claims(places(answer), places(~answer)):
             at = self.unproven.size
             self.ahead[at], self.behind[at] = claim.ahead, claim.behind
             self.allowed[at] = (self.eps + ROUNDING if claim.eased else _STRICT) - claim.bar

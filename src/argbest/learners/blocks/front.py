@@ -12,6 +12,7 @@ from argbest.core.claim import Claim
 from argbest.core.pareto import covers
 from argbest.core.problem import Problem
 from argbest.jit import Jitable, allocating, integers
+from argbest.jit.arrays import places, ranked
 from argbest.learners.blocks.board import Board
 from argbest.learners.blocks.claims import ClaimSearch
 from argbest.learners.elimination import ActiveSet
@@ -33,7 +34,7 @@ class KnownFront(Jitable):
     @allocating
     def follow(self, scores: Floats, eps: float) -> bool:
         """Cover the arms from the best down, to half of eps. Tell whether that has changed."""
-        order, listed = np.argsort(-scores, kind="mergesort"), np.zeros(len(scores), np.bool_)
+        order, listed = ranked(scores), np.zeros(len(scores), np.bool_)
         for arm in order:
             if self.best_cover(arm, order, listed) == NO_ARM:
                 pick = arm
@@ -57,7 +58,7 @@ class KnownFront(Jitable):
 
     @allocating
     def propose(self, scores: Floats, eps: float) -> Ints:
-        return np.flatnonzero(self.stand_ins == np.arange(len(scores)))
+        return places(self.stand_ins == np.arange(len(scores)))
 
     @allocating
     def claims(self, answer: Ints, others: Ints) -> list[Claim]:

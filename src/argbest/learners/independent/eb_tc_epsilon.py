@@ -1,4 +1,7 @@
-"""EB-TC-epsilon, a top-two sampler for good arms: Jourdan, Degenne & Kaufmann, arXiv 2305.16041."""
+"""EB-TC-epsilon, a top-two sampler for good arms: Jourdan, Degenne & Kaufmann, arXiv 2305.16041.
+
+It has the paper's adaptive shares, and has been compared with neither its text nor its code.
+"""
 
 import math
 

@@ -1,4 +1,8 @@
-"""Sequential halving, for a fixed budget: Karnin, Koren & Somekh, ICML 2013."""
+"""Sequential halving, for a fixed budget: Karnin, Koren & Somekh, ICML 2013.
+
+Its schedule and fresh averages were compared with banditpylib, not the paper. That library also
+spends what rounding leaves in its last round.
+"""
 
 import math
 
@@ -9,6 +13,7 @@ from argbest.core.problem import Problem
 from argbest.errors import InputError
 from argbest.exact import to_count
 from argbest.jit import allocating, argmax
+from argbest.jit.arrays import ranked
 from argbest.learners.draws import shuffle
 from argbest.learners.elimination import Scheduled
 from argbest.learners.fixed.shortlist import MAX_BUDGET
@@ -20,9 +25,9 @@ _EXAMPLE = "sequential-halving,budget=1000"
 @allocating
 def _rank(arms: Ints, sums: Floats, size: int) -> None:
     """Put the first `size` arms in falling order of their sums, keeping ties in order."""
-    ranked = arms[np.argsort(-sums[:size], kind="mergesort")]
+    order = arms[ranked(sums[:size])]
     for place in range(size):
-        arms[place] = ranked[place]
+        arms[place] = order[place]
 
 
 class SequentialHalving(Scheduled):

@@ -1,4 +1,8 @@
-"""Successive elimination: Even-Dar, Mannor & Mansour, JMLR 2006."""
+"""Successive elimination: Even-Dar, Mannor & Mansour, JMLR 2006.
+
+Its rule was compared with Ralami1859/Action-Elimination-for-Multi-Armed-Bandits, not the paper,
+and has a further 4 inside the logarithm.
+"""
 
 import math
 

@@ -1,4 +1,7 @@
-"""A top-two sampler, EB-TCI: Jourdan, Degenne, Baudry, de Heide & Kaufmann, NeurIPS 2022."""
+"""A top-two sampler, EB-TCI: Jourdan, Degenne, Baudry, de Heide & Kaufmann, NeurIPS 2022.
+
+Its leader, coin and challenger were compared with a C port of Marc Jourdan's code, not the paper.
+"""
 
 import math
 

@@ -1,4 +1,7 @@
-"""RAGE (Fiez, Jain, Jamieson & Ratliff, 2019): eliminate in phases, each on fresh pulls."""
+"""RAGE (Fiez, Jain, Jamieson & Ratliff, 2019): eliminate in phases, each on fresh pulls.
+
+The phases' sizes are those of the authors' code, which takes an sd of 1 as its unit.
+"""
 
 import functools
 import math

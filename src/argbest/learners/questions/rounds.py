@@ -21,6 +21,7 @@ from argbest.jit import (
     shifted,
     summed,
 )
+from argbest.jit.arrays import places
 from argbest.learners.base import BaseLearner
 from argbest.learners.protocol import EXHAUSTED, NO_ARM, RUNNING
 from argbest.learners.questions.terms import GROWTH, Terms
@@ -191,7 +192,7 @@ class Contest(BaseLearner):
         others = np.empty(len(answer), np.bool_)
         for arm in lanes(len(answer)):
             others[arm] = self.terms.active[arm] > answer[arm]
-        return self.rule.claims(np.flatnonzero(answer), np.flatnonzero(others))
+        return self.rule.claims(places(answer), places(others))
 
     @allocating
     def look(self) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from argbest.core.problem import Problem
 from argbest.jit import argmin
+from argbest.jit.sampling import standard_gamma, standard_normal
 from argbest.learners.protocol import ANY_ASSUMPTION, KNOWN_SIZE, Prepared, Recipe
 from argbest.papers.learners.regret.index_policy import IndexPolicy
 
@@ -25,12 +26,12 @@ class Thompson(IndexPolicy):
         for arm in range(len(self.told)):
             pulls, total = self.told[arm], self.sums[arm]
             if self.bounded:
-                wins = rng.standard_gamma(1.0 + total)
-                draw = wins / (wins + rng.standard_gamma(1.0 + pulls - total))
+                wins = standard_gamma(rng, 1.0 + total)
+                draw = wins / (wins + standard_gamma(rng, 1.0 + pulls - total))
             elif pulls == 0:
                 return argmin(self.asked), 1
             else:
-                draw = (total + self.sd * math.sqrt(pulls) * rng.standard_normal()) / pulls
+                draw = (total + self.sd * math.sqrt(pulls) * standard_normal(rng)) / pulls
             if draw > top:
                 best, top = arm, draw
         return best, 1
