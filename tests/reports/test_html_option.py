@@ -56,6 +56,19 @@ def test_json_stays_alone_beside_a_page_with_the_same_figures(table, report):
     assert set(page.pictures["By option"]) & set(NAMES)
 
 
+def test_a_sweep_draws_its_rows_and_marks_runs_that_were_cut_off(table, report):
+    out, page = report("sweep", table, *EXACT, "--eps", 0.65, "--runs", 8, "--json")
+    pulls = sorted(f"{row['mean_pulls']:.3g}" for row in json.loads(out)["rows"])
+    assert page.conclusion.endswith(f"between {pulls[0]} and {pulls[1]}.")
+    assert set(pulls) <= set(page.within("td"))
+    assert {"0.1", "0.65", "decision-tree"} <= set(page.pictures["Pulls"])
+    assert "delta" in page.pictures["Wrong answers"]
+    _, page = report("sweep", table, *EXACT, "--runs", 8, "--max-pulls", 1)
+    assert "some runs were cut off" in page.pictures["Pulls"]
+    _, page = report("sweep", table, *EXACT, "--runs", 8, "--horizon", 9)
+    assert list(page.pictures) == ["Regret"]
+
+
 def test_a_backtest_warns_on_the_page_before_any_picture(table, report):
     options = ("--assume", "table", "--no-baselines", "--runs", 8)
     _, page = report("backtest", table, *EXACT, *options)

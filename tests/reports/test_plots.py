@@ -129,3 +129,20 @@ def test_a_notebook_gets_a_picture_without_pyplot():
         "assert png[1:4] == b'PNG' and 'matplotlib.pyplot' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_sweep_has_a_line_for_each_learner_and_a_panel_for_each_other_setting():
+    problem = ab.Problem([[1, 0.7, 0], [0.7, 1, 0]], eps=0.1, noise="none")
+    learners, grid = ["decision-tree", "race"], {"eps": [0.5, 0.1, 0.2], "delta": [0.1, 0.2]}
+    result = ab.sweep(problem, learner=learners, runs=4, **grid)
+    figure, frame = plots.sweep_curves(result), result.to_frame().sort_values("eps")
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == learners
+    for ax, delta in zip(figure.axes, grid["delta"], strict=True):
+        assert ax.get_title() == f"delta {delta}"
+        for line, learner in zip(ax.lines, learners, strict=True):
+            own = frame[(frame.learner == learner) & (frame.delta == delta)]
+            assert line.get_xydata().tolist() == own[["eps", "mean_pulls"]].to_numpy().tolist()
+    assert len(plots.sweep_curves(result, x="delta", y="error_rate").axes) == 3
+    for wrong in ({"y": "mean_regret"}, {"x": "learner"}, {"ax": Figure().add_subplot()}):
+        with pytest.raises(ab.InputError):
+            plots.sweep_curves(result, **wrong)

@@ -52,6 +52,7 @@ def test_an_interrupted_sweep_resumes_to_the_same_file(tmp_path, monkeypatch):
         (TREE, {"runs": 9}),
         (TREE, {"max_pulls": 9}),
         (TREE.replace(batch=2), {}),
+        (TREE.replace(top=2), {}),
         (TREE.replace(minimize=True), {}),
         (TREE.replace(source=TREE.table.take([1, 0, *range(2, 8)])), {}),
     ],

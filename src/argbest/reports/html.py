@@ -20,7 +20,7 @@ from argbest.papers.claims.reproduce import Reproduction
 from argbest.reports.answer import labels_of
 from argbest.reports.history import Record
 from argbest.reports.page import MOST_ROWS, Page
-from argbest.reports.pages import papers, runs, studies
+from argbest.reports.pages import papers, runs, studies, sweeps
 from argbest.reports.pages.record import record_page
 from argbest.reports.svg import drawing, svg_file
 from argbest.reports.understood import number, understood
@@ -30,10 +30,12 @@ from argbest.workflows.backtest import Backtest
 from argbest.workflows.find import Verdict
 from argbest.workflows.plan import Plan
 from argbest.workflows.simulate import Simulation
+from argbest.workflows.sweep import Sweep
 
 _PAGES: dict[type[Result], Callable[[Any, Any], Page]] = {
     Plan: runs.plan_page,
     Simulation: runs.simulation_page,
+    Sweep: sweeps.sweep_page,
     Backtest: runs.backtest_page,
     Status: studies.status_page,
     Predictions: studies.predictions_page,
@@ -51,7 +53,7 @@ def to_html(result: Result, *, problem: Problem | None = None) -> str:
     A plan's page plans again at up to three other values of eps.
 
     Args:
-        result: That of plan, simulate, backtest, find, reproduce or a measure, or a study's status.
+        result: That of plan, simulate, sweep, backtest, find, reproduce or a measure, or a status.
         problem: A measure or a verdict does not keep its problem; give it to have that shown too.
 
     Examples:
@@ -68,7 +70,7 @@ def page_of(result: Result, problem: Problem | None, say: Callable[[str], str]) 
     if build is None:
         raise InputError(
             f"There is no page for a {type(result).__name__}. Give the result of plan, simulate, "
-            "backtest, find, reproduce, a measure, or a study's status."
+            "sweep, backtest, find, reproduce, a measure, or a study's status."
         )
     with drawing():
         page = build(result, getattr(result, "_problem", problem))

@@ -8,7 +8,7 @@ import logging
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -64,7 +64,7 @@ _FORMULA_SIGNS = tuple("=+-@' \uff1d\uff0b\uff0d\uff20")
 
 @dataclass(frozen=True)
 class Sweep(Result):
-    """The table that a sweep made.
+    """The table that a sweep made. `plots.sweep_curves` draws it, and `to_html` gives its page.
 
     Attributes:
         rows: One mapping of column names to values per combination.
@@ -75,6 +75,7 @@ class Sweep(Result):
     rows: list[Row]
     resumed: int
     warnings: list[str]
+    _problem: Problem | None = field(default=None, repr=False, compare=False)
 
     def to_csv(self) -> str:
         """Return the table as the text of a CSV file."""
@@ -89,7 +90,8 @@ class Sweep(Result):
         floats = {name: kind for name, kind in COLUMNS.items() if kind is float}
         return pandas.DataFrame(self.rows, columns=list(COLUMNS)).astype(floats)
 
-    def body(self) -> str:
+    def lines(self) -> tuple[list[str], list[list[str]]]:
+        """Return the header and the lines of the table as it is printed."""
         formats: dict[str, Any] = {"learner": str, "noise": str, "guarantee": str}
         formats |= {"eps": "{:g}".format, "delta": "{:g}".format, "mean_pulls": figure}
         formats |= {"error_rate": percent}
@@ -98,6 +100,10 @@ class Sweep(Result):
                 formats[name] = figure
         lines = [[spell(row[name]) for name, spell in formats.items()] for row in self.rows]
         header = [name.replace("error_rate", "wrong").replace("_", " ") for name in formats]
+        return header, lines
+
+    def body(self) -> str:
+        header, lines = self.lines()
         return columns(header, lines, align="<<<".ljust(len(header), ">"))
 
 
@@ -183,7 +189,7 @@ def sweep(
         raise refusals[0][1]
     table = [rows[key] for key in keys if key in rows]
     warnings = [f"Left out: {label}. {error}" for label, error in refusals]
-    return Sweep(table, resumed, warnings + _row_warnings(table))
+    return Sweep(table, resumed, warnings + _row_warnings(table), problem)
 
 
 def _cells(problem: Problem, choices: list[Choice], given: dict[str, Any]) -> list[_Cell]:
@@ -238,6 +244,8 @@ def _setup(problem: Problem, conditions: Conditions) -> str:
     parts: list[Any] = [__version__, source_digest(), tuple(conditions), problem.kind]
     parts += [problem.lipschitz, problem.minimize, problem.tolerance, problem.batch]
     parts += [problem.intercept, problem.blocks, problem.median, problem.over, problem.cell_noise]
+    parts += [{name: str(value) for name, value in problem.question.stored().items()}]
+    parts += map(str, problem.objectives)
     parts += [problem.costs, *(problem.known[2:] if problem.known is not None else ())]
     if isinstance(source, Table):
         parts += [source.means, source.is_exact, source.arms, source.scenarios, source.groups]

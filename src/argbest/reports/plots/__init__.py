@@ -21,6 +21,7 @@ from argbest.reports.plots.learners import (
     regret_curves,
 )
 from argbest.reports.plots.papers import claim_plot, dec_against_radius
+from argbest.reports.plots.sweeps import sweep_curves
 from argbest.reports.plots.table import heat_map
 from argbest.reports.plots.trees import decision_tree
 from argbest.reports.plots.votes import win_matrix
@@ -45,6 +46,7 @@ __all__ = [
     "rank_intervals",
     "regret_curves",
     "response_curves",
+    "sweep_curves",
     "weights",
     "where_pulls_go",
     "win_matrix",

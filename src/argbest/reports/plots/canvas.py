@@ -11,10 +11,11 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogFormatter, LogLocator, ScalarFormatter
+from matplotlib.ticker import LogFormatter, ScalarFormatter
 
 from argbest.errors import InputError
 from argbest.reports.plots.names import NAME_LINE, short_names, two_lines
+from argbest.reports.plots.ticks import Fitted, FittedNames, plain_ticks
 
 # Okabe and Ito's colours. None carries a meaning alone: a marker, a dash or a word goes with it.
 BLUE, RED, GREEN, PINK = "#0072b2", "#d55e00", "#009e73", "#cc79a7"
@@ -95,11 +96,19 @@ def named_rows(
     labels = [two_lines(name, line) for name in short_names(names, 2 * line)] + [last] * bool(last)
     tall = any("\n" in label for label in labels)
     ax = canvas(ax, spare + (0.34 if tall else 0.25) * max(len(labels), 2))
-    ax.set_yticks(range(len(labels)), labels, size=SMALL - tall, linespacing=1, **VERBATIM)
+    name_ticks(ax.yaxis, range(len(labels)), labels, size=SMALL - tall, linespacing=1)
     ax.set_ylim(len(labels) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0, pad=7)
     ax.grid(axis="x", color=FAINT)
     return ax
+
+
+def name_ticks(
+    axis: Axis, places: Any, names: Sequence[str], *, size: float = SMALL, **style: Any
+) -> None:
+    """Put names at these places on an axis."""
+    axis.set_ticks(places, names, size=size, **style, **VERBATIM)
+    axis.set_major_formatter(FittedNames(names, size))
 
 
 def beside(ax: Axes, text: str, x: float, row: float, **style: Any) -> None:
@@ -118,28 +127,36 @@ def line_style(place: int) -> dict[str, Any]:
     }
 
 
-def finished(ax: Axes, key: Sequence[tuple[Artist, object]] = (), grid: Any = None) -> Figure:
-    """Write out the axes' numbers, add any key and any grid on "x", "y" or "both", and be done."""
-    for axis in (ax.xaxis, ax.yaxis):
-        if isinstance(axis.get_major_formatter(), ScalarFormatter | LogFormatter):
-            plain_ticks(axis)
-    if grid:
-        ax.grid(axis=grid, color=FAINT)
+def finished(
+    ax: Axes,
+    key: Sequence[tuple[Artist, object]] = (),
+    grid: Any = None,
+    others: Sequence[Axes] = (),
+) -> Figure:
+    """Fit the tick labels of these panels, and add any key and any grid on "x", "y" or "both"."""
+    for panel in (ax, *others):
+        for axis in (panel.xaxis, panel.yaxis):
+            if isinstance(axis.get_major_formatter(), ScalarFormatter | LogFormatter):
+                plain_ticks(axis)
+            if not isinstance(plain := axis.get_major_formatter(), Fitted):
+                axis.set_major_formatter(Fitted(plain))
+        if grid:
+            panel.grid(axis=grid, color=FAINT)
     if key:
         legend(ax, key)
     return figure_of(ax)
 
 
-def legend(ax: Axes, entries: Sequence[tuple[Artist, object]]) -> None:
-    """Put a key above the axes, where it hides nothing."""
+def legend(ax: Axes, entries: Sequence[tuple[Artist, object]], *, whole: bool = False) -> None:
+    """Put a key above the axes, or above their `whole` figure, where it hides nothing."""
     labels = short_names([name for _, name in entries], int(70 * _share.get()))
     line = int(_LINE * _share.get() ** 1.3)
     widths = [len(label) + _HANDLE for label in labels]
-    key = ax.legend(
+    above: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1)}
+    key = (figure_of(ax) if whole else ax).legend(
         [artist for artist, _ in entries],
         [""] * len(labels),  # Filled in below, since a legend drops labels that start with "_".
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
+        **({"loc": "outside upper left"} if whole else above),
         ncols=len(labels) if sum(widths) <= line else max(1, line // max(widths)),
         frameon=False,
         fontsize=SMALL,
@@ -150,25 +167,8 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, object]]) -> None:
         text.set(text=label, **VERBATIM)
 
 
-def plain_ticks(axis: Axis) -> None:
-    """Write an axis's numbers out, with enough of them if it is logarithmic and short."""
-    low, high = sorted(axis.get_view_interval())
-    if axis.get_scale() == "log":
-        if high < 300 * low:
-            axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        axis.set_minor_formatter("")
-    axis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value)))
-
-
 def require(given: object, kind: type[_Kind]) -> _Kind:
     """Refuse to draw the wrong kind of result."""
     if not isinstance(given, kind):
         raise InputError(f"This plot needs a {kind.__name__}, not a {type(given).__name__}.")
     return given
-
-
-def _tick(value: float) -> str:
-    if value == 0 or 1e-4 <= abs(value) < 1e7:
-        return f"{value:,.10g}"
-    mantissa, exponent = f"{value:.4e}".split("e")
-    return f"{float(mantissa):g}e{int(exponent)}"

@@ -32,7 +32,6 @@ _FEWEST_RUNS, _MOST_RUNS = 12, 100
 _CHEAP_PULLS = 2e4
 _CHEAP_CALIBRATION = 3e3  # Pulls times arms.
 _EXACT_OFFSET = 2.5  # Exact pulls are drawn at the least sd, divided by this.
-_MOST_TICKS = 15
 
 
 def pulls_against_eps(
@@ -94,9 +93,9 @@ def draw_plans(plans: list[Plan], own: Plan, ax: Axes | None = None) -> Figure:
     ax, key = canvas(ax, 4), []
     xs = [plan._problem.eps for plan in plans]
     lines = (
-        ("ceiling: a proven cap", [ceiling(plan) for plan in plans], RED, "v--"),
+        ("upper bound: a proven cap", [ceiling(plan) for plan in plans], RED, "v--"),
         ("expected", [plan.pulls.expected for plan in plans], BLUE, "o-"),
-        ("floor for any method", [plan.pulls.at_least for plan in plans], GREEN, "^:"),
+        ("lower bound for any method", [plan.pulls.at_least for plan in plans], GREEN, "^:"),
     )
     for name, values, colour, style in lines:
         if any(value is not None for value in values):
@@ -136,10 +135,10 @@ def pulls_against_noise(curve: NoiseCurve, *, ax: Axes | None = None) -> Figure:
     least = min((sd for sd in sds if sd), default=1.0)
     xs = [sd or least / _EXACT_OFFSET for sd in sds]
     lines = (
-        ("hard cap: ceiling", [point.cap_ceiling for point in points], RED, "v--"),
-        ("hard cap: floor", [point.cap_floor for point in points], ORANGE, "s-."),
+        ("hard cap: upper bound", [point.cap_ceiling for point in points], RED, "v--"),
+        ("hard cap: lower bound", [point.cap_floor for point in points], ORANGE, "s-."),
         ("mean: our learner", [point.mean for point in points], BLUE, "o-"),
-        ("mean: floor", [point.mean_floor for point in points], GREEN, "^:"),
+        ("mean: lower bound", [point.mean_floor for point in points], GREEN, "^:"),
     )
     for name, ys, colour, style in lines:
         key.append((ax.plot(xs, ys, style, color=colour, markersize=4.5)[0], name))
@@ -150,8 +149,7 @@ def pulls_against_noise(curve: NoiseCurve, *, ax: Axes | None = None) -> Figure:
             place: dict[str, Any] = {"xytext": (0, 6), "textcoords": "offset points"}
             ax.annotate("over", (x, point.mean), ha="center", fontsize=SMALL, **place)
     _scale(ax, xs, [y for _, ys, *_ in lines for y in ys])
-    named = slice(None, None, 1 + len(xs) // _MOST_TICKS)
-    ax.set_xticks(xs[named], [f"{sd:.3g}" if sd else "exact" for sd in sds[named]])
+    ax.set_xticks(xs, [f"{sd:.3g}" if sd else "exact" for sd in sds])
     ax.set_xlabel("sd of the Gaussian noise")
     return finished(ax, key, grid="y")
 

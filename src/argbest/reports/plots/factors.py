@@ -19,7 +19,6 @@ from argbest.experiment.status import Status
 from argbest.reports.answer import labels_of, setting
 from argbest.reports.plots.canvas import (
     BLUE,
-    FAINT,
     GREY,
     INK,
     RED,
@@ -29,9 +28,9 @@ from argbest.reports.plots.canvas import (
     canvas,
     figure_of,
     finished,
+    name_ticks,
     named_rows,
     panels,
-    plain_ticks,
     require,
     tip,
 )
@@ -81,7 +80,7 @@ def effects(status: Status, *, outcome: str | None = None, ax: Axes | None = Non
         f"{status._confidence} interval{_better(status, name)}",
         **VERBATIM,
     )
-    return figure_of(ax)
+    return finished(ax)
 
 
 def untried_levels(status: Status) -> list[str]:
@@ -144,7 +143,7 @@ def predictions(status: Status, *, outcome: str | None = None, ax: Axes | None =
         ax.plot(own["interval"], [row, row], color=BLUE)
         ax.plot(own["estimate"], row, "o", color=BLUE)
     ax.set_xlabel(f"{_title(status, predictor)}, and its {insight.confidence} interval", **VERBATIM)
-    return figure_of(ax)
+    return finished(ax)
 
 
 def response_curves(status: Status, *, outcome: str | None = None) -> Figure:
@@ -180,11 +179,8 @@ def response_curves(status: Status, *, outcome: str | None = None) -> Figure:
             ax.plot(places, middle, "o" if factor.numbers is None else "o-", color=BLUE, ms=4)
         own = _places(factor, insight.leader[[column]])
         ax.plot(own, predictor(insight.leader[None]).estimates, **_LEADER)
-        ax.grid(axis="y", color=FAINT)
-    figure, title = (
-        figure_of(axes[0]),
-        f"{_title(status, predictor)}, with its {insight.confidence} interval",
-    )
+    figure = finished(axes[0], grid="y", others=axes[1:])
+    title = f"{_title(status, predictor)}, with its {insight.confidence} interval"
     figure.suptitle(f"{title}\n{_through(status)}", fontsize=SMALL + 1, **VERBATIM)
     return figure
 
@@ -232,7 +228,7 @@ def contour(status: Status, *names: str, outcome: str | None = None) -> Figure:
         ax.set_title(title, fontsize=SMALL + 1, **VERBATIM)
         ax.label_outer()
     figure_of(axes[0]).suptitle(_through(status), fontsize=SMALL + 1, **VERBATIM)
-    return figure_of(axes[0])
+    return finished(axes[0], others=figure_of(axes[0]).axes[1:])
 
 
 def cross_validation(
@@ -304,12 +300,8 @@ def _label_axis(status: Status, axis: Axis, factor: Factor, entries: Floats) -> 
     axis.set_label_text(short_names([labels_of(status).title(factor.name)], 30)[0], **VERBATIM)
     if factor.log:
         axis.axes.set(**{"xscale" if is_x else "yscale": "log"})
-        axis.set_view_interval(factor.low, factor.high, ignore=True)
-        plain_ticks(axis)
     elif not factor.is_range:
         shown = slice(None, None, math.ceil(len(entries) / _MOST_TICKS))
-        labels = short_names([*map(factor.label, entries[shown])], 16)
-        turn = 90 * (is_x and sum(len(label) + 1 for label in labels) > _MOST_TICKS)
-        axis.set_ticks(places[shown], labels, rotation=turn, **VERBATIM)
+        name_ticks(axis, places[shown], short_names([*map(factor.label, entries[shown])], 16))
         axis.axes.margins(x=0.1 if is_x else None)
     return places

@@ -12,7 +12,7 @@ from argbest.core.arms import Bools, Floats, Ints
 from argbest.core.problem import Problem
 from argbest.core.question import margin_text
 from argbest.core.questions.median import of_medians
-from argbest.reports.plots.canvas import INK, ORANGE, VERBATIM, canvas, finished, require
+from argbest.reports.plots.canvas import INK, ORANGE, canvas, finished, name_ticks, require
 from argbest.reports.plots.names import short_names
 from argbest.results import counted, figure
 
@@ -48,10 +48,8 @@ def heat_map(problem: Problem, *, ax: Axes | None = None) -> Figure:
     body = min(0.3 * len(rows), max(4.6, 0.135 * len(row_names)))
     ax = canvas(ax, 1.3 + body + 0.07 * longest * upright)
     key = _paint(ax, shortfall, good, problem)
-    size = 9 if len(rows) <= 28 else 7
-    ax.set_yticks(range(len(row_names)), row_names, fontsize=size, **VERBATIM)
-    size = 9 if len(arms) <= 30 else 7
-    ax.set_xticks(range(len(arm_names)), arm_names, rotation=90 * upright, size=size, **VERBATIM)
+    name_ticks(ax.yaxis, range(len(row_names)), row_names)
+    name_ticks(ax.xaxis, range(len(arm_names)), arm_names, rotation=90 * upright)
     ax.tick_params(length=0)
     ax.spines[:].set(visible=True, color="#c4c9ce")
     ax.set_ylabel(_count(rows, table.scenarios, "scenario", row_names, "sorted by best arm"))

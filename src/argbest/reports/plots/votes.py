@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from argbest.errors import InputError
 from argbest.experiment.vote_status import VoteStatus
-from argbest.reports.plots.canvas import FAINT, ORANGE, SKY, SMALL, VERBATIM, canvas, figure_of
+from argbest.reports.plots.canvas import FAINT, ORANGE, SKY, SMALL, canvas, finished, name_ticks
 from argbest.reports.plots.names import short_names
 
 _MOST_ARMS = 24
@@ -36,7 +36,7 @@ def win_matrix(status: VoteStatus, *, ax: Axes | None = None) -> Figure:
     ax.invert_yaxis()
     for row, column in np.argwhere(~np.isnan(rates)):
         ax.text(column, row, f"{rates[row, column]:.0f}", ha="center", va="center", size=SMALL - 1)
-    ax.set_yticks(places, names, **VERBATIM)
-    ax.set_xticks(places, names, rotation=40, ha="right", rotation_mode="anchor", **VERBATIM)
+    for axis in (ax.xaxis, ax.yaxis):
+        name_ticks(axis, places, names)
     ax.set_xlabel("% of their votes that the row won against the column (a tie is half a win)")
-    return figure_of(ax)
+    return finished(ax)
