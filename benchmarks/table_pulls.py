@@ -1,9 +1,11 @@
-"""Mean pulls of the default table learner on the papers' classes.
+"""Mean pulls of the default table learner on the papers' classes, beside published baselines.
 
 python benchmarks/table_pulls.py [EFFORT]
 """
 
 import sys
+
+import numpy as np
 
 import argbest as ab
 from argbest.learners import registry
@@ -16,6 +18,7 @@ PROBLEMS = [  # The class, eps, sd and runs.
     ("informative,k=256", 0.1, 0.05, 2560),
     ("lock,k=16,eps1=0.1,eps2=0.04", 0.01, 1, 6400),
 ]
+BASELINES = ["sticky-track-and-stop", "sticky-track-and-stop,exploration=0.01"]
 
 
 def classes(effort):
@@ -29,5 +32,33 @@ def classes(effort):
     return ["class", "eps", "sd", "algorithm-1", "sieve", "wrong", "misfit"], lines
 
 
+def beside_sticky(effort):
+    """All three share a stopping rule. The random tables played no part in tuning the sieve."""
+    rng, problems, lines = np.random.default_rng(2), {}, []
+    for name, eps, sd, _ in PROBLEMS:
+        noise = f"gaussian:{sd}"
+        problems[name, noise, 0.05] = [ab.Problem(ab.gallery.load(name), eps=eps, noise=noise)]
+    tables = [ab.Table(rng.random((30, 12))) for _ in range(10)]
+    for delta in (0.05, 1e-6):
+        problems["10 random tables, 30 x 12", "bernoulli", delta] = [
+            ab.Problem(table, eps=0.05, delta=delta, noise="bernoulli") for table in tables
+        ]
+    for setting, group in problems.items():
+        runs, learners = round(effort * 512), ["sieve", *BASELINES]
+        found = [ab.simulate(each, runs=runs, learner=learners).results for each in group]
+        lines.append([*setting, *(pooled(results) for results in zip(*found, strict=True))])
+    return ["class", "noise", "delta", "sieve", *BASELINES], lines
+
+
+def pooled(results):
+    """Return the mean pulls, their standard error and the share of wrong answers."""
+    assert not any(each.unfinished for each in results)
+    pulls = np.mean([each.mean_pulls for each in results])
+    error = np.linalg.norm([each.mean_pulls_se for each in results]) / len(results)
+    wrong = np.mean([each.error_rate for each in results])
+    return f"{figure(pulls)} ± {figure(error)} ({percent(wrong)})"
+
+
 if __name__ == "__main__":
-    print(columns(*classes(float(sys.argv[1]) if sys.argv[1:] else 1.0)))
+    for part in (classes, beside_sticky):
+        print(columns(*part(float(sys.argv[1]) if sys.argv[1:] else 1.0)), end="\n\n", flush=True)

@@ -77,7 +77,7 @@ class _Rivals(NamedTuple):
         rough = np.empty((len(rivals), arms), dtype=np.float32)
         loudest, step = np.empty(len(rivals)), max(1, _CELLS_AT_ONCE // arms)
         for start in range(0, len(rivals), step):
-            divergence = _divergences(problem, row, rivals[start : start + step])
+            divergence = row_divergences(problem, row, rivals[start : start + step])
             most = loudest[start : start + step] = divergence.max(axis=1)
             if not (finite := np.isfinite(most)).all():
                 divergence, most = divergence[finite], most[finite]
@@ -88,8 +88,11 @@ class _Rivals(NamedTuple):
         return cls(rivals[finite], loudest[finite], rough[:kept])
 
 
-def _divergences(problem: Problem, row: int, rivals: Ints) -> Floats:
-    """Bounded rewards sit on their bounds, and those of bounded variance are Gaussian."""
+def row_divergences(problem: Problem, row: int, rivals: Ints) -> Floats:
+    """Return one pull's Kullback-Leibler divergence from a row to each rival, by rival and arm.
+
+    Bounded rewards sit on their bounds, and those of bounded variance are Gaussian.
+    """
     means = problem.table.means
     if problem.noise.bounds is None:
         divergence = means[rivals]
@@ -123,7 +126,7 @@ def _least_pulls(problem: Problem, row: int, rivals: _Rivals, refuses: Bools) ->
         if not len(cut):
             break
         slope = np.log(chance[cut] * (1 - delta) / (delta * (1 - chance[cut]))) * ~disjoint[cut]
-        divergence = _divergences(problem, row, rivals.rows[cut])
+        divergence = row_divergences(problem, row, rivals.rows[cut])
         rows = np.column_stack([divergence / unit, -slope[:, None] * refuses[cut]])
         size = (loudest[cut] / unit)[:, None]
         # Rounding a tiny gain up, or a tiny charge down to 0, keeps the bound valid.
