@@ -50,6 +50,9 @@ class Oracles(Protocol):
 def oracles_for(source: Any) -> Oracles:
     """Return the oracles of a table, of the SAT class, or of a problem on either.
 
+    A table's oracles take the first row that agrees with the observations. On the SAT class they
+    call no solver, and `estimate` predicts the reward last seen, or 0, for a loss of at most 3/2.
+
     Args:
         source: The table, the class or the problem.
 

@@ -77,6 +77,10 @@ class ImplicitClass(Space):
 class SampledClass(ImplicitClass):
     """A class of your own, given by a sampler of arms and the sampler's coverage.
 
+    Its coverage bounds gamma only from below. If your sampler is the best possible, subclass
+    `ImplicitClass` and set `coverage_is_gamma`. Rewards are always maximised, and a run draws at
+    most a million arms.
+
     Args:
         draw_arm: `draw_arm(rng)` returns an arm, which may be any object. A sampler that depends on
             eps, as a grid does, is written `draw_arm(rng, eps)`.

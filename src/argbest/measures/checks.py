@@ -2,6 +2,18 @@
 
 On purpose this imports nothing from the solvers, and prefers plain to fast. A certificate may be
 a result's `certificate`, or the same read back from JSON.
+
+A certificate of queries, success, gap or regret has these keys, where they apply:
+
+- `trees`: a list of `{chance, nodes}`. The root is node 0. A node is `{answer}`, or `{pull, then}`,
+  where `then` maps each reward to a node.
+- `scenarios`: a distribution under which no learner does better.
+- `adversary`: up to 2,000 claims `{scenarios, pulls}`, that those scenarios need that many pulls.
+- `bounds`: under noise, each lower and upper bound with its source.
+
+Where neither counting nor an adversary bounds the pulls from below, every tree is tried, which is
+slow on a large table. For gap, eluder and regret, the checks confirm that the value is attained.
+That nothing beats it rests on the search.
 """
 
 import functools

@@ -71,6 +71,8 @@ def eluder_dimension(problem: Problem, *, time_limit: float = TIME_LIMIT) -> Elu
     This is Russo and Van Roy's dimension at the problem's eps, so the sequence may use any one
     scale from eps up.
 
+    On a large table, it compares as many of the first scenarios as give 6 million differences.
+
     Args:
         problem: A problem on a table.
         time_limit: Seconds, after which the result is an interval.

@@ -54,7 +54,8 @@ class NoiseCurve(Measure):
     smaller ones. At all of these sds, the least hard cap lies between `lower` and `upper`.
 
     Attributes:
-        points: The bounds at each sd.
+        points: At each `sd`, `mean_floor` bounds any learner's mean pulls from below, and `mean` is
+            the default learner's. The query complexity lies from `cap_floor` to `cap_ceiling`.
         seed: The seed that repeats its simulations.
         warnings: What a reader of these figures could miss.
     """

@@ -94,6 +94,12 @@ def query_complexity(
 
     This is Definition 1 of Brukhim et al., under the problem's noise.
 
+    Under Bernoulli or bounded noise it is exact up to about 50 pulls on 2 arms, 20 on 3, or 8 on 6.
+    Without noise and with delta above 0, it is exact while a few hundred thousand sets of scenarios
+    can be reached. Tables of over 10,000 scenarios or 10 million cells get only a greedy tree,
+    which is finished whatever the time limit. Float cells that differ only by rounding are one
+    reward.
+
     Args:
         problem: A problem on a table, or on a class of the gallery.
         non_adaptive: All pulls are chosen before the first.

@@ -75,6 +75,8 @@ def least_regret(
 
     Policies are deterministic, as in Theorem 22 of Brukhim et al.
 
+    The table may have 4 million cells, with 100,000 different values.
+
     Args:
         problem: A problem on a table, with no noise.
         horizon: The number of pulls.

@@ -41,6 +41,10 @@ class ExpectedPulls(Measure):
 
     `learner` attains `upper`. If the search ended before it had a learner, `upper` is infinite.
 
+    The certificate's `machine` is that learner. It starts in a state drawn from `starts`. State s
+    pulls `arm[s]` and goes to `after_0[s]` or `after_1[s]`, or answers that arm where these are -1.
+    Its `relaxation` proves `lower`, and is left out of JSON if it has over 100,000 shares.
+
     Attributes:
         average: Whether it is the average over the scenarios.
         pulls: By scenario, the most that `learner` takes on average.
@@ -120,6 +124,10 @@ def expected_pulls(
 
     Both bounds are proven, and the result's `learner` attains the upper one. Learners may adapt,
     toss coins and stop when they like.
+
+    Six scenarios and four arms usually take seconds. Where the optimum is in the thousands, no
+    learner is found in time. Delta may be as low as 1e-6. The learner spends nearly all of it, so
+    it has none to spare for a truth that is not a row.
 
     Args:
         problem: A table of at most 12 scenarios and 16 arms, with Bernoulli noise.

@@ -2,7 +2,7 @@
 
 Those from gamma bound the worst-case pulls. The others bound the expected pulls on average over the
 given rows, of any learner that errs within delta in each of them. Bounded rewards sit on their
-bounds, and others are Gaussian. The arguments are in docs/proofs/floors.md.
+bounds, and others are Gaussian. The arguments are in docs/proofs/lower-bounds.md.
 """
 
 import math

@@ -49,7 +49,10 @@ class Noise(ABC):
     @property
     @abstractmethod
     def family(self) -> Family:
-        """The premise that this noise implies, which decides the learners that serve it."""
+        """The assumption that this noise implies, which decides the learners that serve it.
+
+        It is "none", "bounded", "gaussian", "gaussian-unknown" or "variance".
+        """
 
     @property
     @abstractmethod

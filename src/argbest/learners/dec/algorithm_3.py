@@ -56,6 +56,9 @@ class Algorithm3:
     Rewards and means are in the user's units, negated when minimising. After a run, `inside` marks
     the rows that the final phase served.
 
+    The guarantee holds for any T, but only with the built-in oracle, since nothing checks the bound
+    of another.
+
     Args:
         problem: A problem on a small table.
         pulls: The paper's T, the pulls before the final phase.

@@ -74,6 +74,10 @@ def reproduce(
 ) -> Reproduction:
     """Put the papers' claims to the test.
 
+    An error rate passes unless it is too high to be a fluke of one in 100,000, and each experiment
+    has enough runs that twice delta would fail. A gap in a proof, in a claim's `gaps`, does not
+    change its status. Two claims of "bpds" need the extra `sat`.
+
     Args:
         *names: Claims, such as "hw-theorem-3"; by default all. "hw" or "bpds" alone names all those
             of that paper.

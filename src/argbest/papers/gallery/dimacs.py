@@ -21,6 +21,8 @@ def read_dimacs(path: str | os.PathLike[str]) -> Formula:
     A line that starts with "c" is a comment, and one that starts with "%" ends the formula, as in
     SATLIB. The header's counts must be right, so a file that was cut short is refused.
 
+    The limits are 20 MB of text, and 10,000 variables and 50,000 clauses once long ones are split.
+
     Args:
         path: The file's path.
 

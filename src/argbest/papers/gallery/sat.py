@@ -272,6 +272,9 @@ class SatClass(FormulaClass):
 def sat(*, file: str | os.PathLike[str] | None = None, variables: int | None = None) -> SatClass:
     """Return the SAT class, on which two exact queries suffice but are hard to compute.
 
+    Rewards are exact, so a pull function must return fractions. Measures describe the whole class
+    on that many variables, even if a file is given. The SAT solver has no time limit.
+
     Args:
         file: A DIMACS file, whose formula is the simulated truth.
         variables: In place of a file, the size of the random formulas that are.

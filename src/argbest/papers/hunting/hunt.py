@@ -147,6 +147,10 @@ def hunt(
     A table counts as one only if proven bounds on the two sides leave no doubt. It is shrunk, and
     comes with its measures' certificates. Without one, the table that comes closest is returned.
 
+    Tables have at most 12 rows and 12 arms, and at most 7 of one or the other, with up to 64
+    values. No table repeats a row, and those that differ only in the order of rows or arms are
+    tried once.
+
     Args:
         inequality: Such as "queries >= log2(1/gamma)". It is parsed, and never run as code.
         rows: The most scenarios in a table.

@@ -96,6 +96,11 @@ def decision_estimation_coefficient(
 
     This is dec in Hanneke & Wang, section 5.2.
 
+    The table may have 250,000 cells. The certificate's `p`, `q` and `inside` prove the upper bound,
+    and `proof` the lower. If that needs over 1,000 cases, or fewer on a large table, `proof` is
+    None and `check` confirms only the upper bound. For the supremum, `worst` is the hardest centre
+    found.
+
     Args:
         problem: A problem on a small table.
         radius: A row is near if its mean squared distance from the centre, under a distribution q
@@ -232,7 +237,7 @@ def original_dec(
     problem's eps plays no part.
 
     Args:
-        problem: A problem on a small table, with bernoulli noise.
+        problem: A problem on a table of up to 1,024 cells, with bernoulli noise.
         radius: How near the centre a row must be, in Hellinger distance.
         center: The rows' weights, as a list or by name, or "mean".
         time_limit: Seconds, after which the result is an interval.
