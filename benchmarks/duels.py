@@ -1,4 +1,4 @@
-"""The figures of docs/figures/evaluations.md and docs/theory/duels.md.
+"""The figures of docs/figures/evaluations.md and docs/proofs/pairwise.md.
 
 python benchmarks/duels.py votes LOG.csv ...   beside Knockout and SAVAGE
 python benchmarks/duels.py scores LOG.csv ...  Bradley-Terry scores beside those of choix

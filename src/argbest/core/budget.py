@@ -1,4 +1,8 @@
-"""A budget, in trials or in the unit of the costs."""
+"""A budget, in trials or in the unit of the costs.
+
+With costs, 20 and "$20" are money, and "500 trials" is a count. No trial is begun if its arm's
+dearest cell could pass the budget.
+"""
 
 import math
 import re

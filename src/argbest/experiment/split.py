@@ -1,4 +1,13 @@
-"""The planned split of the trials between the arms, and what to say if the counts are off it."""
+"""The planned split of the trials between the arms, and what to say if the counts are off it.
+
+The counts are held to the split that the user stated, or else to the shares that a study issued.
+With neither, and a control, they are held to an even split if the smallest arm has over 60% of the
+largest one's trials. A small holdout beside two larger arms is left out of that check. A split that
+starts far from even is taken for a ramp, and only its last stage must be even.
+
+A study takes a split with `start`, `tell` or `amend`, and then issues those shares. With `tell` it
+holds from the period that is told. With `amend` it holds for all periods, unless it names one.
+"""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,4 +1,10 @@
-"""Scores with a file for each model: lm-evaluation-harness's, Inspect's, or any tables alike."""
+"""Scores with a file for each model: lm-evaluation-harness's, Inspect's, or any tables alike.
+
+A model is named by NAME=FILE, or else by its log: for the harness, by the results file of the same
+date beside it, or else its folder. Another table names it in a column "model", or else by its
+file's name. An Inspect task with a reducer such as max has the score "scores.NAME.max.value". A
+sample with no score, or one that a run never reached, is a hole.
+"""
 
 import codecs
 import glob

@@ -1,4 +1,9 @@
-"""Tables that are not lines of text: arrays, data frames and JSON."""
+"""Tables that are not lines of text: arrays, data frames and JSON.
+
+A JSON list of lists is a header and then rows. An object of objects has a column for each outer
+key, and the inner keys in an untitled column, unless an option names an inner key: it then has a
+row for each outer key.
+"""
 
 import datetime
 import json

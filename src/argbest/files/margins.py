@@ -1,4 +1,11 @@
-"""The margins of a wide file: whether they hold names, totals or rewards."""
+"""The margins of a wide file: whether they hold names, totals or rewards.
+
+The first column names the rows if it holds text or zero-padded ids, or if its title is empty or a
+word such as "id". It is an arm if all the titles form a series, such as A, B, C. Numbers are taken
+as names if they count the rows, are distinct whole numbers unlike the rewards, or rise beside such
+a series. Otherwise the reader asks. A last row or column with a title such as "Total" is left out
+if it equals that summary of the rest, to the digits shown.
+"""
 
 import functools
 import itertools

@@ -1,4 +1,10 @@
-"""A log of votes: a line for each, with its two options and its winner."""
+"""A log of votes: a line for each, with its two options and its winner.
+
+The whole column of winners is read in the first way that fits: as names, as sides or columns'
+titles, as the first option's score (1, 0.5 and 0, or 1, 0 and -1), or as places (1 and 2). A score
+whose title ends in "_b", or in the second column's name, is the second option's. With a column for
+each option, the higher number wins.
+"""
 
 import re
 from collections.abc import Mapping

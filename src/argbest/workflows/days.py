@@ -1,4 +1,7 @@
-"""How many days an A/B test takes, from its base rate and its daily traffic."""
+"""How many days an A/B test takes, from its base rate and its daily traffic.
+
+It reckons with a lift that is steady, so real tests often end a little sooner.
+"""
 
 import bisect
 import math

@@ -1,4 +1,9 @@
-"""Questions about a fixed set of blocks. docs/proofs/blocks.md has the argument."""
+"""Questions about a fixed set of blocks. docs/proofs/blocks.md has the argument.
+
+The default learner is `leaderboard`, which predicts each score from the arm's skill and the block's
+ease. For the best arm on at least 40 * arms**2 blocks, with no known scores, there is little to
+predict from, and the default is the race.
+"""
 
 import math
 from collections.abc import Sequence

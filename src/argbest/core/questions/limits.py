@@ -1,4 +1,9 @@
-"""Any question, asked of the arms whose other outcomes meet limits."""
+"""Any question, asked of the arms whose other outcomes meet limits.
+
+A failed trial has no other outcomes, so a limit is judged on the trials that did not fail. With no
+slack, a search gives up on an arm that is too near a limit after 20,000 trials of it, or more for a
+rare event or a small eps, and after 200 under "factors".
+"""
 
 import math
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,10 @@
-"""Questions that votes between two options answer. docs/proofs/pairwise.md has the arguments."""
+"""Questions that votes between two options answer. docs/proofs/pairwise.md has the arguments.
+
+An arm can beat every rival narrowly and still not have the best average, so the default answer and
+`top=1` may differ. After an amendment, the votes so far count by stricter bounds, so close pairs
+need new votes. Under `top=`, a new eps keeps all the evidence, and a change of arms starts the
+averages afresh.
+"""
 
 from collections.abc import Sequence
 from typing import Any

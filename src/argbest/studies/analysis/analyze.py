@@ -53,7 +53,11 @@ def analyze(
     """Answer a question from results that are already in hand.
 
     It assumes nothing of the means, unless the file was read with `factors=`. Then a model gives
-    estimates, effects and a setting to try, with no guarantee.
+    estimates, effects and a setting to try, with no guarantee. With `final=True`, each combination
+    that was tried is compared as an arm instead.
+
+    Up to 1,000 arms are ranked, or 300 where they are compared in pairs. There are no ranks for a
+    model of factors or a front, or when a check has failed.
 
     Args:
         results: From `read_table`: a long file with a line for each trial, or a wide one with a

@@ -1,6 +1,12 @@
 """Which column of a log tells when its lines were assigned, so that arms are compared within it.
 
 If the split changes while the base rate moves, pooling the lines gives Simpson's paradox.
+
+Times are grouped by their day, and a few lines with no date form a period of their own. Lines are
+pooled only if the periods are small and the split is much the same in each. Any other column of
+dates or labels is tested too: if the split clearly differs by it, and the answer does not hold
+within it, there is no guarantee until `period=` says whether to use it. Only the user knows whether
+such a column was settled before a trial got its arm, or follows from the arm.
 """
 
 import contextlib

@@ -1,4 +1,10 @@
-"""Which lines of a log belong to one user. They share one assignment, so they are one trial."""
+"""Which lines of a log belong to one user. They share one assignment, so they are one trial.
+
+A user belongs to the period of their first line. If users return in later periods, the guarantee is
+"approximate", since each new day also changes earlier results. A guardrail's lines are always
+averaged. If one arm's users clearly have more lines, the way of combining them can change the
+winner, so there is no guarantee until `per_user=` is given.
+"""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,11 @@
-"""What a log of votes shows. The order of its lines makes no difference."""
+"""What a log of votes shows. The order of its lines makes no difference.
+
+A pair's votes within a block count as one result, so the answer is about the population of blocks,
+and needs many of them. `user="none"` asks about only the prompts and voters in the log. If the
+sides were clearly not random, the guarantee stands only if no side is favoured and the answer also
+wins with both sides weighted equally. `final=True` narrows only the averages and ranks. A study
+that goes on from a log counts its votes in a shuffled order.
+"""
 
 import dataclasses
 from functools import cached_property

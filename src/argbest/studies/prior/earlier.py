@@ -1,4 +1,12 @@
-"""Earlier measurements: adding them, and telling which of a list a study has already."""
+"""Earlier measurements: adding them, and telling which of a list a study has already.
+
+A list can be told again as it grows, or after it was sorted. A line is skipped if the study already
+has that reward for that arm, but replicates count: if the study has one such line and the list has
+three, two are added. Rewards such as 0 and 1 often agree by chance, so those are skipped only if
+the list holds all of an earlier one, and a list that plainly holds part of one is refused. A single
+measurement is always new. Without `correct=True`, a list is refused if most of it was told before
+and some of its results have changed.
+"""
 
 import hashlib
 import json

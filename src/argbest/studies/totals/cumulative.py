@@ -1,4 +1,12 @@
-"""Running totals, in which each period holds the ones before it: telling them, and undoing them."""
+"""Running totals, in which each period holds the ones before it: telling them, and undoing them.
+
+A file that looks cumulative is refused until `cumulative=` is given. If the first total already
+covers many periods, that takes five or more periods to see. A study that is told one period at a
+time cannot yet know, since a second period that is twice the first may follow half a day. It keeps
+such totals, warns, and counts them as no trials until a later period or `cumulative=` decides.
+Running totals must be told for every arm in every period, so that their differences cover the same
+days.
+"""
 
 import itertools
 import math

@@ -1,4 +1,9 @@
-"""Which period a total belongs to when it names none, so that no arm slips out of step."""
+"""Which period a total belongs to when it names none, so that no arm slips out of step.
+
+It is the arm's next period, so an arm that sits one out needs a total of 0 trials, or named
+periods. A total with the same figures as its arm's latest counts once. A correction replaces the
+latest.
+"""
 
 import logging
 from collections.abc import Iterable, Sequence
