@@ -56,7 +56,7 @@ class Truth:
             near = rng.choice(best if len(best) else points, 800)
             moves = rng.normal(0, step, near.shape) * (rng.random(near.shape) < 0.6)
             moves *= [factor.is_range for factor in space.factors]
-            near = space.project(np.where(moves, np.clip(near + moves, 0, 1), near))
+            near = space.domain.project(np.where(moves, np.clip(near + moves, 0, 1), near))
             points = np.vstack([best, near[space.allows(near)]])
         self.front = (values := self.values(points))[:, undominated(values)]
 

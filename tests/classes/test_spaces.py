@@ -10,6 +10,7 @@ from scipy import stats
 
 import argbest as ab
 from argbest.learners.factors import pools
+from argbest.studies.log.spaces import with_level, without_level
 
 KERNELS = {"kernel": ["rbf", "poly"], "degree": [2, 3, 4], "c": [1, 10]}
 LETTERS = "abcdefghij"
@@ -130,8 +131,8 @@ def test_a_conditional_factor_is_absent_and_makes_no_arms_of_its_own():
         assert space.number_of(space.point_of(given)) == 0
     with pytest.raises(ab.InputError, match="lacks degree"):
         space.point_of("kernel=poly,c=1")
-    assert len(space.with_level("degree", 5).arms) == len(space.arms) + 2
-    assert space.without_level("degree", 3).open[0]
+    assert len(with_level(space, "degree", 5).arms) == len(space.arms) + 2
+    assert without_level(space, "degree", 3).open[0]
 
 
 def test_an_absent_factor_counts_as_0_in_a_sum_and_breaks_no_limit_of_its_own():

@@ -1,4 +1,14 @@
-"""The rows are past cases, and the truth is a new one like them."""
+"""The rows are past cases, and the truth is a new one like them.
+
+The learner's prior is a mixture of Gaussians fitted to the rows. It pulls the arm that most narrows
+the gaps between the leader and its main challengers. It stops when minus the log of its risk, plus
+a term that grows with the pulls, passes a calibrated threshold. The option `threshold` sets that by
+hand, with no guarantee.
+
+Calibration simulates the stated noise: bounded rewards at their two bounds, and `variance:V` as the
+worst of several shapes. With none stated, it draws each cell's own residuals again. A bound on the
+cells' error is lowered if the table is too smooth to hold so much.
+"""
 
 import numpy as np
 

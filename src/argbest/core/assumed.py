@@ -1,13 +1,18 @@
-"""Which assumption holds for a space: the one that was stated, or its usual one."""
+"""Which assumption holds for a space: the stated or the usual one, and the space that it needs."""
 
 from typing import Any
 
+import numpy as np
+
+from argbest.core.arms import Arms
 from argbest.core.assumption import Assumption, Untestable, to_assumption
-from argbest.core.factors import MAX_LISTED, Factors
+from argbest.core.factor import Factor
+from argbest.core.factors import MAX_LISTED, Campaign, Factors, check_campaigns
 from argbest.core.implicit import ImplicitClass
 from argbest.core.space import Space
 from argbest.core.table import Table
 from argbest.errors import InputError
+from argbest.exact import to_float
 
 
 def assumption_for(
@@ -63,3 +68,36 @@ class InClass(Untestable[object]):
 
     def __str__(self) -> str:
         return self._name
+
+
+def as_factors(arms: Arms) -> Factors:
+    """Take the arms' features as factors, or their names if those are numbers.
+
+    One row of means is the truth to simulate, and several are past campaigns.
+    """
+    if isinstance(arms, Factors):
+        return arms
+    try:
+        named = arms.features is None
+        features: Any = (
+            np.array([[to_float(a, "An option")] for a in arms.arms]) if named else arms.features
+        )
+    except InputError:
+        raise InputError(
+            "`assume='factors'` needs to know what the options are made of. Name a file's columns "
+            "with `factors=`, or give each factor's levels with `Factors({NAME: LEVELS})`."
+        ) from None
+    found = [np.unique(column, return_inverse=True) for column in np.transpose(features)]
+    factors = [Factor.of(f"feature {at}", own) for at, (own, _) in enumerate(found, 1)]
+    points = np.column_stack([codes for _, codes in found]).astype(np.float64)
+    space = Factors.assemble(factors, points, titles=[str(arm) for arm in arms.arms])
+    space.blocks, space.cost = arms.blocks, arms.cost
+    space.columns, space.outcomes = arms.columns, arms.outcomes
+    if isinstance(arms, Table) and len(arms.scenarios) == 1:
+        same: Any = {"scenarios": arms.scenarios, "blocks": arms.blocks}
+        space.truths = Table(arms.means, arms=space.arms, replicates=arms.replicates, **same)
+    elif isinstance(arms, Table):
+        check_campaigns(len(arms.scenarios))
+        rows = zip(arms.scenarios, arms.means, ~np.isnan(arms.means), strict=True)
+        space.past = tuple(Campaign(name, points[known], row[known]) for name, row, known in rows)
+    return space

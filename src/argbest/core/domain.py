@@ -3,20 +3,31 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from argbest.core.arms import Bools, Floats, Ints
+from argbest.core.arms import Bools, Floats, Ints, distinct_names
 from argbest.core.constraint import Constraint
-from argbest.core.exclusions import Conditional, Rule, matches, matches_any, row_keys
+from argbest.core.exclusions import (
+    Conditional,
+    Rule,
+    column_of,
+    matches,
+    matches_any,
+    read_conditionals,
+    read_rules,
+    row_keys,
+)
 from argbest.core.factor import Factor
+from argbest.core.factor_changes import with_descriptors
 from argbest.core.polytope import Polytope
-from argbest.errors import InputError, listed
+from argbest.errors import InputError, about, listed
 
+MAX_FACTORS = 50
 _SIFTED = 1_100_000  # So many combinations are still checked one by one.
 _TRIES = 50_000  # Draws, after which a part is too rare if it has had under `_FEWEST` hits.
 _FEWEST = 25
@@ -92,6 +103,31 @@ class Domain:
         for each in self.constraints:
             yield ~(each.holds(values) | absent[:, each.columns].all(axis=1)), f"it breaks {each}"
 
+    def point(self, levels: Mapping[str, Any]) -> Floats:
+        """Return the point with these levels. An absent factor needs none, and any is ignored."""
+        point, optional = np.zeros((1, len(self.factors))), self.conditionals
+        order = [each.column for each in optional]
+        lacking = []
+        for column in [at for at in range(len(self.factors)) if at not in order] + order:
+            factor = self.factors[column]
+            if column in order and self.absent(point)[0, column]:
+                continue
+            if factor.name in levels:
+                point[0, column] = factor.entry(levels[factor.name])
+            else:
+                lacking.append(factor.name)
+        if lacking:
+            raise InputError(f"An option needs every factor, and this lacks {listed(lacking)}.")
+        return self.canonical(point)[0]
+
+    def fault(self, point: Floats) -> str:
+        """Say why this point may not be tried."""
+        for factor, entry in zip(self.factors, point, strict=True):
+            if entry in factor.dropped:
+                return f"the {factor.name} level {factor.label(entry)} was dropped"
+        faults = (reason for marks, reason in self.faults(point[None]) if marks[0])
+        return next(faults, "it is not among the allowed combinations")
+
     def listing(self, most: int) -> Floats | None:
         """Return every point, the last factor changing fastest, unless there are over `most`."""
         is_sifted = self.rules or self.constraints or self.conditionals
@@ -141,7 +177,10 @@ class Domain:
         raise self.nothing_left(self.constraints, is_sure=False)
 
     def project(self, points: Floats, held: Sequence[int] = (), *, coarse: bool = False) -> Floats:
-        """Move points to settable values that meet the constraints. Rules may still bar them."""
+        """Move points to settable values that meet the constraints. Rules may still bar them.
+
+        The columns in `held` stay as they are. With `coarse`, ranges take round numbers.
+        """
         points = np.array(points, dtype=np.float64, ndmin=2)
         for at in (at for at in self._columns if at not in held):
             factor = self._offered[at]
@@ -212,3 +251,31 @@ class Domain:
 def distinct(rows: NDArray[Any]) -> NDArray[Any]:
     """Return the first of each set of equal rows, in their order."""
     return rows[np.sort(np.unique(row_keys(rows), return_index=True)[1])]
+
+
+def define(
+    factors: Sequence[Factor],
+    describe: Mapping[Any, Any] | None = None,
+    exclude: Any = (),
+    only_if: Any = (),
+    constraints: Sequence[Constraint] = (),
+) -> Domain:
+    """Read what is said of some factors, as `Factors` takes it."""
+    check_factors(len(factors))
+    distinct_names([factor.name for factor in factors], "factor")
+    defined = list(factors)
+    with about("describe"):
+        for name, lines in (describe or {}).items():
+            column = column_of(defined, name)
+            defined[column] = with_descriptors(defined[column], lines)
+    with about("exclude"):
+        rules = read_rules(exclude, defined)
+    with about("only_if"):
+        conditionals = read_conditionals(only_if, defined)
+    return Domain(tuple(defined), rules, tuple(constraints), conditionals).narrowed()
+
+
+def check_factors(count: int) -> None:
+    """Refuse a space with no factors, or too many."""
+    if not 0 < count <= MAX_FACTORS:
+        raise InputError(f"A space has 1 to {MAX_FACTORS} factors, and this has {count:,}.")

@@ -1,10 +1,10 @@
-"""One factor of a space: its levels or its range, and the numbers that describe its levels."""
+"""One factor of a space: its levels or its range, and the values that may be tried."""
 
 import dataclasses
 import functools
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,7 +25,6 @@ from argbest.errors import InputError, listed, unknown
 from argbest.exact import LARGEST, to_float, to_fraction
 
 MAX_LEVELS = 10_000
-MAX_DESCRIPTORS = 5_000
 _DIGITS = 4  # Of a range: a value is proposed to about one part in 10,000 of it.
 _SAME = 1e-12  # Spreadsheets keep 15 digits.
 _EXACT = 13  # Digits of a value that follows from others, which floats still hold exactly.
@@ -69,7 +68,7 @@ class Factor:
         if not (title := str(name).strip()):
             raise InputError("Every factor needs a name.", "factor")
         if isinstance(given, str):
-            return _read_range(title, given)
+            return read_range(title, given)
         if hasattr(given, "__len__") and len(given) > MAX_LEVELS:
             raise InputError(
                 f"The factor {title} has {len(given):,} levels, and the limit is {MAX_LEVELS:,}. "
@@ -80,7 +79,9 @@ class Factor:
             raise InputError(f"The factor {title} has no levels.", "factor")
         if any(is_number(level) and not abs(level) <= LARGEST for level in levels):
             raise InputError(f"The levels of {title} must be finite, not {listed(levels)}.")
-        return cls(title, levels, tuple(map(spell, levels)))._distinct()
+        if len((factor := cls(title, levels, tuple(map(spell, levels))))._places) < len(levels):
+            raise InputError(f"Two levels of {title} are the same: {listed(levels)}.")
+        return factor
 
     @classmethod
     def stated(cls, name: object, given: Any) -> "Factor":
@@ -129,7 +130,7 @@ class Factor:
     @property
     def ends(self) -> tuple[float, float]:
         """The least and the largest number that may be tried."""
-        low, high = (self.low, self.high) if self.is_range else self.values(self._ordered[[0, -1]])
+        low, high = (self.low, self.high) if self.is_range else self.values(self.ordered[[0, -1]])
         return float(low), float(high)
 
     @property
@@ -176,7 +177,7 @@ class Factor:
     def along(self, shares: Floats) -> Floats:
         """Return the entries at these shares of the way from the least value to the largest."""
         if not self.is_range:
-            return self._ordered[np.minimum(shares * self.count, self.count - 1).astype(np.intp)]
+            return self.ordered[np.minimum(shares * self.count, self.count - 1).astype(np.intp)]
         low, high = self._stretch(np.array([self.low - self.step / 2, self.high + self.step / 2]))
         stretched = low + shares * (high - low)
         return self.snap(np.exp(stretched) if self.log else stretched)
@@ -216,8 +217,8 @@ class Factor:
     def nearest(self, values: Floats) -> Floats:
         """Return the entries that may be tried nearest to these numbers, with all their digits."""
         if not self.is_range:
-            own = self.values(self._ordered)
-            return self._ordered[np.searchsorted((own[1:] + own[:-1]) / 2, values)]
+            own = self.values(self.ordered)
+            return self.ordered[np.searchsorted((own[1:] + own[:-1]) / 2, values)]
         if self.step:
             values = self.low + np.rint((values - self.low) / self.step) * self.step
         inside = np.clip(values, self.low, self.high)
@@ -227,7 +228,7 @@ class Factor:
     def choices(self, values: Floats, *, coarse: bool) -> Iterator[Floats]:
         """Yield numbers to set in place of these, the most convenient first."""
         if not self.is_range:
-            own, near = self.values(self._ordered), self.values(self.nearest(values))
+            own, near = self.values(self.ordered), self.values(self.nearest(values))
             beyond = np.searchsorted(own, near) + np.where(values > near, 1, -1)
             yield from (near, own[np.clip(beyond, 0, len(own) - 1)])
             return
@@ -265,7 +266,7 @@ class Factor:
         A range takes a number off its steps or somewhat outside it, since one may be measured.
         """
         if self.is_range:
-            number = self._plausible(given)
+            number = self.plausible(given)
             near = float(self.nearest(np.array(number))) if self.step else number
             return near if math.isclose(near, number, rel_tol=_SAME) else number
         if (index := self.find(given)) is None:
@@ -333,96 +334,6 @@ class Factor:
         entries = self.nearest(self.low + self.step * np.arange(self.count))
         return Factor.of(self.name, [*map(self.value, entries)])
 
-    def with_ends(self, text: str) -> "Factor":
-        """Return the range in this text, by default with this one's step and scale."""
-        if not self.is_numeric:
-            raise InputError(f"The levels of {self.name} are no numbers. Use `add_level=`.")
-        if (new := _read_range(self.name, text)).step or (new.log and self.is_range):
-            return new
-        if self.log:
-            return _read_range(self.name, text.replace(":", ".." if self.step else ":") + ":log")
-        if self.is_continuous:
-            return new
-        gaps = np.diff(self.values(self._ordered)) if self.levels else np.array([self.step])
-        if len(gaps) and np.allclose(gaps, gaps[0], rtol=1e-9, atol=0):
-            steps = (self.ends[0] - new.low) / gaps[0]
-            if math.isclose(steps, round(steps), abs_tol=1e-6):
-                return _read_range(self.name, f"{text}:{gaps[0]:.9g}")
-        raise InputError(f"{text} does not go on in the steps of {self}. Write LO:HI:STEP.")
-
-    def with_stray(self, given: Any) -> "Factor":
-        """Take a measured number that is no level as one, which may not be tried."""
-        is_plain = self.numbers is not None and self.described is None
-        if not is_plain or self.find(given) is not None or read_number(str(given)) is None:
-            return self
-        grown, place = self.with_level(self._plausible(given)), len(self.levels)
-        return dataclasses.replace(grown.without_level(given), strays=(*self.strays, place))
-
-    def with_descriptors(self, given: Any) -> "Factor":
-        """Take {level: numbers}, {level: {name: number}}, or a data frame indexed by level."""
-        if self.is_range:
-            raise InputError(f"{self.name} is a range, and only levels have descriptors.")
-        lines = given.to_dict("index") if hasattr(given, "columns") else given
-        if not isinstance(lines, Mapping):
-            raise InputError(f"Describe {self.name} as {{level: numbers}}, not {given!r:.60}.")
-        found = {self.find(level): line for level, line in lines.items()}
-        if lacking := [label for index, label in enumerate(self.labels) if index not in found]:
-            raise InputError(
-                f"The descriptors of {self.name} lack {listed(map(repr, lacking))}; they have "
-                f"{listed(map(repr, map(str, lines))) or 'no level'}. Add a line for each level, "
-                "with empty cells for what is unknown."
-            )
-        first = found[0]
-        names = tuple(map(str, first if isinstance(first, Mapping) else range(np.size(first))))
-        if len(names) > MAX_DESCRIPTORS:
-            raise InputError(
-                f"{self.name} has {len(names):,} descriptors, and the limit is {MAX_DESCRIPTORS:,}."
-            )
-        named = dataclasses.replace(self, descriptor_names=names)
-        values = [named._line(label, found[index]) for index, label in enumerate(self.labels)]
-        return dataclasses.replace(named, described=frozen(np.array(values)))
-
-    def with_level(self, level: Any, descriptors: Any = None) -> "Factor":
-        """Append a level, or bring back one that was dropped."""
-        if self.is_range:
-            raise InputError(
-                f"{self.name} is a range, so it has no levels. Widen it with `range=`."
-            )
-        if (index := self.find(level)) is not None:
-            strays = tuple(place for place in self.strays if place != index)
-            return dataclasses.replace(self, dropped=self.dropped - {index}, strays=strays)
-        if not (label := spell(level).strip()):
-            raise InputError(f"A new level of {self.name} needs a name.")
-        if self.numbers is not None:
-            number = to_float(level, f"{self.name} has numbers for levels, so a new one")
-            level = (
-                int(number) if number.is_integer() and isinstance(self.levels[0], int) else number
-            )
-        described = self.described
-        if (described is None) != (descriptors is None):
-            raise InputError(
-                f"The levels of {self.name} have no descriptors, so {label} cannot have any."
-                if described is None
-                else f"The levels of {self.name} have descriptors, so {label} needs them too. "
-                "Give `describe={NAME: FILE}`."
-            )
-        if described is not None:
-            described = frozen(np.vstack([described, self._line(label, descriptors)]))
-        levels = Factor.of(self.name, (*self.levels, level)).levels
-        return dataclasses.replace(
-            self, levels=levels, labels=(*self.labels, label), described=described
-        )
-
-    def without_level(self, level: Any) -> "Factor":
-        """Close a level. Its index stays, and so do the results that it gave."""
-        if self.is_range:
-            raise InputError(f"{self.name} is a range, so it has no levels to drop.")
-        if (index := self.find(level)) is None:
-            raise unknown(f"{self.name} level", level, self.labels)
-        if self.open_levels == [index]:
-            raise InputError(f"{level} is the last level of {self.name}. Add another first.")
-        return dataclasses.replace(self, dropped=self.dropped | {index})
-
     def __str__(self) -> str:
         if self.is_range:
             scale = f" in steps of {self.step:g}" * bool(self.step) + ", logarithmic" * self.log
@@ -443,7 +354,8 @@ class Factor:
         return [float(x) if is_number(x) else read_number(str(x)) for x in self.levels]
 
     @functools.cached_property
-    def _ordered(self) -> Floats:
+    def ordered(self) -> Floats:
+        """The entries of the levels that may be tried, from the least value to the largest."""
         entries = np.array(self.open_levels, dtype=np.float64)
         return entries[np.argsort(self.values(entries))]
 
@@ -451,7 +363,7 @@ class Factor:
     def _width(self) -> float:
         return self.high - self.low
 
-    def _plausible(self, given: Any) -> float:
+    def plausible(self, given: Any) -> float:
         """Refuse a number that is outside by over half the factor's span, as a typo would be."""
         if self.low <= (number := to_float(given, f"The value of {self.name}") + 0.0) <= self.high:
             return number
@@ -467,34 +379,14 @@ class Factor:
             )
         return number
 
-    def _distinct(self) -> "Factor":
-        if len(self._places) < len(self.labels):
-            raise InputError(f"Two levels of {self.name} are the same: {listed(self.levels)}.")
-        return self
-
     def _stretch(self, values: Floats) -> Floats:
         return np.log(values) if self.log else values
 
-    def _line(self, label: str, given: Any) -> Floats:
-        names = self.descriptor_names
-        if isinstance(given, Mapping):
-            named = {str(name): value for name, value in given.items()}
-            given = [named[name] for name in names if name in named]
-        try:
-            line = np.array(given, dtype=np.float64).reshape(len(names))
-        except (TypeError, ValueError):
-            line = np.array([math.inf])
-        if (np.abs(line) > LARGEST).any():
-            raise InputError(
-                f"The {self.name} level {label!r} needs a finite number or a hole for each of its "
-                f"descriptors: {listed(names, 5)}."
-            )
-        return line
 
-
-def _read_range(name: str, text: str) -> Factor:
+def read_range(name: str, text: str) -> Factor:
+    """Read "LO:HI", "LO:HI:log", "LO:HI:STEP" or "LO..HI:log"."""
     if whole := _WHOLE_LOG.fullmatch(text.strip()):
-        return dataclasses.replace(_read_range(name, f"{whole[1]}:{whole[2]}:log"), step=1.0)
+        return dataclasses.replace(read_range(name, f"{whole[1]}:{whole[2]}:log"), step=1.0)
     parts = [part.strip() for part in text.split(":")]
     log = parts[-1].lower() == "log"
     is_stepped = len(parts) == 3 and read_number(parts[2]) is not None

@@ -16,22 +16,15 @@ import numpy as np
 from argbest.core.arms import MAX_ARMS, Arms, Bools, Floats, distinct_names, frozen
 from argbest.core.combination import JOINER, Combination
 from argbest.core.constraint import Constraint
-from argbest.core.domain import Domain, distinct
-from argbest.core.exclusions import (
-    Condition,
-    Rule,
-    column_of,
-    matches,
-    read_conditionals,
-    read_rules,
-)
+from argbest.core.domain import MAX_FACTORS, Domain, check_factors, define
+from argbest.core.exclusions import Condition, column_of, matches
 from argbest.core.factor import MAX_LEVELS, Factor
+from argbest.core.factor_changes import with_stray
 from argbest.core.limit import limit_texts
 from argbest.core.table import Table
 from argbest.errors import InputError, about, listed, unknown
 from argbest.exact import to_float
 
-MAX_FACTORS = 50
 MAX_LISTED = 20_000
 """A space of levels with more combinations than this is searched without a list."""
 MAX_CAMPAIGNS = 5
@@ -55,6 +48,19 @@ class Factors(Arms):
     Each arm is a mapping from a factor's name to its level, and prints as a name such as
     "XPhos / KOAc / 90". For a file of allowed combinations, use `read_table(..., factors=...)`.
 
+    Levels that are all numbers are ordered, and those that differ only by rounding are one level.
+    Text that looks like a mistyped range, such as "60-120", is refused unless it has double quotes
+    around it. A range in whole steps gives `int` values.
+
+    Steps are modelled as a smooth range, which finds a good setting sooner. They become a list of
+    levels if no factor is a plain range, at most 20,000 arms are left, and either there are at most
+    100 arms, no factor has over 6 steps, or the problem needs a list, as with `cost=` or `top=`.
+
+    A setting that was measured outside the space informs the model, but is never the answer. If it
+    missed an allowed one by at most 5% of each factor's span, that one may be the answer without a
+    trial of its own. A number that is outside by over half the span, or a mixture that misses its
+    total by over a tenth, is refused as a likely typo.
+
     Args:
         factors: For each name, a list of levels (text or numbers), or a range written "LO:HI",
             "LO:HI:log", "LO:HI:STEP" or, for whole numbers, "LO..HI:log". The space may be far
@@ -64,9 +70,13 @@ class Factors(Arms):
         exclude: Combinations that are ruled out. Each is a mapping from factors to a level, a list
             of levels or a stretch "LO:HI", and rules out the arms that match all of it.
         only_if: Factors that exist only at some levels of others, such as "degree:kernel=poly", a
-            list of those, or {"degree": {"kernel": "poly"}}. Other arms lack the factor.
-        limit: One or more linear constraints on numeric factors, such as "a+2*b<=1" or
-            "a+b+c=100". `Problem` takes them too.
+            list of those, or {"degree": {"kernel": "poly"}}. Other arms lack the factor. A
+            condition may be a stretch, as in "cooling:temp=100:". All of a factor's conditions must
+            hold, and a factor that depends on an absent one is absent too.
+        limit: Up to ten linear constraints on numeric factors, such as "a+2*b<=1" or "a+b+c=100".
+            `Problem` takes them too. Factors are rounded one by one, and the last takes up the
+            remainder. An absent factor counts as 0, and a limit whose factors are all absent is
+            met. Limits cannot be on both a conditional factor and one that decides a condition.
         past: One to five past campaigns by name, each a list of (arm, reward) pairs.
 
     Examples:
@@ -156,13 +166,6 @@ class Factors(Arms):
             return np.array(self.points[rng.choice(np.flatnonzero(self.open), count)])
         return self.domain.sample(rng, count, exact=exact)
 
-    def project(self, points: Floats, held: Sequence[int] = (), *, coarse: bool = False) -> Floats:
-        """Move points to nearby settings that meet the constraints. `allows` tells which do.
-
-        The columns in `held` stay as they are. With `coarse`, ranges take round numbers.
-        """
-        return self.domain.project(points, held, coarse=coarse)
-
     def allows(self, points: Floats) -> Bools:
         """Mark the points that may be tried."""
         points = np.atleast_2d(np.asarray(points, dtype=np.float64))
@@ -190,17 +193,17 @@ class Factors(Arms):
         if is_name and str(arm) in self._named:
             point = np.array(self.points[self._named[str(arm)]])
         else:
-            point = self._point(self._levels_of(arm))
+            point = self.domain.point(self._levels_of(arm))
         if not closed_too and not self.allows(point)[0]:
             raise InputError(
-                f"The option {self.arm_at(point)} cannot be tried: {self._fault(point)}."
+                f"The option {self.arm_at(point)} cannot be tried: {self.domain.fault(point)}."
             )
         return point
 
     def measuring(self, arm: Any) -> tuple[Self, Floats]:
         """Return a space that can describe a measured setting, however off it is, and its point."""
         twin = self.with_strays(levels := self._levels_of(arm))
-        point = twin._point(levels)
+        point = twin.domain.point(levels)
         values = twin.domain.values(point[None])
         for each in self.domain.constraints:
             is_mixture = each.low == each.high != 0 and values[0, each.columns].any()
@@ -213,12 +216,12 @@ class Factors(Arms):
 
     def with_strays(self, levels: Mapping[str, Any]) -> Self:
         """Return a copy in which any of these numbers that is no level is a closed one."""
-        factors = tuple(factor.with_stray(levels.get(factor.name, "")) for factor in self.factors)
-        return self if factors == self.factors else self._with(factors=factors)
+        factors = tuple(with_stray(each, levels.get(each.name, "")) for each in self.factors)
+        return self if factors == self.factors else self.with_domain(factors=factors)
 
     def beside(self, point: Floats, meant: Floats | None = None) -> Floats | None:
         """Return the allowed setting that a measured one barely missed, if there is one."""
-        near = self.project(point)[0] if meant is None else meant
+        near = self.domain.project(point)[0] if meant is None else meant
         for factor, own in zip(self.factors, np.transpose([point, near]), strict=True):
             if np.ptp(factor.unit(own)) > _NEAR * factor.is_numeric:
                 return None
@@ -245,7 +248,7 @@ class Factors(Arms):
             fixed[column] = factor.entry(value)
             if not factor.offers(np.array([fixed[column]]))[0]:
                 raise InputError(f"{name}={value} cannot be tried: it is outside {factor}.")
-        return self._with(fixed=tuple(fixed.items()))._require_arms()
+        return self.with_domain(fixed=tuple(fixed.items())).require_arms()
 
     def limited(self, constraints: Sequence[Constraint], *, wants_list: bool = False) -> Self:
         """Return the space within these too. In a list, the arms that break them only close.
@@ -260,7 +263,7 @@ class Factors(Arms):
         if every == self.domain.constraints:
             return self
         domain = dataclasses.replace(self.domain, constraints=every).narrowed()
-        return self._with(factors=domain.factors, constraints=every)
+        return self.with_domain(factors=domain.factors, constraints=every)
 
     def having(self, **changes: Any) -> Self:
         """Return a copy with other `truths` or `past`."""
@@ -277,65 +280,6 @@ class Factors(Arms):
         twin.features, twin.truths = twin._features(), None
         if self.titles is not None:
             twin.titles = tuple(map(str, distinct_names(twin.arms, "arm")))
-        return twin
-
-    def without(self, point: Floats) -> Self:
-        """Return the space with this one combination ruled out."""
-        return self._with(rules=(*self.domain.rules, self._rule_against(point)))
-
-    def allowing(self, point: Floats) -> Self:
-        """Undo `without`."""
-        own = self._rule_against(point)
-        return self._with(rules=tuple(rule for rule in self.domain.rules if rule != own))
-
-    def _rule_against(self, point: Floats) -> Rule:
-        present = np.flatnonzero(~self.domain.absent(point[None])[0]).tolist()
-        return tuple(Condition(at, (float(point[at]),)) for at in present)
-
-    def with_level(self, name: Any, level: Any, descriptors: Any = None) -> Self:
-        """Return a copy with one more level. In a list, it meets all that the others have met."""
-        column = column_of(self.factors, name)
-        before = self.factors[column]
-        twin = self._with_factor(column, after := before.with_level(level, descriptors))
-        if not self.is_listed or before.find(level) not in (None, *before.strays):
-            return twin
-        factors = [dataclasses.replace(f, dropped=frozenset(f.strays)) for f in twin.factors]
-        factors[column] = after.only(entry := after.entry(level))
-        met = dataclasses.replace(self.domain, factors=tuple(factors))
-        new = met.listing(MAX_ARMS - len(self.arms)) if self.is_product else np.array(self.points)
-        if new is None:
-            raise InputError(f"That level would bring the space past {MAX_ARMS:,} options.")
-        new[:, column] = entry
-        new = distinct(met.canonical(new))
-        return twin.with_points([p for p in new[met.contains(new)] if self.number_of(p) is None])
-
-    def with_range(self, name: Any, text: str) -> Self:
-        """Return a copy in which a numeric factor has this range. Every arm keeps its number."""
-        column = column_of(self.factors, name)
-        before, twin = self.factors[column], self
-        after = before.with_ends(text)
-        if before.is_range:
-            twin = self._with(factors=self._with_factor(column, after).domain.narrowed().factors)
-            after = twin.factors[column]
-        elif after.count * len(self.arms) > MAX_LISTED * before.count or after.count > MAX_LEVELS:
-            raise InputError(f"{after} would bring the list past {MAX_LISTED:,} options.")
-        else:
-            for level in (wanted := after.as_list()).levels:
-                twin = twin.with_level(name, level)
-            for level in (before.levels[at] for at in before.open_levels):
-                twin = twin if wanted.find(level) is not None else twin.without_level(name, level)
-        beyond = np.nextafter(before.ends, [-math.inf, math.inf])
-        halfway = after.along((after.unit(np.clip(beyond, *after.ends)) + np.arange(2)) / 2)
-        added = [Condition(column, high=min(halfway[0], beyond[0]))] * int(after.low < beyond[0])
-        added += [Condition(column, low=max(halfway[1], beyond[1]))] * int(after.high > beyond[1])
-        return twin.having(frontiers=(*self.frontiers, *added))._require_arms()
-
-    def without_level(self, name: Any, level: Any) -> Self:
-        """Return a copy in which this level may not be tried. Its arms keep their numbers."""
-        column = column_of(self.factors, name)
-        twin = self._with_factor(column, self.factors[column].without_level(level))
-        if not twin.size:
-            raise InputError(f"Without {name}={level}, no option would be left to try.")
         return twin
 
     def summary(self) -> str:
@@ -391,7 +335,7 @@ class Factors(Arms):
             )
         self.arms = distinct_names(self._combinations(self.points, titles), "arm")
         self.features = self._features()
-        self._require_arms()
+        self.require_arms()
         if titles is not None and len(self._numbers) < len(self.arms):
             first = next(at for at, point in enumerate(self.points) if self.number_of(point) != at)
             raise InputError(
@@ -399,7 +343,8 @@ class Factors(Arms):
                 "the same factors. Add a column that tells them apart to `factors=`."
             )
 
-    def _require_arms(self) -> Self:
+    def require_arms(self) -> Self:
+        """Return the space, or refuse it if nothing may be tried."""
         if self.size:
             return self
         if self.domain.constraints or self.domain.fixed:
@@ -427,29 +372,10 @@ class Factors(Arms):
                 vars(twin).pop(name, None)
         return twin
 
-    def _with(self, **changes: Any) -> Self:
+    def with_domain(self, **changes: Any) -> Self:
+        """Return a copy with these fields of its domain changed. Every arm keeps its number."""
         domain = dataclasses.replace(self.domain, **changes)
         return self._fresh().having(domain=domain, _numbers=self._numbers)
-
-    def _with_factor(self, column: int, factor: Factor) -> Self:
-        return self._with(factors=(*self.factors[:column], factor, *self.factors[column + 1 :]))
-
-    def _point(self, levels: Mapping[str, Any]) -> Floats:
-        """A factor that does not exist at the point needs no level, and any is passed over."""
-        point, optional = np.zeros((1, len(self.factors))), self.domain.conditionals
-        order = [each.column for each in optional]
-        lacking = []
-        for column in [at for at in range(len(self.factors)) if at not in order] + order:
-            factor = self.factors[column]
-            if column in order and self.domain.absent(point)[0, column]:
-                continue
-            if factor.name in levels:
-                point[0, column] = factor.entry(levels[factor.name])
-            else:
-                lacking.append(factor.name)
-        if lacking:
-            raise InputError(f"An option needs every factor, and this lacks {listed(lacking)}.")
-        return self.domain.canonical(point)[0]
 
     def _levels_of(self, arm: Any) -> Mapping[str, Any]:
         if isinstance(arm, Mapping):
@@ -487,13 +413,6 @@ class Factors(Arms):
             f"{str(example)!r} or {','.join(pairs)!r}."
         )
 
-    def _fault(self, point: Floats) -> str:
-        for factor, entry in zip(self.factors, point, strict=True):
-            if entry in factor.dropped:
-                return f"the {factor.name} level {factor.label(entry)} was dropped"
-        faults = (reason for marks, reason in self.domain.faults(point[None]) if marks[0])
-        return next(faults, "it is not among the allowed combinations")
-
     @functools.cached_property
     def _numbers(self) -> dict[bytes, int]:
         return {point.tobytes(): number for number, point in enumerate(self.points)}
@@ -503,70 +422,9 @@ class Factors(Arms):
         return {str(arm): number for number, arm in enumerate(self.arms)}
 
 
-def define(
-    factors: Sequence[Factor],
-    describe: Mapping[Any, Any] | None = None,
-    exclude: Any = (),
-    only_if: Any = (),
-    constraints: Sequence[Constraint] = (),
-) -> Domain:
-    """Read what is said of some factors, as `Factors` takes it."""
-    check_factors(len(factors))
-    distinct_names([factor.name for factor in factors], "factor")
-    defined = list(factors)
-    with about("describe"):
-        for name, lines in (describe or {}).items():
-            column = column_of(defined, name)
-            defined[column] = defined[column].with_descriptors(lines)
-    with about("exclude"):
-        rules = read_rules(exclude, defined)
-    with about("only_if"):
-        conditionals = read_conditionals(only_if, defined)
-    return Domain(tuple(defined), rules, tuple(constraints), conditionals).narrowed()
-
-
-def as_factors(arms: Arms) -> Factors:
-    """Take the arms' features as factors, or their names if those are numbers.
-
-    One row of means is the truth to simulate, and several are past campaigns.
-    """
-    if isinstance(arms, Factors):
-        return arms
-    try:
-        named = arms.features is None
-        features: Any = (
-            np.array([[to_float(a, "An option")] for a in arms.arms]) if named else arms.features
-        )
-    except InputError:
-        raise InputError(
-            "`assume='factors'` needs to know what the options are made of. Name a file's columns "
-            "with `factors=`, or give each factor's levels with `Factors({NAME: LEVELS})`."
-        ) from None
-    found = [np.unique(column, return_inverse=True) for column in np.transpose(features)]
-    factors = [Factor.of(f"feature {at}", own) for at, (own, _) in enumerate(found, 1)]
-    points = np.column_stack([codes for _, codes in found]).astype(np.float64)
-    space = Factors.assemble(factors, points, titles=[str(arm) for arm in arms.arms])
-    space.blocks, space.cost = arms.blocks, arms.cost
-    space.columns, space.outcomes = arms.columns, arms.outcomes
-    if isinstance(arms, Table) and len(arms.scenarios) == 1:
-        same: Any = {"scenarios": arms.scenarios, "blocks": arms.blocks}
-        space.truths = Table(arms.means, arms=space.arms, replicates=arms.replicates, **same)
-    elif isinstance(arms, Table):
-        check_campaigns(len(arms.scenarios))
-        rows = zip(arms.scenarios, arms.means, ~np.isnan(arms.means), strict=True)
-        space.past = tuple(Campaign(name, points[known], row[known]) for name, row, known in rows)
-    return space
-
-
 def key_of(point: Floats) -> bytes:
     """Return what equal points share."""
     return (np.asarray(point, dtype=np.float64) + 0.0).tobytes()
-
-
-def check_factors(count: int) -> None:
-    """Refuse a space with no factors, or too many."""
-    if not 0 < count <= MAX_FACTORS:
-        raise InputError(f"A space has 1 to {MAX_FACTORS} factors, and this has {count:,}.")
 
 
 def check_campaigns(count: int) -> None:

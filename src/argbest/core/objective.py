@@ -1,4 +1,10 @@
-"""An objective: an outcome to maximise, to minimise, or to bring near a target."""
+"""An objective: an outcome to maximise, to minimise, or to bring near a target.
+
+A trial whose other outcomes come late stays pending, except under `factors`, where each outcome
+counts as it comes. If an arm's trials keep lacking an outcome, the search ends with no verdict.
+`analyze` takes an empty cell as lost, and leaves out a line that lacks the first objective. Over a
+fixed test set, several measured outcomes each need bounds, and do not predict one another.
+"""
 
 import math
 import re

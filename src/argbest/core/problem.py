@@ -8,10 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from argbest.core.arms import Arms, Bools, Floats, distinct_names, frozen
-from argbest.core.assumed import assumption_for
+from argbest.core.assumed import as_factors, assumption_for
 from argbest.core.assumption import Assumption
 from argbest.core.consistency import check_numbers, check_source, held_per_round
-from argbest.core.factors import as_factors
 from argbest.core.filters import filtered
 from argbest.core.implicit import ImplicitClass
 from argbest.core.limit import column_in, limit_texts

@@ -25,13 +25,11 @@ class Roster:
 
     def number(self, point: Floats) -> int:
         """Return the arm at this point, giving it the next number if it has none."""
-        if (number := self.space.number_of(point)) is not None:
-            return number
-        if (key := key_of(point)) not in self._new:
-            self._new[key] = len(self.arms)
+        if (number := self.find(point)) is None:
+            number = self._new[key_of(point)] = len(self.arms)
             self.points = np.vstack([self.points, point])
             self.arms.append(self.space.arm_at(point))
-        return self._new[key]
+        return number
 
     def find(self, point: Floats) -> int | None:
         """Return a point's number, if it has one."""

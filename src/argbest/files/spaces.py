@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from argbest.core.arms import Bools, Floats, Ints, frozen
+from argbest.core.domain import check_factors, define
 from argbest.core.exclusions import conditional_names
 from argbest.core.factor import Factor
-from argbest.core.factors import Campaign, Factors, check_campaigns, check_factors, define
+from argbest.core.factors import Campaign, Factors, check_campaigns
 from argbest.core.levels import as_levels, twins
 from argbest.core.table import Replicates, Table
 from argbest.errors import InputError, about, listed

@@ -13,8 +13,9 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution
 from optuna.trial import FrozenTrial
 
 from argbest.core.arms import Floats
+from argbest.core.domain import MAX_FACTORS
 from argbest.core.factor import Factor
-from argbest.core.factors import MAX_FACTORS, Factors
+from argbest.core.factors import Factors
 from argbest.errors import InputError
 
 _FEW = 12  # Each of so few choices may be a branch with parameters of its own.

@@ -9,7 +9,7 @@ from scipy.special import ndtr
 from argbest.core.arms import Bools, Floats, Ints
 from argbest.core.problem import Problem
 from argbest.learners.factors.model import Posterior, Tally
-from argbest.learners.factors.pending import Imagined
+from argbest.learners.factors.pending import Fantasy
 
 _TINY = 1e-9  # Of a model's unit: an sd below this is that of a known mean.
 _AMBITION = 0.75  # A trial is judged by how far it may pass the answer by this share of eps.
@@ -68,26 +68,26 @@ class View(NamedTuple):
 def next_place(
     problem: Problem,
     view: View,
-    imagined: Imagined,
+    fantasy: Fantasy,
     usable: Bools,
     left: int | None,
     rng: np.random.Generator,
 ) -> int:
     """Return the usable arm to try next. `left` trials remain, the pending ones among them."""
     found = view.outlook
-    if imagined.cells:
-        found = outlook(problem, imagined.posteriors, view.tried | imagined.asked, view.allowed)
-    apart = usable & ~imagined.crowded if (usable & ~imagined.crowded).any() else usable
+    if fantasy.cells:
+        found = outlook(problem, fantasy.posteriors, view.tried | fantasy.asked, view.allowed)
+    apart = usable & ~fantasy.crowded if (usable & ~fantasy.crowded).any() else usable
     if _is_closing(problem, view, left):
         found = found._replace(sd=_CLOSING * found.sd)
     acquisition = found.expected_improvement(problem.scale.length(problem.eps))
     if not found.weight.any():  # No rival is left, but a stop needs more arms to have been tried.
-        acquisition = imagined.posteriors[0].sds * ~(view.tried | imagined.asked)
+        acquisition = fantasy.posteriors[0].sds * ~(view.tried | fantasy.asked)
     acquisition *= np.where(view.is_round, 1.0, UNROUNDED) * (1 + 1e-9 * rng.random(len(usable)))
     if problem.has_prices and problem.is_listed:
-        acquisition /= problem.prices ** _thrift(problem, view)
+        acquisition /= problem.prices ** _cost_exponent(problem, view)
     place = int(np.where(apart, acquisition, -1.0).argmax())
-    variances, rival = imagined.posteriors[0].process.variances, found.rival_of
+    variances, rival = fantasy.posteriors[0].process.variances, found.rival_of
     if rival >= 0 and apart[rival] and variances[rival] > variances[place]:
         place = rival
     return found.unsure if found.unsure >= 0 and usable[found.unsure] else place
@@ -100,7 +100,7 @@ def _is_closing(problem: Problem, view: View, left: int | None) -> bool:
     return 0 < left <= min(max(problem.batch, _LAST), view.tally.counts.sum())
 
 
-def _thrift(problem: Problem, view: View) -> float:
+def _cost_exponent(problem: Problem, view: View) -> float:
     """Return the power of an arm's price that divides its expected improvement.
 
     Cheap trials that come early, or where dear arms seem better, mislead the stopping rule.

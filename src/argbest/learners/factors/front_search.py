@@ -19,7 +19,7 @@ from argbest.learners.factors import pools, stopping_rule
 from argbest.learners.factors.acquisition import UNROUNDED, View, heavy_tail
 from argbest.learners.factors.coverage import Marginals, Region, Tail
 from argbest.learners.factors.model import FrontModel, Model, Posterior
-from argbest.learners.factors.pending import Imagined
+from argbest.learners.factors.pending import Fantasy
 from argbest.learners.factors.search import Surrogate
 from argbest.learners.factors.stopping_rule import Evidence
 from argbest.learners.factors.trials import FrontTrials
@@ -82,7 +82,7 @@ class Frontier:
         return np.asarray(found)
 
     @cached_property
-    def doubts(self) -> Floats:
+    def risks(self) -> Floats:
         """Those chances, at eps itself."""
         return self.chances(1.0)
 
@@ -144,7 +144,7 @@ class FrontSearch(Surrogate):
         if not self._has_answer():
             return np.zeros(0, dtype=np.bool_)
         found = self.frontier()
-        return np.asarray(self.view().tried & (found.misses > _CLEAR) & (found.doubts > _CLEAR))
+        return np.asarray(self.view().tried & (found.misses > _CLEAR) & (found.risks > _CLEAR))
 
     def evidence(self, eps: float | None = None) -> Evidence | None:
         if not self._has_answer():
@@ -154,7 +154,7 @@ class FrontSearch(Surrogate):
             return Evidence()
         if stopping_rule.is_early(self.problem, view, self.trials):
             return None
-        chances = found.doubts if times == 1 else found.chances(times)
+        chances = found.risks if times == 1 else found.chances(times)
         ties = tuple(found.ties(view.tried, times * width) for width in stopping_rule.TIES)
         margins = [times * margin for margin in self.trials.margins]
         seen = stopping_rule.observed(self.problem, view, self.trials, margins, chances, ties)
@@ -227,28 +227,28 @@ class FrontSearch(Surrogate):
         has_worked = np.bincount(self.trials.arms[~failed], minlength=len(pool)) > 0
         return np.where(tried, has_worked, heavy_tail(-posterior.means / (posterior.sds + 1e-9)))
 
-    def _next(self, view: View, imagined: Imagined, usable: Bools, rng: np.random.Generator) -> int:
+    def _next(self, view: View, fantasy: Fantasy, usable: Bools, rng: np.random.Generator) -> int:
         """Pending trials count as part of the answer, at the values expected of them."""
         found: Frontier = view.outlook  # type: ignore[assignment]
-        usable = _narrowed(usable, found.weight > 0, ~imagined.crowded)
+        usable = _narrowed(usable, found.weight > 0, ~fantasy.crowded)
         lacking = self._lacking(found)
         arms = np.flatnonzero(usable := _narrowed(usable, ~lacking))
-        arms = arms[np.argsort(-found.doubts[arms], kind="stable")[:_WEIGHED]]
+        arms = arms[np.argsort(-found.risks[arms], kind="stable")[:_WEIGHED]]
         outcomes = dict(found.outcomes)
-        for own, posterior in zip(self.trials.outcomes, imagined.posteriors, strict=True):
+        for own, posterior in zip(self.trials.outcomes, fantasy.posteriors, strict=True):
             outcomes[own.name] = outcomes[own.name]._replace(posterior=posterior)
-        listed = np.flatnonzero((imagined.asked | lacking) & found.seems_to_meet)
+        listed = np.flatnonzero((fantasy.asked | lacking) & found.seems_to_meet)
         listed = np.union1d(found.clear, listed)
         listed = listed[undominated(found.values[:, listed])]
         region = found.region(listed, outcomes)
-        gain = sum(worth * region.chances(arms, by, _light_tail) for by, worth in _STEPS.items())
-        gain *= found.meets(arms, _light_tail) * found.weight[arms]
-        gain = np.where(np.isin(arms, listed), 0, gain) + _FAINT * found.doubts[arms]
-        gain /= 1 + (found.neighbours(arms, view.tried).clip(max=3 * _WORKED) / _WORKED) ** 3
-        gain *= np.where(view.is_round[arms], 1, UNROUNDED) * (1 + 1e-9 * rng.random(len(arms)))
-        if not gain.any():  # No rival is left, but a stop needs more arms to have been tried.
-            return int(np.where(usable, imagined.posteriors[0].sds, -1).argmax())
-        return _less_sure(int(arms[gain.argmax()]), found, imagined, usable)
+        value = sum(worth * region.chances(arms, by, _light_tail) for by, worth in _STEPS.items())
+        value *= found.meets(arms, _light_tail) * found.weight[arms]
+        value = np.where(np.isin(arms, listed), 0, value) + _FAINT * found.risks[arms]
+        value /= 1 + (found.neighbours(arms, view.tried).clip(max=3 * _WORKED) / _WORKED) ** 3
+        value *= np.where(view.is_round[arms], 1, UNROUNDED) * (1 + 1e-9 * rng.random(len(arms)))
+        if not value.any():  # No rival is left, but a stop needs more arms to have been tried.
+            return int(np.where(usable, fantasy.posteriors[0].sds, -1).argmax())
+        return _less_sure(int(arms[value.argmax()]), found, fantasy, usable)
 
     def _lacking(self, found: Frontier) -> Bools:
         """Mark the arms that wait for a late outcome, and are not to be tried again for it.
@@ -258,15 +258,15 @@ class FrontSearch(Surrogate):
         size, trials = len(found.weight), self.trials
         counts = np.bincount(trials.arms, minlength=size)
         lacking = (counts > 0) & ~np.isin(np.arange(size), [cell.arm for cell in trials.complete])
-        is_all_else_settled = found.doubts[~lacking].sum() < _SETTLED
+        is_all_else_settled = found.risks[~lacking].sum() < _SETTLED
         return np.asarray(lacking & (counts > is_all_else_settled))
 
 
-def _less_sure(arm: int, found: Frontier, imagined: Imagined, usable: Bools) -> int:
+def _less_sure(arm: int, found: Frontier, fantasy: Fantasy, usable: Bools) -> int:
     """Return this arm, or the answer's arm that seems to cover it, if that is less well known."""
     values = found.values
     cover = found.clear[covers(values[:, found.clear], values[:, [arm]], found.eps)[:, 0]]
-    noisy = [own.process.variances / own.noise for own in imagined.posteriors if own.noise]
+    noisy = [own.process.variances / own.noise for own in fantasy.posteriors if own.noise]
     choices = np.array([arm, *cover[usable[cover]]])
     return int(choices[np.sum(noisy, axis=0)[choices].argmax()]) if noisy else arm
 

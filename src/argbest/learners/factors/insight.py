@@ -145,7 +145,7 @@ class Insight:
         points = np.tile(self.leader, (len(grid), 1))
         points[:, columns] = grid
         if any(np.isfinite(each.high - each.low) for each in self.space.domain.constraints):
-            points = self.space.project(points, columns)
+            points = self.space.domain.project(points, columns)
         points = self.space.domain.canonical(points)
         exist = ~self.space.domain.absent(points)[:, columns].any(axis=1)
         return axes, points, self.space.allows(points) & exist

@@ -1,4 +1,4 @@
-"""What a model would believe after the pending trials, which is what spreads a round out."""
+"""The posterior with fantasised results for the pending trials, which spreads a round out."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from argbest.learners.factors.pools import near_copies
 from argbest.learners.factors.trials import Cell
 
 
-class Imagined:
+class Fantasy:
     """Takes each pending trial as an exact observation of its predicted mean.
 
     A deliberate repeat in a list of arms keeps its noise, since several may be needed.

@@ -19,7 +19,7 @@ _NEAR = 0.06  # Of a range: trials that differ by less in every factor are near-
 
 def rounded(space: Factors, points: Floats) -> Floats:
     """Move each range's entries to round numbers that a person can set, within any constraints."""
-    return space.project(points, coarse=True)
+    return space.domain.project(points, coarse=True)
 
 
 def is_round(space: Factors, points: Floats) -> Bools:
@@ -71,7 +71,7 @@ def candidates(
     if len(best):
         ranks = np.minimum(rng.geometric(0.5, _NEARBY), min(len(best), _CENTRES)) - 1
         near = _moved(space, best[ranks] if ranked else rng.choice(best, _NEARBY), rng)
-        drawn += [rounded(space, near), space.project(near[: int(_FINE * _NEARBY)])]
+        drawn += [rounded(space, near), space.domain.project(near[: int(_FINE * _NEARBY)])]
     return np.vstack([known, new_among(space, known, np.vstack(drawn))])
 
 

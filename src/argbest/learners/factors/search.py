@@ -19,7 +19,7 @@ from argbest.inference.kernel import ANYWHERE, BLOCK, PLATE
 from argbest.learners.factors import pools, stopping_rule
 from argbest.learners.factors.acquisition import Outlook, View, borderline, next_place, outlook
 from argbest.learners.factors.model import InputTransform, Model, Posterior
-from argbest.learners.factors.pending import Imagined
+from argbest.learners.factors.pending import Fantasy
 from argbest.learners.factors.stopping_rule import Evidence
 from argbest.learners.factors.trials import Cell, Trials
 from argbest.learners.protocol import EXHAUSTED, NO_ARM, RUNNING
@@ -258,7 +258,8 @@ class Surrogate:
 
     def _candidates(self, within: Factors, known: Floats, rng: np.random.Generator) -> Floats:
         points = known[(tally := self.trials.tally(0)).arms]
-        merit = tally.means if self._exact and not self._blocks else self._merit(points)
+        is_exact = self._exact and not self._blocks
+        merit = tally.means if is_exact else self.posterior(self._models[0], points).means
         return pools.candidates(within, known, points[np.argsort(-merit, kind="stable")], rng)
 
     def _outlook(
@@ -271,7 +272,7 @@ class Surrogate:
         self._fixed, self._narrowed, self._narrowed_view = {}, None, None
         if not self.problem.question.selects_one:
             self.chosen = np.zeros(len(self.arms), dtype=np.bool_)
-        self._imagined: tuple[View, Imagined] | None = None
+        self._fantasy: tuple[View, Fantasy] | None = None
         # An average over blocks is one of results as they are, so those are not warped.
         reshapes = self.problem.question.threshold is None and not self._blocks
         self._models = [self.model(reshapes=reshapes)]
@@ -284,9 +285,6 @@ class Surrogate:
         seen = self._transform(self.roster.points[arms]) if listed is None else listed[arms]
         seen[:, BLOCK:] = places[:, 1:]
         return seen
-
-    def _merit(self, points: Floats) -> Floats:
-        return self.posterior(self._models[0], points).means
 
     def _posterior(self, at: int, seen: Floats) -> Posterior:
         """Model one outcome. Exact results keep their values, which warping would blur."""
@@ -350,36 +348,36 @@ class Surrogate:
         view, trials = self.view(), self.trials
         if self._narrowed is not None and self._listed is None:
             view = self._narrowed_view = self._narrowed_view or self._new_view(self._narrowed)
-        imagined = self._with_pending(view)
-        usable = view.unspent & ~(self._exact & imagined.asked)
+        fantasy = self._with_pending(view)
+        usable = view.unspent & ~(self._exact & fantasy.asked)
         if self._blocks:
             usable = view.allowed & ~self._spent([*trials.told, *trials.pending], len(view.pool))
         if (narrowed := self._narrowed) is not None:
             usable = usable & (
                 narrowed.allows(view.pool) if self._listed is None else narrowed.open
             )
-        if not (usable & ~imagined.crowded).any() and self._listed is not None:
+        if not (usable & ~fantasy.crowded).any() and self._listed is not None:
             return _least_tried([cell.arm for cell in trials.pending], usable)
         if not usable.any():
             return NO_ARM
-        far = self.roster.space.unvisited(view.pool, view.tried | imagined.asked)
-        place = self._next(view, imagined, usable & far if (usable & far).any() else usable, rng)
+        far = self.roster.space.unvisited(view.pool, view.tried | fantasy.asked)
+        place = self._next(view, fantasy, usable & far if (usable & far).any() else usable, rng)
         return place if place < view.known else self.roster.number(view.pool[place])
 
-    def _next(self, view: View, imagined: Imagined, usable: Bools, rng: np.random.Generator) -> int:
+    def _next(self, view: View, fantasy: Fantasy, usable: Bools, rng: np.random.Generator) -> int:
         left = None if self.budget is None else self.budget - len(self.trials.told)
-        return next_place(self.problem, view, imagined, usable, left, rng)
+        return next_place(self.problem, view, fantasy, usable, left, rng)
 
-    def _with_pending(self, view: View) -> Imagined:
+    def _with_pending(self, view: View) -> Fantasy:
         """Return the models as if each pending trial had given just what they expect."""
         pending = [cell._replace(plate=ANYWHERE) for cell in self.trials.pending]
-        made_for, imagined = self._imagined or (None, None)
-        if imagined is None or made_for is not view or not imagined.leads_to(pending):
-            imagined = Imagined(self.roster.space, view.pool, view.tried, view.posteriors)
-        for cell in pending[len(imagined.cells) :]:
-            imagined.add(cell, self.roster.points[cell.arm], self.cells([cell])[0])
-        self._imagined = view, imagined
-        return imagined
+        made_for, fantasy = self._fantasy or (None, None)
+        if fantasy is None or made_for is not view or not fantasy.leads_to(pending):
+            fantasy = Fantasy(self.roster.space, view.pool, view.tried, view.posteriors)
+        for cell in pending[len(fantasy.cells) :]:
+            fantasy.add(cell, self.roster.points[cell.arm], self.cells([cell])[0])
+        self._fantasy = view, fantasy
+        return fantasy
 
 
 def _least_tried(taken: list[int], usable: Bools) -> int:

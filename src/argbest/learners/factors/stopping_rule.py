@@ -22,13 +22,13 @@ TIES = (0.5, 5)
 
 _FRONT = "front_rule"
 _RECENT = 30  # The results in which large residuals are counted.
-_SURPRISING = 3.0  # In sds above what the model expected.
+_OUTLYING = 3.0  # In sds above what the model expected.
 _TOO_MANY = 3
 _WILD = 20.0  # In spreads of the other results.
 _LARGER = 5  # A space counts as covered up to this many times the largest measured one.
 _SLIGHT = 0.02  # One rival's chance tells little more once it is below this.
 _MOST_TIES = 60  # More of them tell no more.
-_CALM = 0.1  # Nor does a surprise below this.
+_CALM = 0.1  # Nor does a mean square below this.
 _WIDEST = 12  # Nor do more factors.
 _NARROW = 4  # Few fronts had fewer factors, so those earn no more trust.
 _FIRST = 8  # Trials, before which the calibration has no figures.
@@ -54,7 +54,7 @@ class Evidence(NamedTuple):
 
     No more count than the model chose trials, and that many where the answer is no one arm.
     """
-    surprise: float = 1.0
+    mean_square: float = 1.0
     """The mean square of the latest results' standardised residuals."""
     factors: int = 1
     """How many of them vary."""
@@ -74,7 +74,7 @@ class Evidence(NamedTuple):
             math.log(min(max(self.looseness, 0.001), 1.0)),
             math.log1p(min(self.noise, 1.0)),
             sum(ties),
-            math.log(self.surprise + _CALM),
+            math.log(self.mean_square + _CALM),
             factors,
             has_ranges,
             has_ranges * factors,
@@ -118,14 +118,14 @@ def observed(
 ) -> Evidence:
     """Gather the evidence. `margins` has the eps of the first outcomes, and the worst counts."""
     assert problem.factors is not None
-    looseness, noise, surprise = [], [], []
+    looseness, noise, mean_square = [], [], []
     for at, (eps, posterior) in enumerate(zip(margins, view.posteriors, strict=False)):
         means, sd = trials.tally(at).means, math.sqrt(posterior.noise) * posterior.unit
         spread = float(means.max() - np.quantile(means, 0.25))
         latest = posterior.residuals[-max(_FIRST, len(posterior.residuals) // 3) :]
         looseness.append(eps / spread if spread else 1.0)
         noise.append(sd / eps if eps else float(sd > 0))
-        surprise.append(float(np.mean(latest**2)))
+        mean_square.append(float(np.mean(latest**2)))
     return Evidence(
         rivals=float(chances.sum()),
         likeliest=float(chances.max()),
@@ -133,7 +133,7 @@ def observed(
         looseness=min(looseness),
         noise=max(noise),
         ties=ties,
-        surprise=max(surprise),
+        mean_square=max(mean_square),
         factors=len(view.posteriors[0].process.kernel.geometry.columns),
         arms=problem.factors.size,
     )
@@ -241,7 +241,7 @@ def diagnostics(values: Floats, residuals: Floats, eps: float) -> list[str]:
             "The best result is far above all the others, which misleads the model. If it is a "
             "typo, tell the right value with `correct=True`."
         ]
-    if (count := np.count_nonzero(residuals[-_RECENT:] > _SURPRISING)) >= _TOO_MANY:
+    if (count := np.count_nonzero(residuals[-_RECENT:] > _OUTLYING)) >= _TOO_MANY:
         return [
             f"{count} of the latest results were far better than the model expected, so it may "
             "also be wrong about the untried options."

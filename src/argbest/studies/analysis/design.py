@@ -1,4 +1,9 @@
-"""A finished design: runs at settings that somebody else chose, read through the search's model."""
+"""A finished design: runs at settings that somebody else chose, read through the search's model.
+
+A column of text, of two numbers or of consecutive whole numbers keeps its levels, as does one that
+a rule or descriptors name. Other numbers span a range, which is logarithmic if that spaces them
+more evenly. With `arm`, `cost`, `control` or `above`, only the settings in the file take part.
+"""
 
 import dataclasses
 import math

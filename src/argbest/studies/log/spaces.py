@@ -1,17 +1,21 @@
 """A space of factors as a study stores it, and the arms and levels that its log adds or drops."""
 
+import dataclasses
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from argbest.core.arms import Arms
+from argbest.core import factor_changes
+from argbest.core.arms import MAX_ARMS, Arms
 from argbest.core.constraint import Constraint
-from argbest.core.domain import Domain
-from argbest.core.exclusions import Condition, Conditional, Rule
-from argbest.core.factor import Factor
-from argbest.core.factors import Campaign, Factors
+from argbest.core.domain import Domain, distinct
+from argbest.core.exclusions import Condition, Conditional, Rule, column_of
+from argbest.core.factor import MAX_LEVELS, Factor
+from argbest.core.factors import MAX_LISTED, Campaign, Factors
 from argbest.core.problem import Problem
+from argbest.errors import InputError
 
 _FIELDS = ("name", "levels", "labels", "low", "high", "log", "described", "descriptor_names")
 
@@ -86,16 +90,76 @@ def _apply(source: Arms, change: Mapping[str, Any]) -> Arms:
         is_new = kind == "add_arm" and change["arm"] == len(source.arms)
         return Arms([*source.arms, change["name"]], blocks=source.blocks) if is_new else source
     if kind == "add_level":
-        return source.with_level(change["factor"], change["level"], change.get("descriptors"))
+        return with_level(source, change["factor"], change["level"], change.get("descriptors"))
     if kind == "drop_level":
-        return source.without_level(change["factor"], change["level"])
+        return without_level(source, change["factor"], change["level"])
     if kind == "range":
-        return source.with_range(change["factor"], change["range"])
+        return with_range(source, change["factor"], change["range"])
     if kind == "stray":
         space, point = source.with_strays(change["levels"]), change["point"]
         near = {} if change["near"] is None else {change["arm"]: change["near"]}
         return space.with_points(point).having(stand_ins={**space.stand_ins, **near})
+    point = source.points[change["arm"]] if kind == "drop_arm" else np.array(change["point"])
+    if source.number_of(point) is None:
+        return source.with_points(point)
+    present = np.flatnonzero(~source.domain.absent(point[None])[0]).tolist()
+    rules, own = source.domain.rules, tuple(Condition(at, (float(point[at]),)) for at in present)
     if kind == "drop_arm":
-        return source.without(source.points[change["arm"]])
-    point = np.array(change["point"])
-    return source.with_points(point) if source.number_of(point) is None else source.allowing(point)
+        return source.with_domain(rules=(*rules, own))
+    return source.with_domain(rules=tuple(rule for rule in rules if rule != own))
+
+
+def with_level(space: Factors, name: Any, level: Any, descriptors: Any = None) -> Factors:
+    """Return a copy with one more level. In a list, it meets all that the others have met."""
+    column = column_of(space.factors, name)
+    before = space.factors[column]
+    after = factor_changes.with_level(before, level, descriptors)
+    twin = _with_factor(space, column, after)
+    if not space.is_listed or before.find(level) not in (None, *before.strays):
+        return twin
+    factors = [dataclasses.replace(f, dropped=frozenset(f.strays)) for f in twin.factors]
+    factors[column] = after.only(entry := after.entry(level))
+    met = dataclasses.replace(space.domain, factors=tuple(factors))
+    new = met.listing(MAX_ARMS - len(space.arms)) if space.is_product else np.array(space.points)
+    if new is None:
+        raise InputError(f"That level would bring the space past {MAX_ARMS:,} options.")
+    new[:, column] = entry
+    new = distinct(met.canonical(new))
+    return twin.with_points([p for p in new[met.contains(new)] if space.number_of(p) is None])
+
+
+def with_range(space: Factors, name: Any, text: str) -> Factors:
+    """Return a copy in which a numeric factor has this range. Every arm keeps its number."""
+    column = column_of(space.factors, name)
+    before, twin = space.factors[column], space
+    after = factor_changes.with_ends(before, text)
+    if before.is_range:
+        narrowed = _with_factor(space, column, after).domain.narrowed()
+        twin = space.with_domain(factors=narrowed.factors)
+        after = twin.factors[column]
+    elif after.count * len(space.arms) > MAX_LISTED * before.count or after.count > MAX_LEVELS:
+        raise InputError(f"{after} would bring the list past {MAX_LISTED:,} options.")
+    else:
+        for level in (wanted := after.as_list()).levels:
+            twin = with_level(twin, name, level)
+        for level in (before.levels[at] for at in before.open_levels):
+            twin = twin if wanted.find(level) is not None else without_level(twin, name, level)
+    beyond = np.nextafter(before.ends, [-math.inf, math.inf])
+    halfway = after.along((after.unit(np.clip(beyond, *after.ends)) + np.arange(2)) / 2)
+    added = [Condition(column, high=min(halfway[0], beyond[0]))] * int(after.low < beyond[0])
+    added += [Condition(column, low=max(halfway[1], beyond[1]))] * int(after.high > beyond[1])
+    return twin.having(frontiers=(*space.frontiers, *added)).require_arms()
+
+
+def without_level(space: Factors, name: Any, level: Any) -> Factors:
+    """Return a copy in which this level may not be tried. Its arms keep their numbers."""
+    column = column_of(space.factors, name)
+    twin = _with_factor(space, column, factor_changes.without_level(space.factors[column], level))
+    if not twin.size:
+        raise InputError(f"Without {name}={level}, no option would be left to try.")
+    return twin
+
+
+def _with_factor(space: Factors, column: int, factor: Factor) -> Factors:
+    factors = (*space.factors[:column], factor, *space.factors[column + 1 :])
+    return space.with_domain(factors=factors)

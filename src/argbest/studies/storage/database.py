@@ -1,4 +1,9 @@
-"""One connection to a study's database, and its transactions."""
+"""One connection to a study's database, and its transactions.
+
+Writers take turns, and readers hold up no one. A writer waits ten minutes for SQLite's lock, and 60
+s for PostgreSQL's unless `lock_timeout` is set. A call is refused if the file has been moved or
+replaced, or if a server that took over lacks events that the caller has seen.
+"""
 
 import contextlib
 import math

@@ -1,4 +1,9 @@
-"""A study's path or URL, and how to connect to it without showing a password."""
+"""A study's path or URL, and how to connect to it without showing a password.
+
+A URL may list several servers, as in `one:5432,two:5432`, and the first that takes writes is used.
+A socket's folder is given as `?host=/var/run/postgresql`. Parameters other than `study` go to
+libpq.
+"""
 
 import functools
 import os
