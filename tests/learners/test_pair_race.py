@@ -1,6 +1,7 @@
 """The race on randomised pairs, under loads that drift."""
 
 from collections import Counter
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from rates import assert_rate_at_most
 
 import argbest as ab
 from argbest.core.trial import Observation
+from argbest.inference.sign_test import wins_needed
 from argbest.learners import registry
 from argbest.learners.protocol import RUNNING
 
@@ -43,6 +45,16 @@ def endings(name, factors, load, runs, trials=200, cutoff=np.inf, **options):
                 break
         found[race.verdict()] += 1
     return found
+
+
+@pytest.mark.parametrize("level", [0.3, 0.05, 1e-3, 1e-30, 0])
+def test_a_fair_coin_reaches_the_boundary_with_nearly_its_level_and_no_more(level):
+    paths, reached = [1], Fraction()
+    for pairs in range(1, 700):
+        paths = [a + b for a, b in zip([0, *paths], [*paths, 0], strict=True)]
+        needed = wins_needed(pairs, level)
+        paths, reached = paths[:needed], reached + Fraction(sum(paths[needed:]), 2**pairs)
+    assert 0.9 * level <= reached <= level
 
 
 def test_identical_commands_pass_and_a_regression_fails_under_drift():

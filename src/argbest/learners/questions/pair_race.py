@@ -3,25 +3,21 @@
 docs/proofs/pairs.md has the proof.
 """
 
-import bisect
 import math
 from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
 
-from argbest.core.arms import Floats
 from argbest.core.problem import Problem, Scale
 from argbest.core.question import BestArm
 from argbest.core.questions.relative import raised
 from argbest.core.trial import Observation
 from argbest.errors import InputError
+from argbest.inference import sign_test
 from argbest.learners.protocol import ANY_ASSUMPTION, ANY_NOISE, NO_ARM, RUNNING, Prepared, Recipe
 from argbest.learners.questions.head_start import favoured_place
 
-# Most of the wealth is staked for winning 60% to 70% of the pairs, as on a noisy machine.
-_STAKES = np.array([0.9, 0.55, 0.35, 0.22, 0.1, 0.03, 0.005])
-_SHARES = np.array([0.15, 0.15, 0.36, 0.29, 0.035, 0.01, 0.005])
 _OF_PAIRS = (
     "A pair is two trials back to back in random order, so a drift in the load favours neither."
 )
@@ -42,7 +38,7 @@ class PairRace:
         shares = np.full(self.size, 1.0 if self.size == 2 else 1 / self.size)
         if favoured != NO_ARM and self.size > 2:
             shares = np.where(np.arange(self.size) == favoured, 1, 1 / (self.size - 1)) / 2
-        self.thresholds = (1 / (shares * (problem.delta or 1e-300))).tolist()
+        self.levels = (shares * problem.delta).tolist()
 
     def begin(self, rng: np.random.Generator) -> None:
         # [a, b]: for each of their pairs, the least that a scored and the most that b did.
@@ -89,13 +85,7 @@ class PairRace:
 
     def wins_needed(self, arm: int, pairs: int) -> int:
         """Return the fewest wins in so many pairs with which this arm beats a rival."""
-        return bisect.bisect_left(
-            range(pairs + 1), True, key=lambda n: self._is_enough(arm, n, pairs)
-        )
-
-    def _is_enough(self, arm: int, wins: int, pairs: int) -> bool:
-        logs: Floats = wins * np.log1p(_STAKES) + (pairs - wins) * np.log1p(-_STAKES)
-        return bool(_SHARES @ np.exp(np.minimum(logs, 700)) >= self.thresholds[arm])
+        return sign_test.wins_needed(pairs, self.levels[arm])
 
     def _score(self, arm: int, other: int, least: float, its_most: float) -> None:
         self.met[arm, other].append((least, its_most))
@@ -105,8 +95,7 @@ class PairRace:
             self.wins[arm, other] += bool(raised(least, self.eps, self.share) >= its_most)
 
     def _beats(self, arm: int, other: int) -> bool:
-        pairs = len(self.met.get((arm, other), ()))
-        return pairs > 0 and self._is_enough(arm, self.wins[arm, other], pairs)
+        return self.wins[arm, other] >= self.wins_needed(arm, len(self.met.get((arm, other), ())))
 
     def _look(self, rival: int) -> None:
         """The lead changes only on more than luck, since a new leader must meet all the rest."""
