@@ -10,6 +10,7 @@ from commands import refusal, run
 
 import argbest as ab
 from argbest.studies.log import journal
+from argbest.studies.log.definition import Definition
 from argbest.studies.storage.location import Location
 from argbest.studies.study import journal_of
 
@@ -43,13 +44,36 @@ def test_an_amended_study_takes_under_a_kilobyte_a_result(path):
     assert path.stat().st_size < empty + 200 * 1000
 
 
-def test_a_study_on_many_blocks_takes_under_a_megabyte(path, sql):
-    blocks = [str(block) for block in range(100_000)]
-    with ab.Study.create(path, ab.Problem(range(420), blocks=blocks, top=3, **RATES)) as study:
+def test_a_study_on_many_blocks_takes_no_room_for_them(path):
+    blocks = [f"q{block:05}" for block in range(100_000)]
+    problem = ab.Problem(range(420), blocks=blocks, top=3, **RATES)
+    with ab.Study.create(path, problem, seed=0) as study:
+        study.tell(trial := study.ask(), 1)
+    with ab.Study.open(path) as study:
         assert study.problem.blocks == tuple(blocks)
-        study.tell(study.ask(), 1)
-    assert path.stat().st_size < 1e6
-    assert ("compressed",) in sql("SELECT part FROM argbest_parts")
+        assert study.trials()[0]["block"] == trial.block == "q39022"  # In every later release too.
+        assert sorted(journal_of(study).block_order) == [*range(100_000)]
+    assert path.stat().st_size < 200_000
+
+
+@pytest.mark.parametrize("odd", [15_000, "15000", 15_000.0])
+def test_long_lists_of_names_come_back_as_they_were(path, sql, odd):
+    arms, blocks = (*range(15_000), odd), tuple(f"plot {2 * at}" for at in range(20_000))
+    ab.Study.create(path, ab.Problem(arms, blocks=blocks, **RATES)).close()
+    stored = ab.Study.open(path).problem
+    assert (repr(stored.arms), stored.blocks) == (repr(arms), blocks)
+    assert {("compressed",), ("counted",)} <= set(sql("SELECT part FROM argbest_parts"))
+
+
+def test_too_many_arms_are_refused_before_they_are_listed():
+    with at_most(1), pytest.raises(ab.InputError, match="10,000,000 options"):
+        ab.Problem(range(10**7), **RATES)
+
+
+def test_too_many_arms_for_a_shortlist_are_refused_before_the_study_is_encoded(path, monkeypatch):
+    monkeypatch.delattr(Definition, "encode")
+    with pytest.raises(ab.InputError, match="up to 2,000 options"):
+        ab.Study.create(path, ab.Problem(range(2001), top=3, **RATES))
 
 
 def test_a_snapshot_that_is_too_large_is_left_out(path, sql, monkeypatch):

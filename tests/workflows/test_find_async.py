@@ -1,4 +1,5 @@
 import asyncio
+import signal
 
 import numpy as np
 import pytest
@@ -68,6 +69,18 @@ def test_a_timeout_can_be_resumed_even_if_it_strikes_before_any_call():
         assert len(service.calls) == verdict.pulls
 
     asyncio.run(main())
+
+
+def test_ctrl_c_on_the_loop_loses_no_call():
+    async def press():
+        signal.raise_signal(signal.SIGINT)
+
+    service = Service(press)
+    with pytest.raises(KeyboardInterrupt) as stop:
+        asyncio.run(ab.find_async(PROBLEM, service, seed=1))
+    verdict = asyncio.run(ab.find_async(PROBLEM, service, resume=stop.value))
+    assert verdict.history == plainly(1).history
+    assert len(service.calls) == verdict.pulls
 
 
 def test_a_second_cancellation_gives_up_a_call_that_hangs():

@@ -1,5 +1,6 @@
 """A list of arms, with no means, and the geometry of their features."""
 
+import operator
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from typing import Any
@@ -43,13 +44,11 @@ class Arms(Space):
         blocks: Iterable[Hashable] | None = None,
     ) -> None:
         self.blocks = None if blocks is None else distinct_names(blocks, "block")
+        _require_few(operator.length_hint(arms))
         self.arms = distinct_names(arms, "option")
         if not self.arms:
             raise InputError("There are no options to choose among.")
-        if len(self.arms) > MAX_ARMS:
-            raise InputError(
-                f"There are {len(self.arms):,} options, and the limit is {MAX_ARMS:,}."
-            )
+        _require_few(len(self.arms))
         self.features = None if features is None else _checked_features(features, len(self.arms))
 
     def names(self) -> tuple[Any, ...]:
@@ -60,6 +59,11 @@ class Arms(Space):
 
     def __repr__(self) -> str:
         return f"Arms({listed(self.arms)})"
+
+
+def _require_few(count: int) -> None:
+    if count > MAX_ARMS:
+        raise InputError(f"There are {count:,} options, and the limit is {MAX_ARMS:,}.")
 
 
 def distinct_names(names: Iterable[Any], kind: str) -> tuple[Any, ...]:
@@ -73,8 +77,11 @@ def distinct_names(names: Iterable[Any], kind: str) -> tuple[Any, ...]:
         )
     if np.ma.is_masked(names):
         raise InputError(f"Some {kind}s' names are masked. Give names.compressed().")
-    kept = tuple(name.item() if isinstance(name, np.generic) else name for name in names)
-    if twice := [name for name, count in Counter(map(str, kept)).items() if count > 1]:
+    kept = tuple(names)
+    if any(issubclass(each, np.generic) for each in set(map(type, kept))):
+        kept = tuple(name.item() if isinstance(name, np.generic) else name for name in kept)
+    if len(set(map(str, kept))) < len(kept):
+        twice = [name for name, count in Counter(map(str, kept)).items() if count > 1]
         raise InputError(f"Each {kind} needs its own name, but these repeat: {listed(twice)}.")
     return kept
 

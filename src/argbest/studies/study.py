@@ -24,9 +24,9 @@ from argbest.experiment.model_status import Predictions
 from argbest.experiment.status import Status
 from argbest.studies.changes import amending, strays
 from argbest.studies.changes.restarting import change_noise, review
-from argbest.studies.log.definition import Definition, require_storable
+from argbest.studies.log.definition import Definition, ordered, require_storable
 from argbest.studies.log.journal import Journal
-from argbest.studies.log.learner_entry import choose_learner
+from argbest.studies.log.learner_entry import choose_learner, require_in_reach
 from argbest.studies.prior import earlier
 from argbest.studies.prior import known_scores as knowing
 from argbest.studies.sheets import bench, notes
@@ -128,7 +128,7 @@ class Study:
         met: int = 0,
     ) -> Self:
         """The first `met` blocks keep their places, since they have been met already."""
-        from argbest.engine.seeds import block_order, to_seed
+        from argbest.engine.seeds import to_seed
 
         location, seed = locate(where), to_seed(seed)
         require_storable(problem)
@@ -136,11 +136,11 @@ class Study:
         most = None if budget is None else to_budget(budget, problem)
         score = None if worst is None else telling.checked_worst(problem, worst)
         store.require_vacant(location)
-        blocks = problem.blocks or ()
-        order = (*blocks[:met], *(blocks[met + at] for at in block_order(len(blocks) - met, seed)))
-        encoded = Definition(problem, seed, order, columns_part(problem)).encode()
         if learner is None and problem.known is not None:
             learner = problem.question.learner
+        require_in_reach(problem, learner)
+        order = ordered(problem.blocks or (), met, seed)
+        encoded = Definition(problem, seed, order, columns_part(problem)).encode()
         prepared, entry = choose_learner(Definition.decode(*encoded), learner)
         first: list[Any] = [("learner", None, None, None, entry)]
         if most is not None:

@@ -168,8 +168,9 @@ def find(
 
 
 def to_resume(given: Any) -> Any:
-    """Return what holds an earlier search's history and seed. A timeout's cause holds them."""
-    holder = given.__cause__ if isinstance(given, TimeoutError) else given
+    """Return what holds an earlier search's history and seed. asyncio wraps a cancellation."""
+    is_wrapped = isinstance(given, TimeoutError) or type(given) is KeyboardInterrupt
+    holder = given.__cause__ or given.__context__ if is_wrapped else given
     if given is not None and not (hasattr(holder, "history") and hasattr(holder, "seed")):
         raise InputError(
             "resume takes the verdict or the error of an earlier find, not a "

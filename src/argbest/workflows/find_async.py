@@ -21,7 +21,7 @@ async def find_async(problem: Problem, pull: Callable[..., Any], **options: Any)
     The learner works in a thread, so the loop stays free. Once the search is cancelled, it starts
     no more calls and waits for those under way; a second cancellation gives those up. The
     `CancelledError` has the `history` of what was paid for. Pass it as `resume` to go on, or the
-    `TimeoutError` that it became.
+    `TimeoutError` or `KeyboardInterrupt` that it became.
 
     Args:
         problem: The arms, the question and what is assumed.

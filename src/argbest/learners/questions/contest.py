@@ -134,6 +134,16 @@ def contest_of(learner: Any) -> Contest | None:
     return found if isinstance(found, Contest) else None
 
 
+def require_few_arms(problem: Problem) -> None:
+    """Refuse more arms than a contest can compare."""
+    arms, most = len(problem.arms), _MOST_FOR_A_FRONT if problem.question.objectives else MAX_ARMS
+    if arms > most and not all(outcome.noise.is_exact for outcome in problem.outcomes):
+        raise InputError(
+            f"With noise and no model, this compares up to {most:,} options, not {arms:,}. Use "
+            "fewer, or `assume='factors'`."
+        )
+
+
 def start(
     problem: Problem,
     layout: Layout = "trials",
@@ -148,14 +158,7 @@ def start(
     arms, control = len(problem.arms), problem.question.control
     noises = [outcome.noise for outcome in problem.outcomes]
     exact, paired = all(n.is_exact for n in noises), bool(problem.blocks) or layout != "trials"
-    if (
-        arms > (most := _MOST_FOR_A_FRONT if problem.question.objectives else MAX_ARMS)
-        and not exact
-    ):
-        raise InputError(
-            f"With noise and no model, this compares up to {most:,} options, not {arms:,}. Use "
-            "fewer, or `assume='factors'`."
-        )
+    require_few_arms(problem)
     concurrent = NO_ARM if control is None or paired or exact or room else control
     late = bool(changes) and concurrent == NO_ARM and (paired or not exact)
     grows = not (paired or exact or room or late)

@@ -22,6 +22,7 @@ from argbest.errors import InputError, listed
 from argbest.exact import rational
 from argbest.experiment.packing import pack, unpack
 from argbest.schema import PROBLEM, QUESTION
+from argbest.studies.log.counting import LONG, as_rule, by_rule, shuffled
 from argbest.studies.log.spaces import read_space, space_parts
 from argbest.studies.storage.parts import NeedsUpgrade, require_supported
 
@@ -45,6 +46,8 @@ _QUESTION_KEYS = {"relative_eps", "question", "noises", "filters", "known_values
 class Definition(NamedTuple):
     """Every arm's k-th trial meets `blocks[k]`, unless its `ask` names a block.
 
+    `blocks` may be a number instead: so many keep their places, and the seed orders the rest.
+
     `parts` holds the optional parts of the format by name, such as a space of factors. Each is
     made of mappings with text keys, tuples, names and NumPy arrays. The parts `question` and
     `costs` are not among them, since the problem holds those. Known scores are in the log.
@@ -52,11 +55,13 @@ class Definition(NamedTuple):
 
     problem: Problem
     seed: int
-    blocks: tuple[Any, ...]
+    blocks: tuple[Any, ...] | int
     parts: Mapping[str, Any] = MappingProxyType({})
 
     def block_places(self) -> list[int]:
         """Return each turn's block, as an index into the problem's."""
+        if isinstance(self.blocks, int):
+            return shuffled(len(self.problem.blocks or ()), self.blocks, self.seed)
         places = {str(name): place for place, name in enumerate(self.problem.blocks or ())}
         return [places[str(name)] for name in self.blocks]
 
@@ -69,12 +74,14 @@ class Definition(NamedTuple):
         if values := _known_values(self.problem):
             own["question"] |= {"known_values": values}
         own |= space_parts(self.problem.factors)
+        order, long = self.blocks, {key: as_rule(facts[key]) for key in ("arms", "blocks")}
+        long["block_order"] = order if isinstance(order, int) else _write_names(order)
+        own["counted"] = any(isinstance(each, dict | int) for each in long.values())
         require_supported(parts := {**self.parts, **{k: part for k, part in own.items() if part}})
         facts["parts"] = {name: _write_part(part, arrays) for name, part in parts.items()}
         if sum(array.nbytes for array in arrays.values()) > MAX_BYTES:
             raise InputError(f"A study holds a table of at most {MAX_BYTES:,} bytes.")
-        whole = facts | {"seed": self.seed, "block_order": _write_names(self.blocks)}
-        return json.dumps(whole), pack(arrays)
+        return json.dumps(facts | {"seed": self.seed} | long), pack(arrays)
 
     @classmethod
     def decode(cls, text: str, content: bytes) -> "Definition":
@@ -84,6 +91,7 @@ class Definition(NamedTuple):
         options = facts["options"].keys() - inspect.signature(Problem).parameters.keys()
         parts = {name: _read_part(part, arrays) for name, part in parts.items()}
         question, costs = parts.pop("question", {}), parts.pop("costs", {})
+        parts.pop("counted", None)
         if strange := options | (facts.keys() - _KEYS) | (question.keys() - _QUESTION_KEYS):
             raise NeedsUpgrade(listed(sorted(strange)))
         source = read_space(parts) if "space" in parts else _read_source(facts, arrays)
@@ -103,7 +111,17 @@ class Definition(NamedTuple):
             )
         except InputError as error:  # Such as a noise or an assumption of a later release.
             raise NeedsUpgrade(str(error).partition(". ")[0]) from None
-        return cls(problem, facts["seed"], _read_names(facts["block_order"]), parts)
+        order = met if isinstance(met := facts["block_order"], int) else _read_names(met)
+        return cls(problem, facts["seed"], order, parts)
+
+
+def ordered(blocks: tuple[Any, ...], met: int, seed: int) -> tuple[Any, ...] | int:
+    """Return a definition's `blocks`. The first `met` keep their places."""
+    from argbest.engine.seeds import block_order
+
+    if len(blocks) - met > LONG:
+        return met
+    return (*blocks[:met], *(blocks[met + at] for at in block_order(len(blocks) - met, seed)))
 
 
 def require_storable(problem: Problem) -> None:
@@ -245,6 +263,8 @@ def _write_name(name: Any) -> Any:
 
 
 def _read_names(names: Any) -> Any:
+    if isinstance(names, dict):
+        return tuple(by_rule(names))
     return None if names is None else tuple(map(_read_name, names))
 
 

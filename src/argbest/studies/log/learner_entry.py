@@ -13,6 +13,16 @@ from argbest.options import split_options
 from argbest.studies.log.definition import Definition
 
 
+def require_in_reach(problem: Problem, name: str | None) -> None:
+    """Refuse too many arms for the learner, before a large problem is encoded."""
+    from argbest.workflows.choose import default_learner
+
+    if (name or default_learner(problem)) == "contest":
+        from argbest.learners.questions.contest import require_few_arms
+
+        require_few_arms(problem)
+
+
 def choose_learner(definition: Definition, name: str | None) -> tuple[Prepared, dict[str, Any]]:
     """Set up a learner, solving or calibrating as needed. Also return its entry for the log."""
     from argbest.workflows.choose import prepare

@@ -15,7 +15,7 @@ SUPPORTED: frozenset[str] = frozenset(
         "compressed",
     }
     | {"space_terms", "changed_ranges", "strays", "corrected_earlier", "reopened"}
-    | {"split", "beside_totals"}
+    | {"split", "beside_totals", "counted"}
 )
 """The parts that this release acts on. docs/reference/study-format.md lays them out."""
 

@@ -16,7 +16,13 @@ from argbest.studies.log.learner_entry import contest_entry
 from argbest.studies.totals import cumulative, summaries
 from argbest.studies.totals.periods import Periods
 from argbest.studies.totals.planning import state_split
-from argbest.studies.totals.total import MAX_PERIODS, OwnTotal, RunningTotal, Total, require_totals
+from argbest.studies.totals.total import (
+    OwnTotal,
+    RunningTotal,
+    Total,
+    require_few_periods,
+    require_totals,
+)
 
 _log = logging.getLogger("argbest")
 
@@ -183,8 +189,7 @@ def _require_new(
                 "each period once it is over, and in order. If this mends a mistake, repeat it "
                 "with `correct=True`."
             )
-    if len({*places, *(total.period for total in totals)}) > MAX_PERIODS:
-        raise InputError(f"A study holds {MAX_PERIODS:,} periods. Use longer ones.")
+    require_few_periods(len({*places, *(total.period for total in totals)}))
     old = Counter((total.arm, *total[2:]) for total in told.values())
     new = Counter((total.arm, *total[2:]) for total in totals if total.period not in places)
     if old.total() > 1 and old <= new:

@@ -12,7 +12,14 @@ from argbest.files.columns import lookalikes
 from argbest.files.grid import Grid, read_grid
 from argbest.results import counted, printable
 from argbest.studies.totals import summaries
-from argbest.studies.totals.total import COVARIATE, KEYS, Total, covariate_keys, outcome_keys
+from argbest.studies.totals.total import (
+    COVARIATE,
+    KEYS,
+    Total,
+    covariate_keys,
+    outcome_keys,
+    require_few_periods,
+)
 
 _ALSO = {"trials": ("count", "n"), "period": ("date", "day", "week")}
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(,[0-9]{3})+")
@@ -55,6 +62,8 @@ def read_totals(
         )
     if "successes" in found and not columns.get("mean"):
         found.pop("mean", None)
+    periods = [own for own in {*found.get("period", ())} if own and not summaries.is_summary(own)]
+    require_few_periods(len(periods))
     every = {
         number: {key: cell for key, cell in zip(found, cells, strict=True) if cell == cell != ""}
         for number, *cells in zip(grid.lines, *found.values(), strict=True)

@@ -92,6 +92,12 @@ class OwnTotal(Total):
     """A total that was declared to hold only its own period's trials."""
 
 
+def require_few_periods(count: int) -> None:
+    """Refuse more periods than a study holds."""
+    if count > MAX_PERIODS:
+        raise InputError(f"A study holds {MAX_PERIODS:,} periods. Use longer ones.")
+
+
 def require_totals(problem: Problem) -> None:
     """Refuse a problem whose question or trials totals cannot serve."""
     reasons = {
