@@ -123,7 +123,7 @@ def run(objective, method: str, eps: float, seed: int) -> dict:
         from optuna.terminator import StaticErrorEvaluator, Terminator
 
         is_sure = Terminator(error_evaluator=StaticErrorEvaluator(eps)).should_terminate
-    stop, stride = None, 1 if method == "argbest" else 5
+    stop, stride = None, 5 if method == "terminator" else 1
     while len(study.trials) < (MOST if stop is None else max(MARKS)):
         study.optimize(objective, stride)
         stop = stop or (len(study.trials) if is_sure(study) else None)

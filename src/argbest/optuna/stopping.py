@@ -14,13 +14,13 @@ from argbest.engine.verdict import likelihood
 from argbest.errors import InputError
 from argbest.exact import Number
 from argbest.learners.factors import stopping_rule
-from argbest.learners.factors.acquisition import outlook
+from argbest.learners.factors.acquisition import View, outlook
 from argbest.learners.factors.search import Surrogate
+from argbest.optuna import other_samplers
 from argbest.optuna.model import StudyModel, arms_of, is_steered, known_setting, minimizes, value_of
 from argbest.optuna.space import Space
 
 _log = logging.getLogger("argbest")
-_FEWEST = 10  # Completed trials, and two more than there are parameters.
 _TOO_FEW = "Too few settings have been tried to say."
 
 
@@ -70,23 +70,21 @@ class StopWhenSure:
         with self._model.lock:
             trials = [t for t in study.get_trials(deepcopy=False) if t.state.is_finished()]
             space, self.chance_good, self.guarantee = self._model.space(trials), None, "none"
-            if reason := _too_early(space, trials):
+            if reason := too_early(space, trials):
                 self.statement = reason
                 return False
             learner = self._model.learner(study, trials, space, self._eps)
             return self._judge(learner, space, trials)
 
     def _judge(self, learner: Surrogate, space: Space, trials: Sequence[FrozenTrial]) -> bool:
-        """Under noise, Optuna's best trial may not be the model's leader. Users take Optuna's."""
-        problem, view = learner.problem, learner.view()
-        best = trials[int(np.nanargmax([problem.scale.inward(value_of(t)) for t in trials]))]
-        chosen = np.arange(len(view.pool)) == arms_of([best], space, learner)[0]
-        view = view._replace(outlook=outlook(problem, view.posteriors, chosen, view.allowed))
+        problem, (best, view) = learner.problem, against_best(learner, space, trials)
         evidence = stopping_rule.evidence(problem, view, learner.trials, learner.eps)
         if (doubts := learner.diagnostics()) or evidence is None:
-            self.statement = " ".join(doubts) or _TOO_FEW
+            self.statement = _without_advice(doubts[0]) if doubts else _TOO_FEW
             return False
         risk, caveat = stopping_rule.risk(evidence, problem), _uncovered(problem, space, trials)
+        if not is_steered(trials):
+            risk = other_samplers.corrected(risk, evidence.rivals, view.tally.means / learner.eps)
         is_sure = risk <= stopping_rule.threshold_for(problem)
         self.chance_good = 1 - risk
         self.guarantee = "modelled" if is_sure and not caveat else "none"
@@ -99,7 +97,18 @@ class StopWhenSure:
         return is_sure
 
 
-def _too_early(space: Space, trials: Sequence[FrozenTrial]) -> str | None:
+def against_best(
+    learner: Surrogate, space: Space, trials: Sequence[FrozenTrial]
+) -> tuple[FrozenTrial, View]:
+    """Return the best trial and its rivals. Users take it, even if the model prefers another."""
+    problem, view = learner.problem, learner.view()
+    best = trials[int(np.nanargmax([problem.scale.inward(value_of(t)) for t in trials]))]
+    chosen = np.arange(len(view.pool)) == arms_of([best], space, learner)[0]
+    return best, view._replace(outlook=outlook(problem, view.posteriors, chosen, view.allowed))
+
+
+def too_early(space: Space, trials: Sequence[FrozenTrial]) -> str | None:
+    """Say why these trials cannot be judged yet, if they cannot."""
     if not space.parameters:
         return "No completed trial has a parameter that varies."
     settings = [known_setting(trial) for trial in trials]
@@ -107,8 +116,9 @@ def _too_early(space: Space, trials: Sequence[FrozenTrial]) -> str | None:
         return f"A value of {branch[0]!r} has not been tried, and it may have its own parameters."
     points = space.points(settings)
     valued = len(distinct(points[[not math.isnan(value_of(trial)) for trial in trials]]))
+    fewest = stopping_rule.fewest_arms(len(space.parameters))
     is_spent = valued and len(distinct(points)) >= space.factors.size
-    return None if is_spent or valued >= max(_FEWEST, len(space.parameters) + 2) else _TOO_FEW
+    return None if is_spent or valued >= fewest else _TOO_FEW
 
 
 def _uncovered(problem: Problem, space: Space, trials: Sequence[FrozenTrial]) -> str | None:
@@ -120,4 +130,9 @@ def _uncovered(problem: Problem, space: Space, trials: Sequence[FrozenTrial]) ->
             "The chance is not calibrated here, since a parameter's range varies, or no one other "
             "parameter explains which trials have it."
         )
-    return stopping_rule.uncovered(problem)
+    return (reason := stopping_rule.uncovered(problem)) and _without_advice(reason)
+
+
+def _without_advice(message: str) -> str:
+    """Keep the finding. What follows it is for argbest's own studies."""
+    return message.partition(". ")[0].rstrip(".") + "."

@@ -29,6 +29,11 @@ class RaceSearchCV(GridSearchCV):  # type: ignore[misc]
     With chance 1 - `delta`, the choice is within `eps` of the one that `GridSearchCV` would make on
     the same splits. That says nothing of new data. It takes some tens of splits to save fits.
 
+    With no `scoring`, a classifier's own score is taken to lie in [0, 1]. If a score leaves bounds
+    that you did not state, every fit is made. A score of NaN counts as the lower bound. A callable
+    `refit` may pick a candidate that the verdict does not cover. `n_jobs` costs some extra fits,
+    and scikit-learn's callbacks are not called.
+
     Args:
         estimator, scoring, n_jobs, cv, pre_dispatch, error_score, return_train_score: As for
             `GridSearchCV`.
@@ -49,7 +54,8 @@ class RaceSearchCV(GridSearchCV):  # type: ignore[misc]
             None if there are several metrics and `refit` names none.
         n_fits_: The fits made, without the refit.
         cv_results_: As for `GridSearchCV`, with `n_splits_fitted`, and NaN for the other splits.
-            The choice is fitted on all splits, and ranks first in the raced metric.
+            The choice is fitted on all splits, and ranks first in the raced metric. The others
+            rank by their difference from it on their own splits.
 
     Examples:
         >>> cv = StratifiedShuffleSplit(100, random_state=0)

@@ -30,7 +30,6 @@ MAX_RESULTS = 2000
 _OPENING = 3  # Results before the model chooses.
 _CUBE = 8  # The same with ranges, where they form a Latin hypercube.
 _TRIES = 30  # Random arms, of which the opening takes the least crowded.
-_FEWEST_ARMS = 10  # To try before any stop.
 _MOST_REPEATS = 200  # Of one arm, which is then too near a limit to be placed.
 
 
@@ -313,7 +312,7 @@ class Surrogate:
         found = self.evidence(eps)
         if found is None or stopping_rule.risk(found, self.problem) > self.threshold:
             return False
-        fewest = max(_FEWEST_ARMS, len(self._transform.geometry.columns) + 2)
+        fewest = stopping_rule.fewest_arms(len(self._transform.geometry.columns))
         return len(self.trials.measured) >= fewest or not self.view().has_untried
 
     def spread(self, taken: list[int], rng: np.random.Generator) -> int:

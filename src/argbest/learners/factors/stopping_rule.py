@@ -94,6 +94,11 @@ def evidence(problem: Problem, view: View, trials: Trials, eps: float) -> Eviden
     return observed(problem, view, trials, [eps], found.chances(eps), ties)
 
 
+def fewest_arms(factors: int) -> int:
+    """Return how many arms must have a result before any stop, if there are so many."""
+    return max(10, factors + 2)
+
+
 def is_early(problem: Problem, view: View, trials: Trials) -> bool:
     """Tell whether there is too little to go on."""
     assert problem.factors is not None

@@ -29,7 +29,10 @@ _METER = [sys.executable, "-I", "-S", str(Path(__file__).with_name("meter.py"))]
 
 
 class Pauses:
-    """Counts the times that this process stood still, as it does in a suspended machine."""
+    """Counts the times that this process stood still, as it does in a suspended machine.
+
+    Long trials meet more pauses and are run again, so frequent pauses make times look shorter.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

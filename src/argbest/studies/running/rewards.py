@@ -1,4 +1,4 @@
-"""Find the reward in what a command printed."""
+"""Find the reward in the last MiB that a command printed, ignoring colour codes."""
 
 import json
 import re
