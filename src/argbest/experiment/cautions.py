@@ -203,7 +203,8 @@ def _cut_short(experiment: Experiment) -> list[str]:
 def _at_worst(experiment: Experiment, best: int) -> list[str]:
     """Query a verdict for an arm whose rewards never leave the worse bound."""
     ledger, noise, worst = experiment.ledger, experiment.problem.noise, experiment.worst
-    if ledger.verdict is None or noise.bounds is None or noise.shape == "binary":
+    is_cut_off = noise.bounds and noise.shape != "binary" and not experiment.evidence.failure_score
+    if ledger.verdict is None or not is_cut_off:
         return []
     own = (np.array(ledger.status) == TOLD) & (np.array(ledger.arm) == best)
     if set(np.array(ledger.reward)[own]) != {worst}:

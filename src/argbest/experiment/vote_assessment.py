@@ -12,7 +12,6 @@ from argbest.core.pairs import all_sides
 from argbest.core.sample import Estimates
 from argbest.core.votes import Ballots
 from argbest.engine.verdict import Ruling
-from argbest.experiment import cautions
 from argbest.experiment.assessment import Assessment
 from argbest.experiment.forecast import Forecast, forecast
 from argbest.experiment.ledger import FAILED
@@ -38,6 +37,8 @@ _CLEAR = 3.1  # Standard errors, past which a bias for one side is more than cha
 class VoteAssessment(Assessment):
     """The table of trials holds pairs, and everything that is reported is about their arms."""
 
+    comparison = None
+
     @cached_property
     def ballots(self) -> Ballots:
         """The votes that count."""
@@ -62,10 +63,6 @@ class VoteAssessment(Assessment):
     @property
     def _learner(self) -> Any:
         return self.experiment.policy().judge.learner
-
-    @cached_property
-    def comparison(self) -> None:
-        return None
 
     @cached_property
     def votes(self) -> Ints:
@@ -127,6 +124,7 @@ class VoteAssessment(Assessment):
     @cached_property
     def ruling(self) -> Ruling:
         ruling = super().ruling
+        ruling = ruling._replace(warnings=[*ruling.warnings, *self._side_warnings()])
         if not (cycle := self.cycle):
             return ruling
         names, rates = self.problem.arms, average(self.proof)
@@ -138,16 +136,14 @@ class VoteAssessment(Assessment):
         so = "so none is good"
         if not self.matchups.beats(self.proof)[:, self.matchups.active].any(axis=0).all():
             so = "which is too close to the margin to tell whether one is good. Try a larger `eps=`"
+        strongest = int(np.argmax(np.where(self.matchups.active, self.estimates.mean, -1)))
         return ruling._replace(
             statement=f"With {confidence(self.problem.delta)} confidence every option loses to "
             f"another in over {math.floor(1000 * least) / 10:g}% of their votes, {so}. So far, "
             f"{', '.join(links[:-1])}, and {links[-1]}. The best guess has the best average win "
             "rate. To be sure of that, ask with `top=1`.",
-            answer=ruling.answer._replace(arms=(self._strongest(),)),
+            answer=ruling.answer._replace(arms=(strongest,)),
         )
-
-    def _strongest(self) -> int:
-        return int(np.argmax(np.where(self.matchups.active, self.estimates.mean, -1)))
 
     def faults(self) -> list[str]:
         """A side or failed trials may have helped an option, or later votes may refute it."""
@@ -235,19 +231,14 @@ class VoteAssessment(Assessment):
         side, rate = ("left", bias[0]) if bias[0] > 0.5 else ("right", 1 - bias[0])
         return f"The votes favour the {side} side, which wins {percent(rate)} whatever it shows."
 
-    def side_warnings(self) -> list[str]:
+    def _side_warnings(self) -> list[str]:
         """Say what a preference for one side means for the answer."""
         if self.is_uneven:
             return [] if self._faults else [_UNEVEN]
         harmless = "The sides are random, so that favours no option, though it narrows every lead."
         return [f"{favoured} {harmless}"] if (favoured := self.favoured_side()) else []
 
-    def warnings(self) -> list[str]:
-        more = cautions.about_results(self.experiment, None, self.estimates)
-        return [*self.ruling.warnings, *self.side_warnings(), *more]
-
     def findings(self) -> dict[str, Any]:
-        """Return what both a status and a verdict say of the votes."""
         found: dict[str, Any] = {"cycle": [self.problem.arms[arm] for arm in self.cycle]}
         if (bias := self.side_bias) is not None:
             low, high = np.clip(bias[0] + self._quantile * bias[1] * np.array([-1, 1]), 0, 1)

@@ -3,7 +3,7 @@
 import contextlib
 import logging
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from argbest.core.budget import to_money
@@ -18,7 +18,6 @@ from argbest.experiment.cautions import lacking
 from argbest.experiment.conclusion import APPROXIMATE, Conclusion, ending
 from argbest.experiment.model_status import named
 from argbest.experiment.trade_off import TradeOff
-from argbest.experiment.vote_assessment import VoteAssessment
 from argbest.learners.protocol import Guarantee, Prepared
 from argbest.results import Result, counted
 from argbest.workflows.choose import Choice, prepare, require_stopping
@@ -187,8 +186,8 @@ def _verdict(search: LiveSearch, history: list[Pull], sunk: float) -> Verdict:
         sentences.insert(assessment.chance_good is None, assessment.how_sure())
     if unsettled:
         sentences.append(too_near(problem, unsettled))
-    holes = lacking(search)
-    verdict = Verdict(
+    holes, found = lacking(search), assessment.findings()
+    return Verdict(
         state=ruling.answer.state,
         arm=names[0] if names else None,
         pulls=len(history),
@@ -203,15 +202,10 @@ def _verdict(search: LiveSearch, history: list[Pull], sunk: float) -> Verdict:
         cost=None if problem.costs is None else search.ledger.paid + sunk,
         unsettled=unsettled,
         chance_good=assessment.chance_good,
-        front=assessment.status().front if problem.question.objectives else None,
-        _title=ending(problem, ruling.answer.state, named(problem, names)),
+        front=assessment.front(),
+        _title=ending(problem, ruling.answer.state, named(problem, names), found.get("cycle", ())),
+        **found,
     )
-    if isinstance(assessment, VoteAssessment):
-        warnings = ruling.warnings + assessment.side_warnings()
-        found = assessment.findings()
-        title = ending(problem, verdict.state, names, found.get("cycle", ()))
-        return replace(verdict, warnings=warnings, _title=title, **found)
-    return verdict
 
 
 def _cost_of(problem: Problem, pulls: list[Pull]) -> float:

@@ -95,7 +95,7 @@ class Plan(Result):
     learner: str | None
     guarantee: Guarantee
     statement: str
-    pulls: Pulls
+    pulls: Pulls = dataclasses.field(default_factory=Pulls)
     truths: str
     batches: list[BatchCost] = dataclasses.field(default_factory=list)
     bounds: list[Bound] = dataclasses.field(default_factory=list)
@@ -356,7 +356,6 @@ def _in_days(problem: Problem, days: list[Days]) -> Plan:
         learner="contest",
         guarantee=guarantee,
         statement=Promise.wording(problem, guarantee, uses_assumption=False),
-        pulls=Pulls(),
         truths="the base rate, with a steady lift",
         days=days,
         _problem=problem,

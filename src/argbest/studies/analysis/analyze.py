@@ -152,9 +152,8 @@ def _of_trials(trials: Collection, final: bool, *, checks_split: bool) -> Status
         if periods is not None and not periods.is_even(trials.arms):
             faults.append(_confounded(periods, "Medians cannot be compared within it"))
         left_out += [f"Medians pool the periods of {periods.column!r}."] if periods else []
-        arms, _, values = (
-            trials.by_block() if trials.blocks is not None else (trials.arms, 0, trials.values)
-        )
+        is_paired = trials.blocks is not None
+        arms, _, values = trials.by_block() if is_paired else (trials.arms, 0, trials.values)
         found = estimate(problem, arms, values[0])
         found = median_intervals(problem, found, arms, values[0]) if final else found
         kind = FinalMedians if final else MedianAnalysis

@@ -37,10 +37,8 @@ def analyze_scores(table: Any, start: Where | None, options: dict[str, Any], fin
     contest = of_trials(problem.replace(over=None), arms, places, values)
     sample = Sample(problem.arms, np.arange(1, len(arms) + 1), arms, values[0], places)
     analysis = ScoreAnalysis(problem, finished(problem, contest, is_sample=final), sample, [])
-    unused = listed(trials.columns, 30)
-    status = analysis.summary(
-        trials.left_out + [f"Columns not used: {unused}."] * bool(trials.columns)
-    )
+    unused = [f"Columns not used: {listed(trials.columns, 30)}."] * bool(trials.columns)
+    status = analysis.summary(trials.left_out + unused)
     if start is not None and trials.blocks is not None:
         blocks = np.unique(np.column_stack([trials.arms, trials.blocks]), axis=0)[:, 1]
         known = Cells(problem.arms, problem.blocks or (), arms, blocks, values[0])
