@@ -154,7 +154,8 @@ def test_exact_trials_cover_the_front_no_later_than_they_settle_it():
 
 
 def test_a_simulation_of_a_front_takes_few_runs_unless_asked():
-    assert ab.simulate(problem_of([[1, 0], [0, 1]], noise="none")).results[0].runs == 100
+    problem = problem_of([[1, 0], [0, 1]], noise="none")
+    assert ab.simulate(problem).results[0].runs == ab.sweep(problem).rows[0]["runs"] == 100
 
 
 def test_a_replay_refuses_an_outcome_that_is_called_exact_and_varies_by_block():

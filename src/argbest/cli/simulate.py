@@ -44,7 +44,7 @@ BACKTEST = SIMULATION | {
         "switch", "Also run the simple alternatives [default].", flag="--baselines/--no-baselines"
     )
 }
-SWEEP = SIMULATION | _HORIZON
+SWEEP = SIMULATION | _HORIZON | {"runs": SIMULATE["runs"]}
 SWEEP["out"] = unlabelled("text", "Add rows to this CSV file, skipping those that it has.", "FILE")
 _AXES = {
     name: unlabelled("texts", f"{about} Separate several by commas, or repeat it.", "A,B,...")

@@ -74,12 +74,15 @@ def simulate(
         runs: The total for each learner, over all rows. By default it is 1,000, or up to 100 for
             a front whose runs are slow.
         learner: A learner's name or your own, or a list; by default the recommended one.
-        max_pulls: A run is cut off here, and counted as unfinished.
+        max_pulls: A run is cut off here, and counted as unfinished. By default it is the largest of
+            a million, 10,000 for each arm, and the learner's own budget.
         horizon: Every run lasts exactly so many pulls, and its regret is reported.
         law: The rewards' distribution, where the noise allows several.
         seed: The result depends on it, and never on `threads` or `cluster`.
-        threads: How many cores to use; by default all.
-        cluster: A Dask client, or a scheduler's address.
+        threads: How many cores to use; by default all that memory has room for. Your own
+            learners use one.
+        cluster: A Dask client, or a scheduler's address. The result is that of one machine, if all
+            have the same NumPy and maths library.
         progress: Whether to show a progress bar; by default only on a terminal.
         truths: A table over the same arms. The learners are set up on the problem, and then run on
             these rows as exact means.
@@ -93,7 +96,6 @@ def simulate(
     require_problem(problem)
     choices = listed_learners(learner)
     world = problem if truths is None else _with_truths(problem, truths)
-    runs = usual_runs(problem) if runs is None else runs
     conditions = Conditions.checked(world, choices, runs, seed, law, max_pulls, horizon)
     conditions = conditions._replace(budget=to_money(budget, world))
     with open_executor(threads, cluster) as executor:
@@ -149,6 +151,7 @@ class Conditions(NamedTuple):
     def checked(cls, problem: Problem, choices: list[Choice], *given: Any) -> "Conditions":
         """Take the fields in order, and refuse them unless these learners can run so."""
         runs, seed, law, max_pulls, horizon = given
+        runs = usual_runs(problem) if runs is None else runs
         runs, seed = to_count(runs, "The number of runs", most=MAX_RUNS), to_seed(seed)
         if horizon is not None and max_pulls is not None:
             raise InputError("A horizon fixes the number of pulls. Drop it or the cap on pulls.")

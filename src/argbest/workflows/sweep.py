@@ -121,7 +121,7 @@ def sweep(
     delta: Number | Iterable[Number] | None = None,
     noise: Noise | str | Iterable[Noise | str] | None = None,
     out: str | os.PathLike[str] | None = None,
-    runs: int = 1000,
+    runs: int | None = None,
     max_pulls: int | None = None,
     horizon: int | None = None,
     law: str | None = None,
@@ -142,7 +142,7 @@ def sweep(
         delta: One value or several.
         noise: One noise or several.
         out: A CSV file that takes rows as they finish. A later call runs only those that it lacks.
-        runs: The runs of each combination.
+        runs: The runs of each combination; by default as many as `simulate` takes.
         max_pulls: A run is cut off here, and counted as unfinished.
         horizon: Every run lasts exactly so many pulls, and its regret is reported.
         law: The rewards' distribution, where the noise allows several.

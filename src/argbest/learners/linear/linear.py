@@ -66,7 +66,11 @@ class Interpolation(Duel):
 
 
 def prepare(problem: Problem, *, checks: Number | None = None) -> Prepared:
-    """Set up the learner. It starts with `checks` more arms than a fit needs, to test the model."""
+    """Set up the learner. It starts with `checks` more arms than a fit needs, to test the model.
+
+    That is 8 by default, or 2 without noise, and 0 turns all its checks of the fit off. With an
+    unknown sd, one batch gives little evidence however large it is: state the sd for large ones.
+    """
     if reason := obstacle(problem, ANY_NOISE):
         return raced(problem, reason)
     exact = problem.noise.is_exact
