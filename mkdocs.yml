@@ -41,7 +41,6 @@ nav:
       - guides/files.md
       - guides/history.md
       - guides/hunt.md
-      - guides/implicit-classes.md
       - guides/independent-arms.md
       - guides/laws.md
       - guides/pairwise.md
@@ -68,15 +67,10 @@ nav:
       - reference/limits.md
       - reference/study-format.md
   - Theory:
-      - theory/brukhim-et-al.md
-      - theory/dec.md
       - theory/duels.md
       - theory/factors.md
-      - theory/hanneke-wang.md
-      - theory/optimum.md
-      - theory/queries.md
-      - theory/regret.md
-      - theory/sat.md
+      - theory/papers.md
+      - theory/measures.md
   - Proofs:
       - proofs/ab-tests.md
       - proofs/blocks.md
@@ -85,7 +79,7 @@ nav:
       - proofs/expected-pulls.md
       - proofs/final.md
       - proofs/fixed-budget.md
-      - proofs/floors.md
+      - proofs/lower-bounds.md
       - proofs/history.md
       - proofs/independent-arms.md
       - proofs/medians.md

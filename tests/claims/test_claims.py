@@ -116,10 +116,9 @@ def test_a_missing_solver_is_refused_before_any_claim_runs(monkeypatch):
     assert "Running" not in message
 
 
-@pytest.mark.parametrize(("paper", "page"), [("hw", "hanneke-wang"), ("bpds", "brukhim-et-al")])
-def test_the_map_of_results_names_exactly_the_claims(paper, page):
-    text = (Path(__file__).parents[2] / "docs" / "theory" / f"{page}.md").read_text("utf-8")
-    assert set(re.findall(rf"`({paper}-[a-z0-9-]+)`", text)) == set(statements(paper))
+def test_the_map_of_results_names_exactly_the_claims():
+    text = (Path(__file__).parents[2] / "docs" / "theory" / "papers.md").read_text("utf-8")
+    assert set(re.findall(r"\| `((?:hw|bpds)-[a-z0-9-]+)` \|", text)) == set(statements())
 
 
 def test_runs_too_few_to_expose_twice_delta_show_nothing():
