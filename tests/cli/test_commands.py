@@ -32,7 +32,7 @@ def test_plan_takes_a_bare_list_of_arms():
 def test_plan_says_when_most_runs_end_in_misfit(tmp_path):
     (zigzag := tmp_path / "zigzag.csv").write_text("name,1,2,3,4,5\nx,0,9,0,9,0\n")
     plan = run("plan", zigzag, "--assume", "linear", "--eps", 0.1, "--noise", "gaussian:0.1")
-    assert "But 100% of runs ended in misfit." in " ".join(plan.out.split())
+    assert "But 100% of runs contradicted the assumption." in " ".join(plan.out.split())
 
 
 def test_a_horizon_brings_the_baselines_unless_they_would_take_long():

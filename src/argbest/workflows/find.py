@@ -27,6 +27,8 @@ from argbest.workflows.pull_history import PaidPulls, Pull, PullFailed, split_hi
 
 _log = logging.getLogger("argbest")
 
+_RESUME = "To go on, call find again with a higher cap, and this verdict as its resume argument."
+
 History = list[tuple[Any, Any]]
 
 
@@ -74,10 +76,12 @@ class Verdict(Result):
     side_bias: dict[str, Any] | None = None
     front: TradeOff | None = None
     _title: str = ""
+    _is_capped: bool = False
 
     def body(self) -> str:
         table = f"\n\n{self.front}" if self.front and len(self.front.objectives) > 1 else ""
-        return f"{Conclusion.of(self._title, self.statement).parts(self._tally())}{table}"
+        found = Conclusion.of(self._title, self.statement + f" {_RESUME}" * self._is_capped)
+        return f"{found.parts(self._tally())}{table}"
 
     def headline(self) -> str:
         """Say in one line what to do, and how many trials that took."""
@@ -204,6 +208,8 @@ def _verdict(search: LiveSearch, history: list[Pull], sunk: float) -> Verdict:
         chance_good=assessment.chance_good,
         front=assessment.front(),
         _title=ending(problem, ruling.answer.state, named(problem, names), found.get("cycle", ())),
+        _is_capped=ruling.answer.state == "exhausted"
+        and search.policy().judge.answer().state == "running",
         **found,
     )
 
@@ -221,9 +227,9 @@ def _window(problem: Problem, prepared: Prepared, puller: PullExecutor) -> int:
         return 1
     if prepared.guarantee == "calibrated":
         raise InputError(
-            "A calibrated stop holds only if each batch ends before the next is asked for. To run "
-            f"{puller.jobs} trials at once, give Problem(batch={puller.jobs}), with jobs or with "
-            "batched=True but not both.",
+            "A calibrated stopping rule holds only if each batch ends before the next is asked "
+            f"for. To run {puller.jobs} trials at once, give Problem(batch={puller.jobs}), "
+            "with jobs or with batched=True but not both.",
             "jobs",
         )
     return puller.jobs if puller.batched else 2 * puller.jobs - 1

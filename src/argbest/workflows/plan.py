@@ -168,7 +168,7 @@ class Plan(Result):
             least = figure(pulls.at_least)
             sentences.append(f"No method with this guarantee can average fewer than {least}.")
         runs = counted(run.runs, "simulated run")
-        sentences.append(f"This comes from {runs} on {self.truths}, with {run.law}.")
+        sentences.append(f"This comes from {runs} on {self.truths}, and supposes {run.law}.")
         return " ".join(sentences)
 
     def _about_repeat(self) -> str:

@@ -244,7 +244,7 @@ def diagnostics(values: Floats, residuals: Floats, eps: float) -> list[str]:
     if ranked[-1] - ranked[-2] > _WILD * max(ranked[-2] - ranked[0], eps):
         return [
             "The best result is far above all the others, which misleads the model. If it is a "
-            "typo, tell the right value with `correct=True`."
+            "typo, correct it: a study takes the right value with `correct=True`."
         ]
     if (count := np.count_nonzero(residuals[-_RECENT:] > _OUTLYING)) >= _TOO_MANY:
         return [

@@ -33,8 +33,8 @@ class Arm(NamedTuple):
     The noisy class has "formula bit" and "hint bit" arms in place of the assignments.
 
     Args:
-        kind: "star", "assignment", "prize", "formula bit" or "hint bit".
-        number: Which of that kind.
+        kind (str): "star", "assignment", "prize", "formula bit" or "hint bit".
+        number (int): Which of that kind.
 
     Examples:
         >>> print(Arm("prize", 3))
