@@ -74,7 +74,7 @@ def test_a_study_outlives_its_source_file(path, tmp_path):
         (["tell", "-1", 0], "no trial '-1'"),
         (["tell", "a", 0], "no trial 'a'"),
         (["tell", 1], "Write one of"),
-        (["tell", 1, 0, "--corect"], "no option --corect"),
+        (["tell", 1, 0, "--corect"], "no flag --corect"),
         (["tell", "--arm", "c", 0], "no arm 'c'"),
         (["tell", "--file", "missing.csv"], "missing.csv"),
         (["ask", "--arm", "c", "--budget", 99], "no arm 'c'"),
