@@ -163,7 +163,7 @@ def test_an_old_page_is_replaced_only_by_a_new_one(tmp_path):
     refusal("status", study, "--html", page)
     assert page.read_text() == "<!DOCTYPE html>old"
     run("start", study, "--arms", "a,b", *EXACT, "--html", page)
-    assert "No verdict yet" in page.read_text()
+    assert "Start: run the first trials" in page.read_text()
 
 
 def test_options_that_leave_no_page_are_refused(tmp_path):
