@@ -135,33 +135,69 @@ def percent_book(kind, title="id", name="2"):
     return file.getvalue()
 
 
-@pytest.mark.parametrize("kind", ["xlsx", "ods"])
-def test_a_study_reads_percent_cells_as_shown_and_a_table_says_that_it_does_not(path, kind, caplog):
+@pytest.mark.parametrize("kind", ["xlsx", "ods", "csv"])
+def test_a_percentage_is_read_as_shown_in_any_format_and_by_any_command(path, kind, caplog):
+    def content(title="id", name="2"):
+        text = f"{title},reward\n{name},45.34%\n".encode()
+        return text if kind == "csv" else percent_book(kind, title, name)
+
+    (file := path.with_suffix(f".{kind}")).write_bytes(content("arm", "a"))
     study = plated(path)
-    study.tell_sheet(percent_book(kind))
-    (file := path.with_suffix(f".{kind}")).write_bytes(percent_book(kind, "arm", "a"))
     run_json("tell", path, "--file", file, "--earlier")
+    study.tell_sheet(content())
     assert [t["reward"] for t in study.trials() if t["reward"]] == [45.34, 45.34]
-    assert "45% is 0.45" not in caplog.text
-    assert read_table(io.BytesIO(percent_book(kind, "case", "x"))).means.tolist() == [[0.4534]]
-    assert "45% is 0.45" in caplog.text
+    assert read_table(io.BytesIO(content("case", "x"))).means.tolist() == [[45.34]]
+    assert ("45% is 45" in caplog.text) == (kind != "csv")
 
 
-@pytest.mark.parametrize(("name", "layout"), [("round.xlsx", ()), ("plate.csv", ("--plate", 6))])
-def test_a_sheet_from_ask_is_refused_by_a_study_with_the_same_trials(tmp_path, name, layout):
+def test_a_level_that_a_spreadsheet_shows_in_percent_still_matches_its_trial(path):
+    study = Study.create(path, Problem([0.05, 0.1], eps=0.001, noise="gaussian:1"))
+    book = openpyxl.load_workbook(io.BytesIO(study.sheet(study.ask_batch(2)).to_bytes("xlsx")))
+    for line in (2, 3):
+        book.active[f"B{line}"].number_format, book.active[f"D{line}"] = "0%", line
+    study.tell_sheet(saved(book))
+    assert [trial["reward"] for trial in study.trials()] == [2, 3]
+
+
+def filled_by_a_script(text):
+    return text.replace(",\n", ",0.5\n")
+
+
+def filled_with_notes(text):
+    return text.replace("\n", ",notes\n", 1).replace(",\n", ",0.5,cloudy\n")
+
+
+def saved_by_a_spreadsheet(text):
+    return text.replace("\n", ",notes\n", 1).replace(",\n", ",0.5,,cloudy\n").replace(",", ";")
+
+
+@pytest.mark.parametrize(
+    ("name", "layout", "fill"),
+    [
+        ("round.xlsx", (), None),
+        ("plate.csv", ("--plate", 6), filled_by_a_script),
+        ("round.csv", (), filled_by_a_script),
+        ("round.csv", (), filled_with_notes),
+        ("round.csv", (), saved_by_a_spreadsheet),
+    ],
+)
+def test_a_sheet_from_ask_is_refused_by_a_study_with_the_same_trials(tmp_path, name, layout, fill):
     own, twin, file = tmp_path / "own.db", tmp_path / "twin.db", tmp_path / name
     for where, sheet in (own, file), (twin, tmp_path / f"twin-{name}"):
         Study.create(where, endless(), seed=1)
         run_json("ask", where, "--count", 3, "--file", sheet, *layout)
-    if layout:
-        file.write_text(file.read_text().replace(",\n", ",0.5\n"))
+    if fill:
+        file.write_text(fill(file.read_text()))
     else:
         book = openpyxl.load_workbook(file)
         book.active["D2"] = book.active["D3"] = book.active["D4"] = 0.5
         book.save(file)
     assert "another study" in refusal("tell", twin, "--file", file)
     assert run_json("tell", own, "--file", file)["told"] == 3
-    assert "Study code" not in Study.open(own).export().columns
+    kept = {"notes"} if fill in (filled_with_notes, saved_by_a_spreadsheet) else set()
+    ours = {"id", "arm", "reward", "outcome", "evidence", "order", "plate", "well"}
+    assert set(Study.open(own).export().columns) - ours == kept
+    assert set(read_table(file, arm="arm", value="reward").means.ravel()) == {0.5}
 
 
 def test_a_note_has_one_column_and_can_be_erased(path):

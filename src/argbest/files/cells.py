@@ -27,6 +27,7 @@ _UNITS = "%$€£¥"
 _DRESSED = re.compile(rf"([-+]?)([{_UNITS}]?) ?([-+]?)(.*?) ?([{_UNITS}]?)")
 _FRACTION = re.compile(r"([0-9]+) ?[/\u2044] ?(0*[1-9][0-9]*)")
 _LONGEST = 400
+_STUDY_CODE = re.compile(r"argbest-[0-9a-f]{8}")
 
 
 def _decimal_pattern(mark: str, other: str) -> re.Pattern[str]:
@@ -74,7 +75,7 @@ def free_name(name: str, taken: Collection[str]) -> str:
 def read_cell(cell: str, mark: str) -> Reading | None:
     """Read a number with this decimal mark. A hole gives NaN, and anything else None."""
     if isinstance(cell, Typed):
-        return Reading(float(cell))
+        return Reading(float(cell.removesuffix("%")), "%" * cell.endswith("%"))
     text = clean(cell).translate(_TO_ASCII).lower()
     if text in MISSING:
         return Reading(math.nan)
@@ -108,6 +109,11 @@ def is_number(cell: str) -> bool:
 def is_text(cell: str) -> bool:
     """Say whether a cell is neither a number nor a hole."""
     return not any(read_cell(cell, mark) for mark in ".,")
+
+
+def is_study_code(cell: str) -> bool:
+    """Say whether a cell names the study that wrote a sheet."""
+    return bool(_STUDY_CODE.fullmatch(cell))
 
 
 def spell(number: float) -> str:

@@ -149,7 +149,7 @@ def column_names(grid: Grid, columns: Iterable[int]) -> dict[int, str]:
 
 def extra_cell(grid: Grid, cell: str) -> Any:
     """Return a plain number as one, and nothing as None. The rest, such as 007, stays text."""
-    if isinstance(cell, Typed):
+    if isinstance(cell, Typed) and not cell.endswith("%"):
         number = float(cell)
         return (
             int(cell) if cell.lstrip("-").isdigit() else number if math.isfinite(number) else cell

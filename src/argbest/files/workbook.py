@@ -6,13 +6,12 @@ import re
 import zipfile
 from collections.abc import Callable, Sequence
 from typing import IO, Any
-from xml.etree import ElementTree
 from xml.parsers import expat
 
 from argbest.errors import ArgbestError, InputError, listed, unknown
 from argbest.files.cells import Record, fold, is_number
-from argbest.files.frames import to_cell
 from argbest.files.opening import CHUNK_BYTES
+from argbest.files.percentages import as_shown, is_shown_in_percent, shown_cell
 from argbest.results import counted, printable
 
 MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -26,8 +25,14 @@ _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})([0-9]{1,9})"[^>
 _BARE_FORMULA = re.compile(  # A program that writes a formula does not work it out.
     rb'\br="([A-Z]{1,3}[0-9]{1,9})"(?![^>]*t="str")[^>]*><f\b[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>'
 )
-_NUMBER_STYLE = re.compile(rb'<(?:\w+:)?c (?![^>]*\bt="[^n])[^>]*?\bs="([0-9]+)"[^>/]*><[^/]')
-_LITERAL = re.compile(r'"[^"]*"|\\.')
+_AS_SHOWN = (
+    "Warning: %s has cells in percent. They are read as they are shown, so 45%% is 45, and a "
+    "margin of 2 percentage points is 2."
+)
+_AS_STORED = (
+    "Warning: %s is in a format that does not tell 45%% from 0.45, and both are read as 0.45. If "
+    "it has cells in percent, save it as xlsx or CSV, in which 45%% is 45."
+)
 _log = logging.getLogger("argbest")
 
 
@@ -38,13 +43,17 @@ def read_sheet(
     from python_calamine import CalamineWorkbook
 
     try:
-        spans = _survey(stream, name)
-        stream.seek(0)
-        book = CalamineWorkbook.from_filelike(stream)
+        spans, is_binary = _survey(stream, name)
+        (shown := stream if is_binary else as_shown(stream)).seek(0)
+        book = CalamineWorkbook.from_filelike(shown)
         load = functools.partial(book.get_sheet_by_name, load_merged_cells=not spans)
         chosen = _choose(book, load, name, sheet, wanted)
         rows = chosen.to_python(skip_empty_area=False)
         merged = spans.get(chosen.name, ()) if spans else chosen.merged_cell_ranges or ()
+        for (top, left), (bottom, _) in merged:
+            _fill_down(rows[top : bottom + 1], left)
+        filled = ((line, row) for line, row in enumerate(rows, 1) if row.count("") < len(row))
+        records = [(line, list(map(shown_cell, row))) for line, row in filled]
     except (ArgbestError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in calamine's Rust code is not an Exception.
@@ -52,10 +61,11 @@ def read_sheet(
             f"{name} cannot be opened as a workbook ({error}). Save it again as xlsx or CSV, "
             "without a password."
         ) from None
-    for (top, left), (bottom, _) in merged:
-        _fill_down(rows[top : bottom + 1], left)
-    filled = ((line, row) for line, row in enumerate(rows, 1) if row.count("") < len(row))
-    return chosen.name, [(line, list(map(to_cell, row))) for line, row in filled]
+    if shown is not stream:
+        _log.warning(_AS_SHOWN, printable(name))
+    elif is_binary and any(type(x) is float and 0 < abs(x) < 1 for row in rows for x in row):
+        _log.warning(_AS_STORED, printable(name))
+    return chosen.name, records
 
 
 def _choose(
@@ -88,70 +98,49 @@ def _choose(
 
 def _has_columns(sheet: Any, wanted: Sequence[str]) -> bool:
     names = {fold(name) for columns in wanted for name in columns.split(",")}
-    return any(names <= {fold(to_cell(cell)) for cell in row} for row in sheet.to_python(nrows=50))
+    rows = (map(shown_cell, row) for row in sheet.to_python(nrows=50))
+    return any(names <= set(map(fold, row)) for row in rows)
 
 
 def _holds_table(sheet: Any) -> bool:
     """Tell data from a sheet of notes: it has numbers, in several rows and columns."""
-    cells = (to_cell(cell) for row in sheet.to_python(nrows=200) for cell in row)
+    cells = (shown_cell(cell) for row in sheet.to_python(nrows=200) for cell in row)
     return sheet.height > 1 and sheet.width > 1 and any(map(is_number, cells))
 
 
 def _fill_down(rows: list[list[Any]], column: int) -> None:
     """Repeat a merged label on each of its rows. A number is not repeated: it is one result."""
-    if rows and column < len(rows[0]) and isinstance(label := rows[0][column], str):
+    label = rows[0][column] if rows and column < len(rows[0]) else None
+    if isinstance(label, str) and not is_shown_in_percent(shown_cell(label)):
         for row in rows[1:]:
             row[column] = label
 
 
-def _survey(stream: IO[bytes], name: str) -> dict[str, list[_Span]]:
+def _survey(stream: IO[bytes], name: str) -> tuple[dict[str, list[_Span]], bool]:
     """Refuse a huge sheet unread: calamine allocates the whole rectangle around its cells.
 
-    Return the merged cells of an OpenDocument file's sheets, which calamine does not give.
+    Return the merged cells of an OpenDocument file's sheets, which calamine does not give, and
+    whether the format is a binary one: xls or xlsb.
     """
     spans: dict[str, list[_Span]] = {}
     if not zipfile.is_zipfile(stream):
-        return spans
+        return spans, True
     with zipfile.ZipFile(stream) as archive:
         if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(
                 f"{name} unpacks past the limit of {MAX_UNPACKED_BYTES:,} bytes. Save it as CSV."
             )
-        has_percent = False
         for part in archive.namelist():
             if "worksheets/" in part and part.endswith(".xml"):
                 with archive.open(part) as xml:
-                    has_percent |= bool(_survey_xlsx(xml, name) & _percent_styles(archive))
+                    _survey_xlsx(xml, name)
             elif part == "content.xml":
                 with archive.open(part) as xml:
-                    spans, has_percent = _survey_ods(xml, name)
-    if has_percent:
-        _log.warning(
-            "Warning: %s has cells that are shown in percent. They are read as they are stored, so "
-            "45%% is 0.45, and a margin of 2 percentage points is 0.02.",
-            printable(name),
-        )
-    return spans
+                    spans = _survey_ods(xml, name)
+        return spans, "xl/workbook.bin" in archive.namelist()
 
 
-def is_percent(number_format: str) -> bool:
-    """Tell whether a workbook's format shows 0.45 as 45%."""
-    return "%" in _LITERAL.sub("", number_format)
-
-
-def _percent_styles(archive: zipfile.ZipFile) -> set[int]:
-    if "xl/styles.xml" not in archive.namelist():
-        return set()
-    styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
-    own = (each.attrib for each in styles.iterfind("{*}numFmts/*"))
-    formats = {"9", "10", *(each["numFmtId"] for each in own if is_percent(each["formatCode"]))}
-    used = (each.get("numFmtId") for each in styles.iterfind("{*}cellXfs/*"))
-    return {style for style, number in enumerate(used) if number in formats}
-
-
-def _survey_ods(xml: IO[bytes], name: str) -> tuple[dict[str, list[_Span]], bool]:
-    """Return each sheet's merged cells, and whether any cell is in percent."""
-    kinds: set[str] = set()
+def _survey_ods(xml: IO[bytes], name: str) -> dict[str, list[_Span]]:
     spans: dict[str, list[_Span]] = {}
     merged: list[_Span] = []
     top = bottom = column = height = width = filled = 0
@@ -170,7 +159,6 @@ def _survey_ods(xml: IO[bytes], name: str) -> tuple[dict[str, list[_Span]], bool
                 merged.append(((top, column), (top + rows - 1, column)))
             column += (repeats := int(facts.get("table:number-columns-repeated", 1)))
             if "office:value-type" in facts:
-                kinds.add(facts["office:value-type"])
                 height, width = bottom, max(width, column)
                 filled += repeats * (bottom - top)
 
@@ -178,12 +166,10 @@ def _survey_ods(xml: IO[bytes], name: str) -> tuple[dict[str, list[_Span]], bool
     parser.StartElementHandler = start
     parser.ParseFile(xml)
     _check_extent(height, width, filled, name)
-    return spans, "percentage" in kinds
+    return spans
 
 
-def _survey_xlsx(xml: IO[bytes], name: str) -> set[int]:
-    """Return the styles of the cells that hold numbers."""
-    styles: set[bytes] = set()
+def _survey_xlsx(xml: IO[bytes], name: str) -> None:
     height, width, filled, tail = 0, 0, 0, b""
     bare: dict[bytes, None] = {}
     while height * width <= MAX_SHEET_CELLS and (chunk := xml.read(CHUNK_BYTES)):
@@ -193,8 +179,6 @@ def _survey_xlsx(xml: IO[bytes], name: str) -> set[int]:
             height = max(height, *map(int, rows))
         if b"<f" in chunk:
             bare |= dict.fromkeys(_BARE_FORMULA.findall(tail + chunk))
-        if b' s="' in chunk:
-            styles.update(_NUMBER_STYLE.findall(tail + chunk))
         filled, tail = filled + len(places), chunk[-200:]
     _check_extent(height, width, filled, name)
     if bare:
@@ -205,7 +189,6 @@ def _survey_xlsx(xml: IO[bytes], name: str) -> set[int]:
             counted(len(bare), "formula"),
             next(iter(bare)).decode(),
         )
-    return set(map(int, styles))
 
 
 def _check_extent(height: int, width: int, filled: int, name: str) -> None:

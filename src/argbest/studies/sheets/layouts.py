@@ -6,7 +6,7 @@ It may be a list by trial or by well, with a header or without, or a plate reade
 import contextlib
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from argbest.core.outcome import REWARD
@@ -16,7 +16,6 @@ from argbest.files.dialect import Dialect, extent
 from argbest.files.frames import is_frame
 from argbest.files.grid import Grid, read_grid
 from argbest.files.opening import open_bytes, source_name
-from argbest.files.workbook import MAGIC
 from argbest.studies.sheets.plates import position
 from argbest.studies.sheets.wells import Block, Reading, Wells
 
@@ -30,9 +29,6 @@ class ResultsFile:
     is_block = False
     """Whether it was read as a plate's block of wells, which holds one outcome."""
 
-    hides_percentages = False
-    """Whether it is an xls workbook, whose reader does not say how a cell is shown."""
-
     def __init__(self, source: Any, **dialect: Any) -> None:
         self._dialect, self._source, self._name = Dialect(**dialect), source, source_name(source)
         if not (is_frame(source) or isinstance(source, bytes)):
@@ -45,17 +41,6 @@ class ResultsFile:
             source = io.BytesIO(source)
             source.name = self._name
         return read_grid(source, wanted=(value,), **vars(self._dialect) | dialect)
-
-    def show_percentages(self, spared: Iterable[str]) -> bool:
-        """Take a workbook's 45% as 45, except in these columns. Return whether it has any."""
-        if not (isinstance(self._source, bytes) and self._source.startswith(MAGIC)):
-            return False
-        self.hides_percentages = not self._source.startswith(b"PK")
-        from argbest.studies.sheets.workbooks import with_percent_signs
-
-        shown = with_percent_signs(self._source, set(map(fold, spared)))
-        self._source = shown or self._source
-        return shown is not None
 
     def by_trial(self, wells: Wells, values: Sequence[str], plate: int | None) -> tuple[Grid, str]:
         """Return a table that has the trials' ids, and which of `values` heads its results."""

@@ -30,10 +30,10 @@ def could_become(name: str, cell: str) -> bool:
 
 
 def same_number(name: str, cell: str) -> bool:
-    """Tell whether both can be read as one number."""
-    return any(
-        math.isclose(a, b, rel_tol=1e-14) for a in numbers_in(name) for b in numbers_in(cell)
-    )
+    """Tell whether both can be read as one number. A spreadsheet may show 0.05 as 5%."""
+    found = numbers_in(cell)
+    found += [number / 100 for number in found if cell.endswith("%")]
+    return any(math.isclose(a, b, rel_tol=1e-14) for a in numbers_in(name) for b in found)
 
 
 def numbers_in(cell: str) -> list[float]:

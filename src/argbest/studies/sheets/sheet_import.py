@@ -15,9 +15,10 @@ from argbest.errors import InputError, unknown
 from argbest.exact import to_count
 from argbest.experiment import telling
 from argbest.experiment.ledger import STATUSES
-from argbest.files.cells import NOT_YET, clean, fold
+from argbest.files.cells import NOT_YET, clean, fold, is_study_code
 from argbest.files.columns import column_names, extra_cell
 from argbest.files.grid import Grid
+from argbest.files.percentages import is_shown_in_percent
 from argbest.files.votes import read_votes
 from argbest.inference.vote_checks import shared_by
 from argbest.results import counted, printable
@@ -26,7 +27,7 @@ from argbest.studies.log.journal import Journal
 from argbest.studies.prior import earlier
 from argbest.studies.sheets import notes
 from argbest.studies.sheets.columns import LAYOUT, ArmCells, result_columns
-from argbest.studies.sheets.download import PLAIN_WORDS, is_study_code, require_own
+from argbest.studies.sheets.download import PLAIN_WORDS, require_own
 from argbest.studies.sheets.labels import read_labels
 from argbest.studies.sheets.layouts import ResultsFile, id_column
 from argbest.studies.sheets.retyping import (
@@ -72,12 +73,9 @@ class FilledSheet:
         results = (_votes if journal.problem.pairwise else _results)(grid, value)
         self._grid, self._column = grid, grid.column(value)
         self._lines = list(zip(grid.lines, grid.rows, results, strict=True))
-        column = self._column
+        _require_same_scale(journal, grid, column := self._column, results)
         _announce(grid, [result for *_, result in self._lines if result is not None])
         holes = [(line, row[column]) for line, row, result in self._lines if result is None]
-        sizes = [abs(result) for result in results if isinstance(result, float)]
-        if self._file.hides_percentages and 0 < max(sizes, default=0) <= 1:
-            _log.warning("In an xls file, a cell shown as 45% is 0.45. Saved as xlsx, it is 45.")
         for line, cell in [hole for hole in holes if hole[1]][:3]:
             place = printable(f"{cell!r} at {grid.where(line, column)}")
             _log.warning("%s is taken as no result yet. If it means zero, write 0.", place)
@@ -87,7 +85,6 @@ class FilledSheet:
     def read(self, journal: Journal, *, partly: bool = False) -> list[Entry]:
         """Return what each line says, and change nothing. If `partly`, outcomes may be lacking."""
         described, labels = ArmCells(journal), read_labels(journal)
-        has_percent_cells = self._file.show_percentages([*described.names, "arm", "option"])
         taken = set(map(fold, [*described.names, *journal.problem.question.outcomes]))
         others = ["result", labels.title(), labels.result or REWARD] * (self._value == REWARD)
         others += ["winner"] * bool(others and journal.problem.pairwise)
@@ -104,10 +101,7 @@ class FilledSheet:
         outcomes = self._outcomes(journal, partly=partly or self._file.is_block)
         lines = zip(self._lines, outcomes, self._costs(journal), strict=True)
         found = (self._entry(journal, *line, ids, *more) for line, *more in lines)
-        entries = [entry for entry in found if entry is not None]
-        if has_percent_cells:
-            _require_percentages(journal, grid, entries)
-        return entries
+        return [entry for entry in found if entry is not None]
 
     def _entry(
         self, journal: Journal, line: int, row: list[str], result: Any, ids: int, *more: Any
@@ -240,8 +234,6 @@ class FilledSheet:
             votes = _logged_votes(journal, self._file.table(value), arm, value)
             earlier.add_earlier(journal, votes, evidence=as_evidence, once=True, **how)  # type: ignore[arg-type]
             return
-        if _largest(journal) > 1:  # Else the study may hold shares, as other tables give them.
-            self._file.show_percentages([*ArmCells(journal).names, *arm.split(","), block])
         self._load(self._file.table(value), value, journal)
         space = journal.problem.factors
         by_level = space is not None and arm == "arm"
@@ -394,10 +386,11 @@ def _largest(journal: Journal) -> float:
     return max((abs(x) for x in had if not math.isnan(x)), default=0)
 
 
-def _require_percentages(journal: Journal, grid: Grid, entries: list[Entry]) -> None:
-    """Other tables give what a workbook stores, so the study may hold 45% as 0.45."""
-    new = (entry.result for entry in entries if isinstance(entry.result, float))
-    if 0 < _largest(journal) <= 1 < max(new, default=0) and "% signs" in " ".join(grid.notes):
+def _require_same_scale(journal: Journal, grid: Grid, column: int, results: list[Any]) -> None:
+    """A study may hold what a workbook stores for 45%, which is 0.45."""
+    lines = zip(results, grid.rows, strict=True)
+    shown = (result for result, row in lines if is_shown_in_percent(row[column]))
+    if any(isinstance(x, float) and x > 1 for x in shown) and 0 < _largest(journal) <= 1:
         raise InputError(
             f"{grid.name} has cells in percent, and 45% is read as 45. But this study's results "
             "so far look like shares of 1. Make the cells plain numbers on the study's scale."
