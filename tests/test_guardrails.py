@@ -49,3 +49,25 @@ def test_an_arm_just_past_its_guardrail_is_chosen_within_delta():
 def test_a_percentage_that_could_be_misread_is_refused(options, message):
     with pytest.raises(ab.InputError, match=message):
         ab.Problem(["old", "new"], **ASKED | options)
+
+
+def test_a_moved_guardrail_is_judged_on_later_periods_alone(tmp_path):
+    asked = ASKED | {"noise": "unknown", "limit": "latency<=+2%"}
+    study = ab.Study.create(tmp_path / "s.db", ab.Problem(["old", "new"], **asked))
+
+    def day(period, trials):
+        both = {"period": period, "trials": trials, "sd": 1, "latency_sd": 3}
+        means = {"old": (10, 100), "new": (12, 104)}
+        study.add_totals(
+            [both | {"arm": arm, "mean": y, "latency_mean": x} for arm, (y, x) in means.items()]
+        )
+        return study.status()
+
+    assert day("Monday", 5000).answer == ["old"]
+    study.amend(limit="latency<=+2%")
+    assert study.status().state == "certified"
+    study.amend(limit="latency<=+5%")
+    assert (study.status().state, study.status().guide_only) == ("running", 10_000)
+    status = day("Tuesday", 4000)
+    assert (status.state, status.answer) == ("certified", ["new"])
+    assert "changed after results were seen" in status.statement

@@ -123,3 +123,19 @@ def test_a_verdict_from_an_unbroken_run_of_wins_is_withdrawn_when_the_run_turns(
     status = study.status()
     assert (status.state, status.answer) != ("certified", ["a"])
     assert "withdrawn" in " ".join(status.warnings)
+
+
+@pytest.mark.parametrize(("rivals", "stands"), [(3.5, True), (6, False)])
+@pytest.mark.parametrize("backwards", [False, True])
+def test_a_verdict_stands_only_if_the_whole_rounds_averages_agree(
+    tmp_path, rivals, stands, backwards
+):
+    problem = ab.Problem(["a", "b"], noise="gaussian:2", eps=3, batch=24)
+    study = ab.Study.create(tmp_path / "s.db", problem, seed=0)
+    for trial in study.ask_batch()[:: -1 if backwards else 1]:
+        early, late = (5, 0) if trial.arm == "a" else (0, rivals)
+        study.tell(trial, early if trial.id <= 6 else late)
+    status = study.status()
+    assert (status.state, status.best) == (("certified", "a") if stands else ("running", "b"))
+    assert not stands or 0 < status.arms[1].estimate - status.arms[0].estimate < 3
+    assert ("point the other way" in " ".join(status.warnings)) != stands

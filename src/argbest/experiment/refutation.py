@@ -13,6 +13,7 @@ from argbest.inference.diagnostics import diagnose
 from argbest.learners.questions import bounds
 from argbest.learners.questions.collected import of_trials, turns_of
 from argbest.learners.questions.contest import contest_of
+from argbest.learners.questions.rounds import Contest
 from argbest.results import counted
 
 
@@ -53,6 +54,7 @@ def _by_trials(experiment: Experiment, answer: tuple[int, ...]) -> str | None:
     """The later results are tested with the others, and alone, in case the means have moved.
 
     A verdict on limits is tested in any case, since it may have been given with a wider slack.
+    Once its round is whole, the averages must also agree with it, unless it rests on an assumption.
     """
     ledger, problem = experiment.ledger, experiment.problem
     used, earlier = (ledger.verdict or {})["slots"], ledger.settled["earlier"]
@@ -64,19 +66,25 @@ def _by_trials(experiment: Experiment, answer: tuple[int, ...]) -> str | None:
     unasked = experiment.earlier_sample().take(slice(earlier, None))
     parts = [sample.take(later), sample]
     for part in parts if problem.blocks else [each.joined(unasked) for each in parts]:
-        if len(part.ids) and _refutes(problem, part, answer, ledger.closed):
+        contest = _contest(problem, part, ledger.closed) if len(part.ids) else None
+        if contest and bounds.refutes(contest, answer, FALSE_ALARM / 2):
             # If the noise has failed, the guarantee has gone already, and going on needs a new one.
             noise_failed = diagnose(problem, sample, answer, means=False).noise
             return None if noise_failed else "the results now refute it"
+    if ledger.workers or problem.means_premise or problem.over or later.all() or not later.any():
+        return None
+    then, now = (_contest(problem, part, ledger.closed) for part in (sample.take(~later), sample))
+    if then and now and bounds.contradicts(now, answer) and not bounds.contradicts(then, answer):
+        return "with the rest of its round, the averages point the other way"
     return None
 
 
-def _refutes(problem: Problem, sample: Sample, answer: tuple[int, ...], dropped: list[int]) -> bool:
+def _contest(problem: Problem, sample: Sample, dropped: list[int]) -> Contest | None:
     others = {problem.reward_name: sample.rewards, **dict(sample.outcomes)}
     values = np.vstack([sample.rewards, *(others[each.name] for each in problem.outcomes[1:])])
     places = turns_of(sample.arms) if sample.blocks is None else sample.blocks
     changes = {"eps": problem.eps, "added": [], "dropped": dropped}
     contest = of_trials(problem, sample.arms, places, values, changes)
     if problem.question.objectives and np.isinf(contest.means()[contest.terms.active]).any():
-        return False  # An arm with no results has no place yet, on the front or off it.
-    return bounds.refutes(contest, answer, FALSE_ALARM / 2)
+        return None  # An arm with no results has no place yet, on the front or off it.
+    return contest

@@ -117,6 +117,10 @@ def why(status: Status) -> list[str]:
     """Compare the answer with its nearest rival, by the figures that the table shows."""
     tried = [arm for arm in status._ranked() if arm.estimate is not None]
     question = status._problem.question
+    if not tried and status.guide_only:
+        return [
+            "The results so far only guide the search, so its figures begin with the next ones."
+        ]
     if not tried:
         waiting = f"None of the {counted(status.told, 'result')} entered counts yet."
         return [waiting if status.told else "No results yet."]

@@ -23,7 +23,7 @@ from argbest.experiment.experiment import Trial
 from argbest.experiment.model_status import Predictions
 from argbest.experiment.status import Status
 from argbest.studies.changes import amending, strays
-from argbest.studies.changes.restarting import change_noise, review
+from argbest.studies.changes.restarting import change_noise, move_guardrail, review
 from argbest.studies.log.definition import Definition, ordered, require_storable
 from argbest.studies.log.journal import Journal
 from argbest.studies.log.learner_entry import choose_learner, require_in_reach
@@ -483,7 +483,8 @@ class Study:
             outcome: The new arms' known objectives, and values in columns whose limits left other
                 arms out, such as {"price": 8} or ["price=8"].
             limit: A limit on an outcome, with a new value or slack, or a list of them. Each
-                replaces the one on that side of its outcome, and every result is kept.
+                replaces the one on that side of its outcome, and every result is kept. If it is
+                in percent, the results so far then only guide, as for a new noise.
             range: A factor's new range, such as "temp=60:140" or {"temp": "60:140"}, or several.
                 Every result is kept, and any verdict is withdrawn.
             objective: One or more of the study's objectives, each with a new eps.
@@ -498,6 +499,7 @@ class Study:
                 amending.narrow(self._journal, read_over(over))
             lists = [*map(amending.as_several, (add_arm, drop_arm, add_level, drop_level))]
             options = amending.new_terms(self._journal.problem, eps, limit, objective)
+            move_guardrail(self._journal, options)
             if any(lists) or options or range:
                 arms, levels = (lists[0], lists[1]), (lists[2], lists[3], range)
                 amending.revise(self._journal, arms, levels, options, cost, outcome)

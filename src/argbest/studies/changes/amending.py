@@ -121,8 +121,6 @@ def new_terms(
             "limit",
         )
     if (limits := tuple(moved.get(each[:2], each) for each in held)) != held:
-        if any(each.is_relative for each in {*limits} ^ {*held}):
-            raise InputError("A limit in percent cannot be moved. Start a new study.", "limit")
         found["limit"] = [str(each) for each in limits]
     return found
 

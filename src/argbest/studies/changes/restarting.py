@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from argbest.core.limit import read_limits
 from argbest.core.outcome import read_noises
 from argbest.core.problem import Problem
 from argbest.errors import InputError, about
@@ -40,6 +41,16 @@ def restart(journal: Journal, **options: Any) -> None:
         place = {"slot": len(ledger.queue), "period": len(ledger.periods)}
         journal.record("restart", **place, **joins if problem.blocks else {})  # type: ignore[arg-type]
     journal.record("learner", **_fresh_learner(journal, is_same_problem=not options))
+
+
+def move_guardrail(journal: Journal, options: dict[str, Any]) -> None:
+    """Take any limits out of these changes, and restart under them, if one in percent has moved.
+
+    The evidence so far holds for every bound on a mean, but for only one ratio to the control's.
+    """
+    moved = {*read_limits(options.get("limit"))} ^ {*journal.problem.question.limits}
+    if "limit" in options and any(each.is_relative for each in moved):
+        restart(journal, limit=options.pop("limit"))
 
 
 def review(journal: Journal) -> None:

@@ -241,6 +241,7 @@ class Journal(Experiment):
         idle = self.block_order and not self.evidence.is_waiting
         if not self.policy().judge.is_running or (idle and not self.next_choice()[1]):
             self.end()
+            self._conclude()  # The rest of its round may be in already, and speak against it.
         elif self.ledger.cost_budget is not None and self.evidence.state == "running":
             arm, count = (NO_ARM, 0) if self.evidence.is_waiting else self.next_choice()
             if count and not self.affordable(arm):
