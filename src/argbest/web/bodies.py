@@ -123,7 +123,7 @@ class Setup(Terms):
     ] = None
     upload: Annotated[str | None, _about("The id of an uploaded sheet.")] = None
     layout: Layout = Layout()
-    known: Annotated[bool, _about("`upload` has known scores, and `arms` any new options.")] = False
+    known: Annotated[bool, _about("`upload` or `like` has known scores. `arms` are new.")] = False
     descriptors: Annotated[dict[str, str], _about("By factor, an uploaded sheet's id.")] = Field({})
     collected: Annotated[Collected | None, _about("Give it if `upload` has the results.")] = None
     like: Annotated[str | None, _about("A study whose options to take as they are.")] = None

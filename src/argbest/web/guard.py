@@ -27,6 +27,7 @@ _HEADERS = {
     "cross-origin-resource-policy": "same-origin",
     "cache-control": "no-store",
 }
+_STATIC_HEADERS = _HEADERS | {"cache-control": "max-age=60"}  # Short, so that an upgrade shows.
 
 
 class Guard:
@@ -50,11 +51,12 @@ class Guard:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         request, cookie = Request(scope, receive), None
+        is_static = scope["path"].startswith("/static/")
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                for name, value in _HEADERS.items():
+                for name, value in (_STATIC_HEADERS if is_static else _HEADERS).items():
                     headers.setdefault(name, value)
                 if cookie:
                     headers.append("set-cookie", cookie)
@@ -62,7 +64,7 @@ class Guard:
 
         try:
             self._check_place(request)
-            if not (scope["path"].startswith("/static/") or self._is_voter(request)):
+            if not (is_static or self._is_voter(request)):
                 cookie = self._check_token(request)
             body = await _body(request)
         except Refusal as refusal:

@@ -110,11 +110,13 @@ def _rows(handle: Handle, view: View) -> Rows:
 
 
 def _totals(study: ab.Study) -> list[dict[str, Any]]:
-    """Return the latest event of each option's total in each period."""
-    events = (event for event in study.events() if event["kind"] == "totals" and event["trials"])
-    return list(
-        {(str(event["arm"]), event["detail"]["period"]): event for event in events}.values()
-    )
+    """Return each option's total in each period as it was given, which may be a running one."""
+    latest = {}
+    for event in (event for event in study.events() if event["kind"] == "totals"):
+        detail = event["detail"]
+        told = dict(zip(("trials", "reward", "sd", "beside"), detail.get("told", ()), strict=False))
+        latest[str(event["arm"]), detail["period"]] = detail | event | told
+    return [total for total in latest.values() if total["trials"]]
 
 
 def _study(tab: str, handle: Handle, view: View, **values: Any) -> Response:

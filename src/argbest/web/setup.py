@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request
 from starlette.responses import Response
 
 import argbest as ab
-from argbest.experiment.split import read_split
+from argbest.experiment.split import FROM_START, read_split
 from argbest.reports.understood import understood
 from argbest.studies.sheets.labels import Labels
 from argbest.studies.study import journal_of
@@ -56,9 +56,11 @@ def setup_of(handle: Opened) -> Json:
     status = handle.current().status
     with handle.use() as study:
         found = understood(study.problem, study.labels)
-        ledger = journal_of(study).ledger
-        stages = [shares for split in ledger.splits for shares in split.values()]
-        found |= {"dropped": [*ledger.closed], "shares": stages[-1] if stages else {}}
+        ledger, stages = journal_of(study).ledger, dict[str, Any]()
+        for split in ledger.splits:
+            stages = split if FROM_START in split else stages | split
+        found |= {"dropped": [*ledger.closed], "split": [*stages.items()], "worst": ledger.worst}
+        found["known"] = len(ledger.known_arm)
     return {"understood": found, "budget": status.cost_budget or status.budget}
 
 

@@ -13,6 +13,7 @@ from argbest.files.spaces import descriptors
 from argbest.learners import registry
 from argbest.learners.protocol import ANY_ASSUMPTION
 from argbest.schema import DIALECT
+from argbest.studies.study import journal_of
 from argbest.studies.totals.reading import read_totals
 from argbest.studies.totals.total import require_totals
 from argbest.web.bodies import Check, Setup, Terms
@@ -31,9 +32,10 @@ class Inputs(NamedTuple):
 
 def source_of(setup: Setup, inputs: Inputs) -> Any:
     """Return the options, with anything that a sheet says of them. Totals stay a list."""
-    if setup.known:
+    if setup.known and inputs.like is None:
         return _beside_known(setup, inputs.sheet)
-    if sum(part is not None for part in (setup.arms, setup.factors, setup.upload, setup.like)) != 1:
+    arms = None if setup.known else setup.arms
+    if sum(part is not None for part in (arms, setup.factors, setup.upload, setup.like)) != 1:
         raise Refusal("Give either the options, or the factors, or a sheet.", option="arms")
     terms = setup.given("exclude", "only_if")
     terms["describe"] = descriptors({name: own.open() for name, own in inputs.descriptors.items()})
@@ -44,9 +46,7 @@ def source_of(setup: Setup, inputs: Inputs) -> Any:
     if any(terms.values()):
         raise Refusal("Only factors can be avoided, conditional or described.", option="exclude")
     if inputs.like is not None:
-        with ab.Study.open(inputs.like) as study:
-            study.problem.source.cost = study.problem.costs
-            return study.problem.source
+        return _like(inputs.like, setup)
     if len(setup.arms or ()) < 2:
         raise Refusal("Give at least two options, each on a line of its own.", option="arms")
     return ab.Arms(setup.arms or ())
@@ -87,6 +87,19 @@ def _require_learner(problem: ab.Problem) -> None:
     is_unused = recipe.assumes == ANY_ASSUMPTION and not recipe.calibrated
     if is_unused and problem.assume and problem.means_premise:
         raise Refusal("It would make no use of what is known of the options.")
+
+
+def _like(where: str, setup: Setup) -> Any:
+    """Return a study's options. With `known`, also its known scores and any new options."""
+    with ab.Study.open(where) as study, (journal := journal_of(study)).reading():
+        problem, scores = journal.problem, journal.known_scores()
+    source = problem.source
+    if setup.known and setup.arms:
+        source = ab.Arms([*problem.arms, *setup.arms])
+    if setup.known:
+        source.known, source.blocks = scores, problem.blocks
+    source.cost = problem.costs
+    return source
 
 
 def _beside_known(setup: Setup, sheet: Upload | None) -> ab.Arms:

@@ -2,6 +2,7 @@
 
 import { $, all, element, number, Refusal } from "./common.js";
 import { button, post, seen } from "./page.js";
+import { doubtAbout, numbers as levelsIn } from "./setup/levels.js";
 
 const folded = (name) => name.normalize("NFKD").toLowerCase().replace(/[\s\p{M}_'"-]/gu, "");
 
@@ -29,7 +30,9 @@ function ask(field, text, choices) {
 
 async function namesIn(field, known, isNumeric) {
   const typed = field.value.trim();
-  const parts = typed.split(/\s*;\s*|,\s+|,(?=\D)|(?<=\D),/).filter(Boolean);
+  if (isNumeric && doubtAbout(typed)) throw new Refusal({ message: doubtAbout(typed), option: field.name });
+  const isList = isNumeric && !/^[-+]?\d+,\d{0,2}[1-9]$/.test(typed); // Here 0,5 is one number.
+  const parts = isList ? levelsIn(typed).levels : typed.split(/\s*;\s*|,\s+|,(?=\D)|(?<=\D),/).filter(Boolean);
   let names = [isNumeric ? number(typed) : typed];
   if (parts.length > 1 && !known.includes(typed)) {
     names = await ask(field, `Is \u201c${typed}\u201d one name, or ${parts.length}?`, [[`Add ${parts.length}: ${parts.join(" and ")}`, parts], ["It is one name", names]]);
@@ -60,6 +63,10 @@ const writers = {
     return names && { add_level: names.map((name) => `${factor}=${name}`) };
   },
   limit: (form, { side, slack }) => ({ limit: side + numbers(form, "limit", ...(slack ? ["slack"] : [])).join("+-") }),
+  guardrail(form, { side }) {
+    const change = Number(numbers(form, "limit"));
+    return { limit: `${side}${change < 0 ? "" : "+"}${change}%` };
+  },
   objective: (form, { aim }) => ({ objective: `${aim}:${numbers(form, "objective")}` }),
   split(form, fields) {
     const shares = Object.keys(fields).filter((name) => name.startsWith("share:"));

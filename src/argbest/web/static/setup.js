@@ -27,7 +27,7 @@ function requestUpTo(step) {
 // Bring all that depends on the answers up to date, and keep them for a reload.
 function update() {
   const source = control("source").value;
-  const kind = source === "upload" ? control("shape").value : source;
+  const kind = source === "upload" ? control("shape").value : source === "like" && control("copied").value === "scores" ? "scores" : source;
   const factored = kind === "like" ? known?.factors.length > 0 : ["factors", "space", "campaigns", "runs"].includes(kind);
   write({ kind, factored: String(factored), blocked: String(known?.blocks.length > 0) });
   write({ users: String(kind === "trials" && Boolean(columnsByRole(kind).user)) });

@@ -30,9 +30,9 @@ function outcome({ name, unit, goal, value, margin, formula, noise, is_relative 
 export function copyOf(name, { understood: it, budget }) {
   const kept = (values) => values.filter((_, at) => !it.dropped.includes(at));
   const [assume, slope] = text(it.assume).split(":");
-  const shares = Object.entries(it.shares).map(([option, share]) => ({ option, part: percent(share) }));
+  const [first, ...stages] = it.split.map(([since, shares]) => ({ since, shares: Object.entries(shares).map(([option, share]) => ({ option, part: percent(share) })) }));
   const isFront = it.outcomes.filter(({ goal }) => !goal.includes("=")).length > 1 || it.outcomes[0].noise === "known";
-  const options = !it.typed ? { source: "like", like: name, copied: "true", copied_assume: ["history", "table", "nothing"].includes(assume) ? assume : "" }
+  const options = !it.typed || it.known ? { source: "like", like: name, copied: it.known ? "scores" : "true", copied_assume: ["history", "table", "nothing"].includes(assume) ? assume : "" }
     : !it.factors.length ? { source: "arms", arms: kept(it.arms).join("\n"), priced: Boolean(it.cost), cost: kept(it.cost ?? []).join("\n") }
     : {
       source: "factors",
@@ -48,8 +48,8 @@ export function copyOf(name, { understood: it, budget }) {
     question: isFront ? "front" : ["top", "control", "above", "top_share"].find((key) => key in it.asked) ?? "best",
     top_share: it.asked.top_share && fraction(it.asked.top_share),
     outcomes: it.outcomes.map(outcome),
-    design: it.asked.pairwise ? "votes" : shares.length ? "ab" : "plain",
-    shares,
+    design: it.asked.pairwise ? "votes" : first ? "ab" : "plain",
+    shares: first?.shares ?? [], stages, worst: it.worst, copy_of: name,
     win_margin: it.asked.pairwise ? percent(it.outcomes[0].margin) : null,
     delta: it.delta, median: it.median, batch: it.batch, budget, intercept: it.intercept,
     unrelated: assume === "nothing", curve: ["unimodal", "linear", "lipschitz"].includes(assume) ? assume : "any", slope,

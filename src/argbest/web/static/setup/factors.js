@@ -2,7 +2,7 @@
 
 import { $, all, element, number } from "../common.js";
 import { control, fault, form, numberFault, offerNames, offerTicks, own, read, rowsOf, scopeOf, write } from "./form.js";
-import { lines, names, numbers, recognised } from "./levels.js";
+import { doubtAbout, lines, names, numbers, recognised } from "./levels.js";
 
 const levelsOf = ({ type, levels }) => (type === "numbers" ? numbers(levels).levels : names(levels));
 
@@ -20,6 +20,7 @@ export function showLevels() {
     const isTyping = document.activeElement === control("levels", row);
     const likely = (isTyping && recognised(state.levels)) || state;
     if (isTyping && likely.type === "range") $("output", row).replaceChildren(`Read as a range, from ${likely.low} to ${likely.high}.`);
+    else if (likely.type === "numbers" && doubtAbout(state.levels)) $("output", row).replaceChildren(doubtAbout(state.levels));
     else showRead($("output", row), levelsOf({ ...state, type: likely.type }), likely.type === "numbers" ? "number" : "name");
   }
 }
@@ -50,7 +51,7 @@ export function validateFactors() {
     }
     const given = levelsOf({ type, levels });
     const same = given.map((level) => (type === "numbers" ? Number(level) : level.toLowerCase()));
-    if (type === "numbers") refuse("levels", given.map((level) => numberFault(level, "Levels")).find(Boolean));
+    if (type === "numbers") refuse("levels", doubtAbout(levels) ?? given.map((level) => numberFault(level, "Levels")).find(Boolean));
     const twice = given.find((level, at) => same.indexOf(same[at]) < at);
     refuse("levels", twice && `“${twice}” is there twice. Remove one.`);
     refuse("levels", given.length < 2 && /[\s/]|^$/.test(given[0] ?? "") && `“${levels}” was read as one level. Put commas between the levels, or each on a line of its own.`);

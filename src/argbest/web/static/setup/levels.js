@@ -18,22 +18,30 @@ export function names(text) {
   return split(text, /[;\t，、；]/.test(text) ? /[;\t，、；]/ : /,\s|(?<!(?:^|[^\p{L}])(?:[NOS]|\d+)'*),|,(?!(?:(?:[NOS]|\d+)'*,?)+-)/u);
 }
 
-// "60,90, 120" is three numbers. In "0,5 1,5" and "0,5, 1,5" the same reading would make no sense.
-function numberTexts(text) {
-  if (/[;\t\n]/.test(text)) return split(text, /[;\t\n]/).map((part) => number(part.replace(/,$/, "")));
-  const [coarse, fine] = [split(text, /,?\s+|,$/), split(text, /[,\s]+/)];
+// A comma between digits may end a level, as in "60,90, 120", or be a decimal mark, as in "0,5 1,5".
+// Return the likely reading, and then the other if it makes sense too.
+function readings(text) {
+  if (/[;\t\n]/.test(text)) return [split(text, /[;\t\n]/).map((part) => number(part.replace(/,$/, "")))];
+  const [coarse, fine] = [split(text, /,?\s+|,$/).map(number), split(text, /[,\s]+/).map(number)];
+  if (text.includes(".") || /,\d+,\d/.test(text) || coarse.length === fine.length) return [fine];
+  if (new Set(fine).size < fine.length || fine.some((part) => /^0\d/.test(part))) return [coarse];
+  if (coarse.length === 1) return [fine];
+  if (!/,\s|,\d*0\b/.test(text)) return [coarse];
   const turns = new Set(fine.slice(1).map((part, at) => Math.sign(part - fine[at])));
-  const isOrdered = turns.size === 1 && !turns.has(0) && !fine.some((part) => /^0\d/.test(part));
-  const isSpaced = coarse.length > 1 && !/,\s/.test(text);
-  const mustSplit = text.includes(".") || coarse.some((part) => /,.*,/.test(part));
-  return (mustSplit || (isOrdered && !isSpaced) ? fine : coarse).map(number);
+  return turns.size === 1 && !/,\d\b/.test(text) ? [fine] : [fine, coarse];
 }
 
-// Return the numbers as text, and a unit that follows the last or each of them.
+export function doubtAbout(text) {
+  const { levels, other } = numbers(text);
+  return other && `“${text}” can be read in two ways. Write ${levels.join("; ")} or ${other.join("; ")}, with semicolons.`;
+}
+
+// Return the numbers as text, any other reading of them, and a unit that follows the last or each of them.
 export function numbers(text, touching = true) {
   const [, gap, unit = ""] = text.trim().match(new RegExp(String.raw`\d( ?)(${UNIT})$`)) ?? [];
   const isUnit = unit && (touching || gap || /^[°%]/.test(unit));
-  return { levels: numberTexts((isUnit ? text.replaceAll(unit, "").replaceAll(" ,", ",") : text).trim()), unit: isUnit ? unit : "" };
+  const [levels, other] = readings((isUnit ? text.replaceAll(unit, "").replaceAll(" ,", ",") : text).trim());
+  return { levels, other, unit: isUnit ? unit : "" };
 }
 
 // Return the fields of the row that this text stands for, if it is no list of names.

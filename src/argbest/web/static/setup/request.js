@@ -43,7 +43,7 @@ function sheet(state, collected) {
 
 function source(state, collected) {
   if (state.source === "arms") return { arms: lines(state.arms) };
-  if (state.source === "like") return { like: state.like };
+  if (state.source === "like") return { like: state.like, ...(hasScores(state) && { known: true, arms: lines(state.newcomers) }) };
   const rules = {
     exclude: state.avoided?.map(({ conditions }) => rule(conditions)),
     only_if: byFactor(state.conditionals, ({ conditions }) => rule(conditions)),
