@@ -1,11 +1,23 @@
 // What a person does in the set-up's form, each in one call: a round trip for each key and click is slow.
 
-// A plan takes a process of its own, so there is none unless a test asks.
+// Plans, forecasts and charts are costly, so there are none unless the window's name asks for them.
 const send = window.fetch;
-window.fetch = async (path, options) => (path === "/api/plans" && !window.wantsPlan ? Response.json({ state: "cancelled" }) : send(path, options));
+window.fetch = async (path, options) => {
+  const [, kind] = String(path).match(/\/(plans|forecast|charts)\b/) ?? [];
+  if (!kind || window.name.includes(kind)) return send(path, options);
+  return kind === "charts" ? new Response("<svg></svg>") : Response.json({ state: "cancelled" });
+};
+
+// A blinking caret or a moving bar has every frame drawn again.
+const still = new CSSStyleSheet();
+still.replaceSync("* { caret-animation: manual; } progress { appearance: none; }");
+document.adoptedStyleSheets = [still];
 
 window.idle = async () => {
-  while (document.querySelector("#setup")?.ariaBusy !== "false") await new Promise((wake) => setTimeout(wake, 10));
+  const watch = { subtree: true, attributeFilter: ["aria-busy"] };
+  while (document.querySelector("#setup")?.ariaBusy !== "false") {
+    await new Promise((wake) => new MutationObserver((_, observer) => wake(observer.disconnect())).observe(document, watch));
+  }
 };
 
 function usable(selector, is = () => true) {

@@ -1,11 +1,13 @@
 """Working a study in headless Chromium. Each test is one sitting, with the slips of a real one."""
 
+import io
 import os
 import re
 
 import numpy as np
 import openpyxl
-from browsing import PHONE, check, seen
+import pytest
+from browsing import PHONE, check, fits, found, seen
 from playwright.sync_api import expect
 
 import argbest as ab
@@ -36,9 +38,24 @@ def press(page, selector, then):
     expect(page.locator("[aria-busy=true]")).to_have_count(0)
 
 
+def upload(page, name, content):
+    page.set_input_files("#sheet", {"name": name, "mimeType": "", "buffer": content})
+
+
 def turn_to(page, tab):
     with page.expect_navigation():
         page.click(f"#tab-{tab}")
+
+
+def open_report(page, server, name):
+    """The server only offers it as a download."""
+    report = server.client.get(f"/api/studies/{name}/report.html").text
+    page.route(
+        address := f"{server.root}/report",
+        lambda route: route.fulfill(body=report, content_type="text/html"),
+        times=1,
+    )
+    page.goto(address)
 
 
 def entries(study):
@@ -72,7 +89,7 @@ def test_a_plate_is_pasted_by_column_or_uploaded_by_block_and_printed_whole(visi
     ]
     text = "\n".join(lines).replace("A,38,38", "A,380,OVRFLW")
     page.click("#import")
-    page.set_input_files("#sheet", {"name": "od.csv", "mimeType": "", "buffer": text.encode()})
+    upload(page, "od.csv", text.encode())
     seen(page.get_by_text("'OVRFLW' in A3"))
     seen(page.get_by_text("Check 1 value: 380 in A2"))
     expect(page.locator("#landing tr.odd")).to_contain_text(re.compile("A2.*380.*Far from"))
@@ -92,6 +109,28 @@ def test_a_plate_is_pasted_by_column_or_uploaded_by_block_and_printed_whole(visi
     picture(page, "printed-plate")
 
 
+def test_a_list_by_well_and_the_workbooks_own_plate_are_taken(visit, server):
+    study = begun(server, "wells", 6, 6)
+    page = visit("studies/wells")
+    page.click("#import")
+    upload(page, "reader.csv", b"Well,Result\nA2,45%\nB1,failed\n")
+    seen(page.locator("#landing [data-well=A2]"), "45")
+    page.click("#upload")
+    seen(page.locator("#refusal"), "“Score of a failed trial”")
+    seen(page.locator("#sheet-worst"))
+    page.fill("#sheet-worst", "0")
+    press(page, "#upload", "Saved 2 results")
+    sheet = server.client.get("/api/studies/wells/sheet.xlsx").content
+    book = openpyxl.load_workbook(io.BytesIO(sheet))
+    book["plate 1"]["D3"] = 47.5
+    book.save(filled := io.BytesIO())
+    page.click("#import")
+    upload(page, "wells.xlsx", filled.getvalue())
+    seen(page.locator("#landing [data-well=B3]"), "47.5")
+    press(page, "#upload", "Saved 1 result")
+    assert entries(study) == {2: 45, 4: 0, 6: 47.5}
+
+
 def test_pasted_lists_go_by_trial_and_saved_rows_keep_their_places(visit, server, tmp_path):
     study, other = begun(server, "lists", 9), begun(server, "other", 9)
     page = visit("studies/lists")
@@ -105,14 +144,17 @@ def test_pasted_lists_go_by_trial_and_saved_rows_keep_their_places(visit, server
     press(page, "#upload", "Saved 2 results")
     assert entries(study) == {1: 41, 2: None, 3: 43, 5: 44.1, 6: 45}
     expect(page.locator("#note-9")).to_have_value("cloudy")
+    found(page.locator("#note-9"))
+    found(page.locator("#grid tbody tr").nth(1), re.compile(r"^\s*2"))
 
     page.click("#import")
     for name, content, said in [
         ("photo.png", b"\x89PNG\r\n\x1a\n\0\0\xff\xfe\x81", "photo.png"),
         ("theirs.csv", server.client.get("/api/studies/other/sheet.csv").content, "another study"),
+        ("plain.csv", other.sheet().to_bytes(), "plain.csv is a sheet of another study"),
         ("unsure.csv", b'Trial,Result\n4,"1,200"\n', "“Decimal mark”"),
     ]:
-        page.set_input_files("#sheet", {"name": name, "mimeType": "", "buffer": content})
+        upload(page, name, content)
         seen(page.locator("#refusal"), said)
     seen(page.get_by_label("Decimal mark"))
     (file := tmp_path / "own.xlsx").write_bytes(
@@ -133,6 +175,7 @@ def test_pasted_lists_go_by_trial_and_saved_rows_keep_their_places(visit, server
     seen(page.locator("#upload"), "Save 1 result")
     press(page, "#upload", "Saved 1 result")
     expect(page.locator("#note-4")).to_have_value("by Ann")
+    found(page.locator("#note-4"))
     assert (entries(study)[4], other.status().told) == (45, 0)
     assert not re.search(
         "arm|reward|told|abandoned", server.client.get("/api/studies/lists/export.csv").text
@@ -185,6 +228,7 @@ def test_tabs_keep_their_own_drafts_and_two_people_who_differ_are_both_told(visi
     seen(one.locator(".claim .warning"), "first 5, and then 6")
     one.click("[data-keep]")
     expect(one.locator(".claim .warning")).to_have_count(0)
+    other.close()
 
 
 def test_results_are_searched_sorted_corrected_together_and_all_on_record(visit, server):
@@ -221,17 +265,14 @@ def test_results_are_searched_sorted_corrected_together_and_all_on_record(visit,
     turn_to(page, "log")
     seen(page.get_by_text("good enough is within 1.5"))
     seen(page.get_by_text("The budget ran out"))
-    expect(page.get_by_role("row", name="from 29 to 29.5")).to_contain_text(
-        str(study.trials()[2]["arm"])
-    )
+    found(page.get_by_role("row", name="from 29 to 29.5"), str(study.trials()[2]["arm"]))
+    found(page.get_by_role("row", name="misread"))
     check(page, "log")
-    page.goto("about:blank")
-    page.set_content(server.client.get("/api/studies/Glues/report.html").text)
+    open_report(page, server, "Glues")
     seen(page.locator("h1"), "Out of trials. Best guess: A")
     page.emulate_media(media="print")
-    record = page.inner_text("body")
     for text in (
-        "GLUES",
+        "Glues",
         "Began (UTC)",
         "Strength (MPa)",
         "misread",
@@ -239,7 +280,7 @@ def test_results_are_searched_sorted_corrected_together_and_all_on_record(visit,
         "B3",
         "budget is 6",
     ):
-        assert text in record
+        found(page.get_by_text(text).locator("visible=true").first)
     picture(page, "printed-report")
 
 
@@ -266,11 +307,12 @@ def test_changes_ask_about_slips_and_go_through_after_someone_elses(visit, serve
     check(page, "changes")
     assert (study.problem.arms[3:], study.status().budget) == (("DMF", "DMSO"), None)
     turn_to(page, "trials")
+    seen(page.locator("#grid .badge"), "option dropped")
     page.click("#lose-dropped")
     press(page, "#save", "Saved 1 result")
     turn_to(page, "standing")
-    expect(page.get_by_role("row", name="Hide")).to_contain_text("dropped")
-    expect(page.get_by_role("row", name="DMSO")).to_contain_text("added")
+    found(page.get_by_role("row", name="Hide"), "dropped")
+    found(page.get_by_role("row", name="DMSO"), "added")
 
 
 def test_one_outcome_at_a_time_a_moved_limit_and_a_new_noise(visit, server):
@@ -297,36 +339,45 @@ def test_one_outcome_at_a_time_a_moved_limit_and_a_new_noise(visit, server):
 
 
 def test_the_answer_under_factors_says_what_to_do_with_units_and_values(visit, server):
-    space = ab.Factors({"temp": "40:120", "base": ["KOAc", "CsOAc", "炭酸カリウム"]})
+    ligands, bases = [f"L{at}" for at in range(41)], ["KOAc", "CsOAc", "炭酸カリウム"]
+    space = ab.Factors({"ligand": ligands, "temp": "40:120", "base": bases})
     study = begun(server, "Coupling", source=space, eps=2, noise="gaussian", batch=8, minimize=True)
     study.label(result="Impurity", units={"reward": "%", "temp": "°C"})
     rng = np.random.default_rng(0)
+
+    def impurity(arm):
+        return round(rng.normal(((arm["temp"] - 90) / 12) ** 2 + 3 * len(arm["base"]), 1.5), 1)
+
+    arms = [
+        {"ligand": x, "temp": 40 + 2 * at, "base": bases[at % 3]} for at, x in enumerate(ligands)
+    ]
+    study.add_earlier([(arm, impurity(arm)) for arm in arms])
     for _ in range(2):
-        for trial in study.ask_batch():
-            mean = ((trial.arm["temp"] - 90) / 12) ** 2 + 3 * len(trial.arm["base"])
-            study.tell(trial, round(rng.normal(mean, 1.5), 1))
+        study.tell_batch([(trial, impurity(trial.arm)) for trial in study.ask_batch(2)])
     study.amend(add_level="base=DBU")
-    page = visit("studies/Coupling/standing", PHONE)
+    page = visit("studies/Coupling/standing", PHONE, wants="charts")
     seen(page.locator("#verdict"), re.compile(r"^Go on: "))
-    seen(page.locator(".sure"), re.compile(r"Leading so far: temp \d+ °C, base \w+"))
+    seen(page.locator(".sure"), re.compile(r"Leading so far: ligand L\d+, temp \d+ °C, base \w+"))
+    seen(page.locator(".sure"), re.compile(r"\d+% likely to be within 2.* of the best"))
     page.emulate_media(media="print")
     seen(page.locator("#verdict"))
     page.emulate_media(media="screen")
 
     effects = page.locator(".chart", has_text="Each level's effect")
-    expect(effects.locator("svg")).to_contain_text(re.compile(r"炭酸カリウム", re.DOTALL))
-    expect(effects.locator("svg")).to_contain_text(re.compile(r"Impurity \(%\)[^(]*\(smaller"))
-    expect(effects.locator("figcaption")).to_contain_text("not shown: base DBU")
+    expect(page.locator(".chart svg")).to_have_count(5)
+    found(effects.locator("svg"), re.compile(r"ligand \(.*temp \(|temp \(.*ligand \(", re.DOTALL))
+    seen(effects.locator("svg"), re.compile(r"炭酸カリウム,\s*\d+\s*trials"))
+    seen(effects.locator("svg"), re.compile(r"Impurity \(%\)[^(]*\(smaller"))
+    found(effects.locator("figcaption"), "not shown: base DBU")
     assert effects.locator("text").first.bounding_box()["height"] >= 10
     effects.locator(".tip").first.click()
     seen(page.locator(".values"), re.compile(r": -?[\d.]+ \(.* to .*\)"))
-    expect(page.locator(".chart svg")).to_have_count(5)
     check(page, "phone-standing")
 
     turn_to(page, "changes")
     page.get_by_label("To", exact=True).fill("140")
     press(page, "#set-range-1", "The study was changed")
-    assert study.problem.factors.factors[0].high == 140
+    assert study.problem.factors.factors[1].high == 140
 
 
 def test_running_totals_are_queried_entered_and_corrected(visit, server):
@@ -358,6 +409,7 @@ def test_running_totals_are_queried_entered_and_corrected(visit, server):
     turn_to(page, "standing")
     expect(page.get_by_role("row", name="chosen")).to_contain_text("+0.02")
     turn_to(page, "results")
+    expect(page.get_by_label("Trials of new in day 9")).to_have_value("9000")
     page.get_by_label("Successes of new in day 9").fill("351")
     page.keyboard.press("Enter")
     seen(page.locator("#verdict"), "Go on: run another period")
@@ -368,13 +420,18 @@ def test_running_totals_are_queried_entered_and_corrected(visit, server):
     seen(page.locator(".claim .warning").first, "split")
     turn_to(page, "trials")
     expect(page.get_by_role("row", name="old")).to_contain_text("90%")
+    turn_to(page, "changes")
+    page.get_by_label("At most this change from the control").fill("2,5")
+    press(page, "#set-limit-1", "The study was changed")
+    found(page.locator(".figures"), re.compile(r"only a guide\s*18,000"))
+    assert server.get("studies/Daily/setup")["understood"]["asked"]["limit"] == ["errors<=+2.5%"]
     assert "old 90%, new 10%" in server.client.get("/api/studies/Daily/export.csv?log=true").text
 
 
 def test_objectives_come_in_parts_and_their_front_answers_a_limit(visit, server):
     study = begun(server, "Front", 3, objective=["yield:max:1", "time:min:1"], eps=None)
     study.label(units={"yield": "%", "time": "h"})
-    page = visit("studies/Front")
+    page = visit("studies/Front", wants="charts")
     paste(page, "#cell2-1", "1\n5\n9")
     page.click("text=Fill in the grid")
     press(page, "#save", "Saved 3")
@@ -387,7 +444,7 @@ def test_objectives_come_in_parts_and_their_front_answers_a_limit(visit, server)
     page.keyboard.press("Enter")
     seen(page.locator("#choice"), f"choose {study.trials()[1]['arm']}")
     expect(page.locator(".chart svg").first).to_contain_text("time (h)")
-    check(page, "standing-front")
+    fits(page, "standing-front")
     turn_to(page, "changes")
     page.fill("#margin-2", "2,5")
     press(page, "#set-margin-2", "The study was changed")
@@ -414,3 +471,69 @@ def test_votes_are_typed_by_name_and_shown_as_who_beat_whom(visit, server):
     assert entries(study) == {1: 0.5, 2: 0, 3: 1}
     report = server.client.get("/api/studies/Teas/report.html").text
     assert "Who beat whom" in report
+
+
+def test_a_failed_trial_that_scores_0_leaves_the_guarantee_to_be_earned(visit, server):
+    study = begun(server, "Failure", 12, source=["A", "B"], eps=5, noise="gaussian")
+    study.tell_batch([(trial, 80 + trial % 5 / 4) for trial in range(2, 13)])
+    page = visit("studies/Failure")
+    page.select_option("#word-1", "failed")
+    page.click("#save")
+    page.fill("#worst", "0")
+    press(page, "#save", "Saved 1 result")
+    seen(page.locator(".claim summary"), "The verdict will be: approximate")
+    while trials := study.ask_batch(80):
+        study.tell_batch([(t, 80 + t.id % 7 + 30 * (t.arm == "B")) for t in trials])
+    seen(page.locator("#verdict"), "Stop: choose B")
+    seen(page.locator(".claim summary"), "Approximate")
+
+
+def test_the_figures_under_standing_add_up(visit, server):
+    study = begun(server, "Plots", control="A", noise="gaussian", blocks=range(40), batch=9, eps=1)
+
+    def measured(trial):
+        return trial, "ABC".index(trial.arm) / 2 + trial.block % 5 + trial.id % 4
+
+    first, *later = study.ask_batch(7)
+    study.tell_batch(map(measured, later))
+    page = visit("studies/Plots/standing", wants="forecast")
+    seen(page.locator(".figures"), re.compile(r"Results\s*6"))
+    seen(page.get_by_text("None of the 6 results entered counts yet"))
+    study.tell_batch(map(measured, [first, *study.ask_batch(19)]))
+    seen(page.locator("#verdict"), re.compile(r"Go on: (about|over) [\d,]+ more rounds?"))
+    found(table := page.locator("table.compared").first, "against the control")
+    header, *rows = (line.split("\t") for line in table.inner_text().strip().splitlines())
+    lines = {row[0]: dict(zip(header, row, strict=True)) for row in rows}
+    figure = "adjusted mean" if "adjusted mean" in header else "average"
+    gap = float(lines["C"][figure]) - float(lines["A"][figure])
+    assert float(lines["C"]["against the control"]) == pytest.approx(gap, abs=0.011)
+    assert all(" to " in line["likely range (95%)"] for line in lines.values())
+
+
+@pytest.mark.parametrize(("rivals", "advice"), [(3.5, "Stop: choose A"), (6, "Go on")])
+def test_a_verdict_answers_to_the_whole_round(visit, server, rivals, advice):
+    study = begun(server, f"Round {rivals}", 24, source=["A", "B"], eps=3, noise="gaussian:2")
+    early, late = {"A": 5, "B": 0}, {"A": 0, "B": rivals}
+    study.tell_batch(
+        [(t, (early if t.id <= 6 else late)[t.arm]) for t in study.status().pending_trials]
+    )
+    page = visit(f"studies/Round {rivals}/standing")
+    seen(page.locator("#verdict"), advice)
+    if advice == "Go on":
+        seen(page.locator(".claim .warning"), "the rest of its round, the averages point the other")
+        seen(page.locator(".sure"), "Leading so far: B")
+        found(page.get_by_text("The results so far only guide the search"))
+    else:
+        seen(page.locator(".sure"), re.compile("B has done better so far.*A is good enough"))
+        found(page.get_by_role("row", name=re.compile("^B")), re.compile("not (needed|ruled out)"))
+
+
+def test_a_report_marks_a_whole_shortlist_and_has_each_limited_outcome(visit, server):
+    study = begun(server, "Three", 4, source=[*"ABCD"], top=3, noise="none", limit="purity>=95")
+    while trials := study.status().pending_trials or study.ask_batch(4):
+        for trial in trials:
+            study.tell(trial, 20 * (trial.arm != "B"), outcomes={"purity": 97.25})
+    open_report(page := visit(), server, "Three")
+    chosen = page.get_by_role("row", name="chosen")
+    expect(chosen).to_have_text([re.compile(f"{arm}.*97.2") for arm in "ACD"])
+    found(chosen.last)

@@ -81,13 +81,12 @@ def plan(inputs=None, **setup):
     return outlook.plan(Setup(**setup), inputs or Inputs())["plain"]
 
 
-def test_a_plan_for_factors_depends_on_their_number_and_not_on_units():
-    def trials(counts, unit):
-        factors = {f"f{at}": [f"l{n}" for n in range(count)] for at, count in enumerate(counts)}
-        said = plan(factors=factors, eps=2 * unit, noise=f"gaussian:{unit}", batch=8)["expect"]
-        return int(re.search(r"\d+", said)[0])
-
-    assert trials((2, 2), 1) == trials((2, 2), 0.01) < trials((3, 4, 9), 1) / 2
+def test_a_plan_for_factors_does_not_depend_on_units():
+    factors = {"base": ["a", "b"], "solvent": ["c", "d"]}
+    one, other = (
+        plan(factors=factors, eps=2 * x, noise=f"gaussian:{x}", batch=8) for x in (1, 0.01)
+    )
+    assert one["expect"] == other["expect"]
 
 
 def test_a_plan_under_unknown_noise_does_not_depend_on_units_and_weighs_the_budget():

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from browsing import DESK, PATIENCE_MS, PHONE, check, seen
+from browsing import DESK, PHONE, check, fits, found, seen
 from playwright.sync_api import expect
-from serving import Server
 
 import argbest as ab
 
@@ -17,48 +16,6 @@ GLUES = "Jahr;Epoxy;Urethan;Acryl;Silikon;Temperatur\n" + "".join(
     f"{2015 + at};{';'.join(f'{10 + 5 * (glue == at % 4)},5' for glue in range(4))};{80 + at}\n"
     for at in range(8)
 )
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    """These problems are too small to be worth compiling for."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("NUMBA_DISABLE_JIT", "1")
-        running = Server(tmp_path_factory.mktemp("lab"))
-    with running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def tab(browser, server):
-    """One tab for all the tests, since a new one costs more than most of them do."""
-    page, faults = browser.new_page(), []
-    page.set_default_timeout(PATIENCE_MS)
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda r: r.url.startswith(server.root) or faults.append(r.url))
-    page.add_init_script(path=Path(__file__).with_name("person.js"))
-    page.goto(server.address)
-    return page, faults
-
-
-@pytest.fixture
-def visit(tab, server):
-    """Open a page with no draft. It has no plan either, until a test calls `with_plans`."""
-    page, faults = tab
-
-    def visit(path="", size=DESK):
-        page.evaluate("localStorage.clear()")
-        page.set_viewport_size(size)
-        page.goto(f"{server.root}/{path}")
-        return page
-
-    faults.clear()
-    yield visit
-    assert not faults
-
-
-def with_plans(page):
-    page.evaluate("window.wantsPlan = true")
 
 
 def idle(page):
@@ -104,6 +61,18 @@ def refused(page, text):
     seen(page.locator("#refusal"), text)
 
 
+def fact(page, title):
+    return page.locator("#understood dl > div", has=page.locator("dt", has_text=title)).first
+
+
+def copied(visit, name):
+    """Start from a copy, which says what it leaves behind."""
+    page = visit(f"new?like={name}")
+    idle(page)
+    seen(page.locator("#not-copied"), "results, earlier measurements and notes are not copied")
+    return page
+
+
 def exact(page, **answers):
     onward(page, "Outcomes")
     row(page, "outcomes", 1, **{"margin": 1, "noise": "none"} | answers)
@@ -127,8 +96,8 @@ def type_results(page, server, name, measure):
         page.click("#ask")
         page.locator("#grid").wait_for()
         for trial in pending(server, name):
-            found = measure(trial.arm)
-            for column, cell in (found if isinstance(found, dict) else {"reward": found}).items():
+            cells = measure(trial.arm)
+            for column, cell in (cells if isinstance(cells, dict) else {"reward": cells}).items():
                 page.fill(f"tr[data-trial='{trial.id}'] [data-column='{column}']", str(cell))
         page.click("#save")
         page.locator("#grid").wait_for(state="detached")
@@ -138,7 +107,7 @@ def tell_results(page, server, name, measure):
     while server.post(f"studies/{name}/ask", count=40 if name == "votes" else None)["trials"]:
         results = [{"id": each.id, "reward": measure(each.arm)} for each in pending(server, name)]
         server.post(f"studies/{name}/tell", results=results)
-    page.goto(f"{server.root}/studies/{name}")
+    page.evaluate("import('/static/page.js').then((page) => page.refresh())")  # As it soon would.
 
 
 def finish(page, server, name, measure, enter=tell_results):
@@ -146,9 +115,10 @@ def finish(page, server, name, measure, enter=tell_results):
     onward(page, "Check and start")
     start(page, name)
     assert page.url.endswith("/tasting") == (name == "votes")
+    if name == "votes":
+        page.goto(page.url.removesuffix("/tasting"))
     enter(page, server, name, measure)
-    expect(page.locator(".heading .badge")).to_contain_text("Finished")
-    seen(page.locator("#verdict"))
+    seen(page.locator("#verdict"), re.compile("^Stop: "))
     return page.inner_text("#verdict")
 
 
@@ -159,7 +129,7 @@ def stored(server, name):
 
 def test_a_first_visit_offers_an_example(visit):
     page = visit()
-    check(page, "home-empty")
+    fits(page, "home-empty")
     page.get_by_role("button", name="Look at an example").click()
     page.wait_for_url("**/studies/*")
     seen(page.locator("h1"), "Example with made-up results")
@@ -174,10 +144,10 @@ def test_a_list_from_set_up_to_a_verdict_on_a_phone(visit, server):
         if step == "outcomes":
             row(page, "outcomes", 1, name="Yield", unit="t/ha", margin="1,5", noise="sd", sd=0.1)
         seen(page.locator("#next"))
-        check(page, f"phone-{step}")
+        fits(page, f"phone-{step}")
         turn(page)
     expect(page.locator("#understood")).to_contain_text(re.compile(r"t/ha.*margin of 1\.5", re.S))
-    check(page, "phone-review")
+    fits(page, "phone-review")
     means = {"<b>Belle</b>": 10, "=Blaze": 14, "Chaps": 9}
     assert "=Blaze" in finish(page, server, "Oats", means.get, type_results)
     assert stored(server, "Oats")[1].title() == "Yield (t/ha)"
@@ -199,16 +169,23 @@ def test_levels_are_read_as_they_were_meant_and_shown_back(visit):
         "K2CO3,KOAc": "2 names: K2CO3 KOAc",
         "18-24, 25-34": "2 names: 18-24 25-34",
         "2D, 3D": "2 names: 2D 3D",
+        "90,60": "2 numbers: 90 60",
+        "2,5, 10": "Write 2; 5; 10 or 2.5; 10",
+        "60,90 120": "3 numbers: 60 90 120",
+        "90,60, 120": "can be read in two ways",
     }.items():
         seen(row(page, "factors", 1, type="names", levels=typed).locator("output"), shown)
     row(page, "factors", 1, name="Shape")
+    turn(page)
+    refused(page, "Write 90; 60; 120 or 90.60; 120")
+    row(page, "factors", 1, levels="90; 60; 120")
     row(page, "factors", 2, name="Heat", levels="60 to 120 °C", step=5)
     row(page, "factors", 3, name="Time", levels="60-120")
     check(page, "factors")
     exact(page)
     onward(page, "Check and start")
-    shown = " ".join(page.inner_text("#understood").split())
-    assert "Heat (°C) From 60 to 120, in steps of 5 Time From 60 to 120 " in shown
+    seen(fact(page, "Heat (°C)"), "From 60 to 120, in steps of 5")
+    seen(fact(page, "Time"), re.compile(r"From 60 to 120\s*$"))
 
 
 def test_factors_with_rules_to_a_verdict_and_a_copy_of_them(visit, server):
@@ -230,15 +207,12 @@ def test_factors_with_rules_to_a_verdict_and_a_copy_of_them(visit, server):
     exact(page, name="Yield", unit="%")
     check(page, "outcomes")
     turn(page)
-    fill(page, batch=2, budget=2, held=True)
+    seen(page.get_by_text("Can a trial fail?"))
+    fill(page, batch=2, held=True, worst=-1)
     page.get_by_role("checkbox", name="temp", exact=True).check()
     check(page, "trials")
-    with_plans(page)
     turn(page)
-    seen(page.locator("#plan .warning").first, "budget of 2 trials is too small")
-    check(page, "review")
-    turn(page, "Trials")
-    fill(page, budget="")
+    seen(fact(page, "Never tried"), "base is KOAc or CsOAc")
     verdict = finish(page, server, "Coupling", lambda arm: arm["temp"] + 9 * arm.get("amount", 0))
     assert re.search("KOPiv.*90.*2", verdict)
     problem, labels = stored(server, "Coupling")
@@ -253,6 +227,27 @@ def test_factors_with_rules_to_a_verdict_and_a_copy_of_them(visit, server):
     start(page, "Coupling copy")
     copy, same = stored(server, "Coupling copy")
     assert ([*map(str, copy.arms)], copy.per_round, same) == (allowed, ("temp",), labels)
+    assert server.get("studies/Coupling copy/setup")["understood"]["worst"] == -1
+
+
+def test_a_plan_is_for_these_factors_and_this_budget(visit):
+    def planned(*counts):
+        turn(page, "Options")
+        for at, count in enumerate(counts, 1):
+            row(page, "factors", at, name=f"f{at}", levels=", ".join("abcdefghi"[:count]))
+        onward(page, "Outcomes")
+        row(page, "outcomes", 1, margin=2, noise="sd", sd=1)
+        turn(page)
+        fill(page, batch=16, budget=10)
+        turn(page)
+        seen(page.locator("#plan .expect"), "Expect")
+        seen(page.locator("#plan .warning").first, "budget of 10 trials is too small")
+        return int(re.search(r"\d+", page.inner_text("#plan .expect"))[0])
+
+    fill(page := visit("new", wants="plans"), source="factors")
+    assert planned(2, 2) < planned(3, 4, 9) / 2
+    found(page.locator("#plan .hint"), "If it reaches a verdict")
+    check(page, "review")
 
 
 def test_a_mixture_with_a_limit_on_another_outcome(visit, server):
@@ -321,12 +316,18 @@ def test_known_scores_are_not_asked_for_again(visit, server):
     fill(page, source="upload")
     send(page, "question,old,older\n" + "".join(f"q{at},{at % 2},0\n" for at in range(8)))
     fill(page, shape="scores", newcomers="new")
-    check(page, "known-sheet")
+    fits(page, "known-sheet")
     exact(page, margin=0, noise="bernoulli")
     onward(page, "Check and start")
     expect(page.locator("#understood")).to_contain_text("16 scores are known")
-    check(page, "known-review")
+    fits(page, "known-review")
     assert "choose new" in finish(page, server, "Models", {"new": 1}.__getitem__)
+    fill(copied(visit, "Models"), newcomers="newer")
+    onward(page, "Check and start")
+    found(page.get_by_text("16 scores are known"))
+    start(page, "Models again")
+    status = server.get("studies/Models again")
+    assert [arm["known"] for arm in status["arms"]] == [8, 8, 0, 0]
 
 
 def test_trade_offs_between_two_outcomes(visit, server):
@@ -334,10 +335,10 @@ def test_trade_offs_between_two_outcomes(visit, server):
     fill(page, arms="cheap\ngood\nneither")
     turn(page)
     fill(page, question="front")
-    check(page, "question")
+    fits(page, "question")
     exact(page, name="Yield")
     row(page, "outcomes", 2, name="Price", goal="min", margin=1, noise="none")
-    check(page, "objectives")
+    fits(page, "objectives")
     means = {"cheap": (50, 10), "good": (90, 40), "neither": (40, 50)}
     columns = ("reward", "Price")
     verdict = finish(
@@ -347,7 +348,7 @@ def test_trade_offs_between_two_outcomes(visit, server):
 
 
 def test_the_columns_of_past_cases_are_picked_and_kept(visit, server):
-    page = visit("new")
+    page = visit("new", wants="plans")
     fill(page, source="upload")
     send(page, GLUES)
     fill(page, shape="wide")
@@ -358,10 +359,16 @@ def test_the_columns_of_past_cases_are_picked_and_kept(visit, server):
     page.reload()
     idle(page)
     expect(page.get_by_label("Column Temperatur is")).to_have_value("")
+    found(page.get_by_label("Column Temperatur is"))
     check(page, "sheet")
     onward(page, "Outcomes")
     expect(page.get_by_role("option", name="I do not know")).to_be_disabled()
+    row(page, "outcomes", 1, margin=1)
+    turn(page)
+    refused(page, re.compile("repeats vary|standard deviation", re.I))
     exact(page)
+    onward(page, "Check and start")
+    seen(page.locator("#plan p").nth(1), "searches of the cases in your sheet")
     assert "Acryl" in finish(page, server, "Glues", lambda arm: 10.5 + 5 * (arm == "Acryl"))
     assert stored(server, "Glues")[0].arms == ("Epoxy", "Urethan", "Acryl", "Silikon")
 
@@ -386,11 +393,10 @@ def test_past_campaigns_with_descriptors(visit, server):
 
 
 def test_a_list_with_no_header_from_the_file_that_is_shown(visit, server):
-    page = visit("new")
+    page = visit("new", wants="plans")
     fill(page, source="upload")
     send(page, "old one\nold two\nold three\n")
     exact(page)
-    with_plans(page)
     onward(page, "Check and start")  # Its plan is now under way.
     turn(page, "Options")
     send(page, "Belle\nBlaze\nChaps\n", "new.csv")
@@ -398,6 +404,8 @@ def test_a_list_with_no_header_from_the_file_that_is_shown(visit, server):
     onward(page, "Check and start")
     page.get_by_role("button", name="Cancel").click()
     seen(page.locator("#plan"), re.compile("start without a plan|Expect"))
+    fill(page, name="Head")
+    seen(page.locator("#next"), "Start the study")
     start(page, "Headless")
     assert stored(server, "Headless")[0].arms == ("Belle", "Blaze", "Chaps")
 
@@ -427,7 +435,7 @@ def test_every_error_is_in_view_and_keeps_what_was_typed(visit, server, size):
     turn(page)
     refused(page, "“Decimal mark”")
     seen(page.locator("[name=decimal]"))
-    check(page, f"error-{size['width']}")
+    (check if size is PHONE else fits)(page, f"error-{size['width']}")
     fill(page, source="arms", arms="Urethane\nurethane")
     turn(page)
     refused(page, "“urethane” is there twice")
@@ -477,7 +485,7 @@ def test_results_in_hand_are_analysed_and_become_a_study(visit, server):
     lines = [f"{arm},{mean + at % 3}" for arm, mean in (("A", 10), ("B", 11)) for at in range(6)]
     page = visit("results")
     send(page, "\n".join(["variety,yield", *lines]))
-    check(page, "results-sheet")
+    fits(page, "results-sheet")
     onward(page, "Answer")
     seen(page.locator("#answer #verdict"), re.compile("Go on", re.I))
     check(page, "results-answer")
@@ -485,7 +493,7 @@ def test_results_in_hand_are_analysed_and_become_a_study(visit, server):
     refused(page, "fill in “Margin”")
     row(page, "outcomes", 1, margin=0.5, unit="kg")
     onward(page, "Go on")
-    check(page, "results-go-on")
+    fits(page, "results-go-on")
     start(page, "Harvest")
     with ab.Study.open(server.folder / "Harvest.db") as study:
         assert [arm.estimate for arm in study.status().arms] == [11, 12]
@@ -511,7 +519,7 @@ def test_percent_cells_are_explained_before_the_margin_is_asked_for(visit):
     book.active["B2"].number_format = book.active["B3"].number_format = "0%"
     book.save(file)
     send(page := visit("results"), file.getvalue(), "glues.xlsx")
-    seen(page.locator("#preview .warning"), "45% is 0.45")
+    seen(page.locator("#preview .warning"), "45% is 45")
 
 
 def test_a_run_number_and_other_outcomes_are_not_taken_for_factors(visit):
@@ -530,7 +538,7 @@ def test_totals_in_hand_give_a_verdict(visit):
     fill(page, question="control", control="old")
     onward(page, "Answer")
     seen(page.locator("#answer #verdict"), re.compile("choose new", re.I))
-    check(page, "phone-answer")
+    fits(page, "phone-answer")
     chart = page.locator("#answer svg").first
     assert chart.evaluate("(svg) => svg.clientWidth / svg.viewBox.baseVal.width") > 0.8
 
@@ -558,7 +566,7 @@ def test_a_log_of_votes_gives_a_verdict(visit):
 
 
 def test_an_ab_test_is_planned_in_days_and_ends_on_its_totals(visit, server):
-    page = visit("new")
+    page = visit("new", wants="plans")
     fill(page, arms="old\nnew")
     turn(page)
     fill(page, design="ab", control="old")
@@ -571,15 +579,12 @@ def test_an_ab_test_is_planned_in_days_and_ends_on_its_totals(visit, server):
     exact(page, name="Sale", margin=0.01, noise="bernoulli")
     turn(page)
     fill(page, base_rate=0.05, traffic=4000)
-    with_plans(page)
     turn(page)
     seen(page.locator("#plan .expect"), re.compile(r"Expect about \d+ days"))
-    expect(page.locator("#understood")).to_contain_text(
-        re.compile(r"old: 80%; new: 20%\s*From period Tuesday\s*old: 50%; new: 50%")
-    )
-    check(page, "ab-review")
+    ramp = re.compile(r"old: 80%; new: 20%\s*From period Tuesday\s*old: 50%; new: 50%")
+    expect(page.locator("#understood")).to_contain_text(ramp)
+    fits(page, "ab-review")
     start(page, "Checkout")
-    assert server.get("studies/Checkout/setup")["understood"]["shares"] == {"old": 0.5, "new": 0.5}
     page.locator("details:has(#totals)").evaluate("(part) => part.open = true")
     page.fill("#period", "Monday")
     for arm, figures in {"old": (40_000, 2000), "new": (10_000, 800)}.items():
@@ -587,6 +592,8 @@ def test_an_ab_test_is_planned_in_days_and_ends_on_its_totals(visit, server):
             page.get_by_label(f"{part} of {arm}").fill(str(figure))
     page.click("#save-totals")
     expect(page.locator("#verdict")).to_contain_text("choose new")
+    onward(copied(visit, "Checkout"), "Check and start")
+    expect(page.locator("#understood")).to_contain_text(ramp)
 
 
 def test_a_log_of_users_is_held_to_its_guardrail(visit):
@@ -602,7 +609,7 @@ def test_a_log_of_users_is_held_to_its_guardrail(visit):
     fill(page, ab=True, control="old")
     turn(page)
     row(page, "outcomes", 2, name="latency", goal="<=", value=2, against="control")
-    check(page, "guardrail")
+    fits(page, "guardrail")
     turn(page)
     seen(page.locator("#answer #verdict"), "keep old")
     expect(page.locator("#answer")).to_contain_text("At most +2% against the control")
@@ -628,7 +635,7 @@ def test_studies_are_searched_renamed_and_archived(visit, server):
     page = visit("", PHONE)
     page.locator("article", has_text="Custard").get_by_role("button", name="Archive").click()
     expect(page.locator("article", has_text="Custard")).to_have_count(0)
-    check(page, "phone-home")
+    fits(page, "phone-home")
     page.get_by_role("link", name="Show 1 archived").click()
     page.get_by_role("button", name="Bring back").click()
     seen(page.locator("#notice"), "“Custard”")

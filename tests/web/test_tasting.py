@@ -4,7 +4,7 @@ import io
 import re
 
 import httpx
-from browsing import PHONE, check, seen
+from browsing import DESK, PATIENCE_MS, PHONE, check, fits, seen
 from matplotlib.image import imsave
 from playwright.sync_api import expect
 
@@ -30,16 +30,20 @@ def test_two_people_taste_blind_until_there_is_a_verdict(server, visit):
     host.get_by_role("button", name="Save").click()
     seen(host.locator("#said"), "Saved")
     check(host, "tasting-host")
-    link = host.locator("#invitation").inner_text().removeprefix(f"{server.root}/")
-    voters = [visit(link), visit(link, PHONE)]
+    link = host.locator("#invitation").inner_text()
+    browser = host.context.browser
+    voters = [browser.new_page(viewport=size) for size in (DESK, PHONE)]  # They have only the link.
+    faults = []
     for page, name in zip(voters, ("desk", "phone"), strict=True):
-        page.context.clear_cookies()  # A voter has only the link.
-        page.reload()
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda r: r.url.startswith(server.root) or faults.append(r.url))
+        page.goto(link)
         seen(page.get_by_text("<b>Smooth</b>"))
         seen(page.locator(".samples img"))
         seen(page.get_by_role("button", name="A tie"))
         assert "Secret" not in page.content()
-        check(page, f"tasting-{name}")
+        (check if name == "phone" else fits)(page, f"tasting-{name}")
     assert study.status().pending == 2
     for turn in range(40):
         page = voters[turn % 2]
@@ -51,6 +55,9 @@ def test_two_people_taste_blind_until_there_is_a_verdict(server, visit):
     seen(page.locator("#said"), "The tasting is over")
     assert (study.status().state, study.status().best) == ("certified", NAMES[0])
     assert len({line["voter"] for line in study.trials() if line["outcome"] == "told"}) == 2
+    assert not faults
+    for page in voters:
+        page.close()
 
 
 def test_the_voters_link_allows_only_voting_and_only_in_its_own_study(server):

@@ -1,0 +1,1 @@
+"""A package, so that its tests can share a server and a browser that end with them."""
