@@ -56,7 +56,6 @@ nav:
       - guides/tables.md
       - guides/timing.md
       - guides/web.md
-      - guides/pages.md
   - Reference:
       - reference/overview.md
       - reference/commands.md
