@@ -30,7 +30,6 @@ COMMANDS = {
     "backtest": f"backtest {MODELS}",
     "two-learners": f"simulate {DOSES} --runs 200 --learner sieve --learner race",
     "regret": f"simulate {TREE} --eps 0.1 --noise gaussian:0.5 --runs 100 --horizon 2000",
-    "dec": f"measure dec {TREE} --eps 1/4 --radius 3/8 --center mean",
     "expected-pulls": "measure expected-pulls coins.csv --eps 0 --check",
     "noise-curve": "measure noise-curve gallery:informative,k=8 --eps 0.1 --runs 200",
 }

@@ -1,8 +1,9 @@
 """What compiled code calls in place of a NumPy function gives NumPy's results."""
 
+import numba
 import numpy as np
 
-from argbest.jit import allocating, compiled, jitable, sampling
+from argbest.jit import allocating, compiled, extensions, jitable, sampling
 from argbest.jit.arrays import places, ranked
 
 
@@ -43,3 +44,16 @@ def test_ranks_and_places_are_numpys_at_every_size_with_ties_and_infinities():
         compiled(rank_and_find, values, values > 0, ours)(values, values > 0, ours)
         rank_and_find(values, values > 0, theirs)
         assert (ours == theirs).all()
+
+
+@allocating
+def least_power(base, exponent):
+    powers = np.empty(2, np.int64)
+    powers[0], powers[1] = base**exponent, exponent**base
+    return min(powers[0], powers[1])
+
+
+def test_a_users_own_numba_code_can_share_the_helpers_that_ours_compiled(monkeypatch):
+    monkeypatch.setattr(extensions, "enable_cache", lambda *_: False)
+    assert compiled(least_power, 2, 3)(2, 3) == 8
+    assert numba.njit(error_model="numpy")(least_power)(3, 4) == 64

@@ -3,8 +3,16 @@
 Subclass `Jitable`, and mark functions and NamedTuples `@jitable`. They stay ordinary Python, and
 numba is not imported. `compiled(function, *arguments)` then returns the function in machine code.
 
-Compiled code cannot allocate unless marked `@allocating`: it works in arrays that it is given.
-That spares numba's reference counting, which costs more than most learners' own arithmetic.
+Code that is to be compiled keeps to these rules. A learner that calls a solver stays in Python.
+
+- Its parts subclass `Jitable` too. A number's first value in its class fixes its type, and
+  constant arrays are `frozen`. An array whose size depends on the results goes in a `Growing` part:
+  when that is full, the simulation enlarges it and repeats those runs.
+- It calls methods with positional arguments, and never within `:=`, which numba cannot type.
+- Unless marked `@allocating`, it makes and returns no arrays, and uses no array reductions. That
+  spares numba's reference counting, which costs more than most learners' own arithmetic.
+- It uses loops, the helpers here, and those of `arrays` and `sampling`. Each array expression adds
+  about half a second of compiling, and NumPy's sorts and samplers add up to two.
 """
 
 import functools

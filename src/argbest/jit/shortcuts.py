@@ -22,15 +22,16 @@ def inner_functions_as_ir() -> Iterator[None]:
 
     def create_library(name: str) -> Any:
         flags = targetconfig.ConfigStack.top_or_none()
-        is_inner = ALLOWED and flags is not None and flags.no_cpython_wrapper
+        is_inner = flags is not None and flags.no_cpython_wrapper
         return (_Inner if is_inner else codegen.JITCodeLibrary)(generator, name)
 
     with compiler_lock.global_compiler_lock:  # So nobody else's code is compiled in this way.
-        generator.create_library = create_library
+        if ALLOWED:
+            generator.create_library = create_library
         try:
             yield
         finally:
-            del generator.create_library
+            vars(generator).pop("create_library", None)
 
 
 class _Inner(codegen.JITCodeLibrary):  # type: ignore[misc]
