@@ -6,8 +6,11 @@ import optuna
 import pytest
 
 import argbest as ab
+from argbest.learners.factors.stopping_rule import evidence
 from argbest.optuna import Sampler, StopWhenSure
+from argbest.optuna.model import StudyModel
 from argbest.optuna.space import Space
+from argbest.optuna.stopping import against_best
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 
@@ -84,6 +87,32 @@ def test_another_samplers_study_stops_and_is_told_that_the_chance_is_not_calibra
     assert study.best_value <= 0.1
     assert stop.guarantee == "none"
     assert "not calibrated for trials that another sampler chose" in stop.statement
+
+
+def test_under_tpe_it_stops_on_a_plateau_beside_a_cliff():
+    def objective(trial):
+        x, y = (trial.suggest_float(name, 0, 1) for name in "xy")
+        return 1.0 if x + y > 1.1 else 0.05 * (x - 0.6) ** 2
+
+    stop = StopWhenSure(0.03, 0.1)
+    assert len(searched(objective, stop, optuna.samplers.TPESampler(seed=0), 50).trials) < 50
+
+
+def test_pruned_trials_are_no_sign_that_the_top_was_reached():
+    study = searched(bowl, None, optuna.samplers.RandomSampler(0), 12)
+    for _ in range(20):
+        bowl(trial := study.ask())
+        study.tell(trial, state=optuna.trial.TrialState.PRUNED)
+    model = StudyModel(0, noise="gaussian")
+    learner = model.learner(study, study.trials, space := model.space(study.trials), 100)
+    view = against_best(learner, space, study.trials)[1]
+    assert evidence(learner.problem, view, learner.trials, learner.eps).ties == (11, 11)
+
+
+def test_a_statement_gives_no_advice_that_optuna_cannot_follow():
+    searched(bowl, stop := StopWhenSure(0.3, 0.01), trials=12)
+    assert "only the model's opinion" in stop.statement
+    assert "top_share" not in stop.statement
 
 
 def test_a_lucky_best_trial_is_not_vouched_for():

@@ -1,5 +1,6 @@
 """The model of factors, kept in step with an Optuna study's trials."""
 
+import functools
 import math
 import threading
 from collections.abc import Sequence
@@ -33,7 +34,7 @@ class StudyModel:
         self._learner: Surrogate
 
     def __reduce__(self) -> Any:
-        return _restored, (self.seed, self.options)
+        return functools.partial(StudyModel, **self.options), (self.seed,)
 
     def space(self, trials: Sequence[FrozenTrial]) -> Space:
         """Return the space that the completed trials reveal."""
@@ -105,7 +106,3 @@ def _thinned(rewards: Any) -> list[int]:
     best = set(np.argsort(-rewards, kind="stable")[: _MOST // 2].tolist())
     rest = [at for at in range(len(rewards)) if at not in best]
     return sorted([*best, *rest[-_MOST // 2 :]])
-
-
-def _restored(seed: int, options: dict[str, Any]) -> StudyModel:
-    return StudyModel(seed, **options)

@@ -80,15 +80,15 @@ class StopWhenSure:
         problem, (best, view) = learner.problem, against_best(learner, space, trials)
         evidence = stopping_rule.evidence(problem, view, learner.trials, learner.eps)
         if (doubts := learner.diagnostics()) or evidence is None:
-            self.statement = _without_advice(doubts[0]) if doubts else _TOO_FEW
+            self.statement = _finding(doubts[0]) if doubts else _TOO_FEW
             return False
         risk, caveat = stopping_rule.risk(evidence, problem), _uncovered(problem, space, trials)
-        if not is_steered(trials):
+        if view.has_untried and not is_steered(trials):
             risk = other_samplers.corrected(risk, evidence.rivals, view.tally.means / learner.eps)
         is_sure = risk <= stopping_rule.threshold_for(problem)
         self.chance_good = 1 - risk
         self.guarantee = "modelled" if is_sure and not caveat else "none"
-        basis = caveat or "The chance is a model's, calibrated on public experiments."
+        basis = _finding(caveat or "The chance is a model's, calibrated on public experiments.")
         self.statement = (
             f"Trial {best.number} is {likelihood(1 - risk)} likely to be "
             f"{problem.question.goal(problem)}. {basis} It assumes that similar settings give "
@@ -100,11 +100,16 @@ class StopWhenSure:
 def against_best(
     learner: Surrogate, space: Space, trials: Sequence[FrozenTrial]
 ) -> tuple[FrozenTrial, View]:
-    """Return the best trial and its rivals. Users take it, even if the model prefers another."""
+    """Return the best trial and its rivals. Users take it, even if the model prefers another.
+
+    The model has a made-up value for a trial that was pruned, so that is neither a rival nor a tie.
+    """
     problem, view = learner.problem, learner.view()
     best = trials[int(np.nanargmax([problem.scale.inward(value_of(t)) for t in trials]))]
-    chosen = np.arange(len(view.pool)) == arms_of([best], space, learner)[0]
-    return best, view._replace(outlook=outlook(problem, view.posteriors, chosen, view.allowed))
+    places, valued = np.arange(len(view.pool)), [t for t in trials if not math.isnan(value_of(t))]
+    chosen = places == arms_of([best], space, learner)[0]
+    rivals = view.allowed & (~view.tried | np.isin(places, arms_of(valued, space, learner)))
+    return best, view._replace(outlook=outlook(problem, view.posteriors, chosen, rivals))
 
 
 def too_early(space: Space, trials: Sequence[FrozenTrial]) -> str | None:
@@ -121,6 +126,11 @@ def too_early(space: Space, trials: Sequence[FrozenTrial]) -> str | None:
     return None if is_spent or valued >= fewest else _TOO_FEW
 
 
+def _finding(message: str) -> str:
+    """Keep the first sentence. Any advice after it is for argbest's own studies."""
+    return message.partition(". ")[0].rstrip(".") + "."
+
+
 def _uncovered(problem: Problem, space: Space, trials: Sequence[FrozenTrial]) -> str | None:
     """Say why the chance is not calibrated for this study, if it is not."""
     if not is_steered(trials):
@@ -130,9 +140,4 @@ def _uncovered(problem: Problem, space: Space, trials: Sequence[FrozenTrial]) ->
             "The chance is not calibrated here, since a parameter's range varies, or no one other "
             "parameter explains which trials have it."
         )
-    return (reason := stopping_rule.uncovered(problem)) and _without_advice(reason)
-
-
-def _without_advice(message: str) -> str:
-    """Keep the finding. What follows it is for argbest's own studies."""
-    return message.partition(". ")[0].rstrip(".") + "."
+    return stopping_rule.uncovered(problem)
