@@ -59,19 +59,8 @@ def commands(runs: int) -> None:
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "text").write_bytes(TEXT)
             line = [sys.executable, "-m", "argbest", "run", "study.db", "--json", "--wall-time"]
-            line += [
-                "--learner",
-                "median-race",
-                "--median",
-                "--eps",
-                "5%",
-                "--arms",
-                ",".join(arms),
-                "--",
-                "{args}",
-                "-c",
-                "text",
-            ]
+            line += ["--learner", "median-race", "--median", "--eps", "5%"]
+            line += ["--arms", ",".join(arms), "--", "{args}", "-c", "text"]
             ran = subprocess.run(line, cwd=folder, capture_output=True, check=True)
         status = json.loads(ran.stdout)
         best, second = sorted(arm["estimate"] for arm in status["arms"])[:2]
