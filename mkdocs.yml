@@ -34,7 +34,7 @@ nav:
       - guides/ab-tests.md
       - guides/analysis.md
       - guides/guarantees.md
-      - guides/concurrency.md
+      - guides/python.md
       - guides/evaluations.md
       - guides/extending.md
       - guides/factors.md
@@ -50,11 +50,9 @@ nav:
       - guides/running.md
       - guides/shapes.md
       - guides/simulation.md
-      - guides/optuna.md
-      - guides/sklearn.md
+      - guides/tuning.md
       - guides/studies.md
       - guides/tables.md
-      - guides/timing.md
       - guides/web.md
   - Reference:
       - reference/overview.md
