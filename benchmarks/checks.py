@@ -1,4 +1,4 @@
-"""How often the checks take the label from a true premise, and how often a false one keeps it.
+"""How often the checks withdraw a true guarantee, and how often they miss a false assumption.
 
 Each line is `find` on fresh rewards. Usage: python benchmarks/checks.py [RUNS]
 """
@@ -75,7 +75,7 @@ def main(runs):
     for name, (problem, means, draw) in TRUE.items():
         found = [search(problem, means, draw, seed) for seed in range(runs)]
         fallen = np.mean([v.state == "stopped" for v in found])
-        print(f"{name:36} label lost {fallen:6.1%}", flush=True)
+        print(f"{name:36} guarantee withdrawn {fallen:6.1%}", flush=True)
     for name, (problem, means, draw) in FALSE.items():
         found = [search(problem, means, draw, seed) for seed in range(runs)]
         ended = [v for v in found if v.state in ("certified", "stopped")]

@@ -1,14 +1,13 @@
-"""Time and peak memory at the usual size and at ten times it, and the time to start.
+"""Time and peak memory at the usual size and at ten times it.
 
 Usage: python benchmarks/growth.py [PART ...]
 
-The parts are horizon, runs, plan, studies and start. Each line is a fresh process, so its seconds
+The parts are horizon, runs, plan and studies. Each line is a fresh process, so its seconds
 and megabytes include Python, the imports and the table. It needs Linux or macOS.
 """
 
 import contextlib
 import json
-import os
 import resource
 import subprocess
 import sys
@@ -108,21 +107,11 @@ def fill(study, trials):
         study.tell_batch([(trial, rng.normal()) for trial in study.ask_batch(trials // 10)])
 
 
-def measure(work, size, **environment):
+def measure(work, size):
     """Do the work in a process of its own."""
     command, started = [sys.executable, __file__, "--child", work, str(size)], time.perf_counter()
-    output = subprocess.check_output(command, env=os.environ | environment)
+    output = subprocess.check_output(command)
     return [figure(each) for each in (time.perf_counter() - started, *json.loads(output))]
-
-
-def lines(part):
-    if part == "start":
-        with tempfile.TemporaryDirectory() as cache:
-            for state in ("compiling", "from the cache"):
-                yield [f"start, {state}", 1, *measure("runs", 1, NUMBA_CACHE_DIR=cache)]
-        return
-    for work, size in PARTS[part]:
-        yield [work.replace("_", " "), figure(size), *measure(work, size)]
 
 
 def main(arguments):
@@ -133,11 +122,12 @@ def main(arguments):
             json.dumps([time.process_time(), peak / (1e6 if sys.platform == "darwin" else 976.6)])
         )
         return
-    if set(arguments) - {*PARTS, "start"}:
+    if set(arguments) - set(PARTS):
         sys.exit(__doc__)
     for work, size in (("runs", 1), ("horizon", 10), ("top", 6), ("linear", 2000)):
         measure(work, size)  # Fill the cache.
-    table = [line for part in arguments or [*PARTS, "start"] for line in lines(part)]
+    jobs = [job for part in arguments or PARTS for job in PARTS[part]]
+    table = [[work.replace("_", " "), figure(size), *measure(work, size)] for work, size in jobs]
     print(columns(["work", "size", "seconds", "CPU seconds", "peak MB"], table))
 
 
