@@ -120,7 +120,7 @@ def test_running_out_of_memory_ends_in_one_message(path, monkeypatch):
     def fail(*arguments):
         raise MemoryError
 
-    monkeypatch.setattr("argbest.studies.study.choose_learner", fail)
+    monkeypatch.setattr("argbest.studies.creation.choose_learner", fail)
     problem = ("--arms", "a,b", "--noise", "none", "--eps", 1)
     assert "more memory than there is" in refusal("start", path, *problem)
     assert not path.exists()

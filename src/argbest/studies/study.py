@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from functools import partial
@@ -12,25 +11,20 @@ from argbest.core.budget import Budget, to_budget
 from argbest.core.pairs import Pairs
 from argbest.core.problem import MAX_BATCH, Problem
 from argbest.core.questions.blocks import read_over
-from argbest.core.scores import known_scores
 from argbest.errors import InputError
 from argbest.exact import Number, to_count
 from argbest.experiment import asking, telling
 from argbest.experiment.asking import Asked, Levels
 from argbest.experiment.assess import assess
-from argbest.experiment.events import Event
 from argbest.experiment.experiment import Trial
 from argbest.experiment.model_status import Predictions
 from argbest.experiment.status import Status
+from argbest.studies import creation
 from argbest.studies.changes import amending, strays
 from argbest.studies.changes.restarting import change_noise, move_guardrail, review
-from argbest.studies.log.definition import Definition, ordered, require_storable
 from argbest.studies.log.journal import Journal
-from argbest.studies.log.learner_entry import choose_learner, require_in_reach
-from argbest.studies.prior import earlier
-from argbest.studies.prior import known_scores as knowing
+from argbest.studies.prior import earlier, known_scores
 from argbest.studies.sheets import bench, notes
-from argbest.studies.sheets.columns import columns_part
 from argbest.studies.sheets.export import event_records, trial_records
 from argbest.studies.sheets.labels import Labels, keep_labels, read_labels
 from argbest.studies.sheets.plates import to_plate
@@ -111,52 +105,12 @@ class Study:
         """
         if split is not None:
             planning.checked_split(problem, split)
-        study = cls._create(where, problem, learner, budget, worst, seed)
-        if split is not None:
-            study.amend(split=split)
-        return study
-
-    @classmethod
-    def _create(
-        cls,
-        where: Where,
-        problem: Problem,
-        learner: str | None,
-        budget: Number | None,
-        worst: Number | None,
-        seed: int | None,
-        met: int = 0,
-    ) -> Self:
-        """The first `met` blocks keep their places, since they have been met already."""
-        from argbest.engine.seeds import to_seed
-
-        location, seed = locate(where), to_seed(seed)
-        require_storable(problem)
-        problem = problem._blind()
-        most = None if budget is None else to_budget(budget, problem)
-        score = None if worst is None else telling.checked_worst(problem, worst)
-        store.require_vacant(location)
-        if learner is None and problem.known is not None:
-            learner = problem.question.learner
-        require_in_reach(problem, learner)
-        order = ordered(problem.blocks or (), met, seed)
-        encoded = Definition(problem, seed, order, columns_part(problem)).encode()
-        prepared, entry = choose_learner(Definition.decode(*encoded), learner)
-        first: list[Any] = [("learner", None, None, None, entry)]
-        if most is not None:
-            detail = asking.budget_detail(most, problem.batch, entry["guarantee"])
-            first.append(("budget", None, None, None, detail))
-        if score is not None:
-            first.append(("worst", None, None, score, {}))
-        if (known := problem.known) is not None:
-            knowing.require_learner(prepared)
-            cells = zip(*(column.tolist() for column in known[2:]), strict=True)
-            first += [("known", None, arm, score, {"block": block}) for arm, block, score in cells]
-        events = [Event(number, time.time(), *rest) for number, rest in enumerate(first, 1)]
-        store.create(location, encoded, events)
+        creation.create(location := locate(where), problem, learner, budget, worst, seed)
         study = cls(location)
-        with study._journal.writing():  # Some problems have their verdict before any trial.
-            return study
+        with study.transaction():  # Some problems have their verdict before any trial.
+            if split is not None:
+                planning.state_split(study._journal, split)
+        return study
 
     @property
     def problem(self) -> Problem:
@@ -335,6 +289,11 @@ class Study:
     ) -> None:
         """Record the lines of a sheet that are filled in, all or nothing. Other columns are kept.
 
+        Lines match by id or by well, and their names must agree, even if a spreadsheet has retyped
+        them. A value in a well with no trial is left out, with a warning. A workbook or a sheet
+        with wells carries its study's code, and no other study takes it. A factor's cell may be
+        changed to what was measured, which needs `correct` past a tenth of the factor's span.
+
         Args:
             source: A path, an open file or its bytes, or a data frame. It holds a list by trial
                 or by well, or a plate reader's block.
@@ -439,10 +398,7 @@ class Study:
             correct: Replace those that differ from scores told before.
         """
         with self._journal.writing():
-            knowing.make_room(self._journal)
-            problem = self._journal.problem
-            cells = known_scores(scores, problem.arms, problem.blocks or (), problem.noise)
-            knowing.add_known(self._journal, cells, correct=correct)
+            known_scores.add_known(self._journal, scores, correct=correct)
 
     def amend(
         self,

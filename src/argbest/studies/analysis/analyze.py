@@ -23,6 +23,7 @@ from argbest.inference.intervals import estimate
 from argbest.learners.questions import bounds, collected
 from argbest.learners.questions.final import finished, unlinked
 from argbest.learners.questions.rounds import Contest
+from argbest.studies import creation
 from argbest.studies.analysis.collected import MeanAnalysis, MedianAnalysis
 from argbest.studies.analysis.collection import Collection
 from argbest.studies.analysis.drift import drifts
@@ -32,6 +33,7 @@ from argbest.studies.analysis.score_table import analyze_scores
 from argbest.studies.analysis.strata import Periods, uneven_columns
 from argbest.studies.analysis.summed import Summed, as_totals
 from argbest.studies.analysis.votes import analyze_votes
+from argbest.studies.storage.location import locate
 from argbest.studies.study import Study, Where, journal_of
 from argbest.studies.totals.total import require_totals
 
@@ -243,10 +245,8 @@ def _start_paired(where: Where, trials: Collection, more: list[Any]) -> None:
         raise InputError("Repeats in a block are averaged, so give `noise='bounded:0:1'`.")
     met, learner = len(problem.blocks or ()), None if problem.median else "contest"
     problem = problem.replace(blocks=[*(problem.blocks or ()), *more])
-    with (
-        Study._create(where, problem, learner, None, None, None, met) as study,
-        study.transaction(),
-    ):
+    creation.create(locate(where), problem, learner, met=met)
+    with Study(where) as study, study.transaction():
         journal = journal_of(study)
         for block, arm in np.ndindex(met, len(problem.arms)):
             own = trials.values[:, (trials.blocks == block) & (trials.arms == arm)]

@@ -1,8 +1,9 @@
 """The rules for scores that were already in hand."""
 
 import math
+from typing import Any
 
-from argbest.core.scores import Cells
+from argbest.core.scores import known_scores
 from argbest.engine.picking import picks_blocks
 from argbest.errors import InputError
 from argbest.experiment import telling
@@ -13,7 +14,7 @@ from argbest.studies.log.journal import Journal
 from argbest.studies.log.learner_entry import choose_learner
 
 
-def make_room(journal: Journal) -> None:
+def _make_room(journal: Journal) -> None:
     """Hand a running race over to the learner that uses known scores, or refuse them."""
     if not journal.problem.over:
         raise InputError(
@@ -38,8 +39,11 @@ def require_learner(prepared: Prepared) -> None:
         )
 
 
-def add_known(journal: Journal, cells: Cells, *, correct: bool) -> None:
+def add_known(journal: Journal, scores: Any, *, correct: bool) -> None:
     """Record the cells that are new. One that was asked for is told as its trial's result."""
+    _make_room(journal)
+    problem = journal.problem
+    cells = known_scores(scores, problem.arms, problem.blocks or (), problem.noise)
     ledger, width = journal.ledger, len(cells.block_names)
     known = zip(ledger.known_arm, ledger.known_block, strict=True)
     entries = {arm * width + block: entry for entry, (arm, block) in enumerate(known)}
