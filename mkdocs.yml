@@ -29,6 +29,7 @@ nav:
       - tutorials/mixture.md
       - tutorials/ab-test.md
       - tutorials/breeder.md
+      - tutorials/models.md
       - tutorials/researcher.md
   - Guides:
       - guides/ab-tests.md
@@ -64,7 +65,6 @@ nav:
       - reference/limits.md
       - reference/study-format.md
   - Theory:
-      - theory/duels.md
       - theory/factors.md
       - theory/papers.md
       - theory/measures.md
