@@ -307,6 +307,19 @@ def test_an_option_that_has_not_failed_yet_must_lead_by_enough_for_a_few_failure
     assert 3 * 80 / (2 + 1) < status.arms[0].trials < 120
 
 
+def test_a_verdict_that_ignores_failures_says_so_and_is_judged_again_once_they_have_a_score(path):
+    study = Study.create(path, Problem(["a", "b"], eps=1, batch=20, noise="unknown"))
+    status = finish(study, lambda trial: 83 + 2 * a_wins(trial) + trial.id % 3 / 10)
+    assert status.state == "certified"
+    assert "could have gone unseen" in status.statement
+    assert "worst=" in status.statement
+    study.amend(worst=80)
+    assert study.status().state == "certified"
+    assert "worst=" not in study.status().statement
+    study.amend(worst=0)
+    assert Study.open(path).status().state == "running"
+
+
 def test_each_objective_can_come_as_a_block_of_its_own_and_a_part_can_be_undone(path):
     problem = Problem(["a", "b"], objective=["yield:max:1", "time:min:1"], noise="gaussian:9")
     study = Study.create(path, problem)

@@ -15,7 +15,7 @@ from argbest.results import Parts
 
 MOST_NAMED = 30
 APPROXIMATE = "The guarantee is approximate."
-_ADVICE = re.compile(r"(?<=\.) (To (?:go on|narrow|learn)\b.*?\.)(?= [A-Z]|$)")
+_ADVICE = re.compile(r"(?<=\.) (To (?:go on|narrow|learn|allow)\b.*?\.)(?= [A-Z]|$)")
 _JUDGEMENT = re.compile(r"^Modelled: a model judges .*?\. On public")
 _ENDINGS = {
     "stopped": "Stopped with no guarantee",

@@ -326,8 +326,10 @@ class Ledger:
             self.issued[str(event.detail["period"])] = event.detail["shares"]
 
     def _on_worst(self, event: Any) -> None:
-        self.worst = event.reward
-        self.revision = self.events
+        """An approximate verdict is judged again, with an allowance for unseen failures."""
+        self.worst, self.revision = event.reward, self.events
+        if self.verdict and self.verdict["guarantee"] == "approximate" and not self.totals:
+            self.verdict = None
 
     def _on_ask(self, event: Any) -> None:
         detail = event.detail

@@ -30,6 +30,10 @@ from argbest.studies.storage.location import Location
 from argbest.studies.storage.rows import Request, Rows
 from argbest.studies.storage.store import Store
 
+_CAN_FAIL = (
+    "To allow for failed trials that have not happened yet, give their score with "
+    "`study.amend(worst=...)`."
+)
 _MAX_KEY = 200
 _LEDGER_TAIL = 1000  # Events between snapshots of the ledger, or 2% of the log if that is more.
 _LEARNER_TAIL = 0.03  # Seconds of replay that a snapshot of the learner must save.
@@ -192,6 +196,14 @@ class Journal(Experiment):
     def learners(self) -> int:
         """This release's successor of the logged learner counts before it is written."""
         return super().learners() + (self._successor is not None)
+
+    def promise(self, state: str = "certified") -> Promise:
+        """Large samples cover a rare failure only if the study knows how bad one is."""
+        promise = super().promise(state)
+        is_open = self.worst is None and self.problem.noise.basis == "large samples"
+        if promise.guarantee == "approximate" and is_open and not self.evidence.totals():
+            return promise._replace(statement=f"{promise.statement} {_CAN_FAIL}")
+        return promise
 
     def faults(self) -> list[str]:
         """An older release may have paired a learner that cannot be. Only a model is rebuilt."""
