@@ -1,10 +1,9 @@
 import json
+import re
 from pathlib import Path
 
 import public
-import pytest
 
-import argbest as ab
 from argbest.learners import registry
 
 DOCS = Path(__file__).parents[1] / "docs" / "reference"
@@ -16,13 +15,11 @@ def test_the_public_face_is_the_pinned_one():
     assert not today - pinned, "if these are meant to stay for good, run python tests/public.py"
 
 
-@pytest.mark.parametrize(
-    ("page", "names"),
-    [
-        ("overview.md", [*ab.__all__, *ab.gallery.__all__, *ab.measures.__all__]),
-        ("learners.md", list(registry.recipes())),
-    ],
-)
-def test_the_manual_lists_every_name(page, names):
-    text = (DOCS / page).read_text("utf-8")
-    assert not [name for name in names if f"`{name}`" not in text and f"`{name}(" not in text]
+def test_the_api_reference_shows_every_public_module_and_so_every_name_in_it():
+    shown = re.findall("^::: (.*)", (DOCS / "api.md").read_text("utf-8"), re.MULTILINE)
+    assert {*public.MODULES, "argbest.optuna", "argbest.sklearn"} <= set(shown)
+
+
+def test_the_manual_lists_every_learner():
+    text = (DOCS / "learners.md").read_text("utf-8")
+    assert not [name for name in registry.recipes() if f"`{name}`" not in text]

@@ -5,7 +5,6 @@ import runpy
 import shlex
 from pathlib import Path
 
-import public
 import pytest
 from commands import run
 from typer.main import get_command
@@ -54,8 +53,3 @@ def test_the_generated_reference_is_up_to_date(name):
     page = runpy.run_path(str(ROOT / ".ci" / "reference.py"))["PAGES"][name]()
     stored = (ROOT / "docs" / "reference" / name).read_text("utf-8")
     assert stored == page, "Run: python .ci/reference.py"
-
-
-def test_the_api_reference_has_every_public_module():
-    shown = re.findall("^::: (.*)", (ROOT / "docs/reference/api.md").read_text("utf-8"), re.M)
-    assert {*public.MODULES, "argbest.optuna", "argbest.sklearn"} <= set(shown)

@@ -177,6 +177,7 @@ class Status(Result):
     cross_validation: dict[str, Any] | None = None
     front: TradeOff | None = None
     _collected: bool = False
+    _is_begun: bool = False  # Whether the study of `next_step` has been started.
     _labels: Any = None  # A study's names and units.
     _changed: dict[str, str] = dataclasses.field(default_factory=dict)  # "added" or "dropped".
     _insight: "Insight | None" = dataclasses.field(default=None, compare=False, repr=False)
@@ -292,7 +293,9 @@ class Status(Result):
         remarks = [too_near(self._problem, self.unsettled)] if self.unsettled else []
         out = (arm for arm in self.arms if arm.ruled_out and not self._was_dropped(arm))
         remarks += [_CAUTIOUS] * (self._tiers and any(arm.tier == 1 for arm in out))
-        remarks += [_next_step(self._problem, **self.next_step)] if self.next_step else []
+        if self.next_step:
+            begin = " To begin it, give `start=`." * (not self._is_begun)
+            remarks.append(_next_step(self._problem, **self.next_step) + begin)
         remarks += [" ".join(self.left_out)] * bool(self.left_out)
         remarks += [f"Pending: {listed(self.pending_trials, 8)}."] * bool(self.pending_trials)
         return [*map(paragraph, remarks)]
@@ -468,8 +471,8 @@ def _next_step(problem: Problem, keep: list[Any], trials: list[int] | None) -> s
     each = [f"{arm} ({count:,})" for arm, count in zip(keep, trials, strict=True)]
     return (
         f"A new study of {counted(len(keep), 'option')} should settle it, with about this many "
-        f"{'blocks' if problem.blocks else 'trials'} each: {listed(each, 40)}. To begin it, give "
-        f"`start=`.{' A margin, `eps=`, would need fewer.' * is_exacting}"
+        f"{'blocks' if problem.blocks else 'trials'} each: {listed(each, 40)}."
+        f"{' A margin, `eps=`, would need fewer.' * is_exacting}"
     )
 
 

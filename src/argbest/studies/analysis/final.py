@@ -198,4 +198,4 @@ def start_afresh(where: Where, status: Status, more: list[Any]) -> Status:
         f"The new study compares {counted(len(kept), 'option')} on new results alone. Its "
         "guarantee is about those: that none was dropped wrongly rests on this analysis."
     )
-    return dataclasses.replace(status, statement=f"{status.statement} {started}")
+    return dataclasses.replace(status, statement=f"{status.statement} {started}", _is_begun=True)
