@@ -42,18 +42,15 @@ nav:
       - guides/files.md
       - guides/history.md
       - guides/hunt.md
-      - guides/independent-arms.md
-      - guides/laws.md
+      - guides/classes.md
       - guides/pairwise.md
       - guides/questions.md
       - guides/objectives.md
       - guides/reports.md
       - guides/running.md
-      - guides/shapes.md
       - guides/simulation.md
       - guides/tuning.md
       - guides/studies.md
-      - guides/tables.md
       - guides/web.md
   - Reference:
       - reference/overview.md
