@@ -88,14 +88,14 @@ def _held_back(experiment: Experiment) -> list[str]:
     if not (waiting := experiment.evidence.held_back()):
         return []
     first = ledger.queue[ledger.prefix] + 1
-    mend = (
+    fix = (
         "Record its result, or that it failed or was lost."
         if first in ledger.workers
         else "It is to be done again, and the next `study.ask()` issues it again."
     )
     return [
         f"Trial {first} has no result, which holds back {counted(waiting, 'later result')}: "
-        f"results count in the order asked. {mend}"
+        f"results count in the order asked. {fix}"
     ]
 
 

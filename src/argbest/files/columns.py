@@ -114,8 +114,8 @@ def named_batches(grid: Grid, labels: list[Names]) -> Iterator[Batch]:
             yield batch
     said = f"A name is empty on {counted(count, 'line')}, first {first}."
     if count and not (grid.skip_unnamed and kept):
-        mend = ", or give `skip_unnamed=True` to leave out lines such as controls, notes or totals"
-        raise InputError(f"{said} Fill in the names{mend * bool(kept)}.")
+        fix = ", or give `skip_unnamed=True` to leave out lines such as controls, notes or totals"
+        raise InputError(f"{said} Fill in the names{fix * bool(kept)}.")
     if count:
         grid.leave_out(f"{said} Such lines are left out.")
 

@@ -153,8 +153,8 @@ def _check_roles(grid: Grid, roles: Mapping[str, list[int]]) -> None:
         check_factors(len(roles["factors"]))
     for role in ("features", "group"):
         if roles[role]:
-            mend = "Name those columns in `factors=` too." if role == "features" else "Drop one."
-            raise InputError(f"`{role}=` does not go with `factors=`. {mend}")
+            fix = "Name those columns in `factors=` too." if role == "features" else "Drop one."
+            raise InputError(f"`{role}=` does not go with `factors=`. {fix}")
     if roles["scenario"] and not roles["value"]:
         raise InputError("Past campaigns need results: say which column has them, with `value=`.")
     for role in ("value", "cost"):

@@ -46,11 +46,11 @@ def too_noisy(sample: Sample, sd: float, stated: str) -> str | None:
 def too_few_values(sample: Sample) -> str | None:
     """Find rewards that keep repeating exactly. Rounded measurements do too, but less."""
     values, freedom = np.unique(sample.rewards), sample.by_arm().freedom()
-    mend = "State the noise as bernoulli, bounded:LO:HI or none."
+    fix = "State the noise as bernoulli, bounded:LO:HI or none."
     needed = _REPEATS_FOR_ONE_VALUE if set(values[:3]) <= {0, 1} else _REPEATS_FOR_TWO_VALUES
     if len(values) <= 2 and freedom >= (_REPEATS_FOR_ONE_VALUE if len(values) == 1 else needed):
         given = " or ".join(f"{value:.12g}" for value in values)
-        return f"Every trial gave {given}, which bell-shaped errors would not do. {mend}"
+        return f"Every trial gave {given}, which bell-shaped errors would not do. {fix}"
     repeats = sample.repeats()
     if sample.blocks is not None and len(repeats.ids):  # An arm may just copy its rival.
         own = sample.by_arm()
@@ -71,7 +71,7 @@ def too_few_values(sample: Sample) -> str | None:
     same = "the same result" if sample.blocks is None else "the same lead over another option"
     return (
         f"{sample.names[arm]} gave {same} in {hits[arm] + 1:,} of {chances[arm] + 1:,} trials, "
-        f"which bell-shaped errors would not do. {mend}"
+        f"which bell-shaped errors would not do. {fix}"
     )
 
 

@@ -28,7 +28,7 @@ def plan_page(plan: Plan, problem: Problem) -> Page:
         Section("What another eps would cost", _other_costs(plan)),
         table_section(problem, plan._about_class(), worth),
         *([pulls_section(plan)] if run else []),
-        Section("Floors and ceilings", _bounds(plan)),
+        Section("Lower and upper bounds", _bounds(plan)),
     ]
     guarantee = [("", plan.statement)] if plan.statement else []
     known = facts(problem, learner=plan.learner, seed=plan._options["seed"])
@@ -41,16 +41,16 @@ def _other_costs(plan: Plan) -> list[Block]:
     columns: dict[str, list[object]] = {
         "eps": [f"{each._problem.eps:g}" + " (this plan)" * (each is plan) for each in plans],
         "learner": [each.learner for each in plans],
-        "floor": [figure(each.pulls.at_least) for each in plans],
+        "lower bound": [figure(each.pulls.at_least) for each in plans],
         "expected": [_expected(each) for each in plans],
         "90% within": [figure(each.pulls.q90) for each in plans],
-        "ceiling": [figure(ceiling(each)) for each in plans],
+        "upper bound": [figure(ceiling(each)) for each in plans],
         "runs": [figure(each.simulation.runs if each.simulation else None) for each in plans],
     }
     filled = {name: cells for name, cells in columns.items() if set(cells) != {"-"}}
     caption = "The upright line is this plan. The other points rest on fewer runs, and are rougher."
-    if "ceiling" in filled:
-        caption += " The ceiling may be another learner's: it caps every run, not just the mean."
+    if "upper bound" in filled:
+        caption += " The upper bound caps every run, and may be that of another learner."
     return [
         Picture("Pulls against eps", draw_plans(plans, plan), caption),
         Grid.of("The same in figures", filled, "<<"),
@@ -66,9 +66,9 @@ def _bounds(plan: Plan) -> list[Block]:
     if not plan.bounds:
         return []
     about = (
-        "A floor holds for every method with this guarantee, and a ceiling for the learner named. "
-        "A worst-case bound is on a hard cap that serves every scenario, and an expected one is on "
-        "the mean."
+        "A lower bound holds for every method with this guarantee, and an upper bound for the "
+        "learner named. A worst-case bound is on a hard cap that serves every scenario, and an "
+        "expected one is on the mean."
     )
     return [about, Grid("Bounds on pulls", *plan._bound_rows(), align="<><<<<")]
 

@@ -186,7 +186,7 @@ def _require_new(
             fault = "was told before with other figures" if is_known else "comes after later ones"
             raise InputError(
                 f"The total of {journal.problem.arms[total.arm]} in {total.period} {fault}. Record "
-                "each period once it is over, and in order. If this mends a mistake, repeat it "
+                "each period once it is over, and in order. If this fixes a mistake, repeat it "
                 "with `correct=True`."
             )
     require_few_periods(len({*places, *(total.period for total in totals)}))

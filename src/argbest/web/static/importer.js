@@ -108,7 +108,7 @@ function display() {
   const waiting = all("#grid tr[data-trial]:not(.saved)").filter((row) => !ids.has(Number(row.dataset.trial))).length;
   const warnings = [
     ...read.filter((text) => !text.startsWith("Read ")),
-    faults.length && `Nothing can be saved until this is mended: ${first(faults)}. ${remarks.get(faults[0])[0]}`,
+    faults.length && `Nothing can be saved until this is fixed: ${first(faults)}. ${remarks.get(faults[0])[0]}`,
     odd.length && `Check ${plural(odd.length, "value")}: ${first(odd)}. The table below says why.`,
   ];
   $("#reading").replaceChildren(
