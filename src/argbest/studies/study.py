@@ -290,9 +290,9 @@ class Study:
         """Record the lines of a sheet that are filled in, all or nothing. Other columns are kept.
 
         Lines match by id or by well, and their names must agree, even if a spreadsheet has retyped
-        them. A value in a well with no trial is left out, with a warning. A workbook or a sheet
-        with wells carries its study's code, and no other study takes it. A factor's cell may be
-        changed to what was measured, which needs `correct` past a tenth of the factor's span.
+        them. A value in a well with no trial is left out, with a warning. A sheet that carries
+        another study's code is refused. A factor's cell may be changed to what was measured, which
+        needs `correct` past a tenth of the factor's span.
 
         Args:
             source: A path, an open file or its bytes, or a data frame. It holds a list by trial
