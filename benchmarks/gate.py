@@ -9,6 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+from scipy.stats import binom
 
 import argbest as ab
 from argbest.learners import registry
@@ -38,6 +39,15 @@ def gates(name: str, trace: np.ndarray, length: int, factor: float, runs: int) -
     return endings
 
 
+def ceiling() -> float:
+    """Return how often the most powerful sign test passes, if it looks only at the end."""
+    pairs, rng = TRIALS // 2, np.random.default_rng(0)
+    logs = np.log(WALL).take(np.arange(len(WALL))[:, None] + np.arange(TRIALS), mode="wrap")
+    ratios = (logs[:, ::2] - logs[:, 1::2]) * rng.choice([-1, 1], (len(WALL), pairs))
+    wins, coin = (ratios <= np.log(1.05)).sum(axis=1), binom(pairs, 0.5)
+    return np.clip((PROBLEM.delta - coin.sf(wins)) / coin.pmf(wins), 0, 1).mean()
+
+
 def main(runs: int) -> None:
     cases = [("wall", WALL, 1), ("wall", WALL, 2), ("wall", WALL, 4), ("wall", WALL, 16)]
     cases += [("wall, overloaded", OVERLOADED, length) for length in (1, 4, 16)]
@@ -56,6 +66,7 @@ def main(runs: int) -> None:
         "passes",
     ]
     print(columns(["time", "ms", *header], lines))
+    print(f"At best, a sign test passes identical commands of 10 ms in {ceiling():.1%}.")
 
 
 if __name__ == "__main__":

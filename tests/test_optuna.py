@@ -99,14 +99,16 @@ def test_under_tpe_it_stops_on_a_plateau_beside_a_cliff():
 
 
 def test_pruned_trials_are_no_sign_that_the_top_was_reached():
-    study = searched(bowl, None, optuna.samplers.RandomSampler(0), 12)
-    for _ in range(20):
+    study = searched(bowl, None, Sampler(noise="none", seed=0), 12)
+    for _ in range(6):
         bowl(trial := study.ask())
         study.tell(trial, state=optuna.trial.TrialState.PRUNED)
     model = StudyModel(0, noise="gaussian")
     learner = model.learner(study, study.trials, space := model.space(study.trials), 100)
     view = against_best(learner, space, study.trials)[1]
     assert evidence(learner.problem, view, learner.trials, learner.eps).ties == (11, 11)
+    assert (stop := StopWhenSure(100)).is_sure(study)
+    assert (stop.guarantee, "were pruned." in stop.statement) == ("none", True)
 
 
 def test_a_statement_gives_no_advice_that_optuna_cannot_follow():

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from optuna.study import Study
-from optuna.trial import FrozenTrial
+from optuna.trial import FrozenTrial, TrialState
 
 from argbest.core.domain import distinct
 from argbest.core.problem import Problem
@@ -135,6 +135,8 @@ def _uncovered(problem: Problem, space: Space, trials: Sequence[FrozenTrial]) ->
     """Say why the chance is not calibrated for this study, if it is not."""
     if not is_steered(trials):
         return "The chance is not calibrated for trials that another sampler chose."
+    if 4 * sum(trial.state == TrialState.PRUNED for trial in trials) > len(trials):
+        return "The chance is not calibrated where over a quarter of the trials were pruned."
     if not space.is_regular:
         return (
             "The chance is not calibrated here, since a parameter's range varies, or no one other "
