@@ -18,6 +18,7 @@ from argbest.cli import app
 from argbest.learners import registry
 
 PINNED = Path(__file__).parent / "data" / "public.json"
+KEPT = set(json.loads(PINNED.read_text()))  # These stay public if the manual stops naming them.
 MODULES = [
     "argbest",
     "argbest.gallery",
@@ -92,7 +93,7 @@ def _class_facts(path, cls):
         ours = str(getattr(function, "__module__", "")).startswith("argbest")
         if ours and name == "__init__" and made_by_users and cls.__name__ != "Study":
             yield from _parameters(path, member)
-        elif (ours or isinstance(member, str)) and is_named(name):
+        elif (ours or isinstance(member, str)) and (is_named(name) or f"{path}.{name}" in KEPT):
             yield f"{path}.{name}"
             if inspect.isroutine(member) and callable(member):
                 yield from _parameters(f"{path}.{name}", member)
@@ -126,5 +127,4 @@ def facts():
 
 
 if __name__ == "__main__":
-    kept = json.loads(PINNED.read_text()) if PINNED.exists() else []
-    PINNED.write_text(json.dumps(sorted({*kept, *facts()}), indent=0) + "\n")
+    PINNED.write_text(json.dumps(sorted(KEPT | facts()), indent=0) + "\n")
