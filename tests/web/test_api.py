@@ -172,7 +172,7 @@ def test_a_refuted_verdict_claims_nothing_and_its_report_has_no_flag(server):
     study.tell_batch([(trial, trial.id % 5 + 9 * (trial.arm == "A")) for trial in trials])
     page = server.client.get("/studies/refuted/standing").text
     assert "no guarantee. Best guess: A" in page
-    assert not re.search("They are cautious|may still be up to|badge good|gaussian", page)
+    assert not re.search("ranges are cautious|may still be up to|badge good|gaussian", page)
     assert page.count("Repeats of an option vary more") == 1
     report = server.client.get("/api/studies/refuted/report.html").text
     assert "a correction under Results" in report

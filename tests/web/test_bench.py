@@ -328,6 +328,9 @@ def test_one_outcome_at_a_time_a_moved_limit_and_a_new_noise(visit, server):
     turn_to(page, "changes")
     page.get_by_label("At least").fill("90,5")
     press(page, "#set-limit-1", "The study was changed")
+    page.get_by_label("Score of a failed trial").fill("-0,5")
+    press(page, "#set-worst", "The study was changed")
+    assert server.get("studies/limited/setup")["understood"]["worst"] == -0.5
     page.select_option("#noise", "sd")
     page.fill("#sd", "3")
     press(page, "#set-noise", "The study was changed")
@@ -361,6 +364,7 @@ def test_the_answer_under_factors_says_what_to_do_with_units_and_values(visit, s
     seen(page.locator(".sure"), re.compile(r"\d+% likely to be within 2.* of the best"))
     page.emulate_media(media="print")
     seen(page.locator("#verdict"))
+    found(page.locator(".card details .compared tr").last)
     page.emulate_media(media="screen")
 
     effects = page.locator(".chart", has_text="Each level's effect")

@@ -213,6 +213,7 @@ def test_factors_with_rules_to_a_verdict_and_a_copy_of_them(visit, server):
     check(page, "trials")
     turn(page)
     seen(fact(page, "Never tried"), "base is KOAc or CsOAc")
+    found(fact(page, "A failed trial"), "scores -1")
     verdict = finish(page, server, "Coupling", lambda arm: arm["temp"] + 9 * arm.get("amount", 0))
     assert re.search("KOPiv.*90.*2", verdict)
     problem, labels = stored(server, "Coupling")

@@ -7,6 +7,7 @@ from starlette.responses import HTMLResponse, Response
 
 import argbest as ab
 from argbest.reports.history import Record, history
+from argbest.studies.study import journal_of
 from argbest.web.api import Opened
 from argbest.web.handle import Handle, View
 from argbest.web.recording import typed_number
@@ -71,7 +72,9 @@ def results(
 @router.get("/studies/{name}/changes")
 def changes(handle: Opened) -> Response:
     """Show the forms that change a study."""
-    return _study("changes", handle, handle.current())
+    view = handle.current()
+    worst = handle.remembered(view, "worst", lambda study: journal_of(study).worst)
+    return _study("changes", handle, view, worst=worst)
 
 
 @router.get("/studies/{name}/log")

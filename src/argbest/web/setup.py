@@ -44,7 +44,9 @@ def check(setup: bodies.Check, request: Request) -> Json:
         problem = problem_of(source, setup)
     found = understood(problem, Labels.of(problem, setup.result, setup.units))
     read = [for_pages(text, problem.own_names()) for text in said]
-    shown = found | {"budget": setup.budget, "split": read_split(setup.split, problem.arms)}
+    shown = (
+        found | setup.given("budget", "worst") | {"split": read_split(setup.split, problem.arms)}
+    )
     known = 0 if problem.known is None else len(problem.known.values)
     html = _html("setup/review.html", it=shown, read=read, known=known)
     return {"understood": found, "html": html}

@@ -56,7 +56,7 @@ PLACES = {
     "Study.create": "“New study”",
     "Study.open": "from the list of studies",
     "study.amend": "{option} under Changes",
-    "study.amend(limit=...)": "“It may miss by” under Changes",
+    "study.amend(limit=...)": "the outcome's limit under Changes",
     "study.amend(noise=...) or find(resume=...)": "“How much do repeats vary” under Changes",
     "study.ask": "“More trials”",
     "study.ask()": "round",

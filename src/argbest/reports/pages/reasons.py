@@ -1,6 +1,7 @@
 """The charts and tables behind an answer. A study's Standing and its reports both show them."""
 
 import dataclasses
+import math
 from functools import partial
 from typing import Any
 
@@ -120,11 +121,15 @@ def _options(status: Status) -> list[Block]:
 def _ranges(status: Status) -> str:
     """Say how far the intervals can be trusted."""
     meaning = "Each line is the range in which that option's true value is likely to lie."
+    if any(arm.trials and math.inf in map(abs, arm.interval) for arm in status.arms):
+        meaning += " An arrow means that there are too few trials to say where it ends."
     if status.guarantee == "none" and status.warnings:
-        return f"{meaning} They rest on what was assumed, so the warning above weakens them too."
+        return (
+            f"{meaning} The ranges rest on what was assumed, so the warning above weakens them too."
+        )
     if status.guarantee == "approximate":
-        return f"{meaning} They are approximate, and improve as results come in."
-    return f"{meaning} They are cautious, so a study can finish while they overlap."
+        return f"{meaning} The ranges are approximate, and improve as results come in."
+    return f"{meaning} The ranges are cautious, so a study can finish while they overlap."
 
 
 def _grid(status: Status, title: str, header: list[str], lines: list[list[str]]) -> Grid:
@@ -135,5 +140,7 @@ def _grid(status: Status, title: str, header: list[str], lines: list[list[str]])
     for name in ("estimate", "average", "median", "adjusted mean"):
         words[name] = f"{labels.title()}: {name}" if labels.result or labels.units else name
     words[status._statistic] = words.get(statistic(status), status._statistic)
-    align = "".join("<" if name in ("option", "") else ">" for name in header)
+    factors = status._problem.factors.factors if status._problem.factors else ()
+    texts = {"option", "", *(factor.name for factor in factors if not factor.is_numeric)}
+    align = "".join("<" if name in texts else ">" for name in header)
     return Grid(title, [words.get(name, name) for name in header], lines, align)

@@ -12,9 +12,11 @@ from argbest.reports.page import Grid, Page, Section
 from argbest.reports.pages.reasons import reasons
 from argbest.reports.pages.shared import table_section
 from argbest.results import counted
+from argbest.studies.sheets.columns import LAYOUT
 from argbest.studies.sheets.download import PLAIN_WORDS
 
 _TITLES = {"id": "Trial", "arm": "Option", "outcome": "State", "evidence": "Counts"}
+_TITLES |= {name: name.title() for name in ("block", *LAYOUT)}
 
 
 def record_page(status: Status, record: Record, set_up: Markup, say: Callable[[str], str]) -> Page:

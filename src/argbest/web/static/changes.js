@@ -67,6 +67,7 @@ const writers = {
     const change = Number(numbers(form, "limit"));
     return { limit: `${side}${change < 0 ? "" : "+"}${change}%` };
   },
+  worst: (form) => ({ worst: numbers(form, "worst")[0] }),
   objective: (form, { aim }) => ({ objective: `${aim}:${numbers(form, "objective")}` }),
   split(form, fields) {
     const shares = Object.keys(fields).filter((name) => name.startsWith("share:"));
