@@ -114,7 +114,7 @@ def test_a_spent_budget_is_raised_by_ask(path):
 
 
 def test_names_stay_text_in_a_sheet(sheet):
-    assert sheet[0][:-1] == ["id", "arm", "reward"]  # The study's code follows.
+    assert sheet[0] == ["id", "arm", "reward"]
     bare = {"7", "a,b;c", "Müller", "0.5"}
     assert [row[1] for row in sheet[1:]] == [name if name in bare else f"'{name}" for name in NAMES]
     assert {row[2] for row in sheet[1:]} == {""}

@@ -159,45 +159,21 @@ def test_a_level_that_a_spreadsheet_shows_in_percent_still_matches_its_trial(pat
     assert [trial["reward"] for trial in study.trials()] == [2, 3]
 
 
-def filled_by_a_script(text):
-    return text.replace(",\n", ",0.5\n")
-
-
-def filled_with_notes(text):
-    return text.replace("\n", ",notes\n", 1).replace(",\n", ",0.5,cloudy\n")
-
-
-def saved_by_a_spreadsheet(text):
-    return text.replace("\n", ",notes\n", 1).replace(",\n", ",0.5,,cloudy\n").replace(",", ";")
-
-
-@pytest.mark.parametrize(
-    ("name", "layout", "fill"),
-    [
-        ("round.xlsx", (), None),
-        ("plate.csv", ("--plate", 6), filled_by_a_script),
-        ("round.csv", (), filled_by_a_script),
-        ("round.csv", (), filled_with_notes),
-        ("round.csv", (), saved_by_a_spreadsheet),
-    ],
-)
-def test_a_sheet_from_ask_is_refused_by_a_study_with_the_same_trials(tmp_path, name, layout, fill):
+@pytest.mark.parametrize(("name", "layout"), [("round.xlsx", ()), ("plate.csv", ("--plate", 6))])
+def test_a_sheet_from_ask_is_refused_by_a_study_with_the_same_trials(tmp_path, name, layout):
     own, twin, file = tmp_path / "own.db", tmp_path / "twin.db", tmp_path / name
     for where, sheet in (own, file), (twin, tmp_path / f"twin-{name}"):
         Study.create(where, endless(), seed=1)
         run_json("ask", where, "--count", 3, "--file", sheet, *layout)
-    if fill:
-        file.write_text(fill(file.read_text()))
+    if layout:
+        file.write_text(file.read_text().replace(",\n", ",0.5\n"))
     else:
         book = openpyxl.load_workbook(file)
         book.active["D2"] = book.active["D3"] = book.active["D4"] = 0.5
         book.save(file)
     assert "another study" in refusal("tell", twin, "--file", file)
     assert run_json("tell", own, "--file", file)["told"] == 3
-    kept = {"notes"} if fill in (filled_with_notes, saved_by_a_spreadsheet) else set()
-    ours = {"id", "arm", "reward", "outcome", "evidence", "order", "plate", "well"}
-    assert set(Study.open(own).export().columns) - ours == kept
-    assert set(read_table(file, arm="arm", value="reward").means.ravel()) == {0.5}
+    assert "Study code" not in Study.open(own).export().columns
 
 
 def test_a_note_has_one_column_and_can_be_erased(path):

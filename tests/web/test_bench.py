@@ -151,7 +151,6 @@ def test_pasted_lists_go_by_trial_and_saved_rows_keep_their_places(visit, server
     for name, content, said in [
         ("photo.png", b"\x89PNG\r\n\x1a\n\0\0\xff\xfe\x81", "photo.png"),
         ("theirs.csv", server.client.get("/api/studies/other/sheet.csv").content, "another study"),
-        ("plain.csv", other.sheet().to_bytes(), "plain.csv is a sheet of another study"),
         ("unsure.csv", b'Trial,Result\n4,"1,200"\n', "“Decimal mark”"),
     ]:
         upload(page, name, content)

@@ -27,7 +27,6 @@ _UNITS = "%$€£¥"
 _DRESSED = re.compile(rf"([-+]?)([{_UNITS}]?) ?([-+]?)(.*?) ?([{_UNITS}]?)")
 _FRACTION = re.compile(r"([0-9]+) ?[/\u2044] ?(0*[1-9][0-9]*)")
 _LONGEST = 400
-_STUDY_CODE = re.compile(r"argbest-[0-9a-f]{8}")
 
 
 def _decimal_pattern(mark: str, other: str) -> re.Pattern[str]:
@@ -109,11 +108,6 @@ def is_number(cell: str) -> bool:
 def is_text(cell: str) -> bool:
     """Say whether a cell is neither a number nor a hole."""
     return not any(read_cell(cell, mark) for mark in ".,")
-
-
-def is_study_code(cell: str) -> bool:
-    """Say whether a cell names the study that wrote a sheet."""
-    return bool(_STUDY_CODE.fullmatch(cell))
 
 
 def spell(number: float) -> str:

@@ -8,7 +8,7 @@ from typing import IO
 from argbest.errors import InputError, unknown
 from argbest.exact import to_count
 from argbest.files import arff, frames, parquet, workbook
-from argbest.files.cells import Record, fold, is_number, is_study_code, is_text
+from argbest.files.cells import Record, fold, is_number, is_text
 from argbest.files.frames import NPY_MAGIC, Frame
 from argbest.files.numbers import MARKS
 from argbest.files.opening import peek
@@ -99,17 +99,6 @@ def extent(cells: Sequence[str]) -> int:
     while count and not cells[count - 1]:
         count -= 1
     return count
-
-
-def without_code(header: list[str], records: list[Record]) -> tuple[list[str], str]:
-    """Take a study's code out of its sheet's header, and return both.
-
-    The lines have no cell under it, unless a spreadsheet has saved them.
-    """
-    code = next(filter(is_study_code, header), "")
-    if code and all(len(cells) < len(header) for _, cells in records):
-        return [name for name in header if name != code], code
-    return ["" if name == code else name for name in header], code
 
 
 def trailing_label(header: list[str], records: list[Record]) -> str:

@@ -16,7 +16,6 @@ from argbest.files.dialect import (
     find_header,
     open_format,
     trailing_label,
-    without_code,
     without_label,
 )
 from argbest.files.frames import Frame, is_frame
@@ -79,7 +78,6 @@ class Grid:
         self.skip_unnamed = self.is_whole = False
         self._records = iter(origin) if isinstance(origin, list) else origin.records()
         header, records = self._split_header(wanted)
-        header, self.study_code = without_code(header, records)
         if label := trailing_label(header, records):
             self.notes.append(f"{label!r} after each row left out")
             rest = ((line, without_label(label, cells)) for line, cells in self._records)

@@ -2,9 +2,10 @@
 
 import dataclasses
 import hashlib
+import re
 
 from argbest.errors import InputError
-from argbest.files.cells import fold, is_study_code
+from argbest.files.cells import fold
 from argbest.files.grid import Grid
 from argbest.studies.log.journal import Journal
 from argbest.studies.sheets import notes
@@ -14,6 +15,8 @@ from argbest.studies.sheets.sheet import CODE_COLUMN, Sheet
 
 PLAIN_WORDS = {"told": "entered", "abandoned": "lost", "pending": "waiting"}
 """What the pages call each outcome of a trial, where that differs."""
+
+_CODE = re.compile(r"argbest-[0-9a-f]{8}")
 
 
 def in_plain_words(journal: Journal, sheet: Sheet) -> Sheet:
@@ -34,10 +37,14 @@ def in_plain_words(journal: Journal, sheet: Sheet) -> Sheet:
     return dataclasses.replace(sheet, columns=columns, rows=rows, _titles=titles)
 
 
+def is_study_code(cell: str) -> bool:
+    """Tell whether a cell names a study."""
+    return bool(_CODE.fullmatch(cell))
+
+
 def require_own(journal: Journal, grid: Grid) -> None:
     """Refuse a sheet that carries another study's code."""
-    cells = {grid.study_code, *(cell for row in grid.rows for cell in row)}
-    codes = set(filter(is_study_code, cells))
+    codes = set(filter(is_study_code, {cell for row in grid.rows for cell in row}))
     if codes and codes != {study_code(journal)}:
         raise InputError(
             f"{grid.name} is a sheet of another study, so nothing was recorded. Give it to "

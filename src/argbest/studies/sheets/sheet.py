@@ -67,17 +67,20 @@ class Sheet(Result):
         Args:
             format: "csv" or "xlsx".
         """
-        titles = [self._titles.get(column, column) for column in self.columns]
-        code = {CODE_COLUMN: self._code} if self._code and CODE_COLUMN not in titles else {}
+        names, rows = self.columns, self.rows
+        if self._code and CODE_COLUMN not in names and (format == "xlsx" or self._plate_sizes):
+            # Scripts add a result to the end of a line of CSV, and take plain CSV by position.
+            at = len(names) if format == "xlsx" else names.index("plate")
+            names = [*names[:at], CODE_COLUMN, *names[at:]]
+            rows = [row | {CODE_COLUMN: self._code} for row in rows]
+        titles = [self._titles.get(column, column) for column in names]
         if format == "xlsx":
             from argbest.studies.sheets.workbooks import workbook
 
-            rows = [row | code for row in self.rows]
-            return workbook([*self.columns, *code], [*titles, *code], rows, self.plates())
+            return workbook(names, titles, rows, self.plates())
         if format != "csv":
             raise unknown("format", format, ("csv", "xlsx"))
-        # Only the header has the code, since scripts count a line's cells and add to its end.
-        write(text := io.StringIO(), self.columns, self.rows, [*titles, *code.values()])
+        write(text := io.StringIO(), names, rows, titles)
         return text.getvalue().encode(errors="backslashreplace")
 
     def plates(self) -> list[list[list[dict[str, Any] | None]]]:

@@ -15,7 +15,7 @@ from argbest.errors import InputError, unknown
 from argbest.exact import to_count
 from argbest.experiment import telling
 from argbest.experiment.ledger import STATUSES
-from argbest.files.cells import NOT_YET, clean, fold, is_study_code
+from argbest.files.cells import NOT_YET, clean, fold
 from argbest.files.columns import column_names, extra_cell
 from argbest.files.grid import Grid
 from argbest.files.percentages import is_shown_in_percent
@@ -27,7 +27,7 @@ from argbest.studies.log.journal import Journal
 from argbest.studies.prior import earlier
 from argbest.studies.sheets import notes
 from argbest.studies.sheets.columns import LAYOUT, ArmCells, result_columns
-from argbest.studies.sheets.download import PLAIN_WORDS, require_own
+from argbest.studies.sheets.download import PLAIN_WORDS, is_study_code, require_own
 from argbest.studies.sheets.labels import read_labels
 from argbest.studies.sheets.layouts import ResultsFile, id_column
 from argbest.studies.sheets.retyping import (
