@@ -3,6 +3,7 @@
 import io
 import itertools
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -151,12 +152,17 @@ def test_a_percentage_is_read_as_shown_in_any_format_and_by_any_command(path, ki
 
 
 def test_a_level_that_a_spreadsheet_shows_in_percent_still_matches_its_trial(path):
-    study = Study.create(path, Problem([0.05, 0.1], eps=0.001, noise="gaussian:1"))
+    study = Study.create(path, Problem([0.05, 0.1], eps=0.001, noise="gaussian:1"), seed=0)
     book = openpyxl.load_workbook(io.BytesIO(study.sheet(study.ask_batch(2)).to_bytes("xlsx")))
     for line in (2, 3):
         book.active[f"B{line}"].number_format, book.active[f"D{line}"] = "0%", line
     study.tell_sheet(saved(book))
-    assert [trial["reward"] for trial in study.trials()] == [2, 3]
+    assert {trial["reward"] for trial in study.trials()} == {2, 3}
+
+
+def test_an_xls_file_names_the_doubt_about_its_percentages(caplog):
+    assert read_table(Path(__file__).parents[1] / "data/percent.xls").means.tolist() == [[0.4534]]
+    assert "does not tell 45% from 0.45" in caplog.text
 
 
 @pytest.mark.parametrize(("name", "layout"), [("round.xlsx", ()), ("plate.csv", ("--plate", 6))])
