@@ -23,48 +23,50 @@ plugins:
             docstring_options: {warn_unknown_params: false}
 nav:
   - index.md
+  - guides/guarantees.md
   - Tutorials:
-      - tutorials/experimenter.md
       - tutorials/factors.md
       - tutorials/mixture.md
+      - tutorials/experimenter.md
       - tutorials/ab-test.md
       - tutorials/breeder.md
       - tutorials/models.md
       - tutorials/researcher.md
-  - Guides:
-      - guides/ab-tests.md
-      - guides/analysis.md
-      - guides/guarantees.md
-      - guides/python.md
-      - guides/evaluations.md
-      - guides/extending.md
+  - What you know:
       - guides/factors.md
-      - guides/files.md
       - guides/history.md
-      - guides/hunt.md
       - guides/classes.md
-      - guides/pairwise.md
+  - What you ask:
       - guides/questions.md
       - guides/objectives.md
-      - guides/reports.md
-      - guides/running.md
-      - guides/simulation.md
-      - guides/tuning.md
+      - guides/ab-tests.md
+      - guides/evaluations.md
+      - guides/pairwise.md
+  - How you work:
       - guides/studies.md
       - guides/web.md
+      - guides/analysis.md
+      - guides/python.md
+      - guides/tuning.md
+      - guides/running.md
+      - guides/files.md
+      - guides/reports.md
+  - Research:
+      - theory/papers.md
+      - theory/measures.md
+      - theory/factors.md
+      - guides/simulation.md
+      - guides/hunt.md
+      - guides/extending.md
   - Reference:
       - reference/overview.md
       - reference/commands.md
       - reference/combinations.md
       - reference/api.md
-      - reference/architecture.md
       - reference/learners.md
       - reference/limits.md
+      - reference/architecture.md
       - reference/study-format.md
-  - Theory:
-      - theory/factors.md
-      - theory/papers.md
-      - theory/measures.md
   - Proofs:
       - proofs/ab-tests.md
       - proofs/blocks.md

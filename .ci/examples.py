@@ -10,6 +10,7 @@ With --update, output that differs is rewritten, and so is each picture that the
 import contextlib
 import doctest
 import io
+import os
 import re
 import shutil
 import subprocess
@@ -27,6 +28,13 @@ BLOCK = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+# A search can turn on the last bit of a sum, so every x86 machine is given the same arithmetic.
+SAME_ARITHMETIC = {
+    "OPENBLAS_CORETYPE": "Haswell",
+    "OPENBLAS_NUM_THREADS": "1",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+}
 
 
 class Page:
@@ -82,6 +90,7 @@ def run_page(path: Path, update: bool) -> bool:
 
 
 if __name__ == "__main__":
+    os.environ.update(SAME_ARITHMETIC)
     paths = [Path(name) for name in sys.argv[1:] if name != "--update"]
     if failed := [str(path) for path in paths if not run_page(path, "--update" in sys.argv)]:
         sys.exit(f"Output has changed. Run: python .ci/examples.py --update {' '.join(failed)}")
