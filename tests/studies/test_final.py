@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from commands import run_json
+from commands import refusal, run, run_json
 from rates import assert_rate_at_most
 from scipy import stats
 
@@ -280,6 +280,21 @@ def test_the_next_study_has_the_kept_arms_their_budget_and_no_old_result(tmp_pat
     while trials := study.ask_batch(30):
         study.tell_batch((trial, rng.normal(means[trial.arm])) for trial in trials)
     assert study.status().state == "certified"
+
+
+def test_the_advice_on_a_field_trial_names_only_the_flags_to_give_next(tmp_path):
+    frame = pd.DataFrame(field([0, 3, 3]), columns=[*"abc"]).rename(index="s{}".format)
+    frame = frame.stack().rename_axis(["Place", "Clone"]).rename("Crop").reset_index()
+    frame.assign(Rep=1, Blight=2).to_csv(path := tmp_path / "field.csv", index=False)
+    assert "--block for any sites" in refusal("analyze", path)
+    options = ["--arm", "Clone", "--value", "Crop", "--block", "Place", "--noise", "gaussian"]
+    command = ["analyze", path, *options, "--final", "--eps", 0.1]
+    ran = run(*command)
+    assert f"30 results from {frame.Crop.min():g} to {frame.Crop.max():g}" in ran.err
+    assert "give --start" in " ".join(ran.out.split())
+    command += ["--start", tmp_path / "s.db"]
+    assert refusal(*command).endswith("Name them with --blocks.\n")
+    assert "--start" not in run(*command, "--blocks", "1..400").out
 
 
 def test_the_blocks_that_chose_the_arms_cannot_test_them(tmp_path):

@@ -20,7 +20,7 @@ from argbest.cli.predict import predict
 from argbest.cli.sheets import ask, export
 from argbest.cli.simulate import backtest, plan, simulate, sweep
 from argbest.cli.study import serve, start, status
-from argbest.cli.words import as_flag, for_commands
+from argbest.cli.words import COMMANDS, as_flag, for_commands
 from argbest.errors import ArgbestError
 
 _PASSWORD = re.compile(r"(?<=://)([^:/@\s]*:)\S+(?=@)|(password=)[^&\s)]+", re.IGNORECASE)
@@ -90,7 +90,7 @@ def main(arguments: list[str] | None = None) -> None:
 
         typed = sys.argv[1:] if arguments is None else arguments
         text, option = _masked(for_commands(error.message, typed)), getattr(error, "option", None)
-        if option and (flag := as_flag(option)) not in text:
+        if option and (flag := COMMANDS.get(f"{option}=", as_flag(option))) not in text:
             text += f" (This concerns {flag}.)"
         print("Error:", "\n".join(map(printable, text.split("\n"))), file=sys.stderr)
         sys.exit(2)

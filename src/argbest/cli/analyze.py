@@ -25,7 +25,7 @@ def analyze(
     output: Output,
     final: Annotated[bool, flag("final", ANALYSIS["final"])] = False,
     start: Annotated[
-        str | None, Option(metavar="STUDY", help="Also start a study that holds these results.")
+        str | None, Option(metavar="STUDY", help="Also start a study to settle what is open.")
     ] = None,
     blocks: Annotated[
         list[str] | None,

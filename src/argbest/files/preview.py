@@ -27,9 +27,9 @@ _SAMPLE_ROWS = 50_000
 _MOST_COLUMNS = 40
 _MEANINGS = (
     "If each line is one measurement, give `arm=` for what you choose among, `value=` for the "
-    "result, and `scenario=` for the cases in which the options were compared, if there are "
-    "several. If each option has a column of its own, give only `scenario=`, with all the other "
-    "columns."
+    "result, and `block=` for any sites or batches within which to compare the options, or "
+    "`scenario=` for past cases. If each option has a column of its own, give only `scenario=`, "
+    "with all the other columns."
 )
 
 

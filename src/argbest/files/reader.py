@@ -285,6 +285,10 @@ def _facts(found: Arms) -> list[str]:
         facts.append(counted(len(found.blocks), "block"))
     if not isinstance(found, Table):
         return facts
+    if found.blocks and len(found.scenarios) == 1 and found.replicates:
+        values = found.replicates.value
+        span = f" from {values.min():g} to {values.max():g}" if len(values) else ""
+        return [*facts, counted(len(values), "result") + span]
     holes = int(np.count_nonzero(np.isnan(found.means)))
     if found.groups:
         facts.append(counted(len(set(found.groups)), "group"))
@@ -293,8 +297,6 @@ def _facts(found: Arms) -> list[str]:
     if holes < found.means.size:
         low, high = (end.reduce(found.means, axis=None) for end in (np.fmin, np.fmax))
         facts.append(f"cells from {low:g} to {high:g}")
-    if found.blocks and len(found.scenarios) == 1:
-        return [fact.replace("cells from", "averages from") for fact in facts]
     return [_named(found.scenarios, "scenario"), *facts, *[counted(holes, "hole")] * bool(holes)]
 
 
