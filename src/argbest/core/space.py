@@ -25,6 +25,8 @@ class Space(ABC):
     """The same outcomes as they were read, with a value for each of a table's replicates."""
     arm_columns: tuple[str, ...] = ()
     """The columns of a long file whose cells, joined, are the arms' names."""
+    value_column: str = ""
+    """The column of a long file that holds the results."""
 
     @property
     @abstractmethod

@@ -414,7 +414,8 @@ class Status(Result):
         if str(arm.arm) not in self._answer_names:
             return "dropped" if self._was_dropped(arm) else "ruled out" * arm.ruled_out
         mark = "chosen" if self.state == "certified" else "leader"
-        return mark if self._problem.question.selects_one else "answer"
+        question = self._problem.question
+        return mark if question.selects_one or question.control is not None else "answer"
 
     @functools.cached_property
     def _estimate_of_best(self) -> float | None:

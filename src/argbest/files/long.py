@@ -64,6 +64,7 @@ def read_long(grid: Grid, roles: Mapping[str, list[int]]) -> Arms:
     )
     priced(table, arm_of, block_of, costs)
     table.arm_columns = tuple(grid.header[column] for column in roles["arm"])
+    table.value_column = grid.header[column.column]
     table.unused_columns = unused.finish(lines, told)
     table.outcome_lines = {grid.header[at]: own[told] for at, own in outcomes.items()}
     return with_outcomes(table, grid, roles, outcomes, arm_of, scenario_of)

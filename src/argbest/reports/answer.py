@@ -1,5 +1,6 @@
 """A status in words that need no statistics: what to do, how sure that is, and why."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -93,6 +94,10 @@ def standing(status: Status, arm: ArmStatus) -> str:
         return "not needed" if status._lead(arm) > 0 else "ruled out"
     if str(arm.arm) == str(status._problem.question.stored().get("control")):
         return "the control"
+    if status._problem.question.control is not None and arm.lift_interval:
+        low, high = arm.lift_interval
+        if low > 0 if status._minimize else high < 0:
+            return "worse than the control"
     return "added" if str(arm.arm) in status._changed else "not ruled out"
 
 
@@ -111,6 +116,17 @@ def direction(status: Status) -> str:
     ]
     plain = f"{'Lower' if status._minimize else 'Higher'} is better."
     return f"The aim is {' and '.join(aims)}." if aims else plain
+
+
+def lifts(status: Status) -> list[str]:
+    """Say how each variant of an A/B test compares with the control."""
+    name = labels_of(status).result or "the result"
+    return [
+        f"{setting(status, arm.arm)} changes {name} by {arm.relative_lift:+.1%} against the "
+        f"control (likely range {ends[0]:+.1%} to {ends[1]:+.1%})."
+        for arm in status._ranked()[:_SHOWN]
+        if (ends := arm.relative_lift_interval) and math.isfinite(ends[1])
+    ] * (status.guarantee != "none")
 
 
 def why(status: Status) -> list[str]:
@@ -135,7 +151,14 @@ def why(status: Status) -> list[str]:
     return [" ".join([*told, direction(status)])]
 
 
-_RIVALS = ("not needed", "ruled out", "added", "the control", "not ruled out")
+_RIVALS = (
+    "not needed",
+    "ruled out",
+    "added",
+    "the control",
+    "worse than the control",
+    "not ruled out",
+)
 
 
 def _scored(status: Status, arm: ArmStatus) -> str:

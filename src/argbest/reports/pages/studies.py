@@ -8,7 +8,7 @@ from argbest.experiment.experiment import Trial
 from argbest.experiment.model_status import Predictions
 from argbest.experiment.status import Status
 from argbest.reports import plots
-from argbest.reports.answer import summarise
+from argbest.reports.answer import lifts, summarise
 from argbest.reports.page import Block, Grid, Page, Picture, Section
 from argbest.reports.pages.reasons import reasons, trade_off
 from argbest.reports.pages.shared import facts, table_section
@@ -30,7 +30,7 @@ def status_page(status: Status, problem: Problem) -> Page:
     ]
     guarantee = [(summary.label, summary.statement)]
     known = facts(problem, learner=status.learner)
-    said = [summary.sure, details, *status.left_out]
+    said = [*lifts(status), summary.sure, details, *status.left_out]
     return Page("Study", summary.title, said, guarantee, sections, summary.warnings, known)
 
 

@@ -33,6 +33,7 @@ from argbest.studies.analysis.score_table import analyze_scores
 from argbest.studies.analysis.strata import Periods, uneven_columns
 from argbest.studies.analysis.summed import Summed, as_totals
 from argbest.studies.analysis.votes import analyze_votes
+from argbest.studies.sheets.labels import Labels
 from argbest.studies.storage.location import locate
 from argbest.studies.study import Study, Where, journal_of
 from argbest.studies.totals.total import require_totals
@@ -124,7 +125,8 @@ def analyze(
         return _of_totals(summed, start, final, split)
     trials = as_log(Collection.read(results, options | {"eps": eps}), **log)
     status = _of_trials(trials, final, checks_split=period is None and trials.blocks is None)
-    status = dataclasses.replace(status, unit=trials.time_unit)
+    labels = None if trials.problem.objectives else Labels(results.value_column)
+    status = dataclasses.replace(status, unit=trials.time_unit, _labels=labels)
     if start is not None and final:
         return start_afresh(start, status, list(more_blocks))
     if start is not None:

@@ -31,9 +31,10 @@ _IN_TURN = (
     "The benchmarks ran one after another, so the machine's speed must not have changed meanwhile."
 )
 _PAIRED = "The blocks must be a random sample of those that the answer is for."
+_REPEATABLE = "You may repeat this analysis as results come in."
 _IF_FINAL = (
-    "You may repeat this analysis as results come in. To narrow the bounds, give `final=True`, "
-    "but only if the results are complete and their number was set beforehand."
+    "To narrow the bounds, give `final=True`, but only if the results are complete and their "
+    "number was set beforehand."
 )
 
 
@@ -127,7 +128,12 @@ class Anytime(Analysis):
 
     def hints(self) -> list[str]:
         is_open = self.ruling.answer.state == "running" and not self.ruling.warnings
-        return [_IF_FINAL] * (is_open and self.problem.noise.shape not in ("exact", "heavy"))
+        shape = self.problem.noise.shape
+        if not is_open or shape in ("exact", "heavy"):
+            return []
+        # A test of conversions is looked at daily, and a fixed-sample look gives false winners.
+        is_watched = shape == "binary" and self.problem.question.control is not None
+        return [_REPEATABLE] if is_watched else [_REPEATABLE, _IF_FINAL]
 
 
 class MeanAnalysis(Anytime):
