@@ -84,6 +84,20 @@ def test_non_adaptive_bounds_use_no_learner_that_adapts():
     assert query_complexity(smaller).upper < query_complexity(smaller, non_adaptive=True).upper
 
 
+def test_a_bound_that_cites_a_result_names_its_paper():
+    problem = ab.Problem(gallery.informative(k=8), eps=0.1, noise="gaussian:0.05")
+    names = [bound.name for bound in query_complexity(problem).bounds]
+    cited = [name for name in names if "Theorem" in name or "Lemma" in name]
+    assert len(cited) == 5
+    assert all("Hanneke" in name or "Brukhim" in name for name in cited)
+
+
+def test_fixed_pulls_are_told_apart_from_an_adaptive_tree():
+    problem = ab.Problem(gallery.tree(depth=2), eps=0.1, delta=0, noise="none")
+    assert "all chosen beforehand" in str(query_complexity(problem, non_adaptive=True))
+    assert "beforehand" not in str(query_complexity(problem))
+
+
 def test_non_adaptive_floors_include_the_noise_free_and_the_adaptive():
     tree = ab.Problem(gallery.tree(depth=4), eps=0.1, noise="gaussian:0.01")
     assert query_complexity(tree, non_adaptive=True).lower == 8

@@ -62,7 +62,7 @@ def test_the_floor_lies_between_the_classical_one_and_a_real_learner(cells, eps)
 @pytest.mark.parametrize(
     ("noise", "floors", "ceilings"),
     [
-        ("gaussian:0.5", {"Gaussian floor (Theorem 10)"}, {"algorithm-1", "algorithm-1-lean"}),
+        ("gaussian:0.5", {"Hanneke & Wang, Theorem 10"}, {"algorithm-1", "algorithm-1-lean"}),
         ("bernoulli", {"Hanneke & Wang, Theorem 3"}, {"algorithm-1", "algorithm-1-lean"}),
     ],
 )

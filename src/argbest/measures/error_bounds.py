@@ -57,7 +57,9 @@ def lower_bounds(
     else:
         step = float(np.ptp(problem.table.means, axis=0).max()) / 2 * abs(problem.scale.factor)
         start = NormalDist().inv_cdf(float(gamma))
-        yield Rule("Gaussian floor", lambda n: _normal_tail(start + step * math.sqrt(n)))
+        yield Rule(
+            "Hanneke & Wang, Theorem 10", lambda n: _normal_tail(start + step * math.sqrt(n))
+        )
     yield _closest_pair(problem)
     yield _crowds(problem, prior)
 
@@ -125,7 +127,7 @@ def _crowds(problem: Problem, prior: Sequence[int]) -> Rule:
             low, high = np.where(barred, middle, low), np.where(barred, high, middle)
         return math.exp(low.max()) if low.max() > -700 else 0.0
 
-    return Rule("a crowd of similar scenarios (Lemma 20)", error)
+    return Rule("a crowd of similar scenarios (Brukhim et al., Lemma 20)", error)
 
 
 def _outranked(problem: Problem, margin: float, pulls_each: int) -> float:
@@ -164,7 +166,7 @@ def _two_stages(problem: Problem) -> Rule:
             for each in {pulls * tenths // (10 * size) for tenths in range(10)}
         )
 
-    return Rule("one informative arm, then a shortlist (Lemma 19)", error)
+    return Rule("one informative arm, then a shortlist (Brukhim et al., Lemma 19)", error)
 
 
 def _shortlist(problem: Problem) -> Rule:

@@ -83,7 +83,8 @@ class Gap(Measure):
             meaning = (
                 f"The trees below take {counted(self.pulls, 'pull')} without noise. Under Gaussian "
                 f"noise with sd up to {self.noise_threshold(total):.4g} they take no more, and are "
-                f"wrong with chance at most {float(total):g}. (Theorem 16's closed form gives sd "
+                f"wrong with chance at most {float(total):g}. (The closed form in Brukhim et "
+                "al.'s Theorem 16 gives sd "
                 f"{self.noise_threshold(total, closed_form=True):.4g}.)"
             )
         return f"{self._search_headline()}\n\n{paragraph(meaning)}\n\n{self.strategy}"

@@ -26,7 +26,7 @@ from argbest.solvers.snapping import Snapping
 from argbest.solvers.trees import Mixture, Tree, surely
 
 _NOISE_FREE = "the same table without noise"
-_SNAP = "snapping onto a noise-free tree (Theorem 16)"
+_SNAP = "snapping onto a noise-free tree (Brukhim et al., Theorem 16)"
 _GAME = "the exact game"
 _ADAPTIVE = "the lower bound for adaptive learners"
 _SIDE_WORK = 2e6

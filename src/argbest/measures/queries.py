@@ -83,7 +83,8 @@ class Queries(Measure):
             parts.append(columns(["", "pulls", "source"], lines, align="<><"))
         if self.strategy is not None:
             pulls = counted(self.strategy.pulls, "pull")
-            parts.append(f"This takes at most {pulls}:\n{self.strategy}")
+            fixed = ", all chosen beforehand" if self.non_adaptive else ""
+            parts.append(f"This takes at most {pulls}{fixed}:\n{self.strategy}")
         return "\n\n".join(part for part in parts if part)
 
 

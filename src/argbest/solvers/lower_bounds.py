@@ -79,7 +79,7 @@ def worst_case_lower_bounds(problem: Problem, gamma: Fraction | float) -> list[B
         and (half_range := _half_range(problem))
     ):
         pulls = gaussian_lower_bound(float(gamma), problem.delta, noise.spread, half_range)
-        bounds.append(_bound("Gaussian floor (Theorem 10)", pulls, f"gaussian:{noise.spread:g}"))
+        bounds.append(_bound("Hanneke & Wang, Theorem 10", pulls, f"gaussian:{noise.spread:g}"))
     return bounds
 
 
