@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 
 import numpy as np
 import pytest
@@ -162,6 +163,27 @@ def test_a_lucky_round_does_not_supply_the_leader(start, noise):
     status = study.status()
     assert mean(status.best) >= 77
     assert status.chance_good is not None
+    drift = re.search(r"higher than others, by up to (\d+)", " ".join(str(status).split()))
+    assert int(drift[1]) == pytest.approx(np.ptp(offsets), abs=10)
+
+
+def test_rounds_that_read_alike_get_no_remark(start):
+    rng, study = np.random.default_rng(0), start()
+    play(study, 3, lambda trial, _: rng.normal(mean(trial.arm)))
+    assert "seem to read higher" not in str(study.status())
+
+
+def test_a_sheet_says_how_many_of_its_trials_failed(start, caplog):
+    study = start()
+    study.ask_batch(4)
+    with caplog.at_level("INFO", logger="argbest"):
+        study.tell_sheet(b"id,reward\n1,50\n2,failed\n3,Failed\n4,abandoned\n")
+    assert "and 'failed' in 2, and 'abandoned' in 1." in caplog.text
+
+
+def test_an_exact_count_of_combinations_is_not_hedged():
+    steps = {"rate": "0.1:1:0.05", "seed": "0.5:5:0.5", "solvent": list("ABCD")}
+    assert ab.Factors(steps).summary().startswith("760 combinations")
 
 
 @pytest.mark.parametrize(("sd", "is_sure"), [(1, True), (5, False)])

@@ -24,7 +24,7 @@ def space_of(layout: dict[str, Any]) -> "ab.Factors":
     factors = {name: _factor(name, text) for name, text in spelled.items()}
     given = extras(layout)
     space = ab.Factors(factors, **given | {"describe": descriptors(given.get("describe"))})
-    logging.getLogger("argbest").info("%s", printable(f"Read {space.summary()}."))
+    logging.getLogger("argbest").info("%s", printable(f"There are {space.summary()}."))
     return space
 
 

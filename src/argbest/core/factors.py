@@ -289,7 +289,8 @@ class Factors(Arms):
             size = f"{self.size:,.0f}" if self.is_listed else "infinitely many"
         else:
             is_less = self.domain.constraints or self.domain.conditionals
-            size = f"{'fewer than' if is_less else 'about'} {count * self.domain.share:,.7g}"
+            hedge = "fewer than " if is_less else "about " * (self.domain.share < 1 or count >= 1e7)
+            size = f"{hedge}{count * self.domain.share:,.7g}"
         return f"{size} combinations of {listed(self.factors, MAX_FACTORS)}"
 
     def __repr__(self) -> str:

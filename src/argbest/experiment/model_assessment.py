@@ -162,4 +162,5 @@ class ModelAssessment(Assessment):
         if (insight := self.insight) is not None:
             status |= {"predicted": insight.best(), "factors": insight.effects}
             status |= {"cross_validation": insight.reward.cross_validation, "_insight": insight}
+            status["_drift"] = float(np.ptp(self._offsets))
         return (ModelFrontStatus if self.problem.question.objectives else ModelStatus)(**status)

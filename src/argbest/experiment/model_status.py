@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from argbest.learners.factors.insight import Insight
 
 _MISSES = "misses a limit"
+_DRIFT = (
+    "Some rounds or plates seem to read higher than others, by up to {}. The estimates allow for "
+    "that, and the averages do not. If you expect no such difference, look for a typo."
+)
 _TRIED_SHOWN, _BEST_SHOWN = 5, 3
 
 Cells = tuple[list[str], list[list[str]]]
@@ -49,8 +53,11 @@ class Predictions(Result):
         return [*header, title], [[*a, b] for a, b in zip(lines, ends, strict=True)]
 
 
+@dataclass(frozen=True, repr=False)
 class ModelStatus(Status):
     """Shows what the model has learned, in place of a table of every option."""
+
+    _drift: float = field(default=0.0, compare=False)  # From the lowest round to the highest.
 
     def _title(self, names: list[Any]) -> str:
         if not (self._collected and names):
@@ -68,6 +75,8 @@ class ModelStatus(Status):
         header, lines = self._tried()
         tried = _laid_out(header, lines[:_TRIED_SHOWN]) + and_more(len(lines) - _TRIED_SHOWN)
         parts = [f"The best settings tried:\n{tried}"]
+        if self._drift > self._problem.eps:
+            parts.append(paragraph(_DRIFT.format(significant(self._drift, 2))))
         header, lines = self._best()
         best = _laid_out(header, lines[:_BEST_SHOWN])
         parts += [f"The model's best, tried or not:\n{best}"] * bool(lines)
@@ -125,7 +134,7 @@ class ModelFrontStatus(ModelStatus):
         header, lines = tabulated(insight, [x for x in self.predicted if x["arm"] not in tried])
         if lines and self.state != "certified":
             best = _laid_out(header, lines[:: math.ceil(len(lines) / _BEST_SHOWN)])
-            parts.append(f"Not yet tried, and on the front by the model's estimates:\n{best}")
+            parts.append(f"Not yet tried, and promising by the model's estimates:\n{best}")
         for name, outcome in insight.predictors.items():
             effects = _effects(insight.effects_on(outcome), ("highest at", "lowest at"))
             parts += [f"What each factor does to {name}:\n{effects}", paragraph(outcome.trust)]

@@ -5,6 +5,7 @@ import functools
 import itertools
 import logging
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -311,8 +312,8 @@ def _announce(grid: Grid, results: list[float | str]) -> None:
     facts = f"{counted(len(results), 'result')} on {counted(len(grid.rows), 'line')}"
     if rewards:
         facts += f", results from {min(rewards):g} to {max(rewards):g}"
-    if nans := sum(result in telling.NAN for result in results):
-        facts += f", and NaN in {nans:,}"
+    words = Counter("NaN" if r in telling.NAN else r for r in results if isinstance(r, str))
+    facts += "".join(f", and {word!r} in {count:,}" for word, count in words.items())
     _log.info("%s", printable(f"Read {grid.name}: {'; '.join([facts, *grid.notes])}."))
 
 
