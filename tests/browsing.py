@@ -40,18 +40,18 @@ def found(locator, text=None):
     seen(locator, text)
 
 
-def fits(page, name):
-    """Assert that the page fits the screen's width and has no jargon."""
+def is_accessible(page):
+    """Assert that the page passes axe-core."""
+    if page.evaluate("!window.axe"):
+        page.evaluate(Axe().axe_script)
+    assert not page.evaluate(VIOLATIONS)
+
+
+def check(page, name):
+    """Assert that the page fits the screen's width, has no jargon, and is accessible."""
     excess, text = page.evaluate(LOOK)
     if folder := os.environ.get("ARGBEST_SCREENSHOTS"):
         page.screenshot(path=f"{folder}/{name}.png", full_page=True)
     assert excess <= 0, "too wide"
     assert not JARGON.search(text)
-
-
-def check(page, name):
-    """Assert also that it passes axe-core. That is slow, so it is for one page of each kind."""
-    fits(page, name)
-    if page.evaluate("!window.axe"):
-        page.evaluate(Axe().axe_script)
-    assert not page.evaluate(VIOLATIONS)
+    is_accessible(page)

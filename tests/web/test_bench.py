@@ -7,7 +7,7 @@ import re
 import numpy as np
 import openpyxl
 import pytest
-from browsing import PHONE, check, fits, found, seen
+from browsing import PHONE, check, found, is_accessible, seen
 from playwright.sync_api import expect
 
 import argbest as ab
@@ -269,6 +269,7 @@ def test_results_are_searched_sorted_corrected_together_and_all_on_record(visit,
     check(page, "log")
     open_report(page, server, "Glues")
     seen(page.locator("h1"), "Out of trials. Best guess: A")
+    is_accessible(page)
     page.emulate_media(media="print")
     for text in (
         "Glues",
@@ -447,7 +448,7 @@ def test_objectives_come_in_parts_and_their_front_answers_a_limit(visit, server)
     page.keyboard.press("Enter")
     seen(page.locator("#choice"), f"choose {study.trials()[1]['arm']}")
     expect(page.locator(".chart svg").first).to_contain_text("time (h)")
-    fits(page, "standing-front")
+    check(page, "standing-front")
     turn_to(page, "changes")
     page.fill("#margin-2", "2,5")
     press(page, "#set-margin-2", "The study was changed")

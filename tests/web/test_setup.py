@@ -6,7 +6,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from browsing import DESK, PHONE, check, fits, found, seen
+from browsing import DESK, PHONE, check, found, is_accessible, seen
 from playwright.sync_api import expect
 
 import argbest as ab
@@ -127,9 +127,14 @@ def stored(server, name):
         return study.problem, study.labels
 
 
+def test_the_page_for_programs_is_accessible(visit):
+    seen((page := visit("api")).get_by_role("link", name="the OpenAPI description"))
+    is_accessible(page)
+
+
 def test_a_first_visit_offers_an_example(visit):
     page = visit()
-    fits(page, "home-empty")
+    check(page, "home-empty")
     page.get_by_role("button", name="Look at an example").click()
     page.wait_for_url("**/studies/*")
     seen(page.locator("h1"), "Example with made-up results")
@@ -144,10 +149,10 @@ def test_a_list_from_set_up_to_a_verdict_on_a_phone(visit, server):
         if step == "outcomes":
             row(page, "outcomes", 1, name="Yield", unit="t/ha", margin="1,5", noise="sd", sd=0.1)
         seen(page.locator("#next"))
-        fits(page, f"phone-{step}")
+        check(page, f"phone-{step}")
         turn(page)
     expect(page.locator("#understood")).to_contain_text(re.compile(r"t/ha.*margin of 1\.5", re.S))
-    fits(page, "phone-review")
+    check(page, "phone-review")
     means = {"<b>Belle</b>": 10, "=Blaze": 14, "Chaps": 9}
     assert "=Blaze" in finish(page, server, "Oats", means.get, type_results)
     assert stored(server, "Oats")[1].title() == "Yield (t/ha)"
@@ -317,11 +322,11 @@ def test_known_scores_are_not_asked_for_again(visit, server):
     fill(page, source="upload")
     send(page, "question,old,older\n" + "".join(f"q{at},{at % 2},0\n" for at in range(8)))
     fill(page, shape="scores", newcomers="new")
-    fits(page, "known-sheet")
+    check(page, "known-sheet")
     exact(page, margin=0, noise="bernoulli")
     onward(page, "Check and start")
     expect(page.locator("#understood")).to_contain_text("16 scores are known")
-    fits(page, "known-review")
+    check(page, "known-review")
     assert "choose new" in finish(page, server, "Models", {"new": 1}.__getitem__)
     fill(copied(visit, "Models"), newcomers="newer")
     onward(page, "Check and start")
@@ -336,10 +341,10 @@ def test_trade_offs_between_two_outcomes(visit, server):
     fill(page, arms="cheap\ngood\nneither")
     turn(page)
     fill(page, question="front")
-    fits(page, "question")
+    check(page, "question")
     exact(page, name="Yield")
     row(page, "outcomes", 2, name="Price", goal="min", margin=1, noise="none")
-    fits(page, "objectives")
+    check(page, "objectives")
     means = {"cheap": (50, 10), "good": (90, 40), "neither": (40, 50)}
     columns = ("reward", "Price")
     verdict = finish(
@@ -436,7 +441,7 @@ def test_every_error_is_in_view_and_keeps_what_was_typed(visit, server, size):
     turn(page)
     refused(page, "“Decimal mark”")
     seen(page.locator("[name=decimal]"))
-    (check if size is PHONE else fits)(page, f"error-{size['width']}")
+    check(page, f"error-{size['width']}")
     fill(page, source="arms", arms="Urethane\nurethane")
     turn(page)
     refused(page, "“urethane” is there twice")
@@ -486,7 +491,7 @@ def test_results_in_hand_are_analysed_and_become_a_study(visit, server):
     lines = [f"{arm},{mean + at % 3}" for arm, mean in (("A", 10), ("B", 11)) for at in range(6)]
     page = visit("results")
     send(page, "\n".join(["variety,yield", *lines]))
-    fits(page, "results-sheet")
+    check(page, "results-sheet")
     onward(page, "Answer")
     seen(page.locator("#answer #verdict"), re.compile("Go on", re.I))
     check(page, "results-answer")
@@ -494,7 +499,7 @@ def test_results_in_hand_are_analysed_and_become_a_study(visit, server):
     refused(page, "fill in “Margin”")
     row(page, "outcomes", 1, margin=0.5, unit="kg")
     onward(page, "Go on")
-    fits(page, "results-go-on")
+    check(page, "results-go-on")
     start(page, "Harvest")
     with ab.Study.open(server.folder / "Harvest.db") as study:
         assert [arm.estimate for arm in study.status().arms] == [11, 12]
@@ -539,7 +544,7 @@ def test_totals_in_hand_give_a_verdict(visit):
     fill(page, question="control", control="old")
     onward(page, "Answer")
     seen(page.locator("#answer #verdict"), re.compile("choose new", re.I))
-    fits(page, "phone-answer")
+    check(page, "phone-answer")
     chart = page.locator("#answer svg").first
     assert chart.evaluate("(svg) => svg.clientWidth / svg.viewBox.baseVal.width") > 0.8
 
@@ -584,7 +589,7 @@ def test_an_ab_test_is_planned_in_days_and_ends_on_its_totals(visit, server):
     seen(page.locator("#plan .expect"), re.compile(r"Expect about \d+ days"))
     ramp = re.compile(r"old: 80%; new: 20%\s*From period Tuesday\s*old: 50%; new: 50%")
     expect(page.locator("#understood")).to_contain_text(ramp)
-    fits(page, "ab-review")
+    check(page, "ab-review")
     start(page, "Checkout")
     page.locator("details:has(#totals)").evaluate("(part) => part.open = true")
     page.fill("#period", "Monday")
@@ -610,7 +615,7 @@ def test_a_log_of_users_is_held_to_its_guardrail(visit):
     fill(page, ab=True, control="old")
     turn(page)
     row(page, "outcomes", 2, name="latency", goal="<=", value=2, against="control")
-    fits(page, "guardrail")
+    check(page, "guardrail")
     turn(page)
     seen(page.locator("#answer #verdict"), "keep old")
     expect(page.locator("#answer")).to_contain_text("At most +2% against the control")
@@ -636,7 +641,7 @@ def test_studies_are_searched_renamed_and_archived(visit, server):
     page = visit("", PHONE)
     page.locator("article", has_text="Custard").get_by_role("button", name="Archive").click()
     expect(page.locator("article", has_text="Custard")).to_have_count(0)
-    fits(page, "phone-home")
+    check(page, "phone-home")
     page.get_by_role("link", name="Show 1 archived").click()
     page.get_by_role("button", name="Bring back").click()
     seen(page.locator("#notice"), "“Custard”")

@@ -4,7 +4,7 @@ import io
 import re
 
 import httpx
-from browsing import DESK, PATIENCE_MS, PHONE, check, fits, seen
+from browsing import DESK, PATIENCE_MS, PHONE, check, seen
 from matplotlib.image import imsave
 from playwright.sync_api import expect
 
@@ -43,7 +43,7 @@ def test_two_people_taste_blind_until_there_is_a_verdict(server, visit):
         seen(page.locator(".samples img"))
         seen(page.get_by_role("button", name="A tie"))
         assert "Secret" not in page.content()
-        (check if name == "phone" else fits)(page, f"tasting-{name}")
+        check(page, f"tasting-{name}")
     assert study.status().pending == 2
     for turn in range(40):
         page = voters[turn % 2]
