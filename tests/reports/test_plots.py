@@ -131,6 +131,14 @@ def test_a_notebook_gets_a_picture_without_pyplot():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+def test_a_sweep_joins_its_points_where_the_default_learner_changes_with_the_noise():
+    problem = ab.Problem([[1, 0], [0, 1]], eps=0.1, noise="none")
+    result = ab.sweep(problem, noise=["gaussian:0.01", "none"], runs=4)
+    figure = plots.sweep_curves(result)
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["snap", "decision-tree"]
+    assert [[0, 1], [1, 1]] in [line.get_xydata().tolist() for line in figure.axes[0].lines]
+
+
 def test_a_sweep_has_a_line_for_each_learner_and_a_panel_for_each_other_setting():
     problem = ab.Problem([[1, 0.7, 0], [0.7, 1, 0]], eps=0.1, noise="none")
     learners, grid = ["decision-tree", "race"], {"eps": [0.5, 0.1, 0.2], "delta": [0.1, 0.2]}

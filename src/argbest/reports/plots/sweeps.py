@@ -11,6 +11,7 @@ from matplotlib.ticker import PercentFormatter
 
 from argbest.errors import InputError, unknown
 from argbest.reports.plots.canvas import (
+    GREY,
     INK,
     SMALL,
     VERBATIM,
@@ -38,6 +39,7 @@ def sweep_curves(
     """Draw a line for each learner, in a panel for each value of the other settings, up to 12.
 
     A bar spans two standard errors either side of mean pulls, or an error rate's 95% interval.
+    Where the default learner changes along the axis, a grey line joins the learners' points.
 
     Args:
         sweep: What `sweep` returned.
@@ -69,6 +71,9 @@ def sweep_curves(
     key: dict[str, Any] = dict.fromkeys(learners)  # They come first.
     for panel, (title, own) in zip(axes, groups.items(), strict=False):
         places = _lay_out(panel, x, values[x])
+        curve = {places[row[x]]: row[y] for row in own}
+        if len(curve) == len(own) and len({row["learner"] for row in own}) > 1:
+            panel.plot(*zip(*sorted(curve.items()), strict=True), color=GREY, linewidth=1)
         for index, learner in enumerate(learners):
             points = {places[row[x]]: row for row in own if row["learner"] == learner}
             key |= _draw_line(panel, dict(sorted(points.items())), y, line_style(index), learner)
