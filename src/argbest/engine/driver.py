@@ -18,7 +18,6 @@ from argbest.learners.protocol import RUNNING, STATES, Learner
 
 _PATIENCE = 3.0  # Seconds that compiled calls must have been able to save, before compiling.
 _COMPILED_CALL = 3e-4  # About the seconds that handing a learner to compiled code takes.
-_TIMED_EVERY = 7  # Calls, of a method that has been cheap. Timing it costs as much as it does.
 
 
 class Driver:
@@ -34,7 +33,7 @@ class Driver:
         """The learner's own code for its verdict. `answer` gives the meaning."""
         self._patience = patience if is_jitable(learner) else math.inf
         self._takes_observations = getattr(learner, "takes_observations", False)
-        self._calls, self._compiled = 0, dict[str, Any]()
+        self._compiled, self._cpu_time = dict[str, Any](), time.thread_time()
         self._savings = defaultdict[str, float](float)  # By method: what compiling would save.
 
     def copy(self) -> "Driver":
@@ -108,17 +107,19 @@ class Driver:
 
     def _call(self, name: str, *arguments: Any) -> Any:
         learner, saved = self.learner, self._savings[name]
-        self._calls += 1
         if saved >= self._patience:
             make_room(learner)
             if name not in self._compiled:
                 self._compiled[name] = compiled(getattr(type(learner), name), learner, *arguments)
             return self._compiled[name](learner, *arguments)
-        if self._patience == math.inf or (saved == 0 and self._calls % _TIMED_EVERY):
-            return getattr(learner, name)(*arguments)
-        started = time.thread_time()  # Not the wall's, which counts other programs' work.
+        started = time.perf_counter()
         result = getattr(learner, name)(*arguments)
-        self._savings[name] = max(saved + time.thread_time() - started - _COMPILED_CALL, 0.0)
+        if (spent := time.perf_counter() - started) > _COMPILED_CALL:
+            # The wall's clock is far cheaper to read, but it counts other programs' work too.
+            before, self._cpu_time = self._cpu_time, time.thread_time()
+            spent = min(spent, self._cpu_time - before)
+        if saved or spent > _COMPILED_CALL:
+            self._savings[name] = max(saved + spent - _COMPILED_CALL, 0.0)
         return result
 
 
