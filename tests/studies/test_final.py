@@ -297,6 +297,16 @@ def test_the_advice_on_a_field_trial_names_only_the_flags_to_give_next(tmp_path)
     assert "--start" not in run(*command, "--blocks", "1..400").out
 
 
+def test_a_new_study_states_its_budget_and_warns_of_too_few_blocks(tmp_path):
+    table, options = paired(field([0, 3, 3])), NORMAL | {"eps": 0.5}
+    trials = ab.analyze(table, **options).next_step["trials"]
+    for count in (max(trials) - 1, max(trials)):
+        more = [f"new-{block}" for block in range(count)]
+        status = ab.analyze(table, start=tmp_path / f"{count}.db", more_blocks=more, **options)
+        assert f"Its budget is {sum(trials):,} trials." in " ".join(str(status).split())
+        assert any("may need about" in each for each in status.warnings) == (count < max(trials))
+
+
 def test_the_blocks_that_chose_the_arms_cannot_test_them(tmp_path):
     table, options = paired(field([0, 3, 3])), NORMAL | {"eps": 0.1, "start": tmp_path / "s.db"}
     with pytest.raises(ab.InputError, match="s2 chose the options"):

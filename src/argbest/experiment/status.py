@@ -294,7 +294,8 @@ class Status(Result):
         out = (arm for arm in self.arms if arm.ruled_out and not self._was_dropped(arm))
         remarks += [_CAUTIOUS] * (self._tiers and any(arm.tier == 1 for arm in out))
         if self.next_step:
-            begin = " To begin it, give `start=`." * (not self._is_begun)
+            budget = f" Its budget is {self.remaining:,} trials." if self.remaining else ""
+            begin = budget if self._is_begun else " To begin it, give `start=`."
             remarks.append(_next_step(self._problem, **self.next_step) + begin)
         remarks += [" ".join(self.left_out)] * bool(self.left_out)
         remarks += [f"Pending: {listed(self.pending_trials, 8)}."] * bool(self.pending_trials)

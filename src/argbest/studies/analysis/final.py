@@ -26,6 +26,7 @@ from argbest.studies.analysis.collected import Analysis, MeanAnalysis, MedianAna
 from argbest.studies.study import Study, Where
 
 ONCE = "This fixed-sample analysis holds only if the sample's size was set before it was seen."
+NOT_STARTED = "No study was started, since these results leave nothing to settle."
 _IF_EQUAL = (
     "To narrow the bounds by an analysis of variance, give `noise='gaussian-equal'`, but only if "
     "you know that all the options' errors are of one size."
@@ -175,8 +176,7 @@ def start_afresh(where: Where, status: Status, more: list[Any]) -> Status:
     kept = [line.arm for line in status.arms if not line.ruled_out]
     is_all_left = len(kept) <= problem.question.count and problem.question.threshold is None
     if status.state == "certified" or not kept or (is_all_left and not problem.question.outcomes):
-        settled = "No study was started, since these results leave nothing to settle."
-        return dataclasses.replace(status, warnings=[*status.warnings, settled])
+        return dataclasses.replace(status, warnings=[*status.warnings, NOT_STARTED])
     trials = status.next_step and status.next_step["trials"]
     if problem.blocks and not more:
         many = f"about {counted(max(trials), 'new block')}" if trials else "new blocks"
@@ -194,6 +194,13 @@ def start_afresh(where: Where, status: Status, more: list[Any]) -> Status:
     budget = f"{sum(trials)} trials" if trials else None
     afresh = problem.replace(source=source, blocks=source.blocks, cost=None)
     Study.create(where, afresh, budget=budget).close()
+    if trials and problem.blocks and len(more) < max(trials):
+        too_few = (
+            f"The new study has {counted(len(more), 'block')}, but may need about {max(trials):,}, "
+            "and none can be added later. If you could use more, even much later, delete the "
+            "study and name them all with `more_blocks=`."
+        )
+        status = dataclasses.replace(status, warnings=[*status.warnings, too_few])
     started = (
         f"The new study compares {counted(len(kept), 'option')} on new results alone. Its "
         "guarantee is about those: that none was dropped wrongly rests on this analysis."
