@@ -136,7 +136,7 @@ def test_an_edited_file_of_earlier_measurements_corrects_them_and_doubles_none(s
     assert study.status().best["temp"] == 50
     file.write_text(lines.format(33) + "70,5,A,61.7\n")
     assert "50 / 2 / A. To replace that, use --correct" in refusal(*tell)
-    run(*tell, "--correct")
+    assert "Corrected 50 / 2 / A from 330 to 33.\n" in run(*tell, "--correct").err
     for _ in range(2):
         study.add_earlier([("90 / 1 / B", "failed")], correct=True)
     with pytest.raises(InputError, match="list just those"):

@@ -193,6 +193,17 @@ def test_a_file_of_one_earlier_measurement_counts_once(started):
         assert run_json("tell", started, "--file", file, "--earlier", "--as-evidence")["told"] == 1
 
 
+def test_a_correction_names_each_result_that_it_changed(started):
+    run("tell", started, "--file", saved(started, [["id", "reward"], [1, 0.5], [2, 0.25]]))
+    file = saved(started, [["id", "reward"], [1, 0.05], [2, 0.25], [3, 1]])
+    tell = "tell", started, "--file", file, "--correct"
+    assert "Corrected trial 1 from 0.5 to 0.05.\n" in run(*tell).err
+    assert "No earlier entry was changed." in run(*tell).err
+    for old, new in (("0.25", "failed"), ("failed", "abandoned")):
+        assert f"trial 2 from {old} to {new}." in run("tell", started, 2, new, "--correct").err
+    assert "trial 3 from 1 to nothing." in run("tell", started, 3, "pending", "--correct").err
+
+
 def test_a_cell_that_may_mean_zero_is_not_skipped_silently(started):
     file = saved(started, [["id", "reward"], [1, "0.5"], [2, "n.d."], [3, ""]])
     assert "'n.d.' at line 3" in run("tell", started, "--file", file).err

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from argbest.cli.corrections import naming_changes
 from argbest.cli.factors import named
 from argbest.cli.groups import using
 from argbest.cli.output import Output, output_options
@@ -131,14 +132,15 @@ def tell(
         with Study.open(where) as study:
             others = study.problem.question.outcomes
             lines = [given] if file is None else read_totals(file, given, others, **dialect)
-            study.add_totals(lines, correct=correct, split=split or None)
+            with naming_changes(study, correct):
+                study.add_totals(lines, correct=correct, split=split or None)
             output.show(study.status())
         return
     if split:
         raise InputError("--split goes with totals. To state it alone, use: argbest amend")
     if known is not None or (block is not None and not earlier):
         scores = _known_scores(words, known or file, arm, block, value, dialect)
-        with Study.open(where) as study, study.transaction():
+        with Study.open(where) as study, naming_changes(study, correct), study.transaction():
             study.amend(worst=worst)
             if study.problem.assumption.basis == "model" and isinstance(scores, list):
                 study.add_earlier(scores, outcomes=[outcomes], correct=correct)
@@ -157,7 +159,7 @@ def tell(
             from argbest.studies.sheets.sheet_import import FilledSheet
 
             sheet = FilledSheet(file, value, plate, **dialect)
-        with study.transaction():
+        with naming_changes(study, correct), study.transaction():
             study.amend(worst=worst)
             how: dict[str, Any] = {"as_evidence": as_evidence, "force": force, "correct": correct}
             if sheet is not None and earlier:
