@@ -1,5 +1,7 @@
 """A test of conversions reads rightly at a daily look, and in the report that is sent."""
 
+import logging
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -43,3 +45,34 @@ def test_the_report_opens_with_the_lift_and_says_which_variant_does_harm(minimiz
     assert "low changes Signed Up by -50.0%" in opening
     harmful = [arm.arm for arm in status.arms if standing(status, arm) == "worse than the control"]
     assert harmful == [worse]
+
+
+@pytest.mark.parametrize(
+    "shares", [{"old": 1, "new": 1, "other": 1}, {"old": 4, "new": 1}], ids=["three", "uneven"]
+)
+def test_the_trials_still_to_run_are_those_of_the_whole_traffic(shares):
+    rates = {"old": 0.056, "new": 0.062, "other": 0.04}
+
+    def look(users):
+        sizes = {arm: round(users * share / sum(shares.values())) for arm, share in shares.items()}
+        totals = [
+            {"arm": arm, "trials": size, "successes": round(size * rates[arm])}
+            for arm, size in sizes.items()
+        ]
+        return ab.analyze(totals, control="old", eps="10%")
+
+    more = look(30_000).remaining
+    assert look(30_000 + 0.7 * more).state == "running"
+    assert look(30_000 + 1.2 * more).state == "certified"
+
+
+def test_a_log_of_amounts_is_announced_and_reported_in_plain_words(caplog):
+    caplog.set_level(logging.INFO, "argbest")
+    log = pd.DataFrame({"page": ["old", "new"] * 400, "Minutes": np.repeat(np.arange(400), 2)})
+    status = ab.analyze(ab.read_table(log, arm="page", value="Minutes"), control="old", eps="5%")
+    assert "2 options (old, new), 800 results from 0 to 399 in 'Minutes'." in caplog.text
+    assert "You may repeat" in status.statement
+    assert "final" not in status.statement
+    page = ab.to_html(status)
+    assert "<title>Analysis: " in page
+    assert not [word for word in ("learner", "reward", ">arms<") if word in page]

@@ -173,3 +173,10 @@ def test_options_that_leave_no_page_are_refused(tmp_path):
     assert "--file -" in refusal("ask", study, "--file", "-", "--html", page)
     assert "needs a file's name" in refusal("ask", study, "--html", "--json")
     assert json.loads(run("status", study, "--json").out)["pending"] == 0
+
+
+def test_a_report_on_totals_names_the_metric_by_its_column(tmp_path):
+    totals, page = tmp_path / "days.csv", tmp_path / "page.html"
+    totals.write_text("arm,trials,signups\nold,10000,560\nnew,10000,610\n")
+    run("analyze", totals, "--successes", "signups", "--control", "old", "--html", page)
+    assert "new changes signups by +8.9%" in page.read_text(encoding="utf-8")

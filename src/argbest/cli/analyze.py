@@ -1,5 +1,6 @@
 """`argbest analyze`."""
 
+import dataclasses
 from typing import Annotated, Any
 
 from typer import Option
@@ -35,6 +36,7 @@ def analyze(
     best_for: BestFor = None,
 ) -> None:
     """Say which option your results favour, and whether more are needed."""
+    from argbest.studies.sheets.labels import Labels
     from argbest.studies.totals.reading import read_totals
 
     layout, options = stated.layout, stated.options | log
@@ -49,5 +51,7 @@ def analyze(
         )
     more = split_names(blocks, "--blocks") if blocks else ()
     status = ab.analyze(results, final=final, start=start, more_blocks=more, **options)
+    if totals and (metric := totals.get("mean") or totals.get("successes")):
+        status = dataclasses.replace(status, _labels=Labels(metric))
     output.show(status.best_for(best_for) if best_for else status)
     gate.conclude(status, status._problem, None, markdown)

@@ -267,6 +267,10 @@ class Assessment:
         has_them = self.problem.over and self.is_sound
         return main_effects(self.problem, self.estimates) if has_them else []
 
+    def keeps_split(self) -> bool:
+        """Return whether further trials will be shared out as those so far were."""
+        return False
+
     def outlook(self) -> Forecast | None:
         """Estimate how many trials are left."""
         problem, ruling = self.problem, self.ruling
@@ -275,7 +279,8 @@ class Assessment:
         if self.experiment.repeat_due() is not None:
             return Forecast(1, False)
         if self.comparison is not None and self.comparison.judges:
-            trials = trials_to_go(self.comparison.contest, ruling.answer.arms)
+            contest, arms = self.comparison.contest, ruling.answer.arms
+            trials = trials_to_go(contest, arms, keeps_split=self.keeps_split())
             return None if trials is None else Forecast(trials, False)
         if problem.factors is None and not (
             problem.question.outcomes or problem.question.objectives

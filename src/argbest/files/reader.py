@@ -285,15 +285,17 @@ def _facts(found: Arms) -> list[str]:
         facts.append(counted(len(found.blocks), "block"))
     if not isinstance(found, Table):
         return facts
-    if found.blocks and len(found.scenarios) == 1 and found.replicates:
-        values = found.replicates.value
+    values = found.replicates.value if found.replicates else np.zeros(0)
+    is_log = len(values) > found.means.size or (found.blocks and found.replicates)
+    if is_log and len(found.scenarios) == 1:
+        column = f" in {found.value_column!r}" * bool(found.value_column)
         span = f" from {values.min():g} to {values.max():g}" if len(values) else ""
-        return [*facts, counted(len(values), "result") + span]
+        return [*facts, counted(len(values), "result") + span + column]
     holes = int(np.count_nonzero(np.isnan(found.means)))
     if found.groups:
         facts.append(counted(len(set(found.groups)), "group"))
-    if found.replicates and len(found.replicates.value) > found.means.size - holes:
-        facts.append(f"means of {len(found.replicates.value):,} lines")
+    if len(values) > found.means.size - holes:
+        facts.append(f"means of {len(values):,} lines")
     if holes < found.means.size:
         low, high = (end.reduce(found.means, axis=None) for end in (np.fmin, np.fmax))
         facts.append(f"cells from {low:g} to {high:g}")

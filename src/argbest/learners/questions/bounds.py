@@ -42,8 +42,11 @@ def within(contest: Contest, answer: tuple[int, ...]) -> float:
     return least
 
 
-def trials_to_go(contest: Contest, answer: tuple[int, ...]) -> int | None:
-    """Return about how many more trials would prove the answer, if the averages held."""
+def trials_to_go(contest: Contest, answer: tuple[int, ...], *, keeps_split: bool) -> int | None:
+    """Return about how many more trials would prove the answer, if the averages held.
+
+    They go where they are needed, or with `keeps_split` to every arm in its share so far.
+    """
     cells, means = contest.cells, contest.means()
     counts = cells.counts.sum(axis=1)[: len(means)]
     needed = counts.copy()
@@ -53,7 +56,8 @@ def trials_to_go(contest: Contest, answer: tuple[int, ...]) -> int | None:
         lead = cells.lead(claim.outcome, *claim[:2])
         room = lead - claim.bar + claim.eased * contest.margin(means, max(arms))
         radius = lead - _shown(contest, claim)
-        return (counts[arms].min() * (radius / room) ** 2 if room > 0 else math.inf), arms
+        so_far = counts.sum() if keeps_split else counts[arms].min()
+        return (so_far * (radius / room) ** 2 if room > 0 else math.inf), arms
 
     runs = list(clauses(contest.claims(mask_of(contest, answer))))
     if any(all(claim.bar == math.inf for claim in clause) for clause in runs):
@@ -64,7 +68,8 @@ def trials_to_go(contest: Contest, answer: tuple[int, ...]) -> int | None:
             if not math.isfinite(count):
                 return None
             needed[arms] = np.maximum(needed[arms], count)
-    return max(math.ceil((needed - counts).sum()), 1)
+    total = needed.max() if keeps_split else needed.sum()
+    return max(math.ceil(total - counts.sum()), 1)
 
 
 def proves(contest: Contest, answer: tuple[int, ...]) -> bool:

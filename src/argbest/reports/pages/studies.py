@@ -15,6 +15,8 @@ from argbest.reports.pages.shared import facts, table_section
 from argbest.results import counted
 from argbest.workflows.find import Verdict
 
+_PLAINLY = {"arms": "options", "eps": "margin (eps)", "delta": "accepted chance of error (delta)"}
+
 
 def status_page(status: Status, problem: Problem) -> Page:
     """Say where a study stands, with each arm's evidence."""
@@ -29,9 +31,12 @@ def status_page(status: Status, problem: Problem) -> Page:
         table_section(problem, ruled_out),
     ]
     guarantee = [(summary.label, summary.statement)]
-    known = facts(problem, learner=status.learner)
     said = [*lifts(status), summary.sure, details, *status.left_out]
-    return Page("Study", summary.title, said, guarantee, sections, summary.warnings, known)
+    body = summary.title, said, guarantee, sections, summary.warnings
+    if not status._collected:
+        return Page("Study", *body, facts(problem, learner=status.learner))
+    known = {_PLAINLY.get(name, name): fact for name, fact in facts(problem, assumed=None).items()}
+    return Page("Analysis", *body, known, is_plain=True)
 
 
 def predictions_page(found: Predictions, problem: Problem | None) -> Page:

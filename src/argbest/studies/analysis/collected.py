@@ -126,13 +126,17 @@ class Analysis(Assessment):
 class Anytime(Analysis):
     """An anytime-valid analysis, which has a fixed-sample twin."""
 
+    def keeps_split(self) -> bool:
+        return self.problem.question.control is not None
+
     def hints(self) -> list[str]:
         is_open = self.ruling.answer.state == "running" and not self.ruling.warnings
         shape = self.problem.noise.shape
         if not is_open or shape in ("exact", "heavy"):
             return []
-        # A test of conversions is looked at daily, and a fixed-sample look gives false winners.
-        is_watched = shape == "binary" and self.problem.question.control is not None
+        # An A/B test is looked at daily, and a fixed-sample look gives false winners.
+        is_of_users = shape == "binary" or (self.problem.is_approximate and not self.problem.blocks)
+        is_watched = is_of_users and self.problem.question.control is not None
         return [_REPEATABLE] if is_watched else [_REPEATABLE, _IF_FINAL]
 
 
