@@ -97,6 +97,15 @@ def test_the_fields_of_an_error_stay_as_they_are_for_every_reader():
     assert str(Refusal.of(error)) == f"There is no option{choices}"
 
 
+@pytest.mark.parametrize(
+    ("name", "guess"), [("1e-4", "0.0001"), ("1e-2", None), ("100", "100mg"), ("1e-0S", "1e-05")]
+)
+def test_a_number_is_never_taken_for_a_misspelling_of_another(name, guess):
+    problem = ab.Problem(["1e-05", "0.0001", "100mg"], eps=1, noise="none")
+    error = refusal(problem.replace, control=name)
+    assert re.findall(r"Did you mean '(.*?)'", str(error)) == ([guess] if guess else [])
+
+
 def test_an_error_has_a_code_and_fields_that_survive_pickling(tmp_path):
     problem = ab.Problem(["red", "blue"], eps=1, noise="none")
     error = pickle.loads(pickle.dumps(refusal(problem.replace, control="rde")))

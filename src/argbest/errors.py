@@ -96,10 +96,26 @@ def listed(names: Iterable[object], most: int = 12) -> str:
     return ", ".join(words[:most]) + more
 
 
+def _as_number(word: str) -> float | None:
+    try:
+        return float(word)
+    except ValueError:
+        return None
+
+
+def _likeliest(name: str, words: list[str]) -> list[str]:
+    """Compare numbers by value, since 1e-4 means 0.0001, though it looks more like 1e-05."""
+    if (number := _as_number(name)) is not None:
+        if equal := [word for word in words if _as_number(word) == number]:
+            return equal
+        words = [word for word in words if _as_number(word) is None]
+    return difflib.get_close_matches(name, words, n=1)
+
+
 def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:
     """Return the error for a name that is none of the choices, with the likeliest one."""
     words = [str(choice) for choice in choices]
-    close = difflib.get_close_matches(str(name)[:200], words[:5000], n=1)
+    close = _likeliest(str(name)[:200], words[:5000])
     guess = f" Did you mean {close[0]!r}?" if close else ""
     message = Message.of(
         "There is no {kind} {name!r}.{guess} Choose from: {choices}.",
