@@ -292,6 +292,17 @@ def test_an_eps_in_the_wrong_units_is_pointed_out(path):
     assert "write 0.05" in " ".join(ab.plan(problem).warnings)
 
 
+def test_an_option_tried_before_a_change_of_noise_is_not_called_untried(path):
+    table = ab.Table(np.random.default_rng(0).normal(0, 1, (30, 3)), arms=list("abc"))
+    options = {"noise": "gaussian:0.1", "cell_noise": 0, "eps": 0.2, "delta": 0.1}
+    with ab.Study.create(path, ab.Problem(table, assume="history", **options), seed=0) as study:
+        study.tell(trial := study.ask(), 0.0)
+        study.amend(noise="gaussian:0.15")
+        status = study.status()
+    assert (status.best, status.guide_only) == (trial.arm, 1)
+    assert "never tried" not in status.statement
+
+
 def test_a_history_verdict_shows_the_model_and_explains_an_untried_answer(path):
     rng = np.random.default_rng(0)
     table = ab.Table(rng.normal(0, 0.1, (30, 3)) + np.array([0, 5, 0]), arms=list("abc"))

@@ -254,7 +254,7 @@ def why_untried(name: object, mean: float, sd: float) -> str:
     """Explain an answer that was never measured."""
     return (
         f"{name} was never tried. From the past cases and the results on other options, the model "
-        f"expects the most of it: {mean:.3g}, give or take {sd:.2g}."
+        f"estimates it at {mean:.3g}, give or take {sd:.2g}."
     )
 
 

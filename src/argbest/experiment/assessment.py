@@ -146,6 +146,8 @@ class Assessment:
             return statement
         if self.experiment.problem.factors is not None:
             return f"{statement} It is judged by a result that was measured just beside it."
+        if best in self.experiment.sample(guides_too=True).arms:
+            return statement
         return f"{statement} {why_untried(self.experiment.arms[best], *self.model[best])}"
 
     def unsettled(self) -> list[Any]:

@@ -55,8 +55,8 @@ def _small_sample(problem: Problem) -> list[str]:
     if problem.delta * count >= _FEW_ERRORS:
         return []
     return [
-        f"That rate is an average over tables, and {count} scenarios can miss a kind that is not "
-        f"rare. With this table, up to {_worst_rate(count, problem.delta)} of answers may be wrong."
+        f"There are only {count} past cases, and by chance they may be unusually easy ones. "
+        f"With this table, up to {_worst_rate(count, problem.delta)} of answers may be wrong."
     ]
 
 
