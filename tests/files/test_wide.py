@@ -127,7 +127,8 @@ def test_it_says_what_it_read_without_control_characters(read, caplog):
     caplog.set_level(logging.INFO, "argbest")
     read("Title\ns;\x1b[2J;B\nx;1,5;\n")
     (said,) = caplog.messages
-    assert all(w in said for w in ("1 scenario", "2 options", "1 hole", "decimal commas", "line 2"))
+    facts = "1 scenario", "2 options", "1 empty cell", "decimal commas", "line 2"
+    assert all(fact in said for fact in facts)
     assert "\x1b" not in said
     read("s,A,B\nx,1,2\n")
     assert "Windows" not in caplog.text

@@ -294,7 +294,10 @@ def test_the_advice_on_a_field_trial_names_only_the_flags_to_give_next(tmp_path)
     assert "give --start" in " ".join(ran.out.split())
     command += ["--start", tmp_path / "s.db"]
     assert refusal(*command).endswith("Name them with --blocks.\n")
-    assert "--start" not in run(*command, "--blocks", "1..400").out
+    ran = run(*command, "--blocks", "1..400")
+    assert "--start" not in ran.out
+    assert f"Next: argbest ask {tmp_path / 's.db'} --count" in ran.err
+    assert "Started" not in run(*command, "--eps", 50).err
 
 
 def test_a_new_study_states_its_budget_and_warns_of_too_few_blocks(tmp_path):

@@ -1,6 +1,7 @@
 """`argbest analyze`."""
 
 import dataclasses
+import sys
 from typing import Annotated, Any
 
 from typer import Option
@@ -12,7 +13,7 @@ from argbest.cli.listing import split_names
 from argbest.cli.output import Output, output_options
 from argbest.cli.problem import Stated, source_problem, with_outcomes
 from argbest.cli.source import totals_options
-from argbest.cli.study import BestFor
+from argbest.cli.study import BestFor, spelled
 from argbest.schema import AMENDMENT, ANALYSIS, DIALECT, USERS
 
 _LOG = flags(USERS | {"split": AMENDMENT["split"]})
@@ -36,6 +37,7 @@ def analyze(
     best_for: BestFor = None,
 ) -> None:
     """Say which option your results favour, and whether more are needed."""
+    from argbest.studies.analysis.final import NOT_STARTED
     from argbest.studies.sheets.labels import Labels
     from argbest.studies.totals.reading import read_totals
 
@@ -54,4 +56,8 @@ def analyze(
     if totals and (metric := totals.get("mean") or totals.get("successes")):
         status = dataclasses.replace(status, _labels=Labels(metric))
     output.show(status.best_for(best_for) if best_for else status)
+    if start is not None and NOT_STARTED not in status.warnings and not output.as_json:
+        step = ["status", start] if status.state == "certified" else ["ask", start, "--count", "N"]
+        sheet = ["--file", "trials.csv"] * (step[0] == "ask")
+        print(f"\nStarted the study. Next: {spelled(*step, *sheet)}", file=sys.stderr)
     gate.conclude(status, status._problem, None, markdown)

@@ -299,7 +299,8 @@ def _facts(found: Arms) -> list[str]:
     if holes < found.means.size:
         low, high = (end.reduce(found.means, axis=None) for end in (np.fmin, np.fmax))
         facts.append(f"cells from {low:g} to {high:g}")
-    return [_named(found.scenarios, "scenario"), *facts, *[counted(holes, "hole")] * bool(holes)]
+    facts += [counted(holes, "empty cell")] * bool(holes)
+    return [_named(found.scenarios, "scenario"), *facts]
 
 
 def _named(names: tuple[Any, ...], kind: str) -> str:
