@@ -2,17 +2,20 @@
 
 import logging
 import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from argbest.cli.corrections import naming_changes
 from argbest.cli.factors import named
 from argbest.cli.groups import using
 from argbest.cli.output import Output, output_options
 from argbest.cli.source import dialect_options, totals_options
 from argbest.cli.study import Force, Split, Where, Worst
-from argbest.errors import InputError
+from argbest.errors import InputError, listed
+from argbest.results import printable
 
 SETTINGS: dict[str, Any] = {"context_settings": {"ignore_unknown_options": True}}
 """So that a negative reward is not taken for an option."""
@@ -132,7 +135,7 @@ def tell(
         with Study.open(where) as study:
             others = study.problem.question.outcomes
             lines = [given] if file is None else read_totals(file, given, others, **dialect)
-            with naming_changes(study, correct):
+            with _naming_changes(study, correct):
                 study.add_totals(lines, correct=correct, split=split or None)
             output.show(study.status())
         return
@@ -140,7 +143,7 @@ def tell(
         raise InputError("--split goes with totals. To state it alone, use: argbest amend")
     if known is not None or (block is not None and not earlier):
         scores = _known_scores(words, known or file, arm, block, value, dialect)
-        with Study.open(where) as study, naming_changes(study, correct), study.transaction():
+        with Study.open(where) as study, _naming_changes(study, correct), study.transaction():
             study.amend(worst=worst)
             if study.problem.assumption.basis == "model" and isinstance(scores, list):
                 study.add_earlier(scores, outcomes=[outcomes], correct=correct)
@@ -159,7 +162,7 @@ def tell(
             from argbest.studies.sheets.sheet_import import FilledSheet
 
             sheet = FilledSheet(file, value, plate, **dialect)
-        with naming_changes(study, correct), study.transaction():
+        with _naming_changes(study, correct), study.transaction():
             study.amend(worst=worst)
             how: dict[str, Any] = {"as_evidence": as_evidence, "force": force, "correct": correct}
             if sheet is not None and earlier:
@@ -172,6 +175,37 @@ def tell(
             else:
                 study.tell(words[0], words[1], correct=correct, cost=cost, outcomes=outcomes)  # type: ignore[arg-type]
         output.show(study.status().briefly())
+
+
+@contextmanager
+def _naming_changes(study: Any, correct: bool) -> Iterator[None]:
+    """Name each value that the block replaces, since a sheet may hold edits that nobody meant."""
+    before = _values(study) if correct else {}
+    yield
+    if correct:
+        after = _values(study)
+        pairs = ((name, old, after.get(name, "nothing")) for name, old in before.items())
+        changes = [f"{name[0]} from {old} to {new}" for name, old, new in pairs if old != new]
+        said = f"Corrected {listed(changes, 20)}." if changes else "No earlier entry was changed."
+        logging.getLogger("argbest").info("%s", printable(said))
+
+
+def _values(study: Any) -> dict[tuple[str, int], Any]:
+    """Return what has been entered, under its name and the number of times that name has come."""
+    values, seen = {}, Counter[str]()
+    for line in study.trials():
+        trial, arm, kind, _ = map(line.pop, ("id", "arm", "outcome", "evidence"))
+        places = {key: line.pop(key, None) for key in ("block", "period")}
+        where = "".join(f" in {key} {own}" for key, own in places.items() if own is not None)
+        entry = f"trial {trial}" if trial else f"{arm}{where}"
+        seen[entry] += 1
+        if kind in ("failed", "abandoned") or (kind, line["reward"]) == ("earlier", None):
+            line["reward"] = "abandoned" if kind == "abandoned" else "failed"
+        for column, value in line.items():
+            name = entry if column == "reward" else f"the {column} of {entry}"
+            if value is not None:
+                values[name, seen[entry]] = f"{value:.12g}" if isinstance(value, float) else value
+    return values
 
 
 def _holds_totals(file: str, dialect: dict[str, Any]) -> bool:
