@@ -190,6 +190,22 @@ def test_an_arm_exactly_at_a_limit_ends_the_search_unsettled():
     assert verdict.arm == "A"
 
 
+def test_a_slack_is_advised_only_after_many_trials_and_with_its_price(tmp_path):
+    noise = {"reward": "gaussian:1", "impurity": "gaussian:0.05"}
+    problem = ab.Problem(["A", "B"], noise=noise, eps=3, limit="impurity<=0.5")
+    study, truth = ab.Study.create(tmp_path / "s.db", problem, seed=0), {"A": 0.2, "B": 0.5}
+
+    def said_after(count):
+        for trial in study.ask_batch(count):
+            study.tell(trial, 100 * truth[trial.arm], outcomes={"impurity": truth[trial.arm]})
+        return " ".join(str(study.status()).split())
+
+    early = said_after(12)
+    assert "Unsettled" in early
+    assert "slack" not in early
+    assert "+-SLACK'. The answer may then miss the limit by that much." in said_after(70)
+
+
 def test_an_exact_outcome_at_its_limit_meets_it_beside_a_noisy_reward():
     noises, rng = {"reward": "gaussian:1", "price": "none"}, np.random.default_rng(0)
     problem = ab.Problem([0, 1], noise=noises, eps=0.3, limit="price<=0.1")

@@ -219,18 +219,18 @@ def restarted(problem: Problem, restarts: int, *, all_count: bool) -> str:
     )
 
 
-def too_near(problem: Problem, names: Sequence[Any]) -> str:
-    """Say which arms could not be placed on either side of the limits."""
+def too_near(problem: Problem, names: Sequence[Any], *, early: bool = False) -> str:
+    """Say which arms could not be placed on either side of the limits, and later what to do."""
     limit = problem.question.limits[0]._replace(slack=0)
     slack = "more slack" if problem.question.limits[0].slack else "a slack"
     fix = (
-        f" If a near miss will do, give the limit {slack}, as in '{limit}+-SLACK'. A study takes "
-        "it with `study.amend(limit=...)`."
+        f" If a near miss will do, give the limit {slack}, as in '{limit}+-SLACK'. The answer "
+        "may then miss the limit by that much. A study takes it with `study.amend(limit=...)`."
     )
     return (
         f"Unsettled: the trials do not show whether {listed(names)} "
         f"{'meets' if len(names) == 1 else 'meet'} {listed(problem.question.limits)}."
-    ) + fix * (not limit.is_relative)
+    ) + fix * (not limit.is_relative and not early)
 
 
 def short_budget(problem: Problem, budget: int) -> str:

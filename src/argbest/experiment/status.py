@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from argbest.learners.factors.insight import Insight
 
 _ARMS_SHOWN = 20
+_STUCK = 30  # Trials of an unsettled arm. Until then, more trials are better advice than a slack.
 _CAUTIOUS = (
     "An option can be ruled out and still have rank 1 in its range, because the ranks must hold "
     "for every pair of options at once."
@@ -290,7 +291,9 @@ class Status(Result):
         return [self.front.body()] if self.front and len(self.front.objectives) > 1 else []
 
     def _remarks(self) -> list[str]:
-        remarks = [too_near(self._problem, self.unsettled)] if self.unsettled else []
+        tried = [arm.trials for arm in self.arms if arm.arm in self.unsettled]
+        early = self.state == "running" and max(tried, default=0) < _STUCK
+        remarks = [too_near(self._problem, self.unsettled, early=early)] if self.unsettled else []
         out = (arm for arm in self.arms if arm.ruled_out and not self._was_dropped(arm))
         remarks += [_CAUTIOUS] * (self._tiers and any(arm.tier == 1 for arm in out))
         if self.next_step:
