@@ -311,7 +311,8 @@ def _announce(grid: Grid, results: list[float | str]) -> None:
     rewards = [result for result in results if not isinstance(result, str)]
     facts = f"{counted(len(results), 'result')} on {counted(len(grid.rows), 'line')}"
     if rewards:
-        facts += f", results from {min(rewards):g} to {max(rewards):g}"
+        low, high = min(rewards), max(rewards)
+        facts += f", results from {low:g} to {high:g}" if low < high else f", of {low:g}"
     words = Counter("NaN" if r in telling.NAN else r for r in results if isinstance(r, str))
     facts += "".join(f", and {word!r} in {count:,}" for word, count in words.items())
     _log.info("%s", printable(f"Read {grid.name}: {'; '.join([facts, *grid.notes])}."))
