@@ -91,16 +91,6 @@ def test_bad_input_is_refused_with_nothing_changed(started, words, message):
     assert log_of(Study.open(started)) == before
 
 
-@pytest.mark.parametrize("name", ["next.csv", "next.xlsx"])
-def test_no_sheet_is_written_when_there_is_no_trial_to_run(path, tmp_path, name):
-    with Study.create(path, endless(["a", "b"]), budget=1) as study:
-        study.tell(study.ask(), 0)
-    ran = run("ask", path, "--file", tmp_path / name)
-    assert "The study is over" in ran.out
-    assert "No sheet was written" in ran.err
-    assert not (tmp_path / name).exists()
-
-
 def test_a_workbook_that_exists_is_not_written_over(started, tmp_path):
     (book := tmp_path / "sheet.xlsx").write_bytes(b"results")
     before = log_of(Study.open(started))

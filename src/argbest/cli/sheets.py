@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import sys
 from typing import Annotated, Any
 
@@ -74,9 +73,6 @@ def ask(
                 sheet = study.sheet(asked.trials, **_layout(study, file, plate, shuffle))
         if target is not None:
             sheet._write(target)
-    if file is not None and file != "-" and not asked.trials:
-        os.unlink(file)  # It was made first, so that a bad name could not cost any trials.
-        print(printable(f"No sheet was written to {file}."), file=sys.stderr)
     if file != "-":
         output.show(asked)
         if file is not None and asked.trials:
