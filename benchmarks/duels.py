@@ -96,7 +96,10 @@ def on_logs(paths, runs):
 
 
 def beside_choix(paths, runs):
-    """A tie is half a win each way. Intervals are set beside a bootstrap of choix's fit."""
+    """A tie is half a win each way. Intervals are set beside a bootstrap of choix's fit.
+
+    The bootstrap draws single votes, so argbest is also told to count each vote as independent.
+    """
     import choix
 
     def fit(size, left, right, score):
@@ -107,7 +110,7 @@ def beside_choix(paths, runs):
 
     for path in paths:
         log, rng = read(path), np.random.default_rng(0)
-        lines, votes, size = ab.analyze(log).arms, log.ballots[:3], len(log.arms)
+        lines, votes, size = ab.analyze(log, user="none").arms, log.ballots[:3], len(log.arms)
         gap = np.abs([arm.score for arm in lines] - fit(size, *votes)).max()
         draws = (rng.integers(len(votes[0]), size=len(votes[0])) for _ in range(runs))
         spread = np.std([fit(size, *(own[at] for own in votes)) for at in draws], axis=0)

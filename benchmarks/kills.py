@@ -5,7 +5,8 @@ python benchmarks/kills.py [--kills N] [--writers N] [--per-study N]
 Each round copies a stored study of format 1, and forks writers that ask, tell and amend it. The
 first write migrates it. A killed writer is replaced at once. Up to half the kills go to a random
 writer. The rest a writer deals itself, after a random SQL statement or as it commits, since
-at any moment nearly all writers are only waiting. The exit status is 1 if anything is lost.
+at any moment nearly all writers are only waiting. The exit status is 1 if anything is lost,
+or if no result was ever acknowledged, since nothing was then tested.
 """
 
 import argparse
@@ -31,7 +32,7 @@ from argbest.results import columns
 
 STORED = Path(__file__).parents[1] / "tests" / "studies" / "stored" / "format-1-eventful.db"
 MOST_STATEMENTS = 60  # That a writer runs before it kills itself.
-MIGRATION_STATEMENTS = 15  # A few more than a migration has, so that most are killed.
+MIGRATION_STATEMENTS = 22  # A few more than a migration has, so that most are killed.
 CATCH_UP = 20  # Kills between the parent's readings of the log, which spare the writers a replay.
 
 
@@ -139,7 +140,7 @@ def main(folder, options):
             counts.update(check(path, before, notes), kills=kills, studies=1)
     print(columns(("", "count"), [(name, f"{count:,}") for name, count in sorted(counts.items())]))
     print(f"{options.writers} writers, {sum(os.times()[:4]):.0f} CPU s")
-    return counts["lost"] + counts["damaged"] > 0
+    return counts["lost"] + counts["damaged"] > 0 or not counts["acknowledged tells"]
 
 
 if __name__ == "__main__":
