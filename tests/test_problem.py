@@ -60,6 +60,43 @@ def test_bad_problems_name_the_cause(options, cause):
         ab.Problem(TABLE, **{"eps": 0.1, "noise": "gaussian:1"} | options)
 
 
+@pytest.mark.parametrize("assume", ["history", "table", "unimodal", "lipschitz:1"])
+def test_the_noises_offered_are_those_that_use_the_assumption(assume):
+    with pytest.raises(ab.InputError, match="gaussian:SD") as caught:
+        ab.Problem(TABLE, assume=assume, eps=0.1)
+    assert not any(word in str(caught.value) for word in ("median", "unknown", "gaussian,"))
+
+
+@pytest.mark.parametrize(("assume", "offered"), [("nothing", True), ("linear", False)])
+def test_medians_are_offered_only_with_nothing_assumed(assume, offered):
+    with pytest.raises(ab.InputError, match="Say how noisy") as caught:
+        ab.Problem([1, 2], assume=assume, eps=0.1)
+    assert ("median" in str(caught.value)) == offered
+
+
+@pytest.mark.parametrize("noise", ["gaussian", "unknown"])
+def test_a_study_says_which_noise_would_use_the_past_cases(noise, tmp_path):
+    problem = ab.Problem(TABLE, assume="history", eps=0.1, noise=noise)
+    assert "Past cases save" in ab.Study.create(tmp_path / "s.db", problem).status().statement
+
+
+def test_a_frame_with_names_in_a_column_is_sent_to_read_table():
+    long = pd.DataFrame({"case": [*"xxyy"], "option": [*"abab"], "result": [1, 2, 4, 3]})
+    wide = long.pivot(index="case", columns="option", values="result").reset_index()
+    roles = {"scenario": "case", "arm": "option", "value": "result"}
+    for frame, options in ((long, roles), (wide, {})):
+        with pytest.raises(ab.InputError, match=r"option 'case'.*read_table"):
+            ab.Problem(frame, eps=0.1, noise="none")
+        assert ab.read_table(frame, **options).means.tolist() == [[1, 2], [4, 3]]
+
+
+def test_an_objective_meant_for_the_costs_is_told_its_name():
+    aims = ["accuracy:max:0.1", "latency:min:1"]
+    problem = ab.Problem(["a", "b"], noise="bernoulli", cost=[1, 9], objective=aims)
+    with pytest.raises(ab.PullError, match=r"no latency.*objective named 'cost'"):
+        ab.find(problem, lambda arm: 1, seed=0)
+
+
 def test_bernoulli_means_must_be_chances():
     with pytest.raises(ab.InputError, match=r"\[0, 1\].*option '1'"):
         ab.Problem(ab.Table([[0.5, 1.5]]), eps=0.1, noise=ab.Bernoulli())

@@ -156,7 +156,7 @@ class Problem(Setting):
         self.reward_name = first.name if first else REWARD
         with about("noise"):
             self._noises = stated_noises(noise, self.source, objective, limit)
-            self.noise = reward_noise(self, self._noises, self.reward_name)
+            self.noise = reward_noise(self, self._noises, self.reward_name, assume)
             noises = other_noises(self, self._noises, self.reward_name, self.objectives, limits)
         asked = {"top": top, "top_share": top_share, "control": control, "above": above}
         asked |= {"objective": self.objectives, "question": question}

@@ -17,6 +17,7 @@ from argbest.errors import InputError, unknown
 
 _FEWEST_REPEATS = 10  # For estimating the noise, unless every cell has one.
 _FEWEST_ALIKE = 8  # Repeats of the arms' values, before a column is taken as exact.
+_NEED_A_SIZE = ("history", "table", "lipschitz", "unimodal")  # Unused if the noise has none.
 
 
 def stated_noises(noise: Any, source: Any, objective: Any, limit: Any) -> dict[str, Any]:
@@ -46,11 +47,11 @@ def _is_fixed(arms: Any, line: Floats) -> bool:
     return bool(varies and (counts - 1).sum() >= _FEWEST_ALIKE)
 
 
-def reward_noise(problem: Setting, stated: Mapping[str, Any], reward: str) -> Noise:
+def reward_noise(problem: Setting, stated: Mapping[str, Any], reward: str, assume: Any) -> Noise:
     """Return the noise of the outcome of this name. If none is stated, replicates may show it."""
     noise = next((stated[key] for key in (reward, REWARD, REST) if key in stated), None)
     if noise is None or isinstance(noise, AnyNoise):
-        return AnyNoise() if problem.median else _estimated_noise(problem.source, reward)
+        return AnyNoise() if problem.median else _estimated_noise(problem.source, reward, assume)
     return to_noise(noise)
 
 
@@ -84,7 +85,7 @@ def other_noises(
     return {name: to_noise(noise) for name, noise in found.items()}
 
 
-def _estimated_noise(source: Arms | ImplicitClass, reward: str) -> Noise:
+def _estimated_noise(source: Arms | ImplicitClass, reward: str, assume: Any) -> Noise:
     """Pool the variance of the replicates about their cells' means."""
     why = ""
     if (table := table_of(source)) is not None and (lines := table.replicates) is not None:
@@ -97,9 +98,15 @@ def _estimated_noise(source: Arms | ImplicitClass, reward: str) -> Noise:
             why = f", since only {freedom} of the lines repeat a cell, too few to show it"
         else:
             return EstimatedNoise((squares / freedom) ** 0.5)
+    kind = str(assume or "nothing").partition(":")[0].strip().lower()
+    if kind in _NEED_A_SIZE:
+        raise InputError(
+            f"Say how noisy a trial is{why}: `noise='gaussian:SD'`, where SD is the standard "
+            "deviation of repeated trials, or else none, bernoulli or bounded:LO:HI."
+        )
     raise InputError(
         f"Say how noisy a trial is{why}: "
         "`noise='none'`, bernoulli, bounded:LO:HI, gaussian:SD, gaussian, variance:V or unknown."
         + " Or compare medians, which needs none: `median=True`."
-        * (reward == REWARD)
+        * (reward == REWARD and kind == "nothing")
     )

@@ -82,10 +82,12 @@ class Table(Arms):
         blocks: Iterable[Hashable] | None = None,
         replicates: Replicates | None = None,
     ) -> None:
+        advice = ""
         if hasattr(means, "columns") and hasattr(means, "to_numpy"):
             arms = means.columns if arms is None else arms
             scenarios = getattr(means, "index", None) if scenarios is None else scenarios
             means = np.array(means.to_numpy())
+            advice = " If that column holds names, or the frame is long, pass it to read_table."
         elif arms is None and has_labels(means):
             arms = means.index
         cells = _as_grid(unmasked(means))
@@ -108,7 +110,7 @@ class Table(Arms):
         self.means: Floats = frozen(
             cells.astype(np.float64, order="C", copy=cells.flags.writeable)
             if numeric
-            else self._read_cells(cells)
+            else self._read_cells(cells, advice)
         )
         for part in self._parts():
             if (wild := np.abs(self.means[part]) > LARGEST).any():
@@ -241,7 +243,7 @@ class Table(Arms):
         step = max(1, 2**16 // len(self.arms))
         return (slice(row, row + step) for row in range(0, len(self.scenarios), step))
 
-    def _read_cells(self, cells: Any) -> Floats:
+    def _read_cells(self, cells: Any, advice: str) -> Floats:
         means = np.empty(cells.shape)
         seen: dict[Any, float] = {}
         for (row, arm), cell in np.ndenumerate(cells):
@@ -251,12 +253,17 @@ class Table(Arms):
                 means[row, arm] = math.nan
             else:
                 if (key := str(cell)) not in seen:
-                    seen[key] = self._read_exact(cell, f"The cell at {self._name_cell(row, arm)}")
+                    seen[key] = self._read_exact(
+                        cell, f"The cell at {self._name_cell(row, arm)}", advice
+                    )
                 means[row, arm] = seen[key]
         return means
 
-    def _read_exact(self, cell: object, where: str) -> float:
-        exact = to_fraction(cell, where)
+    def _read_exact(self, cell: object, where: str, advice: str) -> float:
+        try:
+            exact = to_fraction(cell, where)
+        except InputError as error:
+            raise InputError(error.message + advice) from None
         self.is_exact = self.is_exact or not isinstance(cell, int)
         if self._exact.setdefault(float(exact), exact) != exact:
             raise InputError(f"{where} differs from another cell only beyond 16 digits. Round it.")

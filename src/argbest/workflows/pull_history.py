@@ -206,9 +206,12 @@ class PaidPulls:
         if self.takes_failures and is_nan and not has_others:
             return math.nan, (math.nan,) * len(question.measures)
         if lacking := [name for name in names if name not in given]:
+            may_be_cost = self._problem.costs is not None and question.objectives
             raise InputError(
                 f"It has no {listed(lacking)}. A pull returns every outcome, as in "
                 f"{dict.fromkeys(names, 0.5)}."
+                + " Only an objective named 'cost' is taken from `cost=`."
+                * bool(may_be_cost)
             )
         number = math.nan if has_others and (is_nan or number is None) else noise.check(number)
         others = {name: given[name] for name in names[1:]}
