@@ -122,7 +122,7 @@ def significant(value: float, digits: int, sign: str = "") -> str:
 
 def percent(share: float) -> str:
     """Write a share as a percentage, never rounding a near miss to 0% or 100%."""
-    digits = 3 if share < 0.9995 or share == 1 else 12
+    digits = 2 + math.ceil(-math.log10(1 - share)) if 0.9995 <= share < 1 else 3
     return f"{100 * share:.{digits}g}%"
 
 
