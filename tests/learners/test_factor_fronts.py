@@ -128,6 +128,14 @@ def test_the_cheapest_mixture_within_a_band_meets_it():
     assert arm["oil"] + 4 * arm["gum"] <= cheapest + 0.1
 
 
+def test_a_report_marks_the_mixtures_that_miss_a_limit_on_the_only_measured_outcome(tmp_path):
+    limits = ["water+oil+gum=1", "v>=400+-20"]
+    problem = ab.Problem(ab.Factors(MIXTURE), objective=PRICE, limit=limits, noise="none", batch=8)
+    with ab.Study.create(tmp_path / "mixture.db", problem, seed=0) as mixture:
+        run(mixture, 1, viscosity)
+        assert "misses a limit" in ab.to_html(mixture.status())
+
+
 def test_the_units_of_each_outcome_change_no_trial():
     def tried(objective, measure):
         arms = []

@@ -103,8 +103,9 @@ class ModelStatus(Status):
         header, lines = tabulated(self._insight, predicted)
         for arm, found, line in zip(arms, predicted, lines, strict=True):
             average = _written(arm.estimate, found["trial_interval"])[0]
-            limits, others = self._problem.question.limits, found.get("outcomes", {})
-            meets = all(limit.is_met(others[limit.column]["estimate"]) for limit in limits)
+            outcomes = {self._insight.reward.name: found} | found.get("outcomes", {})
+            limits = self._problem.question.limits
+            meets = all(limit.is_met(outcomes[limit.column]["estimate"]) for limit in limits)
             line += [f"{arm.trials:,}", average, self._mark(arm) or _MISSES * (not meets)]
         lines.sort(key=lambda line: line[-1] in (_MISSES, "ruled out"))
         return [*header, "trials", "average", ""], lines
