@@ -144,3 +144,10 @@ def test_dates_that_no_option_names_are_kept_as_iso_text():
     for source in columns, pytest.importorskip("pandas").DataFrame(columns):
         kept = read_table(source, arm="arm", value="y").unused_columns["day"]
         assert [*map(kept.cell, range(3))] == ["2024-03-01", "2024-03-02 10:30:00", ""]
+
+
+def test_a_column_of_yes_and_no_is_read_as_1_and_0_but_a_no_among_numbers_is_refused(read):
+    table = read("page,bought\na,Yes\na,no\nb,NO\nb,\n", arm="page", value="bought")
+    assert table.means.tolist() == [[0.5, 0]]
+    with pytest.raises(ValueError, match="'no' at line 3"):
+        read("page,spent\na,12.5\nb,no\n", arm="page", value="spent")

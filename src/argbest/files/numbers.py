@@ -21,6 +21,7 @@ Where = Callable[[int], str]
 """Names the place of a cell, given its index."""
 
 _HOLES = {form: "nan" for word in MISSING for form in (word, word.upper(), word.title())}
+_YES_OR_NO = {"yes": "1", "no": "0"} | dict.fromkeys(MISSING, "nan")
 
 _LARGE_LOG = 50_000  # Lines in an average cell.
 _EXACT_WHOLE = 2.0**53
@@ -53,6 +54,8 @@ class Numbers:
         values = self._read_plain(cells, joined)
         if values is not None and self.accept(values):
             return values
+        if all(cell.lower() in _YES_OR_NO for cell in cells):  # Among numbers, "no" is unclear.
+            return self.read([_YES_OR_NO[cell.lower()] for cell in cells], where)
         known: dict[tuple[type, str], float] = {}
         values = np.empty(len(cells))
         for index, cell in enumerate(cells):
