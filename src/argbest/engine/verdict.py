@@ -17,7 +17,7 @@ from argbest.errors import listed
 from argbest.inference.diagnostics import GO_ON, diagnose
 from argbest.inference.intervals import estimate_table
 from argbest.learners.protocol import Guarantee, Prepared
-from argbest.results import confidence, counted
+from argbest.results import confidence, counted, significant
 
 FALLEN = "No guarantee: the results do not support what was assumed."
 PROVIDED = ", provided that "  # Between what a statement claims and what it assumes.
@@ -254,7 +254,7 @@ def why_untried(name: object, mean: float, sd: float) -> str:
     """Explain an answer that was never measured."""
     return (
         f"{name} was never tried. From the past cases and the results on other options, the model "
-        f"estimates it at {mean:.3g}, give or take {sd:.2g}."
+        f"estimates it at {significant(mean, 3)}, give or take {significant(sd, 2)}."
     )
 
 

@@ -506,7 +506,9 @@ def _beside(arm: ArmStatus, outcome: str) -> str:
 
 def rounded(arm: ArmStatus) -> tuple[str, ...]:
     """Write the average, the interval and any model's estimate, with the digits they deserve."""
-    model = () if arm.model_sd is None else (f"{arm.model_estimate:.4g} +/- {arm.model_sd:.2g}",)
+    model = []
+    if arm.model_estimate is not None and arm.model_sd is not None:
+        model.append(f"{significant(arm.model_estimate, 4)} +/- {significant(arm.model_sd, 2)}")
     if arm.estimate is None:
         return "-", "-", *model
     low, high = arm.interval
