@@ -62,7 +62,7 @@ def review(journal: Journal) -> None:
 def _allow_for_failures(journal: Journal) -> None:
     """Go on under an unknown noise while failed trials' scores contradict a bell-shaped one."""
     ledger = journal.ledger
-    if FAILED not in ledger.status:
+    if ledger.worst is None or FAILED not in ledger.status:  # The second test reads every trial.
         if stated := ledger.learner.get("stated_noise"):
             _recount(journal, stated)
         return
