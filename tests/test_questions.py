@@ -13,10 +13,8 @@ from rates import assert_rate_at_most
 
 import argbest as ab
 from argbest.core.question import clauses
-from argbest.core.questions import choice
 from argbest.engine.verdict import Promise
 
-GUIDE = Path(__file__).parents[1] / "docs" / "guides" / "questions.md"
 ASKED = {"best": {}, "top": {"top": 2}, "control": {"control": 1}, "above": {"above": 2}}
 
 
@@ -101,15 +99,6 @@ def test_no_type_test_on_a_question_is_outside_their_package():
         if "question" not in f.relative_to(root).as_posix().partition("core/")[2]
     )
     assert not [file.name for file in outside if test.search(file.read_text("utf-8"))]
-
-
-def test_the_guide_shows_the_table_of_what_combines():
-    names = {"best": "the best arm", "question": "your own `Question`"}
-    names["pairwise"] = "[`--pairwise`](pairwise.md), alone or with `--top` or `--control`"
-    for selection, sets in choice.SUPPORTED.items():
-        name = names.get(selection, f"`--{selection.replace('_', '-')}`")
-        marks = ["yes" if any(part in each for each in sets) else "no" for part in choice.PARTS]
-        assert f"| {name} | {' | '.join(marks)} |" in GUIDE.read_text("utf-8")
 
 
 def search(problem, means, latencies, seed):

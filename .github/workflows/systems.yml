@@ -28,4 +28,4 @@ jobs:
           python-version: "3.11"
           cache: pip
       - run: python -m pip install -e ".[test]"
-      - run: python -m pytest -n auto
+      - run: python -m pytest -n auto --dist loadfile

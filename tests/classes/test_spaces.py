@@ -181,8 +181,8 @@ def test_top_share_on_a_mixture_errs_within_delta_when_the_best_are_in_a_corner(
 @pytest.mark.parametrize(
     ("c", "counted"),
     [
-        ([1, 10], " at least"),
-        ("1:10", ", as counted by random draws that choose kernel first, at least"),
+        ([1, 10], ", provided"),
+        ("1:10", ", as counted by random draws that choose kernel first, provided"),
         ("1:10:log", ", as counted by random draws that choose kernel first and take c on a log"),
     ],
 )

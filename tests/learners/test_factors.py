@@ -253,7 +253,7 @@ def test_a_limit_on_another_outcome():
     assert str(ab.find(problem(limit="purity>=95"), pull, seed=0).arm) == "c / r / 40"
     found = ab.find(problem(limit="purity>=150"), pull, seed=0)
     assert (found.state, found.answer) == ("certified", [])
-    assert "No option meets" in str(found)
+    assert "Stop: no option meets" in str(found)
 
 
 def test_odd_spaces_and_results():

@@ -281,6 +281,7 @@ def test_a_pause_is_not_part_of_a_trials_time(path, tmp_path, paused):
     stopped = psutil.Process(worker.pid) if paused == "run" else supervisor
     stopped.suspend()
     try:
+        wait_for(lambda: stopped.status() == psutil.STATUS_STOPPED)
         (tmp_path / "go").touch()
         if paused == "run":
             wait_for(lambda: not supervisor.children())

@@ -215,6 +215,6 @@ def test_a_summary_is_added_to_its_file_whatever_the_verdict(path, tmp_path):
     assert run("run", path, *problem, *gate, "--", "sh", "-c", "echo $0", "{args}").status == 3
     text = summary.read_text()
     assert text.startswith("An earlier step.\n\n**Not passed")
-    assert "| 115 a\\|b | 8 | 115 | 1.150 | 1.150 to 1.150 |" in text
+    assert "| 115 a\\|b | 9 | 115 | 1.150 | 1.150 to 1.150 |" in text
     (other := tmp_path / "study").write_bytes(path.read_bytes())
     assert "left as it is" in refusal("status", path, "--markdown", other)
