@@ -12,7 +12,7 @@ from commands import refusal, run, run_json
 from rates import assert_rate_at_most
 from study_cases import finish
 
-from argbest import InputError, Problem, Study
+from argbest import InputError, Problem, Study, to_html
 from argbest.learners.blocks import search
 
 STORED = Path(__file__).parent / "stored"
@@ -249,3 +249,8 @@ def test_the_gate_passes_a_tie_with_known_scores_and_fails_a_loss(path, tmp_path
     ran = run("run", path, *problem, "--expect", "new", *command)
     assert (ran.status, Study.open(path).status().told > 0) == (status, True)
     assert ("not the best, nor tied" in " ".join(ran.err.split())) == bool(status)
+
+
+def test_a_report_ranks_the_known_scores_before_any_trial(path):
+    study = Study.create(path, over(known=SCORES[["a", "c", "d"]]), seed=0)
+    assert "The places that each can have" in to_html(study.status())

@@ -35,10 +35,15 @@ class RaceSearchCV(GridSearchCV):  # type: ignore[misc]
     and scikit-learn's callbacks are not called.
 
     Args:
-        estimator, scoring, n_jobs, cv, pre_dispatch, error_score, return_train_score: As for
-            `GridSearchCV`.
+        estimator: As for `GridSearchCV`.
         param_grid: Likewise. It may also hold distributions, as for `RandomizedSearchCV`.
         refit: Likewise. Of several metrics, it names the one that is raced.
+        scoring: Likewise.
+        n_jobs: Likewise.
+        cv: Likewise.
+        pre_dispatch: Likewise.
+        error_score: Likewise.
+        return_train_score: Likewise.
         n_iter: How many candidates to draw. By default, 10 if there is a distribution, and
             otherwise the whole grid is raced.
         verbose: If above 0, print the verdict.

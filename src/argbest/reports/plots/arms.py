@@ -62,7 +62,8 @@ def rank_intervals(status: Status, *, ax: Axes | None = None) -> Figure:
         >>> totals = [{"arm": arm, "successes": 20 * arm, "trials": 100} for arm in (1, 2, 4)]
         >>> plots.rank_intervals(analyze(totals, final=True)).savefig("ranks.png")
     """
-    ranked = [arm for arm in require(status, Status).arms if arm.rank_interval and arm.trials]
+    arms = require(status, Status).arms
+    ranked = [arm for arm in arms if arm.rank_interval and arm.estimate is not None]
     if not ranked:
         raise InputError("These results give no ranks to draw.")
     ranked.sort(key=lambda arm: arm.estimate or 0, reverse=not status._minimize)
