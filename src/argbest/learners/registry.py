@@ -114,7 +114,7 @@ def _unstructured(prepared: Prepared, name: str, problem: Problem, found: Recipe
     notes = prepared.notes
     if problem.assume and problem.means_premise and prepared.guarantee != "none":
         notes = (*notes, f"The learner {name} makes no use of `assume={problem.assume!r}`.")
-        if problem.kind == "history" and problem.noise.family not in recipe("history").noises:
+        if problem.assumption.basis == "past" and problem.noise.spread is None:
             notes = (*notes, "Past cases save trials only with a known noise, such as gaussian:SD.")
     tries = found.any_sampling and not problem.pairwise
     return dataclasses.replace(prepared, notes=notes, uses_assumption=False, tries_every_arm=tries)
