@@ -313,3 +313,11 @@ def test_top_share_with_no_list_and_noise():
     verdict = ab.find(found, lambda arm: arm["x"] + rng.normal(0, 0.01), seed=0)
     assert verdict.guarantee == "proven"
     assert verdict.arm["x"] > 0.94
+
+
+def test_a_modelled_verdict_under_an_unknown_noise_gives_no_advice_that_would_cost_its_guarantee():
+    rng, space = np.random.default_rng(0), ab.Factors({"x": range(8), "y": range(8)})
+    posed = ab.Problem(space, noise="unknown", eps=3, delta=0.2, batch=4)
+    found = ab.find(posed, lambda arm: rng.normal(arm["x"] + arm["y"], 0.3), seed=0)
+    assert found.guarantee == "modelled"
+    assert "bounded noise" not in found.statement

@@ -114,7 +114,7 @@ def rule(
     elif answer.state == "certified" and guarantee != "none":
         if _sd_is_unchecked(problem, sample):
             statement += " Too few trials were repeated to check the noise's sd."
-        if guarantee == "proven" or problem.is_approximate:
+        if guarantee == "proven" or (guarantee == "approximate" and problem.is_approximate):
             statement += _unseen_outliers(problem, answer, counts)
     if answer.state == "certified" and guarantee == "none":
         answer = answer._replace(state="stopped")
