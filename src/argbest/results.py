@@ -136,6 +136,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def roughly(count: int, noun: str) -> str:
+    """Like `counted`, for a forecast, which deserves two digits."""
+    return counted(int(float(f"{count:.2g}")), noun)
+
+
 def printable(text: object) -> str:
     """Escape control characters, so that a name cannot move the cursor or break a line."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))

@@ -17,7 +17,7 @@ from argbest.errors import listed
 from argbest.inference.diagnostics import GO_ON, diagnose
 from argbest.inference.intervals import estimate_table
 from argbest.learners.protocol import Guarantee, Prepared
-from argbest.results import confidence, counted, significant
+from argbest.results import confidence, counted, roughly, significant
 
 FALLEN = "No guarantee: the results do not support what was assumed."
 PROVIDED = ", provided that "  # Between what a statement claims and what it assumes.
@@ -275,7 +275,7 @@ def how_sure(
     jars = within > eps and round(20 * chance) >= 20 * (1 - problem.delta) - 1e-9
     sure = f" With {confidence(problem.delta)} confidence, {bound}."
     sure *= math.isfinite(within) and not jars and answer.state != "certified"
-    ahead = f" Roughly {counted(int(float(f'{more or 0:.2g}')), 'more trial')} would settle it."
+    ahead = f" Roughly {roughly(more or 0, 'more trial')} would settle it."
     return f"{likelihood(chance).capitalize()} likely {claim}.{sure}{ahead * bool(more)}"
 
 

@@ -31,6 +31,7 @@ from argbest.results import (
     counted,
     markdown_text,
     paragraph,
+    roughly,
     significant,
 )
 
@@ -261,10 +262,10 @@ class Status(Result):
             return "Go on with a new study: these results do not settle it"
         batch = self._problem.batch
         if self.remaining and not (self._shares or self.how_sure):
-            count = int(float(f"{math.ceil(self.remaining / batch):.2g}"))
+            count = math.ceil(self.remaining / batch)
             size = "over" if self.remaining_is_floor else "about"
             return (
-                f"Go on: run {size} {counted(count, 'more round' if batch > 1 else 'more trial')}"
+                f"Go on: run {size} {roughly(count, 'more round' if batch > 1 else 'more trial')}"
             )
         if self._collected:
             return "Go on: these results do not settle it"
